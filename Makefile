@@ -1,0 +1,59 @@
+PYTHON ?= python3
+VENV := $(CURDIR)/.venv
+COLLECTIONS := $(CURDIR)/build/collections
+COLLECTION := $(COLLECTIONS)/ansible_collections/zlinux/crypto
+
+export PATH := $(VENV)/bin:$(PATH)
+export PYTHONPATH := $(CURDIR)/tests:$(COLLECTIONS)
+export ANSIBLE_COLLECTIONS_PATH := $(COLLECTIONS)
+export LC_ALL := C.UTF-8
+
+.PHONY: help demo test test-all scenario lint bench clean distclean tools
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-16s %s\n", $$1, $$2}'
+
+demo: tools ## Take three bare containers to proven TLS, and write a report
+	@tests/lab/prerequisites.sh lab
+	@python -m lab.demo
+
+test: tools ## Linters, sanity, unit tests, Molecule scenarios and fault tests
+	@tests/lab/prerequisites.sh lab tests
+	@python -m lab.suite quick
+
+test-all: tools ## The same, with the slow tests too
+	@tests/lab/prerequisites.sh lab tests
+	@python -m lab.suite all
+
+scenario: tools ## One Molecule scenario: make scenario S=default
+	@tests/lab/prerequisites.sh lab
+	@python -m lab.suite scenario $(or $(S),default)
+
+lint: tools ## ruff, mypy, yamllint, ansible-lint and ansible-test sanity
+	@python -m lab.suite lint
+
+bench: tools ## Measure failed handshakes under the PKCS#11 engine and provider
+	@tests/lab/prerequisites.sh lab
+	@python benchmarks/apache_interfaces.py
+
+clean: ## Remove the containers and build/
+	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m lab clean
+	rm -rf build .ansible
+
+distclean: clean ## Also remove the cached images and the tools
+	@PYTHONDONTWRITEBYTECODE=1 $(PYTHON) -m lab forget-images
+	rm -rf $(VENV)
+
+tools: $(VENV)/installed $(COLLECTION)
+
+$(VENV)/installed: requirements-dev.txt
+	@PYTHON=$(PYTHON) tests/lab/prerequisites.sh python
+	@echo "Installing Ansible and the test tools from requirements-dev.txt into .venv"
+	@$(PYTHON) -m venv --clear $(VENV)
+	@$(VENV)/bin/pip install --quiet --requirement requirements-dev.txt
+	@touch $@
+
+# The checkout's parts, not the checkout: a link to a folder that holds the link would be a loop.
+$(COLLECTION):
+	@mkdir -p $@
+	@for part in galaxy.yml meta playbooks plugins roles; do ln -s ../../../../../$$part $@/$$part; done

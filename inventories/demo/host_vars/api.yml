@@ -1,0 +1,12 @@
+---
+# An ECDSA key in SoftHSM2, which has no counters: the proof rests on the served key.
+zlinux_tokens:
+  main:
+    type: softhsm
+    user_pin: "{{ vault_user_pin }}"
+    so_pin: "{{ vault_so_pin }}"
+zlinux_certificates:
+  www:
+    token: main
+    key: ec-p256
+    names: [api.example.com]

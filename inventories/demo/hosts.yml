@@ -1,0 +1,6 @@
+---
+web:
+  hosts:
+    shop:
+    api:
+    partner:

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Attributes and options that several modules share."""
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options: {}
+requirements:
+  - Python 3.6 or later, and systemd, on the host
+"""
+
+    CHANGE = r"""
+options:
+  run:
+    description:
+      - The playbook run, for the host's journal and lease. The action plugin sets it.
+      - The variables C(zlinux_lease_seconds) and C(zlinux_lease_wait) say how long a lease outlives the run's last
+        call, and how long to wait for another run's.
+    type: dict
+    suboptions:
+      id:
+        description: Names the run in the journal.
+        type: str
+        required: true
+      controller:
+        description: The machine that the run comes from.
+        type: str
+      pid:
+        description: Its process there.
+        type: int
+      lease_seconds:
+        description: How long the lease lasts after this call.
+        type: int
+        default: 0
+      replaces:
+        description: A run that is known to have ended, whose lease may be taken over.
+        type: str
+attributes:
+  check_mode:
+    description: Predicts the change. It writes nothing and logs in to no token.
+    support: full
+  diff_mode:
+    description: Shows what changes, without secrets.
+    support: full
+"""
+
+    CONSENT = r"""
+options:
+  allow:
+    description:
+      - The disruptions that are permitted. Without the consent that it needs, a change is reported as pending.
+      - If not given, the variable C(zlinux_allow) is used.
+    type: list
+    elements: str
+    choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, change_mpm, reboot]
+    default: [restart_services]
+"""
+
+    QUERY = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Does its full work in check mode. It changes nothing and logs in to no token.
+    support: full
+  diff_mode:
+    description: There is never a change to show.
+    support: N/A
+"""
+
+    CONTROLLER = r"""
+options:
+  dest:
+    description: The report's folder on the controller. By default C(zlinux-report) in the current folder.
+    type: path
+attributes:
+  action:
+    description: Runs on the controller alone, and needs no connection to the host.
+    support: full
+  check_mode:
+    description: Writes no file in check mode.
+    support: full
+  diff_mode:
+    description: A report is not a change.
+    support: none
+"""
+
+    CERTIFICATE_REFERENCES = r"""
+options:
+  certificates:
+    description: Certificates that M(zlinux.crypto.pkcs11_certificate) manages.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The certificate's name.
+        type: str
+        required: true
+      label:
+        description: The key's label in the token. By default the name.
+        type: str
+      token:
+        description: The token that holds the key. Without one the key is in a file.
+        type: dict
+        suboptions:
+          name:
+            description: The name by which the token is referred to. It is also the label of a new token that is given none.
+            type: str
+            required: true
+          type:
+            description: The kind of token. Without it, a token that exists is found by its label.
+            type: str
+            choices: [ica, cca, ep11, soft, softhsm]
+          label:
+            description: The token's label. Without it, an openCryptoki token keeps the label that it has.
+            type: str
+          slot:
+            description: Chooses among several openCryptoki slots of one type.
+            type: int
+"""

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The roles' way into the inventory resolver."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: resolved
+short_description: Check a host's C(zlinux_) variables and resolve their names
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Gives what the inventory declares in the form that the collection's modules take.
+  - V(tokens), V(certificates) and V(apache_tokens) hold secrets. Pass them straight to a module, and never store or
+    print them.
+options:
+  _terms:
+    description:
+      - What to resolve.
+      - For your own playbooks there are V(tokens), V(token_references), V(certificates), V(endpoints) and
+        V(cipher_suites). The other terms serve the collection's roles and may change with them.
+    type: list
+    elements: str
+    required: true
+  state:
+    description: For the terms of a service role, what an earlier task of that role read or planned.
+    type: dict
+"""
+
+EXAMPLES = r"""
+- name: Read the declared tokens
+  zlinux.crypto.pkcs11_token_info:
+    tokens: "{{ lookup('zlinux.crypto.resolved', 'token_references') }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: One value for each term.
+  type: list
+  elements: raw
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils import _apache
+from ..plugin_utils._errors import InputError
+from ..plugin_utils._inventory.variables import inventory_of, plain
+
+# These are read by templates. The others become module options, where null is not one of the `choices`.
+KEEP_NULLS = ("apache_plan", "cipher_suites")
+
+
+def without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if isinstance(value, list) else value
+
+
+def role_sequence(roles: list[str]) -> list[str]:
+    """Each role, preceded by those that run before it.
+
+    Ansible merges equal loop items across hosts and runs them in order of first appearance, which for hosts with
+    different roles is not each host's own order. Items that carry their predecessors merge only where that is safe.
+    """
+    return [" > ".join(roles[: position + 1]) for position in range(len(roles))]
+
+
+class LookupModule(LookupBase):  # type: ignore[misc]
+    def run(self, terms: list[str], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
+        self.set_options(direct=kwargs)
+        state = plain(self.get_option("state"))
+        inventory = inventory_of(variables or {}, self._templar, self._loader)
+        resolvers: dict[str, Callable[[], Any]] = {
+            "role_sequence": lambda: role_sequence(inventory.roles()),
+            "opencryptoki": inventory.opencryptoki,
+            "tokens": inventory.tokens,
+            "token_references": inventory.token_references,
+            "token_components": inventory.token_components,
+            "certificates": inventory.certificates,
+            "cipher_suites": inventory.cipher_suites,
+            "endpoints": inventory.endpoints,
+            "apache_components": lambda: _apache.components(inventory),
+            "apache_certificates": lambda: _apache.certificate_references(inventory),
+            "apache_plan": lambda: _apache.plan(inventory, state, bool(inventory.variable("ansible_check_mode"))),
+            "apache_tokens": lambda: _apache.token_uses(inventory, state),
+        }
+        unknown = [term for term in terms if term not in resolvers]
+        if unknown:
+            raise AnsibleLookupError(f"There is no term {unknown[0]!r}. Use: {', '.join(resolvers)}.")
+        try:
+            return [resolvers[term]() if term in KEEP_NULLS else without_nulls(resolvers[term]()) for term in terms]
+        except InputError as error:
+            raise AnsibleLookupError(str(error)) from None

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""httpd as it would be without our file: what our configuration has to fit in with."""
+
+import os
+
+from . import _commands, _openssl, _platform, _registry, _systemd
+from ._errors import HostError
+from ._parsers import httpd_dump
+from ._state import Record
+
+# Our file is empty while this is defined, so httpd can be asked about the rest, or about a candidate in its place.
+WITHOUT_OUR_FILE = "ZLINUX_CRYPTO_SKIP"
+
+
+def describe() -> Record:
+    family = _platform.family()
+    layout = family.httpd
+    installed = _commands.which(layout.command) is not None
+    modules = {
+        name[4:-3]: os.path.join(folder, name)
+        for folder in layout.module_folders
+        if os.path.isdir(folder)
+        for name in os.listdir(folder)
+        if name.startswith("mod_") and name.endswith(".so")
+    }
+    others = _dump(layout, modules["info"]) if installed and "info" in modules else httpd_dump.parse("")
+    entry = _registry.service(layout.unit)
+    return {
+        **others,
+        "installed": installed,
+        "active": _systemd.status(layout.unit).active,
+        "family": family.name,
+        "unit": layout.unit,
+        "user": others["user"] or layout.user,
+        "mpm": others["mpm"] or layout.mpm,
+        "config": layout.config,
+        "error_log": layout.error_log,
+        "module_folder": layout.module_folders[0],
+        "module_files": modules,
+        "skip_define": WITHOUT_OUR_FILE,
+        "validate": [
+            *(layout.command, "-t", "-D", WITHOUT_OUR_FILE),
+            *("-c", f"UnDefine {WITHOUT_OUR_FILE}", "-c", f"Include {layout.config}"),
+        ],
+        "sites": [endpoint["name"] for endpoint in entry["endpoints"]] if entry else [],
+        "openssl": _openssl.describe(),
+    }
+
+
+def _dump(layout: _platform.HttpdLayout, info_module: str) -> Record:
+    defines = [
+        word for name in (WITHOUT_OUR_FILE, "DUMP_CONFIG", "DUMP_MODULES", "DUMP_RUN_CFG") for word in ("-D", name)
+    ]
+    dumped = _commands.run([layout.command, "-t", *defines, "-C", f"LoadModule info_module {info_module}"], check=False)
+    if dumped.status != 0:
+        raise HostError(f"httpd's own configuration is not valid, so it must be mended first: {dumped.complaint}")
+    return httpd_dump.parse(dumped.stdout)

@@ -1,0 +1,104 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What one module call does to a host: check mode, consent, the lease, the journal and the diff."""
+
+from typing import Dict, List, Optional, Sequence
+
+from . import _files, _lease, _state
+from ._files import FileState
+from ._journal import Journal
+from ._state import Record
+
+DISRUPTIONS = (
+    "restart_services",
+    "restart_application_servers",
+    "restart_databases",
+    "bounce_interfaces",
+    "change_mpm",
+    "reboot",
+)
+DEFAULT_CONSENT = ["restart_services"]
+
+
+class Change:
+    def __init__(self, run: _lease.Run, check_mode: bool, allowed: Sequence[str]) -> None:
+        self.run = run
+        self.check_mode = check_mode
+        self.allowed = allowed
+        self.journal = Journal(run.id)
+        self.actions: List[str] = []
+        self.diffs: List[Dict[str, str]] = []
+        self.warnings: List[str] = []
+        self.pending: List[Record] = []
+        self.leased = False
+
+    def begin(self, action: str) -> bool:
+        """Announces a change. Returns whether to make it, which in check mode is never."""
+        if not self.check_mode and not self.leased:
+            _files.require_space(_state.ROOT)
+            _lease.acquire(self.run)
+            self.leased = True
+        self.actions.append(action)
+        return not self.check_mode
+
+    def show(self, subject: str, before: str, after: str) -> None:
+        self.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
+
+    def show_file(self, path: str, wanted: Optional[FileState], secret: bool = False) -> None:
+        current = _files.read_state(path)
+        after = _files.inherit(wanted, current)
+        before_text, after_text = _as_text(current, secret, "old"), _as_text(after, secret, "new")
+        if current and after and current._replace(content=after.content) != after:
+            before_text, after_text = _attributes(current) + before_text, _attributes(after) + after_text
+        self.show(path, before_text, after_text)
+
+    def write_file(self, path: str, wanted: Optional[FileState], secret: bool = False) -> None:
+        """For a file that no running service depends on. The others go through `_service`."""
+        if not differs(path, wanted):
+            return
+        self.show_file(path, wanted, secret)
+        if self.begin(f"{'write' if wanted else 'remove'} {path}"):
+            current = _files.read_state(path)
+            wanted = _files.inherit(wanted, current)
+            self.journal.record_file(path, current, wanted, secret)
+            _files.write_state(path, wanted)
+
+    def postpone(self, subject: str, change: str, waits_for: str) -> None:
+        """Reports a change that may not be made yet, and leaves a note for `verify`."""
+        note = {"subject": subject, "change": change, "waits_for": waits_for}
+        self.pending.append(note)
+        self.warnings.append(f"Pending for {subject}: {change}. It waits for {waits_for}.")
+        if not self.check_mode and _state.load(_pending_path(subject)) != note:
+            _state.save(_pending_path(subject), note)
+
+    def settle(self, subject: str) -> None:
+        if not self.check_mode:
+            _files.remove(_pending_path(subject))
+
+
+def differs(path: str, wanted: Optional[FileState]) -> bool:
+    current = _files.read_state(path)
+    return _files.inherit(wanted, current) != current
+
+
+def pending_changes() -> List[Record]:
+    return _state.load_all("pending")
+
+
+def _pending_path(subject: str) -> str:
+    return _state.path("pending", subject + ".json")
+
+
+def _attributes(state: FileState) -> str:
+    return "" if state.mode is None else f"(mode {state.mode:04o}, uid {state.uid}, gid {state.gid})\n"
+
+
+def _as_text(state: Optional[FileState], secret: bool, age: str) -> str:
+    if state is None:
+        return ""
+    if state.link:
+        return f"(link to {state.link})\n"
+    if secret:
+        return f"({age} secret, not shown)\n"
+    if b"\0" in state.content:
+        return f"({age} binary file, {len(state.content)} bytes)\n"
+    return state.content.decode("utf-8", "replace")

@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Failures whose text is written for the administrator. None of them ever holds a secret."""
+
+
+class HostError(Exception):
+    """Says what is wrong and what to do about it."""
+
+
+class NotSetUp(HostError):
+    """Something is missing that an earlier role provides, so check mode predicts instead of failing."""
+
+
+class ParseError(HostError):
+    """The text is not what the parser reads."""

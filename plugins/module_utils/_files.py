@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reading and atomically replacing files, with their owner, mode and SELinux context."""
+
+import contextlib
+import os
+import stat
+from typing import NamedTuple, Optional
+
+from . import _commands
+from ._errors import HostError
+
+SELINUX_ATTRIBUTE = "security.selinux"
+SPARE_BYTES = 512 * 1024
+SPARE_INODES = 64
+
+
+class FileState(NamedTuple):
+    """A regular file, or a symbolic link when `link` is set. An attribute of None is left alone."""
+
+    content: bytes = b""
+    mode: Optional[int] = None
+    uid: Optional[int] = None
+    gid: Optional[int] = None
+    context: Optional[str] = None
+    link: Optional[str] = None
+
+
+def read_text(path: str) -> Optional[str]:
+    """None if the file does not exist. Bytes that are not UTF-8 survive a later `encode`."""
+    try:
+        with open(path, "rb") as stream:
+            return stream.read().decode("utf-8", "surrogateescape")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def read_state(path: str) -> Optional[FileState]:
+    if os.path.islink(path):
+        return FileState(link=os.readlink(path))
+    if not os.path.exists(path):
+        return None
+    with open(path, "rb") as stream:
+        status = os.fstat(stream.fileno())
+        return FileState(stream.read(), stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid, _context(path))
+
+
+def inherit(wanted: Optional[FileState], current: Optional[FileState]) -> Optional[FileState]:
+    """Fills in what `wanted` leaves alone, so that the two states can be compared."""
+    if wanted is None or current is None or wanted.link or current.link:
+        return wanted
+    return current._replace(**{field: value for field, value in wanted._asdict().items() if value is not None})
+
+
+def write_state(path: str, state: Optional[FileState]) -> None:
+    """Makes `path` match `state` in one step. None removes the file."""
+    if state is None:
+        remove(path)
+        return
+    folder, name = os.path.split(path)
+    make_folder(folder)
+    # The name is fixed, so the next write clears what a killed one left, and matches no *.conf pattern.
+    draft = os.path.join(folder, f".{name}.zlinux-new")
+    remove(draft)
+    try:
+        if state.link:
+            os.symlink(state.link, draft)
+        else:
+            _write_draft(draft, state)
+        os.replace(draft, path)
+    finally:
+        remove(draft)
+    _sync_folder(folder)
+    if state.context is None and os.path.exists("/sys/fs/selinux/enforce") and _commands.which("restorecon"):
+        _commands.run(["restorecon", path], check=False)
+
+
+def remove(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def make_folder(path: str, mode: int = 0o755) -> None:
+    """Like `mkdir -p`, whatever the umask. `mode` is for the last component."""
+    if os.path.isdir(path):
+        return
+    make_folder(os.path.dirname(path))
+    with contextlib.suppress(FileExistsError):
+        os.mkdir(path, mode)
+        os.chmod(path, mode)
+
+
+def require_space(path: str, needed: int = 0) -> None:
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    disk = os.statvfs(path)
+    free = disk.f_bavail * disk.f_frsize
+    needed += SPARE_BYTES
+    if free < needed:
+        raise HostError(
+            f"The file system of {path} has {free // 1024} KiB free and this change needs {needed // 1024} KiB. "
+            "A write to a full disk can lose keys. Free some space and run again."
+        )
+    if disk.f_files and disk.f_favail < SPARE_INODES:
+        raise HostError(f"The file system of {path} has run out of inodes. Remove some files and run again.")
+
+
+def _context(path: str) -> Optional[str]:
+    try:
+        return os.getxattr(path, SELINUX_ATTRIBUTE).rstrip(b"\0").decode()
+    except OSError:
+        return None
+
+
+def _write_draft(path: str, state: FileState) -> None:
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    with os.fdopen(descriptor, "wb") as stream:
+        stream.write(state.content)
+        stream.flush()
+        os.fchown(descriptor, -1 if state.uid is None else state.uid, -1 if state.gid is None else state.gid)
+        os.fchmod(descriptor, 0o644 if state.mode is None else state.mode)
+        if state.context and state.context != _context(path):
+            os.setxattr(descriptor, SELINUX_ATTRIBUTE, state.context.encode())
+        os.fsync(descriptor)
+
+
+def _sync_folder(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The write-ahead journal: each entry is on disk before the change that it describes is made."""
+
+import hashlib
+from typing import Any, List, Optional
+
+from . import _accounts, _files, _state
+from ._files import FileState
+from ._state import Record
+
+FILE_ATTRIBUTES = ("mode", "uid", "gid", "context", "link")
+
+
+class Journal:
+    """The entries of one run."""
+
+    def __init__(self, run_id: str) -> None:
+        self.run_id = run_id
+        self._location = _state.path("journal", run_id, "entries.json")
+
+    def record(self, kind: str, **details: Any) -> Record:
+        run = _state.load(self._location) or {"run": self.run_id, "started": _state.now(), "entries": []}
+        entry = {"type": kind, "run": self.run_id, "number": len(run["entries"]) + 1, **details}
+        run["entries"].append(entry)
+        _state.save(self._location, run)
+        return entry
+
+    def record_file(self, path: str, before: Optional[FileState], after: Optional[FileState], secret: bool) -> Record:
+        """Of a secret, neither a copy nor a hash is kept: an old PIN is never put back."""
+        if before is not None and not before.link and not secret:
+            _state.prepare()
+            _files.write_state(_copy_path(self.run_id, _digest(before)), FileState(before.content, mode=0o600))
+        return self.record(
+            "file", path=path, secret=secret, before=_describe(before, secret), after=_describe(after, secret)
+        )
+
+    def undo(self, entries: List[Record]) -> None:
+        """Reverses file and group entries, which may belong to earlier runs, newest first."""
+        self.record("undo", entries=[{"run": entry["run"], "number": entry["number"]} for entry in entries])
+        for entry in reversed(entries):
+            if entry["type"] == "group_member":
+                _accounts.leave(entry["user"], entry["group"])
+            elif entry["before"] is None or not entry["secret"]:
+                _files.write_state(entry["path"], _state_before(entry))
+
+
+def _digest(state: FileState) -> str:
+    return hashlib.sha256(state.content).hexdigest()
+
+
+def _copy_path(run_id: str, digest: str) -> str:
+    return _state.path("journal", run_id, "files", digest)
+
+
+def _describe(state: Optional[FileState], secret: bool) -> Optional[Record]:
+    if state is None:
+        return None
+    attributes = {name: getattr(state, name) for name in FILE_ATTRIBUTES}
+    return {**attributes, "sha256": None if secret or state.link else _digest(state)}
+
+
+def _state_before(entry: Record) -> Optional[FileState]:
+    before = entry["before"]
+    if before is None:
+        return None
+    state = FileState(**{name: before[name] for name in FILE_ATTRIBUTES})
+    if state.link:
+        return state
+    with open(_copy_path(entry["run"], before["sha256"]), "rb") as copy:
+        return state._replace(content=copy.read())

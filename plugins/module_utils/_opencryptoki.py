@@ -1,0 +1,195 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The openCryptoki stack as a desired state: group, file permissions, slots and a running pkcsslotd."""
+
+import glob
+import os
+import re
+from typing import List, Optional
+
+from . import _accounts, _commands, _files, _registry, _service, _systemd
+from ._change import Change
+from ._errors import HostError, NotSetUp
+from ._files import FileState
+from ._parsers import opencryptoki_conf
+from ._parsers.opencryptoki_conf import Config
+from ._pkcs11 import backup, folders, opencryptoki
+from ._pkcs11.opencryptoki import CONFIG, GROUP, KINDS, UNIT
+from ._state import Record
+from ._tls import health
+
+SLOT_SETTINGS = ("tokname", "confname", "description", "manufacturer", "tokversion", "usergroup")
+SLOT_LIMIT = 1024
+
+
+def converge(change: Change, options: Record) -> Record:
+    config = opencryptoki.read_config()
+    if config is None or opencryptoki.library() is None:
+        if not change.check_mode:
+            raise NotSetUp("openCryptoki is not installed. The role zlinux.crypto.opencryptoki installs it.")
+        _edit(opencryptoki_conf.parse(""), options)
+        change.begin(f"configure and start {UNIT}")
+        return {"slots": []}
+
+    wanted = _edit(config, options)
+    _require_keys_stay_reachable(config, wanted)
+    strangers = [user for user in options["members"] if not _accounts.user_exists(user)]
+    if strangers and not change.check_mode:
+        raise HostError(f"There is no user {', '.join(strangers)} to add to the group {GROUP}.")
+    backup.recover(change)
+    _converge_group(change, options["members"])
+    for path in opencryptoki.PROTECTED_FILES:
+        state = _files.read_state(os.path.realpath(path))
+        if state:
+            change.write_file(os.path.realpath(path), state._replace(mode=0o640, uid=0, gid=_accounts.group_id(GROUP)))
+    _converge_daemon(change, config, wanted)
+    if change.check_mode:
+        return {"slots": []}
+
+    slots = describe_slots()
+    declared = [slot["number"] for slot in options["slots"]]
+    for slot in slots:
+        if slot["problem"] and (slot["slot"] in declared or slot["type"] in options["token_types"]):
+            change.warnings.append(f"Slot {slot['slot']} is configured but shows no token: {slot['problem']}")
+    return {"slots": slots}
+
+
+def describe() -> Record:
+    config = opencryptoki.read_config()
+    unit = _systemd.status(UNIT)
+    slots, problem = [], None
+    try:
+        slots = describe_slots()
+    except HostError as error:
+        problem = str(error)
+    return {
+        "installed": opencryptoki.library() is not None,
+        "library": opencryptoki.library(),
+        "daemon": {"active": unit.active, "enabled": unit.enabled},
+        "members": _accounts.members(GROUP),
+        "statistics": counts_usage(config),
+        "slots": slots,
+        "problem": problem,
+    }
+
+
+def describe_slots() -> List[Record]:
+    tokens = {token.info.slot: token for token in opencryptoki.tokens()}
+    return [
+        {
+            "slot": slot.number,
+            "type": slot.type,
+            "stdll": slot.stdll,
+            "folder": slot.folder,
+            "token": tokens[slot.number].describe() if slot.number in tokens else None,
+            "problem": None if slot.number in tokens else opencryptoki.explain_empty(slot),
+        }
+        for slot in opencryptoki.slots_of(opencryptoki.read_config())
+    ]
+
+
+def counts_usage(config: Optional[Config]) -> bool:
+    return config is not None and config.counts_usage and _commands.which("pkcsstats") is not None
+
+
+def _edit(config: Config, options: Record) -> Config:
+    for slot in options["slots"]:
+        config = _edit_slot(config, slot)
+    for kind in options["token_types"]:
+        if kind not in [slot.type for slot in opencryptoki.slots_of(config)]:
+            number = next(free for free in [KINDS[kind].usual_slot, *range(5, SLOT_LIMIT)] if free not in config.blocks)
+            config = _edit_slot(config, {"number": number, "type": kind, "state": "present"})
+    # Releases without pkcsstats do not know the keyword, and their daemon would not start.
+    if options["statistics"] is not None and _commands.which("pkcsstats"):
+        config = opencryptoki_conf.with_statistics(config, options["statistics"])
+    places = [slot.folder for slot in opencryptoki.slots_of(config)]
+    for shared in sorted({folder for folder in places if places.count(folder) > 1}):
+        raise HostError(f"Two slots would keep their token in {shared}. Give one of them a `tokname`.")
+    return config
+
+
+def _edit_slot(config: Config, slot: Record) -> Config:
+    number = slot["number"]
+    if not 0 <= number < SLOT_LIMIT:
+        raise HostError(f"A slot number must be from 0 to {SLOT_LIMIT - 1}, not {number}.")
+    if slot["state"] == "absent":
+        return opencryptoki_conf.without_slot(config, number)
+    if slot.get("tokname") and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", slot["tokname"]):
+        raise HostError(f"The tokname of slot {number} names a folder, so {slot['tokname']!r} cannot be used.")
+    settings: Record = {}
+    current = {each.number: each.type for each in opencryptoki.slots_of(config)}.get(number)
+    if slot["type"] and slot["type"] != current:
+        kind = KINDS[slot["type"]]
+        # The newer storage format came with the tool that migrates to it.
+        tokversion = "3.12" if _commands.which("pkcstok_migrate") else None
+        settings = {"stdll": kind.stdll, "confname": kind.confname, "tokversion": tokversion}
+    elif current is None:
+        raise HostError(f"Slot {number} does not exist yet, so it needs a `type`.")
+    settings.update({name: slot[name] for name in SLOT_SETTINGS if slot.get(name) is not None})
+    for name, value in settings.items():
+        if value is not None:
+            config = opencryptoki_conf.with_setting(config, number, name, value)
+    return config
+
+
+def _require_keys_stay_reachable(before: Config, after: Config) -> None:
+    def storage(config: Config, slot: opencryptoki.Slot) -> object:
+        return slot.type, slot.folder, config.slots[slot.number].get("tokversion")
+
+    remaining = [storage(after, slot) for slot in opencryptoki.slots_of(after)]
+    for slot in opencryptoki.slots_of(before):
+        if storage(before, slot) not in remaining and folders.was_used(slot.folder):
+            raise HostError(
+                f"Slot {slot.number} has a token in use in {slot.folder}. Removing the slot, or changing its type, "
+                "tokname or tokversion, would cut off its keys. pkcstok_migrate changes the storage format."
+            )
+
+
+def _converge_group(change: Change, members: List[str]) -> None:
+    if _accounts.group_id(GROUP) is None and change.begin(f"create the group {GROUP}"):
+        change.journal.record("group", group=GROUP)
+        _commands.run(["groupadd", "--system", GROUP])
+    for user in sorted(set(members) - set(_accounts.members(GROUP))):
+        change.show(f"group {GROUP}", "", user + "\n")
+        if change.begin(f"add {user} to {GROUP}"):
+            change.journal.record("group_member", user=user, group=GROUP)
+            _accounts.join(user, GROUP)
+
+
+def _converge_daemon(change: Change, config: Config, wanted: Config) -> None:
+    consumers = _registry.consumers(opencryptoki.library() or "")
+    running = [unit for unit in consumers if _systemd.status(unit).active] if wanted != config else []
+    strangers = _other_clients(consumers) if wanted != config else []
+
+    def prove() -> None:
+        opencryptoki.tokens()
+        for unit in consumers:
+            if _systemd.status(unit).active:
+                health.require_serving(unit)
+
+    _service.converge(
+        change,
+        _service.Service(
+            unit=UNIT,
+            files={os.path.realpath(CONFIG): FileState(_files.encode(wanted.text))},
+            prove=prove,
+            # A daemon that is merely stopped is started without disturbing anyone.
+            dependents=running,
+            restart_disrupts=bool(running),
+            obstacle=f"these users of openCryptoki to stop: {', '.join(strangers)}" if strangers else None,
+        ),
+    )
+
+
+def _other_clients(consumers: List[str]) -> List[str]:
+    """With a client attached, stopping pkcsslotd hangs, and the new daemon does not know of that client's sessions."""
+    found = []
+    for process in glob.glob("/proc/[0-9]*"):
+        try:
+            if "/libopencryptoki.so" not in (_files.read_text(process + "/maps") or ""):
+                continue
+            cgroups = _files.read_text(process + "/cgroup") or ""
+            if not any(f"/{unit}" in cgroups for unit in consumers):
+                found.append(f"{(_files.read_text(process + '/comm') or '').strip()} ({os.path.basename(process)})")
+        except OSError:
+            continue  # it ended meanwhile
+    return found

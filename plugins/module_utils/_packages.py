@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Installing components by the distribution's package manager.
+
+ansible.builtin.package would need gathered facts, and for SLES a module from another collection.
+"""
+
+import platform
+from typing import List, Sequence
+
+from . import _commands, _hardware, _platform, _systemd
+from ._change import Change
+from ._errors import HostError
+from ._state import Record
+
+# Served by the first of these that is installed or, failing that, on offer.
+CHOICES = {"pkcs11_interface": ["pkcs11_engine", "pkcs11_provider"]}
+COMPONENTS = [*_platform.DEBIAN.packages, *CHOICES]
+IBM_Z_ONLY = ("ica_token", "ep11_token")
+
+
+class Apt:
+    def __init__(self) -> None:
+        self._refreshed = False
+
+    def missing(self, names: Sequence[str]) -> List[str]:
+        query = _commands.run(["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *names], False)
+        return [name for name in names if f"{name} installed" not in query.stdout.splitlines()]
+
+    def offers(self, name: str) -> bool:
+        self._refresh()
+        return _commands.run(["apt-get", "install", "--simulate", name], check=False).status == 0
+
+    def install(self, names: Sequence[str]) -> None:
+        self._refresh()
+        options = ["--yes", "--no-install-recommends", "--no-remove", "-o", "DPkg::Lock::Timeout=300"]
+        keep_configuration = ["-o", "Dpkg::Options::=--force-confold"]
+        # needrestart would restart other services without the user's consent.
+        env = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_MODE": "l"}
+        _commands.run(["apt-get", "install", *options, *keep_configuration, *names], timeout=None, env=env)
+
+    def _refresh(self) -> None:
+        if not self._refreshed:
+            # One broken source must not stop an installation that the others can serve.
+            _commands.run(["apt-get", "update"], check=False, timeout=900)
+            self._refreshed = True
+
+
+class Rpm:
+    def __init__(self, search: List[str], install: List[str]) -> None:
+        self._search = search
+        self._install = install
+
+    def missing(self, names: Sequence[str]) -> List[str]:
+        query = ["rpm", "--query", "--whatprovides"]
+        return [name for name in names if _commands.run([*query, name], check=False).status != 0]
+
+    def offers(self, name: str) -> bool:
+        return _commands.run([*self._search, name], check=False, timeout=900).status == 0
+
+    def install(self, names: Sequence[str]) -> None:
+        _commands.run([*self._install, *names], timeout=None)
+
+
+def converge(change: Change, components: Sequence[str]) -> Record:
+    family = _platform.family()
+    manager = {
+        "debian": Apt(),
+        "redhat": Rpm(["dnf", "--quiet", "info"], ["dnf", "--assumeyes", "install"]),
+        "suse": Rpm(
+            ["zypper", "--non-interactive", "search", "--match-exact"],
+            ["zypper", "--non-interactive", "install", "--no-recommends"],
+        ),
+    }[family.name]
+
+    def choose(component: str) -> str:
+        if component in IBM_Z_ONLY and not _hardware.is_ibm_z():
+            raise HostError(
+                f"The {component.split('_')[0].upper()} token exists only on IBM Z, and this host is "
+                f"{platform.machine()}. Use a token of type soft or softhsm here."
+            )
+        if component not in CHOICES:
+            return component
+        preferred, fallback = CHOICES[component]
+        names = family.packages[preferred]
+        # Asking what is on offer refreshes the package lists, which check mode must not.
+        return preferred if not manager.missing(names) or change.check_mode or manager.offers(names[0]) else fallback
+
+    chosen = [choose(component) for component in components]
+    wanted = sorted({name for component in chosen for name in family.packages[component]})
+    missing = manager.missing(wanted) if wanted else []
+    if missing:
+        change.show("packages", "", "".join(name + "\n" for name in missing))
+    if missing and change.begin("install " + ", ".join(missing)):
+        change.journal.record("packages", names=missing)
+        manager.install(missing)
+        for component, unit in family.after_install.items():
+            if component in chosen:
+                _systemd.start(unit)
+    return {"packages": wanted}

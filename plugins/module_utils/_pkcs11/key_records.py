@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What was read back from private keys while logged in, so that later runs need no login to know it."""
+
+from typing import Dict, Optional
+
+from .. import _state
+from .._state import Record
+from .token import Token
+
+
+def load(token: Token) -> Dict[str, Record]:
+    """By label."""
+    return dict((_state.load(_path(token)) or {}).get("keys", {}))
+
+
+def save(token: Token, label: str, record: Record) -> None:
+    _state.save(_path(token), {"keys": {**load(token), label: record}})
+
+
+def confined_label(token: Token, key_fingerprint: str) -> Optional[str]:
+    """The label of the key with this public half, if its private half has never existed outside the token."""
+    for label, record in load(token).items():
+        never_left = all(record.get(name) for name in ("local", "always_sensitive", "never_extractable"))
+        if record.get("fingerprint") == key_fingerprint and never_left:
+            return label
+    return None
+
+
+def _path(token: Token) -> str:
+    return _state.path("tokens", token.id, "keys.json")

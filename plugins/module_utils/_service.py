@@ -1,0 +1,171 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The one way to change a service: validate, journal, swap, restart, prove, and put back on failure."""
+
+import os
+import tempfile
+from typing import Callable, Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Tuple
+
+from . import _accounts, _commands, _files, _state, _systemd
+from ._change import Change, differs
+from ._errors import HostError, NotSetUp
+from ._files import FileState
+from ._state import Record
+
+
+class Service(NamedTuple):
+    unit: str
+    files: Dict[str, Optional[FileState]]  # None removes the file
+    prove: Callable[[], None]  # raises HostError unless the service works; also judges a service that was put back
+    secret_files: FrozenSet[str] = frozenset()
+    memberships: Sequence[Tuple[str, str]] = ()  # (user, group)
+    validate: Sequence[str] = ()  # a command; paths of `files` in it are replaced by their candidates
+    dependents: Sequence[str] = ()  # stopped before the restart and started after it
+    needs: Sequence[str] = ()  # consents, beyond the one to restart
+    obstacle: Optional[str] = None  # why it cannot be restarted now
+    restart_disrupts: bool = True
+    before_change: Optional[Callable[[], None]] = None  # a last check, skipped when nothing changes
+
+
+def converge(change: Change, service: Service) -> None:
+    unit = _systemd.status(service.unit)
+    if not unit.exists and not change.check_mode:
+        raise NotSetUp(f"The unit {service.unit} does not exist. Install the service first.")
+    stale = {path: state for path, state in service.files.items() if differs(path, state)}
+    joins = [(user, group) for user, group in service.memberships if user not in _accounts.members(group)]
+    owed = _state.load(_owed_path(service.unit))
+
+    if stale or joins or owed or not unit.active:
+        _show(change, service, stale, joins)
+        waits_for = _blocker(change, service, unit.active)
+        if waits_for:
+            change.postpone(service.unit, _summary(stale, joins), waits_for)
+            return
+        if not change.check_mode:
+            if service.before_change:
+                service.before_change()
+            _validate(service)
+        if change.begin(f"{'restart' if unit.active else 'start'} {service.unit}: {_summary(stale, joins)}"):
+            _swap_and_prove(change, service, stale, joins, owed or _new_debt(service, unit.active))
+    change.settle(service.unit)
+
+    if not unit.enabled and change.begin(f"enable {service.unit}"):
+        change.journal.record("unit", unit=service.unit, enabled=False, active=unit.active)
+        _systemd.enable(service.unit)
+
+
+def owed_restarts() -> List[str]:
+    """Units whose change was interrupted before it was proved."""
+    return [debt["unit"] for debt in _state.load_all("owed")]
+
+
+def _owed_path(unit: str) -> str:
+    return _state.path("owed", unit + ".json")
+
+
+def _new_debt(service: Service, active: bool) -> Record:
+    running = [unit for unit in service.dependents if _systemd.status(unit).active]
+    return {"unit": service.unit, "was_active": active, "dependents": running, "entries": []}
+
+
+def _is_bookkeeping(path: str) -> bool:
+    return path.startswith(_state.ROOT + os.sep)
+
+
+def _show(
+    change: Change, service: Service, stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]]
+) -> None:
+    for path, state in stale.items():
+        if not _is_bookkeeping(path):
+            change.show_file(path, state, path in service.secret_files)
+    for user, group in joins:
+        change.show(f"group {group}", "", user + "\n")
+
+
+def _summary(stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]]) -> str:
+    parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not _is_bookkeeping(path)]
+    return ", ".join(parts + [f"add {user} to {group}" for user, group in joins]) or "prove its configuration"
+
+
+def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:
+    """Without consent nothing is swapped either: the next reload by logrotate would take it up unproved."""
+    needs = [*service.needs, *(["restart_services"] if active and service.restart_disrupts else [])]
+    refused = [consent for consent in needs if consent not in change.allowed]
+    if refused:
+        return " and ".join(refused) + " in zlinux_allow"
+    return service.obstacle if active else None
+
+
+def _validate(service: Service) -> None:
+    """Runs the service's own check on candidates that refer to one another in place of the live files."""
+    if not service.validate:
+        return
+    public = {
+        path: state
+        for path, state in service.files.items()
+        if state and not state.link and path not in service.secret_files
+    }
+    with tempfile.TemporaryDirectory(prefix="zlinux-candidate-") as stage:
+        candidates = {path: os.path.join(stage, str(number)) for number, path in enumerate(public)}
+
+        def redirect(text: str) -> str:
+            for path in sorted(candidates, key=len, reverse=True):
+                text = text.replace(path, candidates[path])
+            return text
+
+        for path, state in public.items():
+            text = redirect(state.content.decode("utf-8", "surrogateescape"))
+            _files.write_state(candidates[path], FileState(_files.encode(text), mode=0o600))
+        checked = _commands.run([redirect(word) for word in service.validate], check=False)
+    if checked.status != 0:
+        complaint = checked.complaint
+        for path in sorted(candidates, key=lambda path: len(candidates[path]), reverse=True):
+            complaint = complaint.replace(candidates[path], path)
+        raise HostError(f"The new configuration of {service.unit} is not valid, so nothing was changed: {complaint}")
+
+
+def _swap_and_prove(
+    change: Change, service: Service, stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]], debt: Record
+) -> None:
+    """`debt` carries on from an interrupted run, so a failure goes back to the last state that was proved."""
+    swaps = {}
+    for path, state in stale.items():
+        _files.require_space(os.path.dirname(path))
+        current = _files.read_state(path)
+        swaps[path] = _files.inherit(state, current)
+        debt["entries"].append(change.journal.record_file(path, current, swaps[path], path in service.secret_files))
+    debt["entries"] += [change.journal.record("group_member", user=user, group=group) for user, group in joins]
+    _state.save(_owed_path(service.unit), debt)
+    try:
+        for path, state in swaps.items():
+            _files.write_state(path, state)
+        for user, group in joins:
+            _accounts.join(user, group)
+        _restart(service.unit, debt["dependents"])
+        service.prove()
+    except (HostError, OSError) as failure:
+        outcome = _put_back(change, service, debt)
+        _files.remove(_owed_path(service.unit))
+        raise HostError(f"The change to {service.unit} failed. {outcome} The cause: {failure}") from None
+    _files.remove(_owed_path(service.unit))
+
+
+def _restart(unit: str, dependents: Sequence[str]) -> None:
+    _systemd.reread_units()
+    for stopping in [*dependents, unit]:
+        _systemd.stop(stopping)
+    for starting in [unit, *dependents]:
+        _systemd.start(starting)
+
+
+def _put_back(change: Change, service: Service, debt: Record) -> str:
+    change.journal.undo(debt["entries"])
+    if not debt["was_active"]:
+        _systemd.reread_units()
+        _systemd.stop(service.unit)
+        return "Its files were put back, and it is stopped as it was before."
+    try:
+        _restart(service.unit, debt["dependents"])
+        service.prove()
+    except HostError as failure:
+        return f"Its files were put back, but IT DOES NOT WORK with them either ({failure})."
+    return "Its files were put back, and it runs as before."

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Units, through systemctl."""
+
+import re
+from typing import List, NamedTuple
+
+from . import _commands
+from ._errors import HostError
+
+
+class Unit(NamedTuple):
+    exists: bool
+    active: bool
+    enabled: bool
+
+
+def full_name(unit: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9:_.@-]*", unit):
+        raise HostError(f"{unit!r} is not the name of a systemd service.")
+    return unit if unit.endswith(".service") else unit + ".service"
+
+
+def status(unit: str) -> Unit:
+    shown = _commands.run(["systemctl", "show", "--property=LoadState,ActiveState,UnitFileState", unit]).stdout
+    values = dict(line.split("=", 1) for line in shown.splitlines())
+    return Unit(
+        exists=values["LoadState"] != "not-found",
+        active=values["ActiveState"] in ("active", "reloading"),
+        enabled=values.get("UnitFileState") in ("enabled", "static", "generated"),
+    )
+
+
+def start(unit: str) -> None:
+    # Earlier failures count towards the start limit, and would refuse a start that can now succeed.
+    _commands.run(["systemctl", "reset-failed", unit], check=False)
+    if _commands.run(["systemctl", "start", unit], check=False, timeout=None).status != 0:
+        raise HostError(f"{unit} did not start: {recent_log(unit)}")
+
+
+def stop(unit: str) -> None:
+    _commands.run(["systemctl", "stop", unit], timeout=None)
+
+
+def enable(unit: str) -> None:
+    _commands.run(["systemctl", "enable", unit])
+
+
+def reread_units() -> None:
+    _commands.run(["systemctl", "daemon-reload"])
+
+
+def recent_log(unit: str) -> str:
+    log = _commands.run(["journalctl", "--unit", unit, "--lines=12", "--output=cat", "--no-pager"], check=False)
+    return _commands.last_lines(log.stdout, 12)
+
+
+def drop_in_path(unit: str, name: str) -> str:
+    return f"/etc/systemd/system/{unit}.d/{name}.conf"
+
+
+def commands(unit: str, setting: str, ignored_file: str) -> List[str]:
+    """The command lines of a setting such as ExecReload, as they would be without one drop-in."""
+    found: List[str] = []
+    ignoring = False
+    for line in _commands.run(["systemctl", "cat", unit], check=False).stdout.replace("\\\n", " ").splitlines():
+        name, equals, value = (part.strip() for part in line.partition("="))
+        if re.fullmatch(r"# /\S+\.(service|conf)", line):
+            ignoring = line == "# " + ignored_file
+        elif equals and name == setting and not ignoring:
+            found = [*found, value] if value else []
+    return found

@@ -1,0 +1,146 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The probe's TLS client. It imports nothing of ours, because it also runs alone in a clean interpreter."""
+
+import contextlib
+import json
+import socket
+import ssl
+import sys
+from typing import Any, Callable, Dict, Iterator, Optional, Tuple, TypeVar
+
+Result = TypeVar("Result")
+Answer = Dict[str, Any]
+
+HANDSHAKE_RECORD = 22
+CERTIFICATE, CERTIFICATE_REQUEST = 11, 13
+TRANSFER_LIMIT = 64 * 1024 * 1024
+
+
+def plain_messages(received: bytes) -> Iterator[Tuple[int, bytes]]:
+    """The whole handshake messages that a server sent before it began to encrypt."""
+    stream = b""
+    while len(received) >= 5 and received[0] == HANDSHAKE_RECORD:
+        end = 5 + int.from_bytes(received[3:5], "big")
+        stream, received = stream + received[5:end], received[end:]
+    while len(stream) >= 4:
+        end = 4 + int.from_bytes(stream[1:4], "big")
+        if end > len(stream):
+            return
+        yield stream[0], stream[4:end]
+        stream = stream[end:]
+
+
+class Connection:
+    """TLS over memory buffers, which keep the server's first flight even when the handshake then fails."""
+
+    def __init__(self, link: socket.socket, context: ssl.SSLContext, name: Optional[str], session: Any) -> None:
+        self._link = link
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self.tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=name, session=session)
+        self.first_bytes = b""
+
+    def drive(self, step: Callable[[], Result]) -> Result:
+        while True:
+            try:
+                result = step()
+                self._link.sendall(self._outgoing.read())
+                return result
+            except ssl.SSLWantReadError:
+                self._link.sendall(self._outgoing.read())
+            data = self._link.recv(65536)
+            if not data:
+                raise ConnectionError("the server closed the connection")
+            self.first_bytes += data if len(self.first_bytes) < 65536 else b""
+            self._incoming.write(data)
+
+
+class Client:
+    def __init__(self, target: Answer) -> None:
+        self._target = target
+        # The job is to see what is served, so any certificate, protocol and suite is accepted.
+        self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._context.check_hostname = False
+        self._context.verify_mode = ssl.CERT_NONE
+        with contextlib.suppress(ssl.SSLError):
+            self._context.set_ciphers("ALL:!aNULL:@SECLEVEL=0")
+        with contextlib.suppress(AttributeError, ValueError):
+            self._context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        if target.get("client_certificate"):
+            self._context.load_cert_chain(target["client_certificate"], target.get("client_key"), password="")
+
+    @contextlib.contextmanager
+    def _connect(self, session: Any = None) -> Iterator[Connection]:
+        target = self._target
+        with socket.create_connection((target["host"], target["port"]), target["timeout"]) as link:
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            yield Connection(link, self._context, target.get("sni"), session)
+
+    def handshake(self) -> Answer:
+        """One full handshake: {"error"}, or what was agreed."""
+        try:
+            with self._connect() as connection:
+                return _shake_hands(connection)
+        except OSError as error:
+            return {"error": str(error) or type(error).__name__}
+
+    def resumes(self) -> Optional[bool]:
+        """None if no session could be had to offer."""
+        try:
+            with self._connect() as connection:
+                connection.drive(connection.tls.do_handshake)
+                # TLS 1.3 sends its tickets after the handshake, and a session survives only an orderly close.
+                with contextlib.suppress(ConnectionError, socket.timeout, ssl.SSLEOFError):
+                    connection.drive(connection.tls.unwrap)
+                session = connection.tls.session
+            with self._connect(session) as connection:
+                connection.drive(connection.tls.do_handshake)
+                return bool(connection.tls.session_reused)
+        except OSError:
+            return None
+
+    def transfer(self, path: str) -> Answer:
+        """Fetches `path` over HTTP and counts the bytes."""
+        request = f"GET {path} HTTP/1.0\r\nHost: {self._target.get('sni') or 'localhost'}\r\n\r\n".encode()
+        size, status = 0, ""
+        try:
+            with self._connect() as connection:
+                connection.drive(connection.tls.do_handshake)
+                connection.drive(lambda: connection.tls.write(request))
+                with contextlib.suppress(ConnectionError, ssl.SSLZeroReturnError):
+                    while size < TRANSFER_LIMIT:
+                        data = connection.drive(lambda: connection.tls.read(65536))
+                        if not data:
+                            break
+                        status = status or data.split(b"\r\n")[0][:80].decode("ascii", "replace")
+                        size += len(data)
+        except OSError as error:
+            return {"error": str(error) or type(error).__name__}
+        return {"bytes": size, "status": status}
+
+
+def _shake_hands(connection: Connection) -> Answer:
+    try:
+        connection.drive(connection.tls.do_handshake)
+    except OSError:
+        # Up to TLS 1.2 a server signs, asks for a client certificate, and then turns away a client without one.
+        messages = dict(plain_messages(connection.first_bytes))
+        if CERTIFICATE_REQUEST not in messages or CERTIFICATE not in messages:
+            raise
+        listed = messages[CERTIFICATE]
+        certificate = listed[6:][: int.from_bytes(listed[3:6], "big")]
+        return {"certificate": certificate.hex(), "protocol": None, "suite": None}
+    agreed = connection.tls.cipher()
+    return {
+        "certificate": (connection.tls.getpeercert(binary_form=True) or b"").hex(),
+        "protocol": connection.tls.version(),
+        "suite": agreed[0] if agreed else None,
+    }
+
+
+def serve(target: Answer) -> None:
+    """Answers one line of [method, argument...] with one line of JSON."""
+    client = Client(target)
+    for line in iter(sys.stdin.readline, ""):
+        method, *arguments = json.loads(line)
+        sys.stdout.write(json.dumps(getattr(client, method)(*arguments)) + "\n")
+        sys.stdout.flush()

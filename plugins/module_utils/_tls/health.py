@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Whether a service that was just started really serves. "Syntax OK" and "active" prove nothing."""
+
+import hashlib
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from .. import _registry, _systemd
+from .._errors import HostError
+from .._state import Record
+from . import clean_client, client
+
+START_SECONDS = 120
+HANDSHAKE_SECONDS = 30
+# Workers that are new to a token fail under concurrency, and pass single requests.
+CLIENTS, HANDSHAKES = 10, 20
+
+
+def require_serving(unit: str) -> None:
+    """Judges the unit by its registry entry, which is swapped and put back along with its files."""
+    for endpoint in (_registry.service(unit) or {}).get("endpoints", []):
+        _wait_for_port(unit, endpoint)
+        tls = client.Client(clean_client.target_of(endpoint, HANDSHAKE_SECONDS))
+        # One alone first: if a handshake makes a worker log in and that fails, it costs one try and not ten.
+        _require_good(endpoint, tls.handshake())
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            attempts = [pool.submit(tls.handshake) for _number in range(HANDSHAKES)]
+        for attempt in attempts:
+            _require_good(endpoint, attempt.result())
+    _require_active(unit)
+
+
+def _require_active(unit: str) -> None:
+    if not _systemd.status(unit).active:
+        raise HostError(f"{unit} stopped after it started: {_systemd.recent_log(unit)}")
+
+
+def _wait_for_port(unit: str, endpoint: Record) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    while True:
+        try:
+            socket.create_connection((endpoint["host"], endpoint["port"]), HANDSHAKE_SECONDS).close()
+            return
+        except OSError as error:
+            _require_active(unit)
+            if time.monotonic() > deadline:
+                raise HostError(f"Nothing answers on port {endpoint['port']}: {error}.") from None
+        time.sleep(0.1)
+
+
+def _require_good(endpoint: Record, answer: Record) -> None:
+    where = f"{endpoint['name']} (port {endpoint['port']})"
+    if "error" in answer:
+        raise HostError(f"A handshake with {where} failed: {answer['error']}.")
+    if endpoint["fingerprint"] not in (None, hashlib.sha256(bytes.fromhex(answer["certificate"])).hexdigest()):
+        raise HostError(f"{where} serves a certificate other than its own. Does another site have its name and port?")

@@ -1,0 +1,57 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: apache_info
+short_description: Read the state of Apache httpd
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Asks httpd for its effective configuration, apart from the collection's own file, and reads the certificates that
+    its sites are to use.
+  - Where httpd is not installed, it reports the distribution's defaults.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+  - zlinux.crypto.common.certificate_references
+"""
+
+EXAMPLES = r"""
+- name: See which MPM runs
+  zlinux.crypto.apache_info:
+  register: found
+"""
+
+RETURN = r"""
+httpd:
+  description:
+    - Whether it is C(installed) and C(active), its C(unit), C(user), C(mpm), C(modules) and C(openssl).
+    - The C(sites) that the collection configured, and the C(listens), C(virtual_hosts) and C(session_cache) of the rest
+      of its configuration.
+  returned: success
+  type: dict
+certificates:
+  description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
+  returned: success
+  type: dict
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _apache, _module
+from ..module_utils._certificates import installed
+
+
+def read(options: _module.Options) -> _module.Options:
+    return {"httpd": _apache.describe(), "certificates": installed.describe_all(options["certificates"])}
+
+
+def main() -> None:
+    _module.run_query(installed.LIST_OPTIONS, read)
+
+
+if __name__ == "__main__":
+    main()

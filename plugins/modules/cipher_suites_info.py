@@ -1,0 +1,59 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: cipher_suites_info
+short_description: Read which cipher suites the host's OpenSSL has
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Reports what can narrow a cipher policy on this host. M(zlinux.crypto.tls_probe) shows what a server accepts.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+"""
+
+EXAMPLES = r"""
+- name: List the host's suites
+  zlinux.crypto.cipher_suites_info:
+  register: host
+"""
+
+RETURN = r"""
+openssl_suites:
+  description: The suites, by OpenSSL's names. Null without the openssl command.
+  returned: success
+  type: list
+  elements: str
+system_policy:
+  description: The system-wide crypto policy, where the distribution has one.
+  returned: success
+  type: str
+fips_mode:
+  description: Whether the kernel is in FIPS mode.
+  returned: success
+  type: bool
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _module, _openssl
+
+
+def read(_options: _module.Options) -> _module.Options:
+    return {
+        "openssl_suites": _openssl.suites(),
+        "system_policy": _openssl.system_policy(),
+        "fips_mode": _openssl.fips_mode(),
+    }
+
+
+def main() -> None:
+    _module.run_query({}, read)
+
+
+if __name__ == "__main__":
+    main()

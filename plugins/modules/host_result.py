@@ -1,0 +1,57 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: host_result
+short_description: Turn a host's facts and probes into findings, and save its result
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Applies the collection's rules and writes C(hosts/HOST.json), for M(zlinux.crypto.report) to merge.
+extends_documentation_fragment:
+  - zlinux.crypto.common.controller
+options:
+  facts:
+    description: All subsets of M(zlinux.crypto.crypto_facts). Either this or O(error) is needed.
+    type: dict
+  endpoints:
+    description: The endpoints that M(zlinux.crypto.tls_probe) returned.
+    type: list
+    elements: dict
+    default: []
+  error:
+    description: Why the run stopped on this host.
+    type: str
+  unreachable:
+    description: Whether O(error) is that the host could not be reached.
+    type: bool
+    default: false
+  expiry_days:
+    description: Warn of a certificate with fewer days left than this.
+    type: int
+    default: 30
+  fail_on_error:
+    description: Whether the task fails if there is a finding of severity V(error).
+    type: bool
+    default: true
+"""
+
+EXAMPLES = r"""
+- name: Judge the host
+  zlinux.crypto.host_result:
+    facts: "{{ ansible_facts['zlinux_crypto'] }}"
+    endpoints: "{{ probed.endpoints }}"
+"""
+
+RETURN = r"""
+status:
+  description: V(pass), V(warn), V(fail) or V(unreachable).
+  returned: always
+  type: str
+findings:
+  description: Each with its C(id), C(severity), C(subject), C(title), what was C(seen), C(why) it matters and its C(fix).
+  returned: always
+  type: list
+  elements: dict
+"""

@@ -1,0 +1,123 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: opencryptoki
+short_description: Configure openCryptoki and run its slot daemon
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Manages the C(pkcs11) group, the permissions of C(strength.conf) and C(policy.conf), the slots in
+    C(opencryptoki.conf), and pkcsslotd. Whatever else is in that file stays as it is.
+  - To restart pkcsslotd it stops the services that the collection configured, and starts and probes them afterwards.
+    While any other process uses openCryptoki, the change stays pending.
+  - It refuses a change that would cut a token off from its keys.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.change
+  - zlinux.crypto.common.consent
+options:
+  token_types:
+    description: Types of token that need a slot. One is added for each type that has none.
+    type: list
+    elements: str
+    choices: [ica, cca, soft, ep11]
+    default: []
+  members:
+    description: Users to add to the group C(pkcs11). Every member can alter the files of every token.
+    type: list
+    elements: str
+    default: []
+  statistics:
+    description: Whether openCryptoki counts for C(pkcsstats). Left alone if not given, and before openCryptoki 3.18.
+    type: bool
+  slots:
+    description: Slots to add, change or remove. A setting that is not given is left alone.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      number:
+        description: The slot's number.
+        type: int
+        required: true
+      state:
+        description: Whether the slot exists.
+        type: str
+        choices: [present, absent]
+        default: present
+      type:
+        description: The type of its token. Needed for a new slot.
+        type: str
+        choices: [ica, cca, soft, ep11]
+      tokname:
+        description: The token's folder under C(/var/lib/opencryptoki). Needed for a second slot of one type.
+        type: str
+      confname:
+        description: The token's own configuration file.
+        type: str
+      description:
+        description: The slot's description.
+        type: str
+      manufacturer:
+        description: The slot's manufacturer.
+        type: str
+      tokversion:
+        description: The storage format, such as V(3.12).
+        type: str
+      usergroup:
+        description: A group that alone may use the token. It needs openCryptoki 3.24.
+        type: str
+"""
+
+EXAMPLES = r"""
+- name: Add a second soft token and let WebSphere use the tokens
+  zlinux.crypto.opencryptoki:
+    members: [wasadmin]
+    slots:
+      - {number: 5, type: soft, tokname: batch}
+"""
+
+RETURN = r"""
+slots:
+  description: Each slot with its C(token), or the C(problem) that explains why it shows none. Empty in check mode.
+  returned: success
+  type: list
+  elements: dict
+actions:
+  description: What was changed, or in check mode would be.
+  returned: always
+  type: list
+  elements: str
+pending:
+  description: Each C(change) that was not made, and what it C(waits_for).
+  returned: always
+  type: list
+  elements: dict
+"""
+
+from ..module_utils import _module, _opencryptoki
+from ..module_utils._pkcs11.opencryptoki import KINDS
+
+SLOT_OPTIONS = {
+    "number": {"type": "int", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "type": {"type": "str", "choices": list(KINDS)},
+    **{name: {"type": "str"} for name in _opencryptoki.SLOT_SETTINGS},
+}
+OPTIONS = {
+    "token_types": {"type": "list", "elements": "str", "choices": list(KINDS), "default": [], "no_log": False},
+    "members": {"type": "list", "elements": "str", "default": []},
+    "statistics": {"type": "bool"},
+    "slots": {"type": "list", "elements": "dict", "default": [], "options": SLOT_OPTIONS},
+    **_module.CONSENT_OPTIONS,
+}
+
+
+def main() -> None:
+    _module.run_change(OPTIONS, _opencryptoki.converge)
+
+
+if __name__ == "__main__":
+    main()

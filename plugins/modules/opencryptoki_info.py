@@ -1,0 +1,66 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: opencryptoki_info
+short_description: Read the state of openCryptoki
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Reports the daemon, the group and the slots, and explains each configured slot that shows no token.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+"""
+
+EXAMPLES = r"""
+- name: Find out why the ICA token is missing
+  zlinux.crypto.opencryptoki_info:
+  register: stack
+"""
+
+RETURN = r"""
+opencryptoki:
+  description: The state of the stack.
+  returned: success
+  type: dict
+  contains:
+    installed:
+      description: Whether its PKCS#11 library exists.
+      type: bool
+    library:
+      description: That library's path.
+      type: str
+    daemon:
+      description: Whether pkcsslotd is C(active) and C(enabled).
+      type: dict
+    members:
+      description: The users listed in the group C(pkcs11).
+      type: list
+      elements: str
+    statistics:
+      description: Whether C(pkcsstats) exists and counting is on.
+      type: bool
+    slots:
+      description: Each slot with its C(token), or the C(problem) that explains why it shows none.
+      type: list
+      elements: dict
+    problem:
+      description: Why no slot could be read, if so.
+      type: str
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _module, _opencryptoki
+
+
+def main() -> None:
+    _module.run_query({}, lambda _options: {"opencryptoki": _opencryptoki.describe()})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: packages
+short_description: Install parts of the crypto stack under the distribution's package names
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Installs what is missing through apt, dnf or zypper. It never upgrades or removes on request, and needs no facts.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.change
+options:
+  components:
+    description:
+      - What to install. V(pkcs11_interface) is OpenSSL's PKCS#11 engine where the distribution has it, and else the
+        provider.
+    type: list
+    elements: str
+    required: true
+    choices: [opencryptoki, soft_token, ica_token, cca_token, ep11_token, softhsm, openssl, httpd, pkcs11_engine,
+      pkcs11_provider, pkcs11_interface]
+"""
+
+EXAMPLES = r"""
+- name: Install openCryptoki with the ICA token
+  zlinux.crypto.packages:
+    components: [opencryptoki, ica_token]
+"""
+
+RETURN = r"""
+packages:
+  description: The names of the components' packages on this host.
+  returned: success
+  type: list
+  elements: str
+actions:
+  description: What was changed, or in check mode would be.
+  returned: always
+  type: list
+  elements: str
+"""
+
+from ..module_utils import _module, _packages
+
+OPTIONS = {"components": {"type": "list", "elements": "str", "required": True, "choices": _packages.COMPONENTS}}
+
+
+def main() -> None:
+    _module.run_change(OPTIONS, lambda change, options: _packages.converge(change, options["components"]))
+
+
+if __name__ == "__main__":
+    main()

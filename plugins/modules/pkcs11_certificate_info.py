@@ -1,0 +1,67 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: pkcs11_certificate_info
+short_description: Read managed keys and certificates without logging in
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Reports where each key is, how it is protected, and which certificate or request belongs to it.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+  - zlinux.crypto.common.certificate_references
+"""
+
+EXAMPLES = r"""
+- name: Get the URI of a key
+  zlinux.crypto.pkcs11_certificate_info:
+    certificates:
+      - {name: www, token: {name: main, type: ica}}
+  register: found
+"""
+
+RETURN = r"""
+certificates:
+  description: By name, each of O(certificates).
+  returned: success
+  type: dict
+  contains:
+    state:
+      description: V(absent), V(requested) from a CA, V(installed), or V(mismatched) with its key.
+      type: str
+    key:
+      description: Its C(spec), C(token), C(location) (a PKCS#11 URI or a path), and C(protection) as read back.
+      type: dict
+    path:
+      description: The file of the certificate and its chain.
+      type: str
+    certificate:
+      description: Its C(subject), C(issuer), C(serial), C(names), C(not_after), C(days_left) and C(fingerprint).
+      type: dict
+    pem:
+      description: The certificate and its chain.
+      type: str
+    request:
+      description: The request that waits for a CA, as PEM.
+      type: str
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _module
+from ..module_utils._certificates import installed
+
+
+def main() -> None:
+    _module.run_query(
+        installed.LIST_OPTIONS, lambda given: {"certificates": installed.describe_all(given["certificates"])}
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: pkcs11_token
+short_description: Set up or adopt PKCS#11 tokens
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Brings each token to one state - initialised, with its own SO PIN, and with a user PIN that a login has proved.
+    It resumes from any half-done state and adopts a token that was set up by hand.
+  - A token is initialised only if its flags and its folder both say that it is new. Nothing is ever erased.
+  - A converged run logs in to no token. A PIN that was refused is never tried again.
+  - The types V(cca) and V(ep11) use the same code as the others, but have not been run.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.change
+options:
+  tokens:
+    description: The tokens.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: The name by which the token is referred to. It is also the label of a new token that is given none.
+        type: str
+        required: true
+      type:
+        description: The kind of token. Without it, a token that exists is found by its label.
+        type: str
+        choices: [ica, cca, ep11, soft, softhsm]
+      label:
+        description: The token's label. Without it, an openCryptoki token keeps the label that it has.
+        type: str
+      slot:
+        description: Chooses among several openCryptoki slots of one type.
+        type: int
+      user_pin:
+        description: The user PIN, as text. The ICA and soft tokens take 4 to 8 bytes.
+        type: raw
+        required: true
+      so_pin:
+        description: The security officer's PIN, as text. Not needed to adopt a token that is ready.
+        type: raw
+      prove_pin:
+        description:
+          - Allows one login with a PIN other than the one last proved, after it was changed by hand.
+          - Also logs in once to clear the count of failed logins.
+        type: bool
+        default: false
+"""
+
+EXAMPLES = r"""
+- name: Set up the ICA token
+  zlinux.crypto.pkcs11_token:
+    tokens:
+      - name: main
+        type: ica
+        user_pin: "{{ vault_user_pin }}"
+        so_pin: "{{ vault_so_pin }}"
+"""
+
+RETURN = r"""
+tokens:
+  description: By name, each token's C(library), C(slot), C(label), C(uri), C(flags) and C(condition).
+  returned: success
+  type: dict
+actions:
+  description: What was changed, or in check mode would be.
+  returned: always
+  type: list
+  elements: str
+"""
+
+from ..module_utils import _module
+from ..module_utils._pkcs11 import discovery, setup
+
+TOKEN_OPTIONS = {
+    **discovery.LOGIN_OPTIONS,
+    "so_pin": discovery.PIN_OPTION,
+    "prove_pin": {"type": "bool", "default": False},
+}
+OPTIONS = {"tokens": {"type": "list", "elements": "dict", "required": True, "no_log": False, "options": TOKEN_OPTIONS}}
+
+
+def main() -> None:
+    _module.run_change(OPTIONS, lambda change, options: setup.converge(change, options["tokens"]))
+
+
+if __name__ == "__main__":
+    main()

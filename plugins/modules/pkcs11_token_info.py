@@ -1,0 +1,93 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: pkcs11_token_info
+short_description: Read the state of PKCS#11 tokens without logging in
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Lists the tokens of openCryptoki and SoftHSM2, and resolves declared tokens to a library, slot and URI.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+options:
+  tokens:
+    description: Tokens to resolve.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The name by which the token is referred to. It is also the label of a new token that is given none.
+        type: str
+        required: true
+      type:
+        description: The kind of token. Without it, a token that exists is found by its label.
+        type: str
+        choices: [ica, cca, ep11, soft, softhsm]
+      label:
+        description: The token's label. Without it, an openCryptoki token keeps the label that it has.
+        type: str
+      slot:
+        description: Chooses among several openCryptoki slots of one type.
+        type: int
+"""
+
+EXAMPLES = r"""
+- name: Find the ICA token's slot
+  zlinux.crypto.pkcs11_token_info:
+    tokens: [{name: main, type: ica}]
+  register: found
+"""
+
+RETURN = r"""
+tokens:
+  description:
+    - Every token with its C(type), C(library), C(slot), C(label), C(uri), C(flags), C(keys) and C(condition).
+    - The condition is V(new), V(partial), V(ready) or V(locked).
+  returned: success
+  type: list
+  elements: dict
+problems:
+  description: Why a library lists no tokens.
+  returned: success
+  type: list
+  elements: str
+resolved:
+  description: By name, each of O(tokens). One that cannot be used has the condition V(absent) or V(damaged), and a
+    C(problem).
+  returned: success
+  type: dict
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _module
+from ..module_utils._pkcs11 import discovery
+
+OPTIONS = {
+    "tokens": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "no_log": False,
+        "options": discovery.REFERENCE_OPTIONS,
+    },
+}
+
+
+def read(options: _module.Options) -> _module.Options:
+    resolved = {declared["name"]: discovery.describe(declared) for declared in options["tokens"]}
+    return {**discovery.describe_all(), "resolved": resolved}
+
+
+def main() -> None:
+    _module.run_query(OPTIONS, read)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,180 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: tls_probe
+short_description: Prove where a TLS endpoint's private-key operation runs
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Makes bursts of full handshakes with idle gaps between them, and checks which of the host's counters follow.
+  - Also reports the protocols and suites that the endpoint really accepts, its certificate, and whether it resumes
+    sessions. The endpoint need not be one that the collection configured.
+  - Handshakes can make a server log in, so the probe stops when a token shows a failed login.
+  - An endpoint that is down is a result, not a failure.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+options:
+  handshakes:
+    description: Full handshakes for each endpoint, from 14 to 2000. Against other traffic it tries ten times as many.
+    type: int
+    default: 20
+  scan:
+    description: Whether to list the accepted protocols and suites, which takes a connection for each.
+    type: bool
+    default: true
+  timeout:
+    description: Seconds to wait for each answer.
+    type: int
+    default: 15
+  endpoints:
+    description: The endpoints.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: Names the endpoint in results. By default its host and port.
+        type: str
+      host:
+        description: The address to connect to. One on another host is at best V(unproven).
+        type: str
+        default: localhost
+      port:
+        description: Its port.
+        type: int
+        default: 443
+      server_name:
+        description: The name to ask for. By default the host.
+        type: str
+      expect:
+        description: The verdict that is wanted. It is passed on to the result, for M(zlinux.crypto.host_result).
+        type: str
+        choices: [hardware, token, software]
+      transfer:
+        description: The path of a URL to fetch, of at least 128 KiB, to see where bulk encryption runs.
+        type: str
+      client_certificate:
+        description: A PEM file on the host to present. Proof does not need one, but the test of resumption may.
+        type: path
+      client_key:
+        description: Its unencrypted key, if that is in another file.
+        type: path
+      certificate:
+        description: The managed certificate that it should serve.
+        type: dict
+        suboptions:
+          name:
+            description: The certificate's name.
+            type: str
+            required: true
+          label:
+            description: The key's label in the token. By default the name.
+            type: str
+          token:
+            description: The token that holds the key. Without one the key is in a file.
+            type: dict
+            suboptions:
+              name:
+                description: The name by which the token is referred to. It is also the label of a new token that is given none.
+                type: str
+                required: true
+              type:
+                description: The kind of token. Without it, a token that exists is found by its label.
+                type: str
+                choices: [ica, cca, ep11, soft, softhsm]
+              label:
+                description: The token's label. Without it, an openCryptoki token keeps the label that it has.
+                type: str
+              slot:
+                description: Chooses among several openCryptoki slots of one type.
+                type: int
+"""
+
+EXAMPLES = r"""
+- name: Probe a server that someone else configured
+  zlinux.crypto.tls_probe:
+    endpoints:
+      - {port: 8443, server_name: portal.example.com}
+  register: probed
+"""
+
+RETURN = r"""
+endpoints:
+  description: One result for each endpoint. What could not be measured is null.
+  returned: success
+  type: list
+  elements: dict
+  contains:
+    verdict:
+      description: V(hardware), V(token), V(software), V(unproven) or V(down).
+      type: str
+    evidence:
+      description: What the verdict rests on, such as V(pkcsstats) or V(served key).
+      type: str
+    reason:
+      description: The evidence, or its absence, in a sentence.
+      type: str
+    handshakes:
+      description: The full handshakes that were measured.
+      type: int
+    failed_handshakes:
+      description: Those that failed.
+      type: int
+    bursts:
+      description: The size of each burst.
+      type: list
+      elements: int
+    counters:
+      description: Each counter that moved, with its C(rises) in the bursts, C(idle_rises), C(total) and C(outcome).
+      type: list
+      elements: dict
+    protocols:
+      description: The accepted protocols.
+      type: list
+      elements: str
+    suites:
+      description: By protocol, the accepted suites under their IANA names, in the order that the server picks them.
+      type: dict
+    certificate:
+      description: The served certificate's C(subject), C(names), C(key), C(not_after), C(days_left) and more.
+      type: dict
+    resumption:
+      description: Whether a session can be resumed.
+      type: bool
+    bulk:
+      description: The C(bytes) and C(verdict) of the transfer.
+      type: dict
+"""
+
+from ..module_utils import _module
+from ..module_utils._certificates import installed
+from ..module_utils._tls import probe
+
+ENDPOINT_OPTIONS = {
+    "name": {"type": "str"},
+    "host": {"type": "str", "default": "localhost"},
+    "port": {"type": "int", "default": 443},
+    "server_name": {"type": "str"},
+    "expect": {"type": "str", "choices": ["hardware", "token", "software"]},
+    "transfer": {"type": "str"},
+    "client_certificate": {"type": "path"},
+    "client_key": {"type": "path", "no_log": False},
+    "certificate": {"type": "dict", "options": installed.REFERENCE_OPTIONS},
+}
+OPTIONS = {
+    "endpoints": {"type": "list", "elements": "dict", "required": True, "options": ENDPOINT_OPTIONS},
+    "handshakes": {"type": "int", "default": 20},
+    "scan": {"type": "bool", "default": True},
+    "timeout": {"type": "int", "default": 15},
+}
+
+
+def main() -> None:
+    _module.run_query(OPTIONS, probe.probe_all, with_hardware=False)
+
+
+if __name__ == "__main__":
+    main()

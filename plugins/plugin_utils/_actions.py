@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the collection's action plugins share."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from . import _run
+from ._errors import InputError
+from ._inventory import variables
+from ._inventory.resolver import Inventory
+
+Result = dict[str, Any]
+
+LEASE_SECONDS = 300
+LEASE_WAIT_SECONDS = 900
+LEASE_POLL_SECONDS = 3
+
+
+class Action(ActionBase):  # type: ignore[misc]
+    """Runs the module of the task's name, unless `act` is overridden."""
+
+    task_vars: dict[str, Any]
+    inventory: Inventory
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        result: Result = super().run(tmp, task_vars)
+        self.task_vars = task_vars or {}
+        self.inventory = variables.inventory_of(self.task_vars, self._templar, self._loader)
+        try:
+            result.update(self.act(dict(self._task.args)))
+        except InputError as error:
+            raise AnsibleActionFail(str(error)) from None
+        except AnsibleConnectionFailure as error:
+            # `rescue` does not catch an unreachable host, and Ansible ends the playbook, report and all,
+            # when a whole batch is lost. The collection's playbooks therefore ask for an ordinary failure.
+            if not self.task_vars.get("__zlinux_rescue_unreachable"):
+                raise
+            result.update(failed=True, connection_lost=True, msg=str(error).strip().splitlines()[-1])
+        return result
+
+    @property
+    def host(self) -> str:
+        return str(self.task_vars["inventory_hostname"])
+
+    def act(self, arguments: Result) -> Result:
+        return self.execute(arguments)
+
+    def execute(self, arguments: Result) -> Result:
+        return dict(self._execute_module(module_args=arguments, task_vars=self.task_vars))
+
+
+class ChangeAction(Action):
+    """Tells the module which run it belongs to, and waits while another run has the host's lease."""
+
+    takes_consent = False
+
+    def act(self, arguments: Result) -> Result:
+        if self.takes_consent and arguments.get("allow") is None:
+            arguments["allow"] = self.inventory.consent()
+        run = {**_run.identity(), "lease_seconds": self._seconds("zlinux_lease_seconds", LEASE_SECONDS)}
+        deadline = time.monotonic() + self._seconds("zlinux_lease_wait", LEASE_WAIT_SECONDS)
+        announced = False
+        while True:
+            result = self.execute({**arguments, "run": run})
+            holder = result.get("lease_holder")
+            if holder and holder["id"] != run.get("replaces") and _run.has_ended(holder):
+                run["replaces"] = holder["id"]
+            elif holder and time.monotonic() < deadline:
+                if not announced:
+                    Display().display(f"{self.host}: waiting. {result['msg']}")
+                announced = True
+                time.sleep(LEASE_POLL_SECONDS)
+            else:
+                _run.note_changes(self.host, [] if self._task.check_mode else result.get("actions", []))
+                return result
+
+    def _seconds(self, name: str, default: int) -> int:
+        value = self.inventory.variable(name)
+        if value is not None and not str(value).isdigit():
+            raise InputError(f"{name} must be a number of seconds, not {value!r}.")
+        return default if value is None else int(value)
+
+
+class ServiceAction(ChangeAction):
+    takes_consent = True
+
+
+class ControllerAction(Action):
+    """Needs no connection, so it also works for a host that cannot be reached."""
+
+    _requires_connection = False

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rules about one probed endpoint."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ...module_utils._x509 import certificates
+from .._ciphers import catalogue
+from .catalogue import Finding, finding
+
+Endpoint = dict[str, Any]
+
+RANK = {"down": 0, "software": 1, "token": 2, "hardware": 3}
+OLD_PROTOCOLS = ("TLSv1.1", "TLSv1", "SSLv3")
+
+
+def check(endpoint: Endpoint, expiry_days: int, legacy_allowed: bool) -> list[Finding]:
+    seen = [*_verdict(endpoint), *_certificate(endpoint, expiry_days), *_protocol(endpoint, legacy_allowed)]
+    return [{**each, "subject": endpoint["name"]} for each in seen]
+
+
+def _verdict(endpoint: Endpoint) -> Iterator[Finding]:
+    verdict, expected, reason = endpoint["verdict"], endpoint["expect"], endpoint["reason"]
+    if endpoint["awaiting_certificate"]:
+        yield finding("certificate-awaited", None, reason)
+    elif endpoint["stopped_by"]:
+        yield finding("probe-stopped", None, reason)
+    elif verdict == "down":
+        yield finding("endpoint-down", None, f"Port {endpoint['port']}. {reason}")
+    elif verdict == "unproven":
+        wanted = f"Expected {expected}. " if expected else ""
+        yield finding("unproven", None, wanted + reason, "warning" if expected else None)
+    elif expected and RANK[verdict] < RANK[expected]:
+        yield finding("below-expectation", None, f"Expected {expected}, found {verdict}. {reason}")
+    elif verdict == "software" and not expected:
+        yield finding("signing-in-software", None, reason)
+    if endpoint["failed_handshakes"] and endpoint["certificate"]:
+        yield finding("handshakes-failing", None, f"{endpoint['failed_handshakes']} failed: {endpoint['error']}.")
+
+
+def _certificate(endpoint: Endpoint, expiry_days: int) -> Iterator[Finding]:
+    served = endpoint["certificate"]
+    if not served:
+        return
+    if endpoint["expected_certificate"] not in (None, served["fingerprint"]):
+        yield finding("wrong-certificate", None, f"It serves {served['subject']}, serial {served['serial']}.")
+    elif endpoint["key_location"] and not endpoint["token"]:
+        yield finding("key-in-file", None, f"The key is {endpoint['key_location']}.")
+    if served["days_left"] < 0:
+        yield finding("certificate-expired", None, f"It expired on {served['not_after'][:10]}.")
+    elif served["days_left"] < expiry_days:
+        yield finding("certificate-expiring", None, f"{served['days_left']} days left, to {served['not_after'][:10]}.")
+    if served["self_signed"]:
+        yield finding("certificate-self-signed", None, f"Issued by {served['issuer']} to itself.")
+    if endpoint["server_name"] and not certificates.covers(served["names"], endpoint["server_name"]):
+        names = ", ".join(served["names"]) or "no host"
+        yield finding("certificate-name-mismatch", None, f"It names {names}, and not {endpoint['server_name']}.")
+    algorithm, _dash, size = served["key"].partition("-")
+    if (algorithm == "rsa" and int(size) < 2048) or served["digest"] in certificates.WEAK_DIGESTS:
+        yield finding("certificate-weak", None, f"The key is {served['key']}, the signature {served['digest']}.")
+
+
+def _protocol(endpoint: Endpoint, legacy_allowed: bool) -> Iterator[Finding]:
+    accepted = list(dict.fromkeys(name for names in (endpoint["suites"] or {}).values() for name in names))
+    for grade, severity in (("broken", "warning" if legacy_allowed else None), ("weak", None)):
+        graded = [name for name in accepted if catalogue.grade_of(name) == grade]
+        if graded:
+            yield finding(f"{grade}-suites", None, f"It accepts {', '.join(graded)}.", severity)
+    old = [protocol for protocol in endpoint["protocols"] or [] if protocol in OLD_PROTOCOLS]
+    if old:
+        yield finding("old-protocols", None, f"It accepts {', '.join(old)}.")
+    if endpoint["resumption"] is False:
+        yield finding("no-resumption", None, "A session offered again got a full handshake.")

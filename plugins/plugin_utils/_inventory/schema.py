@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What may be written under each name in the dictionaries of the inventory."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ...module_utils._certificates.installed import NAME
+from ...module_utils._pkcs11 import discovery
+from ...module_utils._x509 import issue, keys
+from .._errors import InputError, suggestion
+
+Spec = dict[str, dict[str, Any]]
+
+EXPECT: dict[str, Any] = {"type": "str", "choices": ["hardware", "token", "software"]}
+
+TOKEN: Spec = {
+    "type": {"type": "str", "choices": discovery.TYPES},
+    "label": {"type": "str"},
+    "slot": {"type": "int"},
+    "user_pin": {"type": "raw"},
+    "so_pin": {"type": "raw"},
+    "prove_pin": {"type": "bool", "default": False},
+}
+
+CERTIFICATE: Spec = {
+    "token": {"type": "str"},
+    "label": {"type": "str"},
+    "key": {"type": "str", "choices": keys.SPECS},
+    "names": {"type": "list", "elements": "str", "default": []},
+    "subject": {"type": "dict"},
+    "digest": {"type": "str", "choices": list(issue.DIGESTS), "default": "sha256"},
+    "days": {"type": "int", "default": 365},
+    "issuer": {"type": "str", "choices": ["self", "ca"]},
+    "certificate": {"type": "str"},
+    "chain": {"type": "str"},
+    "import_key": {"type": "str"},
+    "import_password": {"type": "raw"},
+    "remote_src": {"type": "bool", "default": False},
+}
+
+APACHE_SITE: Spec = {
+    "certificate": {"type": "str", "required": True},
+    "port": {"type": "int", "default": 443},
+    "address": {"type": "str"},
+    "server_name": {"type": "str"},
+    "document_root": {"type": "str"},
+    "proxy": {"type": "str"},
+    "proxy_ca": {"type": "str"},
+    "client_auth": {"type": "str", "choices": ["none", "optional", "required"], "default": "none"},
+    "client_ca": {"type": "str"},
+    "expect": EXPECT,
+    "transfer": {"type": "str"},
+}
+
+ENDPOINT: Spec = {
+    "host": {"type": "str", "default": "localhost"},
+    "port": {"type": "int", "default": 443},
+    "server_name": {"type": "str"},
+    "certificate": {"type": "str"},
+    "client_certificate": {"type": "str"},
+    "client_key": {"type": "str"},
+    "expect": EXPECT,
+    "transfer": {"type": "str"},
+}
+
+
+def entries(variable: str, value: object, spec: Spec) -> dict[str, dict[str, Any]]:
+    """Validates a dictionary of named things. A name set to null is not declared."""
+    if value is None:
+        return {}
+    if not isinstance(value, Mapping):
+        raise InputError(f"{variable} must be a dictionary of names, not a {type(value).__name__}.")
+    return {name: _entry(variable, name, entry, spec) for name, entry in value.items() if entry is not None}
+
+
+def _entry(variable: str, name: object, entry: object, spec: Spec) -> dict[str, Any]:
+    if not isinstance(name, str) or not NAME.fullmatch(name):
+        raise InputError(f"{variable}: the name {name!r} must be text of letters, digits, '_', '.' and '-'.")
+    where = f"{variable}.{name}"
+    if not isinstance(entry, Mapping):
+        raise InputError(f"{where} must be a dictionary.")
+    given = {}
+    for key, value in entry.items():
+        if key not in spec:
+            # A slip such as {user_pin: 12,34} turns part of a secret into a key, so those are not shown.
+            shown = "a key" if any(option["type"] == "raw" for option in spec.values()) else f"the key {key!r}"
+            raise InputError(f"{where} has {shown} that is not one of: {', '.join(spec)}.{suggestion(str(key), spec)}")
+        if spec[key]["type"] == "str" and not isinstance(value, (str, type(None))):
+            raise InputError(f"{where}.{key} must be text, but YAML read it as {value!r}. Put it in quotes.")
+        if spec[key]["type"] == "int" and isinstance(value, bool):
+            raise InputError(f"{where}.{key} must be a number.")
+        if value is not None and value != "":
+            given[key] = value.strip().lower() if "choices" in spec[key] else value
+    validated = ArgumentSpecValidator(spec).validate(given)
+    if validated.error_messages:
+        raise InputError(f"{where}: {'; '.join(validated.error_messages)}")
+    return {"name": name, **validated.validated_parameters}

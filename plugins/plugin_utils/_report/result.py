@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""One host's result. It is put together from named fields, never from a module's raw result."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...module_utils._state import now
+from .._findings import endpoints as endpoint_rules
+from .._findings import host as host_rules
+from .._findings.catalogue import SEVERITIES, Finding, finding
+
+Record = dict[str, Any]
+
+SCHEMA = 1
+STATUSES = ("fail", "unreachable", "warn", "pass")
+ENDPOINT_FIELDS = (
+    *("name", "host", "port", "server_name", "expect", "verdict", "evidence", "reason"),
+    *("handshakes", "failed_handshakes", "bursts", "counters", "bulk"),
+    *("protocol", "suite", "protocols", "suites", "resumption", "certificate"),
+)
+TOKEN_FIELDS = ("type", "label", "model", "slot", "library", "condition", "flags")
+TOKEN_TITLES = {
+    "ica": "ICA token",
+    "cca": "CCA token",
+    "ep11": "EP11 token",
+    "soft": "Soft token",
+    "softhsm": "SoftHSM2",
+}
+
+
+@dataclass(frozen=True)
+class Expectations:
+    tokens: list[Record]
+    expiry_days: int
+    legacy_allowed: bool
+
+
+def verified(
+    name: str, facts: Record, endpoints: list[Record], expectations: Expectations, changes: list[str]
+) -> Record:
+    findings = host_rules.check(facts, expectations.tokens)
+    for endpoint in endpoints:
+        findings += endpoint_rules.check(endpoint, expectations.expiry_days, expectations.legacy_allowed)
+    if not endpoints:
+        findings.append(finding("nothing-to-probe", None, "The inventory declares no TLS endpoint for this host."))
+    tokens = [token for token in facts["pkcs11"].get("tokens", []) if token["condition"] != "new"]
+    return {
+        **_result(name, findings, changes),
+        "machine": {**facts["machine"], "openssl": facts["openssl"].get("version")},
+        "hardware": facts["hardware"],
+        "tokens": [{**_pick(token, TOKEN_FIELDS), "keys": sorted(token["keys"])} for token in tokens],
+        "endpoints": [{**_pick(each, ENDPOINT_FIELDS), "path": _path(each, facts)} for each in endpoints],
+    }
+
+
+def failed(name: str, message: str, unreachable: bool, changes: list[str]) -> Record:
+    result = _result(name, [finding("host-unreachable" if unreachable else "run-failed", None, message)], changes)
+    return {**result, "status": "unreachable"} if unreachable else result
+
+
+def _result(name: str, findings: list[Finding], changes: list[str]) -> Record:
+    severities = {each["severity"] for each in findings}
+    return {
+        "schema": SCHEMA,
+        "name": name,
+        "generated": now(),
+        "status": "fail" if "error" in severities else "warn" if "warning" in severities else "pass",
+        "machine": None,
+        "hardware": None,
+        "tokens": [],
+        "endpoints": [],
+        "findings": sorted(findings, key=lambda each: SEVERITIES.index(str(each["severity"]))),
+        "changes": changes,
+    }
+
+
+def _pick(record: Record, fields: tuple[str, ...]) -> Record:
+    return {field: record[field] for field in fields}
+
+
+def _step(layer: str, name: str, detail: str, state: str) -> Record:
+    """`state` is proved, configured, unknown, absent or broken."""
+    return {"layer": layer, "name": name, "detail": detail, "state": state}
+
+
+def _path(endpoint: Record, facts: Record) -> list[Record]:
+    """From the service to the hardware, with how much is known of each step."""
+    verdict, token = endpoint["verdict"], endpoint["token"]
+    service = next(
+        (
+            service
+            for service in facts["services"].get("services", [])
+            if any(
+                (each["name"], each["port"]) == (endpoint["name"], endpoint["port"]) for each in service["endpoints"]
+            )
+        ),
+        None,
+    )
+    serving = "broken" if verdict == "down" else "proved" if endpoint["certificate"] else "unknown"
+    token_signed = verdict == "token" or any(
+        counter["place"] == "token" and counter["outcome"] == "tracked" for counter in endpoint["counters"]
+    )
+    through = "proved" if token_signed else "configured"
+    steps = [_step("Service", service["unit"] if service else "Not managed here", f"port {endpoint['port']}", serving)]
+    if service and service["interface"] and token:
+        steps.append(_step("Interface", service["interface"], f"OpenSSL {facts['openssl'].get('version')}", through))
+    key = (endpoint["certificate"] or {}).get("key", "")
+    if token:
+        steps.append(
+            _step("Key", TOKEN_TITLES.get(token["type"], token["type"]), f"{key} in {token['label']}".strip(), through)
+        )
+    elif endpoint["key_location"]:
+        steps.append(_step("Key", "Key file", key, "configured"))
+    else:
+        steps.append(_step("Key", "Place not known", key, "unknown"))
+    return [*steps, _hardware_step(endpoint, facts["hardware"])]
+
+
+def _hardware_step(endpoint: Record, hardware: Record) -> Record:
+    if endpoint["verdict"] == "hardware":
+        rsa = endpoint["certificate"]["key"].startswith("rsa")
+        return _step("Hardware", "Crypto Express" if rsa else "IBM Z crypto hardware", endpoint["evidence"], "proved")
+    if endpoint["verdict"] == "software":
+        return _step("Hardware", "Not used", "the CPUs do the work", "broken")
+    if hardware.get("ibm_z"):
+        return _step("Hardware", "Not shown", "no counter sees this path", "unknown")
+    return _step("Hardware", "No IBM Z hardware", f"this host is {hardware.get('architecture')}", "absent")

@@ -1,0 +1,4 @@
+---
+zlinux_cipher_policy: intermediate
+zlinux_cipher_legacy: false
+zlinux_tls_protocols: null

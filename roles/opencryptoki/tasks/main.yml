@@ -1,0 +1,11 @@
+---
+- name: Install openCryptoki
+  zlinux.crypto.packages:
+    components: "{{ __zlinux_opencryptoki.components }}"
+
+- name: Configure the slots and run pkcsslotd
+  zlinux.crypto.opencryptoki:
+    token_types: "{{ __zlinux_opencryptoki.token_types }}"
+    members: "{{ __zlinux_opencryptoki.members }}"
+    slots: "{{ __zlinux_opencryptoki.slots }}"
+    statistics: "{{ __zlinux_opencryptoki.statistics | default(omit) }}"

@@ -1,0 +1,2 @@
+---
+__zlinux_opencryptoki: "{{ lookup('zlinux.crypto.resolved', 'opencryptoki') }}"

@@ -1,0 +1,3 @@
+---
+zlinux_certificates: {}
+zlinux_request_dir: zlinux-requests

@@ -1,0 +1,21 @@
+"""python -m lab up NAME=IMAGE... | down NAME... | clean | forget-images"""
+
+import sys
+
+from . import hosts, images
+
+
+def main(command: str = "", *words: str) -> None:
+    if command == "up":
+        hosts.start_all(dict(word.split("=") for word in words))
+    elif command == "down":
+        hosts.remove(*words)
+    elif command == "clean":
+        hosts.remove_all()
+    elif command == "forget-images":
+        images.remove_all()
+    else:
+        raise SystemExit(__doc__)
+
+
+main(*sys.argv[1:])

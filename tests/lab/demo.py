@@ -1,0 +1,73 @@
+"""`make demo`: three bare hosts, PINs in Ansible Vault, and one run of zlinux.crypto.site."""
+
+import secrets
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from . import BUILD, CHECKOUT, controller, hosts
+
+INVENTORY = CHECKOUT / "inventories" / "demo"
+FOLDER = BUILD / "demo"
+
+
+def main() -> int:
+    names = list(yaml.safe_load((INVENTORY / "hosts.yml").read_text())["web"]["hosts"])
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir(parents=True)
+
+    print(f"1/3 Starting bare Debian containers: {', '.join(names)}", flush=True)
+    hosts.start_all(dict.fromkeys(names, "debian13"))
+
+    print("2/3 Generating PINs and encrypting them with Ansible Vault", flush=True)
+    password = FOLDER / "vault-password"
+    password.touch(mode=0o600)
+    password.write_text(secrets.token_urlsafe(32))
+    environment = controller.write_config(
+        FOLDER / "ansible.cfg",
+        inventory=f"{INVENTORY},{FOLDER / 'inventory' / 'hosts.yml'}",
+        vault_password_file=str(password),
+        display_skipped_hosts="false",
+    )
+    _write_private_inventory(names, environment)
+
+    print("3/3 Running ansible-playbook zlinux.crypto.site", flush=True)
+    status = _run(["ansible-playbook", "zlinux.crypto.site"], environment)
+    print(
+        "The hosts are still running, and `make clean` removes them. To go on:\n"
+        "  export ANSIBLE_CONFIG=build/demo/ansible.cfg\n"
+        "  .venv/bin/ansible-playbook zlinux.crypto.verify\n"
+        f"  ssh -F build/lab/ssh_config {names[0]}\n\n"
+        f"Open the report: {FOLDER / 'report' / 'report.html'}"
+    )
+    return status
+
+
+def _write_private_inventory(names: list[str], environment: dict[str, str]) -> None:
+    """What must not be in the checkout's inventory: each host's own PINs, and this machine's paths."""
+    folder = FOLDER / "inventory"
+    (folder / "host_vars").mkdir(parents=True)
+    settings = {"zlinux_report_dir": str(FOLDER / "report"), "zlinux_request_dir": str(FOLDER / "requests")}
+    (folder / "hosts.yml").write_text(yaml.safe_dump({"all": {"vars": settings}}))
+    for name in names:
+        pins = yaml.safe_dump({"vault_user_pin": secrets.token_urlsafe(6), "vault_so_pin": secrets.token_urlsafe(6)})
+        encrypt = ["ansible-vault", "encrypt", "--output", str(folder / "host_vars" / f"{name}.yml")]
+        subprocess.run(encrypt, input=pins.encode(), env=environment, capture_output=True, check=True)
+
+
+def _run(command: list[str], environment: dict[str, str]) -> int:
+    """Through a pipe unless at a terminal, since Ansible refuses the non-blocking output of some CI systems."""
+    if sys.stdout.isatty():
+        return subprocess.run(command, env=environment, check=False).returncode
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, env=environment, cwd=Path.cwd(), text=True, **pipes) as process:
+        for line in process.stdout:
+            print(line, end="", flush=True)
+    return process.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

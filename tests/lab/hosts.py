@@ -1,0 +1,104 @@
+"""Lab hosts: containers that answer SSH on this machine's loopback, under the names in build/lab/ssh_config."""
+
+import fcntl
+import subprocess
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from . import BUILD, OWNER, images
+from .podman import is_installed, limits, podman
+
+FOLDER = BUILD / "lab"
+SSH_CONFIG = FOLDER / "ssh_config"
+KEY = FOLDER / "id_ed25519"
+LABEL = f"zlinux.lab={OWNER}"
+BOOT_SECONDS = 120
+
+
+def container(name: str) -> str:
+    return f"zlinux-{OWNER}-{name}"
+
+
+def start_all(wanted: dict[str, str]) -> None:
+    """`wanted` maps host names to image names."""
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(start, wanted, wanted.values()))
+
+
+def start(name: str, image: str, options: Sequence[str] = ()) -> None:
+    """Replaces a host of that name."""
+    source = images.ensure(image)
+    _prepare_ssh()
+    remove(name)
+    identity = [f"--name={container(name)}", f"--hostname={name}", f"--label={LABEL}"]
+    podman(
+        "run",
+        "--detach",
+        "--systemd=always",
+        "--publish=127.0.0.1::22",
+        *identity,
+        *limits(),
+        *options,
+        source,
+        "/sbin/init",
+    )
+    authorise = ["exec", "--interactive", container(name), "sh", "-c", "cat >/etc/ssh/lab_authorized_keys"]
+    podman(*authorise, stdin=KEY.with_suffix(".pub").read_bytes())
+    port = podman("port", container(name), "22").rpartition(":")[2]
+    (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n")
+    wait_until_booted(name)
+
+
+def wait_until_booted(name: str) -> None:
+    deadline = time.monotonic() + BOOT_SECONDS
+    ask = ["ssh", "-F", str(SSH_CONFIG), name, "systemctl is-system-running --wait"]
+    while subprocess.run(ask, capture_output=True, stdin=subprocess.DEVNULL, check=False).stdout.strip() not in (
+        b"running",
+        b"degraded",
+    ):
+        if time.monotonic() > deadline:
+            raise SystemExit(f"{name} did not boot within {BOOT_SECONDS} seconds. See: podman logs {container(name)}")
+        time.sleep(0.2)
+
+
+def remove(*names: str) -> None:
+    _remove_containers([container(name) for name in names])
+    for name in names:
+        (FOLDER / f"{name}.host").unlink(missing_ok=True)
+
+
+def remove_all() -> None:
+    if is_installed():
+        _remove_containers(podman("ps", "--all", "--quiet", f"--filter=label={LABEL}").split())
+
+
+def _remove_containers(containers: list[str]) -> None:
+    running = set(podman("ps", "--format={{.Names}} {{.ID}}").split()) & set(containers)
+    if running:
+        podman("stop", "--time=0", *running)
+    if containers:
+        podman("rm", "--force", "--ignore", *containers)
+
+
+def _prepare_ssh() -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with open(FOLDER / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if SSH_CONFIG.exists():
+            return
+        KEY.unlink(missing_ok=True)
+        subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "lab", "-f", KEY], check=True)
+        SSH_CONFIG.write_text(
+            f'Include "{FOLDER}/*.host"\n'
+            "Host *\n"
+            # A name without a lab host must reach nothing, least of all a real host of that name.
+            "    HostName 127.0.0.1\n"
+            "    Port 1\n"
+            "    User admin\n"
+            f'    IdentityFile "{KEY}"\n'
+            "    IdentitiesOnly yes\n"
+            "    StrictHostKeyChecking no\n"
+            "    UserKnownHostsFile /dev/null\n"
+            "    LogLevel ERROR\n"
+        )

@@ -1,0 +1,59 @@
+#!/bin/sh
+# Installs the system packages that are missing for: python, lab, tests. It says so first.
+set -eu
+
+have() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null 2>&1; }
+missing=""
+need() { missing="$missing $*"; }
+
+if have apt-get; then manager=apt; elif have dnf; then manager=dnf; elif have zypper; then manager=zypper; else manager=none; fi
+
+for purpose in "$@"; do
+    case "$purpose" in
+    python)
+        if ! "${PYTHON:=python3}" -c 'import sys; sys.exit(sys.version_info < (3, 10))'; then
+            echo "Python 3.10 or later is needed. Name one like this: make PYTHON=python3.12 demo" >&2
+            exit 1
+        fi
+        "$PYTHON" -c 'import ensurepip' 2>/dev/null || need python3-venv
+        ;;
+    lab)
+        have podman || need podman
+        have runc || need runc
+        if [ "$manager" = apt ]; then
+            have ssh || need openssh-client
+            have mmdebstrap || need mmdebstrap
+            have iptables || need iptables
+            [ -e /usr/share/keyrings/debian-archive-keyring.gpg ] || need debian-archive-keyring
+            [ "$(id -u)" = 0 ] || have newuidmap || need uidmap slirp4netns fuse-overlayfs
+        else
+            have ssh || need openssh-clients
+        fi
+        ;;
+    tests)
+        have openssl || need openssl
+        case "$manager" in
+        apt) have javac || need default-jdk-headless ;;
+        *) have javac || need java-devel ;;
+        esac
+        ;;
+    esac
+done
+
+[ -n "$missing" ] || exit 0
+if [ "$manager" = none ]; then
+    echo "Please install:$missing" >&2
+    exit 1
+fi
+as_root=""
+[ "$(id -u)" = 0 ] || as_root=sudo
+echo "Installing system packages with $manager${as_root:+, through sudo}:$missing"
+# shellcheck disable=SC2086
+case "$manager" in
+apt)
+    $as_root apt-get update -qq || true # one broken source must not stop the others
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $missing >/dev/null
+    ;;
+dnf) $as_root dnf install --quiet --assumeyes $missing ;;
+zypper) $as_root zypper --quiet --non-interactive install $missing ;;
+esac

@@ -1,0 +1,136 @@
+"""python -m lab.suite lint | quick | all | scenario NAME
+
+Runs each stage to its end, and adds up the tests of all of them.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+from . import BUILD, CHECKOUT, controller, hosts
+
+RESULTS = BUILD / "results"
+SCENARIOS = sorted(path.parent.name for path in (CHECKOUT / "molecule").glob("*/molecule.yml"))
+# A stage is mostly one busy process, or waiting for one.
+PARALLEL_STAGES = 2
+
+Stage = Callable[[str], int]
+
+
+def command(words: list[str], name: str, cwd: Path = CHECKOUT, env: dict[str, str] | None = None) -> int:
+    with open(RESULTS / f"{name}.log", "ab") as log:
+        return subprocess.run(
+            words, cwd=cwd, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, check=False
+        ).returncode
+
+
+def ruff(name: str) -> int:
+    return command(["ruff", "check", "--no-cache"], name) | command(["ruff", "format", "--check", "--no-cache"], name)
+
+
+def mypy(name: str) -> int:
+    environment = {**os.environ, "MYPYPATH": f"{BUILD / 'collections'}:{CHECKOUT / 'tests'}", "PYTHONPATH": ""}
+    packages = ["--package=ansible_collections.zlinux.crypto.plugins", "--package=lab"]
+    return command(["mypy", *packages], name, env=environment) | command(["mypy", "benchmarks"], name, env=environment)
+
+
+def sanity(name: str) -> int:
+    """ansible-test wants a real copy in the collection's layout, outside any folder that git ignores."""
+    with tempfile.TemporaryDirectory(prefix="zlinux-sanity-") as folder:
+        copy = Path(folder, "ansible_collections", "zlinux", "crypto")
+        shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "build", "zlinux-re*", "__pycache__"))
+        environment = {
+            key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "ANSIBLE_COLLECTIONS_PATH")
+        }
+        python = f"{sys.version_info.major}.{sys.version_info.minor}"
+        return command(["ansible-test", "sanity", "--python", python, "--color=no"], name, copy, environment)
+
+
+def pytest(words: list[str], name: str) -> int:
+    return command(["pytest", "--quiet", f"--junitxml={RESULTS / name}.xml", *words], name)
+
+
+def molecule(scenario: str, name: str) -> int:
+    environment = controller.write_config(RESULTS / f"{name}.cfg")
+    environment.update(
+        MOLECULE_GLOB="molecule/*/molecule.yml",
+        ANSIBLE_HOME=str(BUILD / "molecule" / scenario),
+        LAB_SSH_CONFIG=str(hosts.SSH_CONFIG),
+        LAB_WORK=str(BUILD / "molecule" / scenario / "work"),
+        PYTEST_ADDOPTS=f"--junitxml={RESULTS / name}.xml",
+        NO_COLOR="1",
+    )
+    words = ["molecule", "--base-config=molecule/config.yml", "test", f"--scenario-name={scenario}"]
+    return command(words, name, env=environment)
+
+
+LINT: dict[str, Stage] = {
+    "sanity": sanity,
+    "ruff": ruff,
+    "mypy": mypy,
+    "yamllint": partial(command, ["yamllint", "--strict", "."]),
+    "ansible-lint": partial(command, ["ansible-lint", "--nocolor"]),
+}
+
+
+def stages(kind: str, *names: str) -> dict[str, Stage]:
+    if kind == "lint":
+        return LINT
+    unknown = set(names) - set(SCENARIOS)
+    if unknown:
+        raise SystemExit(f"There is no scenario {unknown.pop()}. Choose from: {', '.join(SCENARIOS)}.")
+    scenarios: dict[str, Stage] = {f"scenario-{each}": partial(molecule, each) for each in names or SCENARIOS}
+    if kind == "scenario":
+        return scenarios
+    chosen = [] if kind == "all" else ["-m", "not slow"]
+    files = sorted((CHECKOUT / "tests" / "integration").glob("test_*.py"))
+    faults: dict[str, Stage] = {
+        path.stem.removeprefix("test_"): partial(pytest, [str(path), *chosen]) for path in files
+    }
+    return {"unit": partial(pytest, ["tests/unit", *chosen]), **scenarios, **faults, **LINT}
+
+
+def run_stage(name: str, stage: Stage) -> Counter[str]:
+    started = time.monotonic()
+    status = stage(name)
+    counts: Counter[str] = Counter()
+    notes = []
+    junit = RESULTS / f"{name}.xml"
+    for case in ElementTree.parse(junit).iter("testcase") if junit.exists() else []:
+        skipped = case.find("skipped")
+        if skipped is not None:
+            notes.append(f"    skipped {case.get('name')}: {skipped.get('message')}")
+        failed = case.find("failure") is not None or case.find("error") is not None
+        counts["failed" if failed else "passed" if skipped is None else "skipped"] += 1
+    if status != 0:
+        counts["failed"] = counts["failed"] or 1
+        notes += (RESULTS / f"{name}.log").read_text(errors="replace").splitlines()[-150:]
+    tests = f", {counts['passed']} tests" if counts["passed"] else ""
+    headline = f"{'FAILED' if status else 'ok':6} {name} ({time.monotonic() - started:.0f} s{tests})"
+    print("\n".join([headline, *notes]), flush=True)
+    return counts
+
+
+def main(kind: str, *names: str) -> int:
+    chosen = stages(kind, *names)
+    shutil.rmtree(RESULTS, ignore_errors=True)
+    RESULTS.mkdir(parents=True)
+    print(f"Running {', '.join(chosen)}. Logs are in {RESULTS.relative_to(CHECKOUT)}.", flush=True)
+    with ThreadPoolExecutor(PARALLEL_STAGES) as pool:
+        total = sum(pool.map(run_stage, chosen, chosen.values()), Counter[str]())
+    if kind != "lint":
+        print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
+    return 1 if total["failed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
