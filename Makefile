@@ -22,7 +22,7 @@ test: tools ## Linters, sanity, unit tests, Molecule scenarios and fault tests
 	@python -m lab.suite quick
 
 test-all: tools ## The same, with the slow tests too
-	@tests/lab/prerequisites.sh lab tests
+	@tests/lab/prerequisites.sh lab tests s390x
 	@python -m lab.suite all
 
 scenario: tools ## One Molecule scenario: make scenario S=default

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 from __future__ import annotations
 
-from ..plugin_utils._actions import ChangeAction
+from ..plugin_utils._actions import ChangeAction, Result
 
 
 class ActionModule(ChangeAction):
-    pass
+    def act(self, arguments: Result) -> Result:
+        if arguments == {"components": []}:  # saves a role a `when`, and the host a call
+            return {"changed": False, "packages": [], "actions": []}
+        return super().act(arguments)

@@ -5,7 +5,7 @@ ansible.builtin.package would need gathered facts, and for SLES a module from an
 """
 
 import platform
-from typing import List, Sequence
+from typing import List, Sequence, Union
 
 from . import _commands, _hardware, _platform, _systemd
 from ._change import Change
@@ -61,16 +61,18 @@ class Rpm:
         _commands.run([*self._install, *names], timeout=None)
 
 
+def _manager(family: _platform.Family) -> Union[Apt, Rpm]:
+    if family is _platform.DEBIAN:
+        return Apt()
+    if family is _platform.REDHAT:
+        return Rpm(["dnf", "--quiet", "info"], ["dnf", "--assumeyes", "install"])
+    zypper = ["zypper", "--non-interactive"]
+    return Rpm([*zypper, "search", "--match-exact"], [*zypper, "install", "--no-recommends"])
+
+
 def converge(change: Change, components: Sequence[str]) -> Record:
     family = _platform.family()
-    manager = {
-        "debian": Apt(),
-        "redhat": Rpm(["dnf", "--quiet", "info"], ["dnf", "--assumeyes", "install"]),
-        "suse": Rpm(
-            ["zypper", "--non-interactive", "search", "--match-exact"],
-            ["zypper", "--non-interactive", "install", "--no-recommends"],
-        ),
-    }[family.name]
+    manager = _manager(family)
 
     def choose(component: str) -> str:
         if component in IBM_Z_ONLY and not _hardware.is_ibm_z():

@@ -158,6 +158,7 @@ def _restart(unit: str, dependents: Sequence[str]) -> None:
 
 
 def _put_back(change: Change, service: Service, debt: Record) -> str:
+    change.begin(f"put {service.unit} back")
     change.journal.undo(debt["entries"])
     if not debt["was_active"]:
         _systemd.reread_units()

@@ -23,7 +23,7 @@ def converge(change: Change, options: Record) -> Record:
     shared = {item["path"] for item in options["files"] if item["shared"]}
     uses = [(discovery.locate_or_predict(use["token"], change.check_mode), use) for use in options["tokens"]]
     secret_files = set()
-    for token, use in uses:
+    for use in options["tokens"]:
         pin = pins.as_bytes(use["token"], "user_pin")
         for pin_file in use["pin_files"]:
             files[_absolute(pin_file["path"])] = FileState(pin_files.encode(pin_file["format"], pin), 0o600, 0, 0)

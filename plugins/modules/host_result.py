@@ -50,7 +50,7 @@ status:
   returned: always
   type: str
 findings:
-  description: Each with its C(id), C(severity), C(subject), C(title), what was C(seen), C(why) it matters and its C(fix).
+  description: Each with its C(id), C(severity), C(subject), C(title), C(seen), C(why) and C(fix).
   returned: always
   type: list
   elements: dict

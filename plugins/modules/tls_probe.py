@@ -78,7 +78,7 @@ options:
             type: dict
             suboptions:
               name:
-                description: The name by which the token is referred to. It is also the label of a new token that is given none.
+                description: Names the token. A new token without a label gets it as its label.
                 type: str
                 required: true
               type:

@@ -9,14 +9,13 @@ from ._errors import InputError
 from ._inventory.resolver import Entry, Inventory
 
 FOLDER = "/etc/zlinux-crypto/apache"
-INTERFACES = ("auto", "engine", "provider")
 THREADED_MPMS = ("event", "worker")
 
 
 def components(inventory: Inventory) -> list[str]:
     interface = {"auto": "pkcs11_interface", "engine": "pkcs11_engine", "provider": "pkcs11_provider"}
     with_token = any(site["token"] for site in inventory.apache_sites)
-    return ["httpd", "openssl", *([interface[_chosen_interface(inventory)]] if with_token else [])]
+    return ["httpd", "openssl", *([interface[inventory.apache_interface]] if with_token else [])]
 
 
 def certificate_references(inventory: Inventory) -> list[Entry]:
@@ -59,15 +58,8 @@ def token_uses(inventory: Inventory, planned: Entry) -> list[Entry]:
     return [{"token": inventory.token_reference(n, with_pin=True), "pin_files": [planned["pin_file"]]} for n in names]
 
 
-def _chosen_interface(inventory: Inventory) -> str:
-    chosen = str(inventory.variable("zlinux_apache_interface") or "auto")
-    if chosen not in INTERFACES:
-        raise InputError(f"zlinux_apache_interface is {chosen!r}. Use {', '.join(INTERFACES)}.")
-    return chosen
-
-
 def _interface(inventory: Inventory, openssl: Entry) -> str:
-    chosen = _chosen_interface(inventory)
+    chosen = inventory.apache_interface
     if chosen != "auto":
         return chosen
     return "provider" if openssl["pkcs11_provider"] and not openssl["pkcs11_engine"] else "engine"

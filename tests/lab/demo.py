@@ -4,7 +4,6 @@ import secrets
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import yaml
 
@@ -62,9 +61,10 @@ def _run(command: list[str], environment: dict[str, str]) -> int:
     """Through a pipe unless at a terminal, since Ansible refuses the non-blocking output of some CI systems."""
     if sys.stdout.isatty():
         return subprocess.run(command, env=environment, check=False).returncode
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, env=environment, cwd=Path.cwd(), text=True, **pipes) as process:
-        for line in process.stdout:
+    with subprocess.Popen(
+        command, env=environment, text=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as process:
+        for line in process.stdout or []:
             print(line, end="", flush=True)
     return process.returncode
 

@@ -22,6 +22,7 @@ class Recipe:
     suite: str
     parent: str | None = None
     packages: str = ""
+    architecture: str | None = None  # emulated; by default this machine's own
 
 
 RECIPES = {
@@ -32,8 +33,11 @@ RECIPES = {
     "debian13-stack": Recipe(
         "trixie",
         parent="debian13",
-        packages="opencryptoki softhsm2 apache2 libengine-pkcs11-openssl pkcs11-provider opensc strace curl",
+        packages="opencryptoki softhsm2 apache2 libengine-pkcs11-openssl pkcs11-provider openssl opensc strace curl",
     ),
+    # The two generations of IBM's stack: openCryptoki 3.8 with libica 3, and the current ones.
+    "debian12-s390x": Recipe("bookworm", architecture="s390x"),
+    "forky-s390x": Recipe("forky", architecture="s390x"),
 }
 
 
@@ -50,8 +54,11 @@ def ensure(name: str) -> str:
     with open(BUILD / f"image-{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not podman("images", "--quiet", image):
-            print(f"Building the image {name}. That takes a minute or so, once.", flush=True)
-            _customise(parent or _base(recipe.suite), script, image)
+            print(
+                f"Building the image {name}. That takes {'some minutes' if recipe.architecture else 'a minute'}, once.",
+                flush=True,
+            )
+            _customise(parent or _base(recipe), script, image)
     return image
 
 
@@ -71,14 +78,17 @@ def _customise(source: str, script: str, image: str) -> None:
         podman("rm", "--force", "--ignore", builder)
 
 
-def _base(suite: str) -> str:
+def _base(recipe: Recipe) -> str:
     """From mmdebstrap on Debian and Ubuntu. Elsewhere, or with LAB_OFFICIAL_IMAGES=1, Debian's official image."""
+    suite, foreign = recipe.suite, [f"--arch={recipe.architecture}"] if recipe.architecture else []
     if os.environ.get("LAB_OFFICIAL_IMAGES") or not (shutil.which("mmdebstrap") and shutil.which("apt-config")):
-        return f"debian:{suite}"
-    base = f"{REPOSITORY}:base-{suite}"
+        return podman("pull", "--quiet", *foreign, f"debian:{suite}")
+    base = f"{REPOSITORY}:base-{suite}-{recipe.architecture or 'native'}"
+    if podman("images", "--quiet", base):
+        return base
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         tarball = f"{folder}/root.tar"
-        command = ["mmdebstrap", "--variant=apt", *_apt_options(), suite, tarball, *_mirror()]
+        command = ["mmdebstrap", "--variant=apt", *foreign, *_apt_options(), suite, tarball, *_mirror()]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise SystemExit(f"{done.stderr[-2000:]}\nmmdebstrap failed. LAB_OFFICIAL_IMAGES=1 does without it.")

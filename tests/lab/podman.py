@@ -14,7 +14,7 @@ def podman(*words: str, stdin: bytes | None = None) -> str:
     done = subprocess.run(["podman", "--runtime=runc", *words], input=stdin, capture_output=True, check=False)
     if done.returncode != 0:
         output = (done.stdout[-1000:] + done.stderr[-2000:]).decode(errors="replace")
-        raise SystemExit(f"podman {' '.join(words)} failed:\n{output}")
+        raise SystemExit(f"podman {words[0]} failed:\n{output}")
     return done.stdout.decode().strip()
 
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the system packages that are missing for: python, lab, tests. It says so first.
+# Installs the system packages that are missing for: python, lab, tests, s390x. It says so first.
 set -eu
 
 have() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null 2>&1; }
@@ -30,6 +30,11 @@ for purpose in "$@"; do
             have ssh || need openssh-clients
         fi
         ;;
+    s390x)
+        emulate=yes
+        have qemu-s390x-static || need qemu-user-static
+        [ "$manager" != apt ] || have arch-test || need arch-test
+        ;;
     tests)
         have openssl || need openssl
         case "$manager" in
@@ -40,20 +45,30 @@ for purpose in "$@"; do
     esac
 done
 
-[ -n "$missing" ] || exit 0
-if [ "$manager" = none ]; then
-    echo "Please install:$missing" >&2
-    exit 1
-fi
 as_root=""
 [ "$(id -u)" = 0 ] || as_root=sudo
-echo "Installing system packages with $manager${as_root:+, through sudo}:$missing"
+
 # shellcheck disable=SC2086
-case "$manager" in
-apt)
-    $as_root apt-get update -qq || true # one broken source must not stop the others
-    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $missing >/dev/null
-    ;;
-dnf) $as_root dnf install --quiet --assumeyes $missing ;;
-zypper) $as_root zypper --quiet --non-interactive install $missing ;;
-esac
+if [ -n "$missing" ]; then
+    echo "Installing system packages${as_root:+ through sudo}:$missing"
+    case "$manager" in
+    apt)
+        $as_root apt-get update -qq || true # one broken source must not stop the others
+        $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends $missing >/dev/null
+        ;;
+    dnf) $as_root dnf install --quiet --assumeyes $missing ;;
+    zypper) $as_root zypper --quiet --non-interactive install $missing ;;
+    *)
+        echo "No package manager was found, so please install them yourself." >&2
+        exit 1
+        ;;
+    esac
+fi
+
+# Where systemd runs, installing the package has done this.
+formats=/proc/sys/fs/binfmt_misc
+if [ -n "${emulate:-}" ] && [ ! -e $formats/qemu-s390x ]; then
+    echo "Registering QEMU for s390x programs, until the next boot"
+    [ -e $formats/register ] || $as_root mount -t binfmt_misc binfmt_misc $formats
+    cat /usr/lib/binfmt.d/qemu-s390x*.conf | $as_root tee $formats/register >/dev/null
+fi

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import BUILD, CHECKOUT, controller, hosts
+from . import BUILD, CHECKOUT, ansible_test, controller, hosts
 
 RESULTS = BUILD / "results"
 SCENARIOS = sorted(path.parent.name for path in (CHECKOUT / "molecule").glob("*/molecule.yml"))
@@ -44,15 +44,10 @@ def mypy(name: str) -> int:
 
 
 def sanity(name: str) -> int:
-    """ansible-test wants a real copy in the collection's layout, outside any folder that git ignores."""
     with tempfile.TemporaryDirectory(prefix="zlinux-sanity-") as folder:
-        copy = Path(folder, "ansible_collections", "zlinux", "crypto")
-        shutil.copytree(CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "build", "zlinux-re*", "__pycache__"))
-        environment = {
-            key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "ANSIBLE_COLLECTIONS_PATH")
-        }
         python = f"{sys.version_info.major}.{sys.version_info.minor}"
-        return command(["ansible-test", "sanity", "--python", python, "--color=no"], name, copy, environment)
+        words = ["ansible-test", "sanity", "--python", python, "--color=no"]
+        return command(words, name, ansible_test.copy_collection(Path(folder)), ansible_test.environment())
 
 
 def pytest(words: list[str], name: str) -> int:

@@ -62,7 +62,8 @@ def _check_declaration(change: Change, declared: Record) -> Wanted:
     owner = issue.identity(declared["names"], declared["subject"], declared["digest"])
     if not 1 <= declared["days"] <= 36500:
         raise HostError("`days` must be from 1 to 36500.")
-    imported, bundled = None, []
+    imported = None
+    bundled: List[Certificate] = []
     if declared["import_path"]:
         try:
             imported, bundled = file_key.read_foreign(declared["import_path"], declared["import_password"])

@@ -14,8 +14,8 @@ def parse(text: str, read_included: Callable[[str], List[str]]) -> Sections:
     sections: Sections = {"default": {}}
 
     def read(text: str, section: str, depth: int) -> str:
-        for line in text.replace("\\\n", "").splitlines():
-            line = line.partition("#")[0].strip()
+        for written in text.replace("\\\n", "").splitlines():
+            line = written.partition("#")[0].strip()
             header = re.fullmatch(r"\[\s*([^\]]*?)\s*\]", line)
             include = re.fullmatch(r"\.include(?:\s*=\s*|\s+)(.+)", line)
             if header:

@@ -22,7 +22,7 @@ def protected(change: Change, token: Token, setting_up: bool = False) -> Iterato
     _files.require_space(token.folder or softhsm.token_root())
     copy = _copy(change, token.id, token.folder) if token.folder and os.path.isdir(token.folder) else None
     change.journal.record("token", token=token.id, backup=copy)
-    intent = {"token": token.identity(), "backup": copy, "setting_up": setting_up}
+    intent: Record = {"token": token.identity(), "backup": copy, "setting_up": setting_up}
     if token.folder is None:
         intent["siblings"] = softhsm.token_folders()
     _state.save(_intent_path(), intent)

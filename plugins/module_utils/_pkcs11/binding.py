@@ -217,9 +217,8 @@ def _pack(template: Template) -> Tuple[Any, int]:
     attributes: Any = (_Tagged * len(template))()
     attributes.buffers = []  # the array holds bare addresses, so it must keep their memory alive
     for attribute, (kind, value) in zip(attributes, template.items()):
-        if isinstance(value, int):
-            value = bytes([value]) if isinstance(value, bool) else bytes(c_ulong(value))
-        buffer = ctypes.create_string_buffer(value, len(value))
+        raw = bytes([value]) if isinstance(value, bool) else bytes(c_ulong(value)) if isinstance(value, int) else value
+        buffer = ctypes.create_string_buffer(raw, len(raw))
         attributes.buffers.append(buffer)
-        attribute.type, attribute.value, attribute.length = kind, ctypes.addressof(buffer), len(value)
+        attribute.type, attribute.value, attribute.length = kind, ctypes.addressof(buffer), len(raw)
     return attributes, len(template)

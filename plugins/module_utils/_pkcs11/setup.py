@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Bringing a token from any half-done state to ready: label, SO PIN, user PIN, and one login to prove it."""
 
+import contextlib
 import functools
 import os
 from typing import Callable, Dict, List, NamedTuple, Optional
@@ -82,9 +83,8 @@ def _converge(change: Change, wanted: Wanted) -> Token:
             raise
         token = discovery.predict(wanted.declared)
     steps = _remaining_steps(token, wanted)
-    if not token.uses_pkcsslotd and token.folder and not folders.is_shared_with_group(token.folder):
-        if change.begin(f"let group {token.group} use {token.folder}"):
-            folders.share_with_group(token.folder)
+    if not token.uses_pkcsslotd and token.folder:
+        _share_folder(change, token.folder, token.group)
     if not steps:
         return token
 
@@ -101,6 +101,11 @@ def _converge(change: Change, wanted: Wanted) -> Token:
         if token.condition != "ready" or _remaining_steps(token, wanted):
             raise HostError(f"The {token} is still not ready. Its flags are {', '.join(token.info.flags)}.")
     return token
+
+
+def _share_folder(change: Change, folder: str, group: str) -> None:
+    if not folders.is_shared_with_group(folder) and change.begin(f"let group {group} use {folder}"):
+        folders.share_with_group(folder)
 
 
 def _remaining_steps(token: Token, wanted: Wanted) -> List[str]:
@@ -150,10 +155,9 @@ def _replace_so_pin(token: Token, wanted: Wanted) -> None:
             session.set_pin(FACTORY_SO_PIN, _so_pin(wanted))
         pins.Memory(token.id).forget_refusals(SO)
 
-    try:
+    # If the factory PIN is refused the flag was stale, and the login below tells whether the inventory is right.
+    with contextlib.suppress(pins.PinRefused):
         token.run(replace, writes=True)
-    except pins.PinRefused:
-        pass  # The flag was stale. The login below tells whether the inventory has the real PIN.
     _prove_so_pin(token, wanted)
 
 

@@ -2,7 +2,7 @@
 """The counters that can show where TLS work ran. They are read for all users, and never reset."""
 
 import re
-from typing import Callable, Dict, List, Optional, Sequence
+from typing import Callable, Dict, Optional, Sequence
 
 from .. import _accounts, _commands, _hardware
 from .._errors import HostError
@@ -50,7 +50,7 @@ def _work_of(mechanism: str) -> Optional[str]:
 def _pkcsstats() -> Reading:
     _accounts.act_as_member(opencryptoki.GROUP)
     # It fails over one user's unreadable counters, and still prints everyone else's.
-    users: List[Dict] = pkcsstats.parse(_commands.run(["pkcsstats", "--all", "--json"], check=False).stdout)["users"]
+    users = pkcsstats.parse(_commands.run(["pkcsstats", "--all", "--json"], check=False).stdout)["users"]
     return {
         Counter(
             "pkcsstats", f"{mechanism} by {user['name']} in slot {slot['slot']}", work, "token", slot["slot"]

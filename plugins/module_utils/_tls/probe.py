@@ -109,11 +109,11 @@ class Probe:
         else:
             watched = [token for token in self._tokens if self._local and not token.has("USER_PIN_LOCKED")]
         for token in watched:
-            with contextlib.suppress(HostError):
-                token = token.reread()
-            if token.failures:
-                self._result["stopped_by"] = {"token": token.info.label, "flags": token.failures}
-                raise Stopped(f"The probe stopped, because the {token} shows {', '.join(token.failures)}.")
+            with contextlib.suppress(HostError):  # where we cannot read the token, the server cannot log in
+                failures = token.reread().failures
+                if failures:
+                    self._result["stopped_by"] = {"token": token.info.label, "flags": failures}
+                    raise Stopped(f"The probe stopped, because the {token} shows {', '.join(failures)}.")
 
     def _handshake(self, call: Callable[..., Any]) -> None:
         answer = call("handshake")

@@ -9,6 +9,7 @@ from .._state import Record
 VERDICTS = ("hardware", "token", "software", "unproven", "down")
 # One signature can count more than once: a token's inner mechanism, or a card request for RSA blinding.
 COUNTS_PER_HANDSHAKE = (1, 2, 3)
+FEWEST_BULK_RECORDS = 8
 
 
 class Counter(NamedTuple):
@@ -144,11 +145,11 @@ def judge_bulk(transfer: Interval, gap: Interval, size: int) -> Tuple[str, Optio
     """The verdict on a data transfer, and the counter behind it. A record holds at most 16 KiB."""
     records = size // 16384
     for place in ("hardware", "software", "token"):
-        for counter in transfer.after:
+        for counter in (each for each in transfer.after if (each.work, each.place) == ("bulk", place)):
             background = gap.rise(counter) * transfer.seconds / gap.seconds
-            if (counter.work, counter.place) == ("bulk", place) and 0 <= 4 * background < records >= 8:
-                if transfer.rise(counter) - background >= records:
-                    return place, f"{counter.source}: {counter.name}"
+            audible = records >= FEWEST_BULK_RECORDS and 0 <= background < records / 4
+            if audible and transfer.rise(counter) - background >= records:
+                return place, f"{counter.source}: {counter.name}"
     return "unproven", None
 
 

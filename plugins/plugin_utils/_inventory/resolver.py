@@ -58,7 +58,7 @@ class Inventory:
             or stack["statistics"] is not None,
             "pkcs11_token": self._tokens,
             "pkcs11_certificate": self._certificates,
-            "apache": self.apache_sites,
+            "apache": self.apache_sites and self.apache_interface,
         }
         return [role for role, declared in wanted.items() if declared]
 
@@ -217,6 +217,13 @@ class Inventory:
         if len(tokens) > 1:
             raise InputError(f"zlinux_apache_sites uses the tokens {' and '.join(tokens)}. One httpd can use only one.")
         return list(sites.values())
+
+    @property
+    def apache_interface(self) -> str:
+        chosen = str(self.variable("zlinux_apache_interface") or "auto")
+        if chosen not in schema.APACHE_INTERFACES:
+            raise InputError(f"zlinux_apache_interface is {chosen!r}. Use {', '.join(schema.APACHE_INTERFACES)}.")
+        return chosen
 
     def _complete_site(self, site: Entry) -> None:
         self._check_endpoint(site)

@@ -42,6 +42,7 @@ CERTIFICATE: Spec = {
     "remote_src": {"type": "bool", "default": False},
 }
 
+APACHE_INTERFACES = ("auto", "engine", "provider")
 APACHE_SITE: Spec = {
     "certificate": {"type": "str", "required": True},
     "port": {"type": "int", "default": 443},

@@ -17,7 +17,9 @@
   zlinux.crypto.service_config:
     unit: "{{ __zlinux_httpd.unit }}"
     user: "{{ __zlinux_httpd.user }}"
-    files: "{{ __zlinux_apache.files + __zlinux_apache_files + (__zlinux_apache_token_files if __zlinux_apache.token else []) }}"
+    files: >-
+      {{ __zlinux_apache.files + __zlinux_apache_files
+         + (__zlinux_apache_token_files if __zlinux_apache.token else []) }}
     validate: "{{ __zlinux_httpd.validate }}"
     endpoints: "{{ __zlinux_apache.endpoints }}"
     tokens: "{{ lookup('zlinux.crypto.resolved', 'apache_tokens', state=__zlinux_apache) }}"

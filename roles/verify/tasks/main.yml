@@ -1,13 +1,14 @@
 ---
-- name: Gather the crypto facts
-  zlinux.crypto.crypto_facts:
-  register: __zlinux_facts
-
 - name: Probe the endpoints
   zlinux.crypto.tls_probe:
     endpoints: "{{ lookup('zlinux.crypto.resolved', 'endpoints') }}"
     handshakes: "{{ zlinux_verify_handshakes }}"
   register: __zlinux_probe
+
+# After the probe, whose handshakes can raise a token's failure flags.
+- name: Gather the crypto facts
+  zlinux.crypto.crypto_facts:
+  register: __zlinux_facts
 
 - name: Judge the host and save its result
   zlinux.crypto.host_result:

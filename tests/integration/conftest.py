@@ -1,0 +1,36 @@
+import pytest
+
+from lab import hosts
+from lab.remote import Host
+
+
+@pytest.fixture(scope="module")
+def start_host(request):
+    """Starts containers that last as long as the test file."""
+    started = []
+
+    def start(role, image="debian13-stack", options=()):
+        name = f"{request.path.stem.removeprefix('test_').replace('_', '-')}-{role}"
+        started.append(name)
+        hosts.start(name, image, options)
+        return Host(name)
+
+    yield start
+    hosts.remove(*started)
+
+
+@pytest.fixture(scope="module")
+def shared_host(start_host):
+    return start_host("host")
+
+
+@pytest.fixture
+def host(shared_host):
+    """With the packages installed and nothing set up."""
+    shared_host.reset()
+    return shared_host
+
+
+@pytest.fixture(params=["soft", "softhsm"])
+def kind(request):
+    return request.param

@@ -1,0 +1,115 @@
+"""What holds for a whole run of `site`: check mode, cost, and secrets."""
+
+import base64
+import json
+import re
+from collections import Counter
+
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.serialization import pkcs12
+
+from lab.authority import Authority, key_pem, new_key
+from lab.examples import SO_PIN, USER_PIN, folder_state, web_host
+from lab.remote import playbook
+
+ALL_FILES = "find /etc /usr /var/lib /var/cache /opt -xdev ! -path '/var/lib/systemd*' ! -path '/var/lib/wtmpdb*' ! -name generation -printf '%p %s %T@ %m\\n' | sort"
+
+
+@pytest.mark.parametrize("image", ["debian13", "debian13-stack"])
+def test_check_mode_finishes_on_a_fresh_host_and_writes_nothing(start_host, tmp_path, image):
+    host = start_host(image, image)
+    before = host.sh(ALL_FILES)
+    run = host.site(tmp_path, web_host(), "--check", "--diff")
+    assert run.status == 0
+    assert '+    SSLCertificateKeyFile "pkcs11:token=main;object=www;type=private"' in run.output
+    assert "+  set the user PIN" in run.output
+    assert USER_PIN not in run.output
+    assert host.sh(ALL_FILES) == before
+    assert host.run("test -e /run/zlinux-crypto").returncode == 1
+    assert not run.report_folder.exists()
+
+
+def test_check_mode_fails_on_a_bad_inventory(host, tmp_path):
+    run = host.site(tmp_path, web_host(zlinux_cipher_policy="moddern"), "--check")
+    assert run.status != 0
+    assert "Did you mean modern?" in run.output
+
+
+def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, kind):
+    declared = web_host(kind, zlinux_cipher_policy="intermediate")
+    assert host.site(tmp_path, declared).status == 0
+    assert host.failed_handshakes(200) == 0  # each of httpd's workers logs in at its first handshake
+    before = folder_state(host, kind), host.sh(ALL_FILES)
+
+    run = host.site(tmp_path, declared, "-vvv")
+    assert re.search(r"changed=0 +unreachable=0 +failed=0", run.output)
+    assert (folder_state(host, kind), host.sh(ALL_FILES)) == before
+
+    remote_calls = Counter()
+    for task in run.output.split("\nTASK [")[1:]:
+        remote_calls[task.partition(" : ")[0].partition("]")[0]] += task.count("SSH: EXEC ssh")
+    results = len(re.findall(r"^(ok|changed|skipping|included): ", run.output, re.MULTILINE))
+    print(f"{remote_calls.total()} remote calls, {results} task results")
+    assert 6 <= remote_calls.total() <= 15
+    assert max(remote_calls.values()) <= 3
+    assert 20 <= results <= 45
+
+
+def test_hosts_with_different_roles_each_get_their_own_order(host, start_host, tmp_path):
+    other = start_host("other")
+    other.sh("systemctl stop pkcsslotd")
+    run = playbook(
+        tmp_path,
+        {host.name: web_host("softhsm", "ec-p256"), other.name: web_host("soft", "ec-p256")},
+        "zlinux.crypto.site",
+        "--forks=1",
+    )
+    assert [each["status"] for each in run.report["hosts"]] == ["pass", "pass"]
+
+
+def test_no_secret_in_output_processes_facts_reports_or_logs(host, tmp_path):
+    key, password = new_key("rsa-2048"), "p12-Passw0rd"
+    encryption = serialization.BestAvailableEncryption(password.encode())
+    leaf = Authority().issue(key.public_key(), "old.example.com")
+    (tmp_path / "old.p12").write_bytes(pkcs12.serialize_key_and_certificates(b"old", key, leaf, None, encryption))
+    declared = web_host()
+    declared["zlinux_tokens"]["spare"] = {"type": "softhsm", "user_pin": USER_PIN, "so_pin": SO_PIN}
+    declared["zlinux_certificates"]["old"] = {"token": "spare", "import_key": "old.p12", "import_password": password}
+
+    # Every program that sshd or systemd starts, with its whole command line and environment.
+    watch = "strace -f -qq -v -s 100000 -e trace=execve -o /tmp/lab/started -p 1 -p $(systemctl show -P MainPID ssh)"
+    host.sh(
+        f"systemd-run --unit lab-watch {watch}; until grep -qP 'TracerPid:\\t[1-9]' /proc/1/status; do sleep 0.1; done"
+    )
+    settings = {
+        "ANSIBLE_SSH_ARGS": "-o ControlMaster=no",  # so that the watched sshd starts every command
+        "ANSIBLE_CACHE_PLUGIN": "jsonfile",
+        "ANSIBLE_CACHE_PLUGIN_CONNECTION": str(tmp_path / "facts"),
+    }
+    runs = [playbook(tmp_path, {host.name: declared}, "zlinux.crypto.site", "-vvvv", "--diff", **settings)]
+    declared["zlinux_tokens"]["main"]["user_pin"] = "Wr0ng+Pn"
+    runs.append(playbook(tmp_path, {host.name: declared}, "zlinux.crypto.site", "-vvvv", "--diff", **settings))
+    host.sh("systemctl stop lab-watch")
+    assert [run.status for run in runs] == [0, 2]
+
+    started = host.sh("cat /tmp/lab/started")
+    assert "pin-guard.pyz" in started
+    assert '"pkcsstats"' in started.replace("/usr/sbin/", "")
+    files = [*(tmp_path / "facts").iterdir(), *(path for run in runs for path in run.report_folder.rglob("*.*"))]
+    assert "zlinux_crypto" in files[0].read_text()
+    places = {
+        "output": "".join(run.output for run in runs),
+        "processes": started,
+        "logs": host.sh("journalctl --no-pager; cat /var/log/apache2/*.log; systemctl show apache2"),
+        "state": host.sh("find /var/lib/zlinux-crypto -type f -exec cat {} + | tr -cd '[:print:]'"),
+        "info": json.dumps([host.converge(name) for name in ("pkcs11_token_info", "apache_info", "crypto_facts")]),
+        **{str(path): path.read_text() for path in files},
+    }
+    plain = [USER_PIN, SO_PIN, "Wr0ng+Pn", password, key_pem(key).splitlines()[12]]
+    secrets = [*plain, *(base64.b64encode(secret.encode()).decode()[:10] for secret in plain[:4])]
+    assert [(place, secret) for place, text in places.items() for secret in secrets if secret in text] == []
+    readable = host.sh(
+        f"grep -rl -- '{USER_PIN}' /etc /var /usr/local /run /home /root | xargs stat -c '%n %U %a' || true"
+    )
+    assert readable == "/etc/zlinux-crypto/apache/pin.cnf root 600"

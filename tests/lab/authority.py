@@ -1,0 +1,57 @@
+"""A throwaway certificate authority."""
+
+import datetime
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
+
+PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
+
+
+def new_key(spec: str = "ec-p256") -> PrivateKey:
+    if spec.startswith("rsa"):
+        return rsa.generate_private_key(65537, int(spec[4:]))
+    return ec.generate_private_key({"p256": ec.SECP256R1(), "p384": ec.SECP384R1(), "p521": ec.SECP521R1()}[spec[3:]])
+
+
+def pem(*certificates: x509.Certificate) -> str:
+    return "".join(each.public_bytes(serialization.Encoding.PEM).decode() for each in certificates)
+
+
+def key_pem(key: PrivateKey) -> str:
+    form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    return key.private_bytes(*form).decode()
+
+
+class Authority:
+    def __init__(self, name: str = "Test root", parent: "Authority | None" = None) -> None:
+        self.key = new_key()
+        self.name = _named(name)
+        is_ca = x509.BasicConstraints(ca=True, path_length=None)
+        self.certificate = (parent or self)._sign(self.name, self.key.public_key(), is_ca, 30)
+
+    def issue(self, key: CertificatePublicKeyTypes, name: str = "shop.example.com", days: int = 90) -> x509.Certificate:
+        return self._sign(_named(name), key, x509.SubjectAlternativeName([x509.DNSName(name)]), days)
+
+    def answer(self, request: str, days: int = 90) -> x509.Certificate:
+        parsed = x509.load_pem_x509_csr(request.encode())
+        if not parsed.is_signature_valid:
+            raise ValueError("The request's signature is not valid.")
+        names = parsed.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+        return self._sign(parsed.subject, parsed.public_key(), names, days)
+
+    def _sign(
+        self, subject: x509.Name, key: CertificatePublicKeyTypes, extension: x509.ExtensionType, days: int
+    ) -> x509.Certificate:
+        now = datetime.datetime.now(datetime.timezone.utc)
+        start, end = now - datetime.timedelta(days=100), now + datetime.timedelta(days=days)
+        builder = x509.CertificateBuilder(self.name, subject, key, x509.random_serial_number(), start, end)
+        return builder.add_extension(extension, isinstance(extension, x509.BasicConstraints)).sign(
+            self.key, hashes.SHA256()
+        )
+
+
+def _named(common_name: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, common_name)])

@@ -1,0 +1,68 @@
+"""Declarations that many tests start from, and ways to look at a token with the vendors' own tools."""
+
+import re
+import shlex
+from typing import Any
+
+from .remote import Host, Record
+
+USER_PIN, SO_PIN, OTHER_PIN = "Usr-7kQ2", "So+9xW4m", "Oth3r-pN"
+LIBRARIES = {
+    "soft": "/usr/lib/x86_64-linux-gnu/pkcs11/libopencryptoki.so",
+    "softhsm": "/usr/lib/softhsm/libsofthsm2.so",
+}
+FOLDERS = {"soft": "/var/lib/opencryptoki/swtok", "softhsm": "/var/lib/softhsm/tokens"}
+# The WebSphere paper's steps, as an administrator types them.
+PKCSCONF_STEPS = [
+    "printf '%s\\n' 87654321 main | pkcsconf -c 3 -I",
+    f"printf '%s\\n' 87654321 {SO_PIN} {SO_PIN} | pkcsconf -c 3 -P",
+    f"printf '%s\\n' {SO_PIN} {USER_PIN} {USER_PIN} | pkcsconf -c 3 -u",
+]
+
+
+def token(kind: str = "soft", **changes: Any) -> Record:
+    return {"name": "main", "type": kind, "user_pin": USER_PIN, "so_pin": SO_PIN, **changes}
+
+
+def certificate(kind: str | None = "soft", **changes: Any) -> Record:
+    held = {"token": {"name": "main", "type": kind, "user_pin": USER_PIN}} if kind else {}
+    return {"name": "www", "key": "ec-p256", "names": ["shop.example.com"], **held, **changes}
+
+
+def web_host(kind: str = "soft", key: str = "rsa-2048", user_pin: str = USER_PIN, **variables: Any) -> Record:
+    return {
+        "zlinux_tokens": {"main": {"type": kind, "user_pin": user_pin, "so_pin": SO_PIN}},
+        "zlinux_certificates": {"www": {"token": "main", "key": key, "names": ["shop.example.com"]}},
+        "zlinux_apache_sites": {"shop": {"certificate": "www", "expect": "token"}},
+        **variables,
+    }
+
+
+def pkcs11_tool(host: Host, kind: str, words: str, pin: str | None = USER_PIN, label: str = "main") -> str:
+    login = f"--login --pin {shlex.quote(pin)}" if pin else ""
+    return host.sh(f"pkcs11-tool --module {LIBRARIES[kind]} --token-label {label} {login} {words} 2>&1")
+
+
+def private_keys(host: Host, kind: str, pin: str = USER_PIN) -> list[str]:
+    """Their labels, as OpenSC sees them after a login."""
+    return re.findall(r"label: +(.*)", pkcs11_tool(host, kind, "--list-objects --type privkey", pin))
+
+
+def soft_token_flags(host: Host) -> set[str]:
+    return set(re.findall(r"[A-Z_]{3,}", host.sh("pkcsconf -t -c 3 | grep Flags")))
+
+
+def failure_flags(host: Host) -> set[str]:
+    return {flag for flag in soft_token_flags(host) if re.search("COUNT_LOW|FINAL_TRY|LOCKED", flag)}
+
+
+def folder_state(host: Host, kind: str) -> str:
+    """Changes with every write, and so with every login: both libraries rewrite the token's file at each."""
+    # SoftHSM touches `generation` whenever it is loaded.
+    return host.sh(f"find {FOLDERS[kind]}/ -type f ! -name generation -printf '%p %s %T@\\n' | sort")
+
+
+def signature_count(host: Host) -> int:
+    table = host.sh("pkcsstats --summary --slot 3")
+    rows = re.findall(r"^ *CKM_(?:\w*RSA_PKCS(?:_PSS)?|ECDSA\w*) +\|(.*)", table, re.MULTILINE)
+    return sum(int(number) for row in rows for number in re.findall(r"\d+", row))

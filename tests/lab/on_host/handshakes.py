@@ -1,0 +1,23 @@
+"""handshakes.py PORT COUNT CLIENTS: prints how many of COUNT full handshakes fail. It shares no code with the probe."""
+
+import socket
+import ssl
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+port, count, clients = map(int, sys.argv[1:])
+context = ssl.create_default_context()
+context.check_hostname = False
+context.verify_mode = ssl.CERT_NONE
+
+
+def fails(_number: int) -> bool:
+    try:
+        context.wrap_socket(socket.create_connection(("127.0.0.1", port), timeout=30)).close()
+    except OSError:
+        return True
+    return False
+
+
+with ThreadPoolExecutor(clients) as pool:
+    print(sum(pool.map(fails, range(count))))

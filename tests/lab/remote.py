@@ -1,0 +1,142 @@
+"""Driving a lab host from a test: by shell, by one module, or by a real playbook run."""
+
+import io
+import json
+import shlex
+import subprocess
+import sysconfig
+import tarfile
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from . import CHECKOUT, controller, hosts
+
+ON_HOST = Path(__file__).with_name("on_host")
+TOOLS = "/opt/lab"
+Record = dict[str, Any]
+
+
+@dataclass
+class PlaybookRun:
+    status: int
+    output: str
+    report_folder: Path
+
+    @property
+    def report(self) -> Record:
+        return dict(json.loads((self.report_folder / "report.json").read_text()))
+
+    def host(self, name: str | None = None) -> Record:
+        return next(host for host in self.report["hosts"] if name in (None, host["name"]))
+
+    def findings(self, name: str | None = None) -> dict[str, Record]:
+        return {finding["id"]: finding for finding in self.host(name)["findings"]}
+
+    @property
+    def failure(self) -> str:
+        return str(self.findings()["run-failed"]["seen"])
+
+
+def playbook(work: Path, inventory: Record | str, *words: str, **environment: str) -> PlaybookRun:
+    """`inventory` maps host names to variables, or is the text of an inventory file. Its files lie in `work`."""
+    with tempfile.NamedTemporaryFile("w", dir=work, prefix="hosts-", suffix=".yml", delete=False) as stream:
+        stream.write(inventory if isinstance(inventory, str) else yaml.safe_dump({"all": {"hosts": inventory}}))
+    report = Path(stream.name).with_suffix(".report")
+    settings = controller.write_config(Path(stream.name).with_suffix(".cfg"), inventory=stream.name)
+    command = ["ansible-playbook", *(words or ["zlinux.crypto.site"]), f"--extra-vars=zlinux_report_dir={report}"]
+    done = subprocess.run(
+        command,
+        cwd=work,
+        env={**settings, **environment},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    print(done.stdout[-6000:])  # pytest shows it if the test fails
+    return PlaybookRun(done.returncode, done.stdout, report)
+
+
+class Host:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._has_tools = False
+
+    def run(self, script: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """As root, with the groups that root has by now."""
+        shared = ["-o", "ControlMaster=auto", "-o", "ControlPersist=30", "-o", "ControlPath=/tmp/zlinux-lab-%C"]
+        command = ["ssh", "-F", str(hosts.SSH_CONFIG), *shared, self.name, "sudo bash -c " + shlex.quote(script)]
+        return subprocess.run(command, input=stdin, capture_output=True, check=False)
+
+    def sh(self, script: str, stdin: bytes = b"") -> str:
+        done = self.run("set -euo pipefail\n" + script, stdin)
+        if done.returncode != 0:
+            raise AssertionError(f"{script}\nended with {done.returncode}:\n{(done.stdout + done.stderr).decode()}")
+        return done.stdout.decode().strip()
+
+    def write(self, path: str, content: str | bytes) -> None:
+        self.sh(f"install -D -m 644 /dev/stdin {path}", content.encode() if isinstance(content, str) else content)
+
+    def tool(self, script: str) -> str:
+        """The command that runs one of the scripts in on_host."""
+        if not self._has_tools:
+            self.sh(f"mkdir -p {TOOLS} && tar -xC {TOOLS} && touch {TOOLS}/ansible/__init__.py", _tools_archive())
+            self._has_tools = True
+        return f"python3 {TOOLS}/{script}"
+
+    def module(self, name: str, check: bool = False, kill_at: int = 0, under: str = "", **options: Any) -> Record:
+        """The real module without a controller, which is many times quicker. {"killed": True} if it gave no result."""
+        arguments = {"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check, "_ansible_diff": True}}
+        done = self.run(f"{under} {self.tool('run_module.py')} {name} {kill_at}", json.dumps(arguments).encode())
+        if not done.stdout.strip() and b"Traceback" not in done.stderr:
+            return {"killed": True}
+        try:
+            return dict(json.loads(done.stdout))
+        except ValueError:
+            raise AssertionError((done.stdout + done.stderr).decode()) from None
+
+    def converge(self, name: str, **options: Any) -> Record:
+        result = self.module(name, **options)
+        if result.get("failed") or result.get("killed"):
+            raise AssertionError(f"{name} failed: {result.get('msg', result)}")
+        return result
+
+    def refusal(self, name: str, **options: Any) -> str:
+        result = self.module(name, **options)
+        if not result.get("failed"):
+            raise AssertionError(f"{name} did not fail: {result}")
+        return str(result["msg"])
+
+    def site(self, work: Path, variables: Record, *words: str) -> PlaybookRun:
+        return playbook(work, {self.name: variables}, "zlinux.crypto.site", *words)
+
+    def verify(self, work: Path, variables: Record) -> PlaybookRun:
+        return playbook(work, {self.name: variables}, "zlinux.crypto.verify")
+
+    def failed_handshakes(self, count: int = 40, clients: int = 20, port: int = 443) -> int:
+        return int(self.sh(f"{self.tool('handshakes.py')} {port} {count} {clients}"))
+
+    def reset(self) -> None:
+        """Back to packages that were just installed."""
+        self.tool("")
+        self.sh(f"bash {TOOLS}/reset.sh")
+
+
+def _tools_archive() -> bytes:
+    ansible = Path(sysconfig.get_path("purelib"), "ansible")
+    parts = {
+        ".": ON_HOST,
+        "ansible/module_utils": ansible / "module_utils",
+        "ansible_collections/zlinux/crypto/plugins/modules": CHECKOUT / "plugins" / "modules",
+        "ansible_collections/zlinux/crypto/plugins/module_utils": CHECKOUT / "plugins" / "module_utils",
+    }
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for name, source in parts.items():
+            tar.add(source, name, filter=lambda member: None if "__pycache__" in member.name else member)
+    return archive.getvalue()

@@ -1,0 +1,134 @@
+"""Host code that needs no token: its Python floor, files and journal, distributions, and sysfs."""
+
+import ast
+import os
+import subprocess
+import sys
+
+import pytest
+
+from ansible_collections.zlinux.crypto.plugins.module_utils import _files, _hardware, _packages, _platform, _state
+from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._files import FileState
+from ansible_collections.zlinux.crypto.plugins.module_utils._journal import Journal
+from ansible_collections.zlinux.crypto.plugins.module_utils._pkcs11 import guard_bundle, pin_files
+from lab import CHECKOUT
+
+
+@pytest.fixture
+def state(tmp_path, monkeypatch):
+    monkeypatch.setattr(_state, "ROOT", str(tmp_path / "state"))
+    return tmp_path / "state"
+
+
+def test_host_code_is_python_3_6_and_standard_library_only():
+    sources = [*CHECKOUT.glob("plugins/modules/*.py"), *CHECKOUT.glob("plugins/module_utils/**/*.py")]
+    imported = set()
+    for source in sources:
+        for node in ast.walk(ast.parse(source.read_text(), str(source), feature_version=(3, 6))):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and node.level == 0:
+                imported.add(node.module.partition(".")[0])
+    assert imported - sys.stdlib_module_names == {"ansible"}
+    assert imported.isdisjoint({"dataclasses", "__future__", "contextvars"})
+
+
+def test_guard_runs_without_ansible_and_is_reproducible(tmp_path):
+    (tmp_path / "guard.pyz").write_bytes(guard_bundle.build())
+    done = subprocess.run(
+        [sys.executable, "-I", "-S", tmp_path / "guard.pyz", "none.service"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, "kept none.service from logging in" in done.stderr) == (1, True)
+    assert guard_bundle.build() == (tmp_path / "guard.pyz").read_bytes()
+
+
+@pytest.mark.parametrize("form", pin_files.FORMATS)
+def test_guard_reads_back_the_pin_that_was_written(form):
+    pin = 'a"b\\"$ #ü'.encode()
+    assert pin_files.decode(form, pin_files.encode(form, pin)) == pin
+
+
+def test_replacing_a_file_keeps_what_is_not_specified(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("old")
+    path.chmod(0o640)
+    _files.write_state(str(path), _files.inherit(FileState(b"new"), _files.read_state(str(path))))
+    assert (path.read_text(), path.stat().st_mode & 0o777, os.listdir(tmp_path)) == ("new", 0o640, ["file"])
+
+
+def test_undo_restores_files_and_links_but_never_an_old_pin(state, tmp_path):
+    journal, entries = Journal("run"), []
+    before = {"edited": FileState(b"old", 0o640), "link": FileState(link="target"), "pin": FileState(b"OLDPIN", 0o600)}
+    for name in [*before, "new"]:
+        path = str(tmp_path / name)
+        _files.write_state(path, before.get(name))
+        entries.append(journal.record_file(path, _files.read_state(path), FileState(b"changed"), secret=name == "pin"))
+        _files.write_state(path, FileState(b"changed"))
+    journal.undo(entries)
+
+    assert ((tmp_path / "edited").read_text(), (tmp_path / "edited").stat().st_mode & 0o777) == ("old", 0o640)
+    assert (os.readlink(tmp_path / "link"), (tmp_path / "new").exists()) == ("target", False)
+    assert (tmp_path / "pin").read_text() == "changed"
+    assert not any(b"OLDPIN" in path.read_bytes() for path in state.rglob("*") if path.is_file())
+    assert entries[2]["before"]["sha256"] is None
+
+
+@pytest.mark.parametrize(("text", "cause"), [('{"format": 2}', "later release"), ("{", "damaged"), ("[]", "damaged")])
+def test_record_that_cannot_be_read_is_never_taken_for_none(tmp_path, text, cause):
+    (tmp_path / "record.json").write_text(text)
+    with pytest.raises(HostError, match=cause):
+        _state.load(str(tmp_path / "record.json"))
+
+
+@pytest.mark.parametrize(
+    ("release", "family"),
+    [
+        ({"ID": "rhel", "ID_LIKE": "fedora"}, "redhat"),
+        ({"ID": "almalinux", "ID_LIKE": "rhel centos fedora"}, "redhat"),
+        ({"ID": "sles_sap", "ID_LIKE": "suse"}, "suse"),
+        ({"ID": "ubuntu", "ID_LIKE": "debian"}, "debian"),
+    ],
+)
+def test_distribution_is_recognised_and_names_every_component(release, family):
+    found = _platform.family_of(release)
+    assert found.name == family
+    assert {*found.packages, *_packages.CHOICES} == set(_packages.COMPONENTS)
+
+
+def test_other_distribution_is_refused():
+    with pytest.raises(HostError, match="Alpine is not supported"):
+        _platform.family_of({"ID": "alpine", "PRETTY_NAME": "Alpine"})
+
+
+def test_card_is_usable_only_with_a_working_queue(tmp_path, monkeypatch):
+    tree = {
+        "card0a": {"type": "CEX8A", "online": 1, "request_count": 7},
+        "card0a/0a.0011": {"online": 1, "request_count": 7},
+        "card0b": {"type": "CEX8C", "online": 1, "config": 0},
+        "card0b/0b.0011": {"online": 1},
+        "card0c": {"type": "CEX8P", "online": 1},
+    }
+    for folder, attributes in tree.items():
+        (tmp_path / folder).mkdir()
+        for name, value in attributes.items():
+            (tmp_path / folder / name).write_text(f"{value}\n")
+    monkeypatch.setattr(_hardware, "AP_DEVICES", str(tmp_path))
+    cards = _hardware.read_cards()
+    queue = {"domain": 17, "status": "online", "request_count": 7}
+    assert cards[0] == {
+        "id": "0a",
+        "type": "CEX8A",
+        "mode": "accelerator",
+        "status": "online",
+        "request_count": 7,
+        "queues": [queue],
+    }
+    assert [(_hardware.usable(card), card["request_count"]) for card in cards] == [
+        (True, 7),
+        (False, None),
+        (False, None),
+    ]

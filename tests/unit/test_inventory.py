@@ -1,0 +1,153 @@
+"""The resolver, and the plan that the apache role makes from it."""
+
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import httpd_dump
+from ansible_collections.zlinux.crypto.plugins.plugin_utils import _apache
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
+from lab import CHECKOUT
+from lab.examples import SO_PIN, USER_PIN, web_host
+
+
+def inventory(variables):
+    return Inventory(variables.get, lambda _path: None)
+
+
+def changed(path, value):
+    variables = web_host()
+    *parents, last = f"zlinux_{path}".split(".")
+    place = variables
+    for parent in parents:
+        place = place.setdefault(parent, {})
+    place[last] = value
+    return variables
+
+
+def test_declaring_something_switches_its_role_on():
+    assert inventory({}).roles() == []
+    assert inventory(web_host()).roles() == ["opencryptoki", "pkcs11_token", "pkcs11_certificate", "apache"]
+    assert inventory(web_host("softhsm")).roles() == ["pkcs11_token", "pkcs11_certificate", "apache"]
+    assert inventory({"zlinux_opencryptoki_members": ["was"], "zlinux_tokens": None}).roles() == ["opencryptoki"]
+    assert inventory({"zlinux_cipher_policy": "fips", "zlinux_tokens": {"off": None}}).roles() == ["cipher_suites"]
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        ("tokens", ["main"], "must be a dictionary of names"),
+        ("tokens.main.type", "icca", "must be one of"),
+        ("tokens.main.type", None, "needs a `type`"),
+        ("tokens.main.user_pin", 1234, "Put it in quotes"),
+        ("tokens.main.user_pin", "123", "4 to 8 bytes"),
+        ("tokens.main.user_pin", "äöüäö", "4 to 8 bytes"),
+        ("tokens.main.user_pin", "1234\n", "line break"),
+        ("tokens.main.user_pin", None, "is not set"),
+        ("tokens.main.so_pin", "87654321", "factory PIN"),
+        ("tokens.main.label", "x" * 33, "at most 32"),
+        ("tokens.main.label", 1.10, "Put it in quotes"),
+        ("tokens.main.userpin", "1234", "Did you mean user_pin"),
+        ("tokens.twin", {"type": "soft", "user_pin": "1234"}, "are the same token"),
+        ("certificates.www.token", "mian", "Did you mean main"),
+        ("certificates.www.key", "rsa-1024", "must be one of"),
+        ("certificates.www.names", ["a.example.com\nInclude /etc/passwd"], "is not a host name"),
+        ("certificates.www.names", ["*.example.com"], "needs a `server_name`"),
+        ("certificates.www.subject", {"C": False}, "two-letter country code"),
+        ("certificates.www.certificate", "gone.pem", "no such file"),
+        ("certificates.www.chain", "ca.pem", "needs the `certificate`"),
+        ("certificates.www.token", None, "has a key file"),
+        ("certificates.other", {"token": "main", "label": "www", "names": ["a"]}, "same label"),
+        ("certificates", {"../x": {}}, "must be text of letters"),
+        ("apache_sites.shop.certificate", "ww", "Did you mean www"),
+        ("apache_sites.shop.port", 70000, "1 to 65535"),
+        ("apache_sites.shop.port", True, "must be a number"),
+        ("apache_sites.shop.address", "eth0", "must be an IP address"),
+        ("apache_sites.shop.server_name", "a b", "is not a host name"),
+        ("apache_sites.shop.document_root", '/srv"\nInclude /x', "absolute path without"),
+        ("apache_sites.shop.document_root", "/srv/${HOME}", "absolute path without"),
+        ("apache_sites.shop.proxy", "http://user:pw@app/", "plain URL"),
+        ("apache_sites.shop.proxy", "https://app/", "go together"),
+        ("apache_sites.shop.client_auth", "required", "go together"),
+        ("apache_sites.shop.transfer", "/a HTTP/1.1\r\nX: y", "path of a URL"),
+        ("apache_sites.twin", {"certificate": "www"}, "same port and server_name"),
+        ("apache_interface", "both", "Use auto, engine, provider"),
+        ("endpoints.shop", {"port": 8443}, "verified already"),
+        ("cipher_policy", ["ECDHE-ECDSA-AES128-GCM-SHA256"], "has an rsa-2048 key"),
+        ("cipher_legacy", "perhaps", "true or false"),
+        ("allow", ["restart_service"], "Did you mean restart_services"),
+    ],
+)
+def test_mistake_is_named_before_any_role_runs(path, value, cause):
+    with pytest.raises(InputError, match=cause) as raised:
+        inventory(changed(path, value)).roles()
+    assert USER_PIN not in str(raised.value)
+
+
+def test_pin_that_a_slip_turned_into_a_key_is_not_shown():
+    with pytest.raises(InputError) as raised:
+        inventory({"zlinux_tokens": yaml.safe_load("main: {type: soft, user_pin:s3cr3t}")}).roles()
+    assert "s3cr3t" not in str(raised.value)
+
+
+def test_ordinary_spellings_give_the_same_result():
+    plain, spelled = web_host(), web_host(" SOFT", "RSA-2048")
+    spelled["zlinux_certificates"]["www"].update(names="Shop.Example.com.", issuer="", days="365")
+    spelled["zlinux_apache_sites"]["shop"].update(port="443", address="0.0.0.0")
+    for method in (Inventory.tokens, Inventory.certificates, Inventory.endpoints):
+        assert method(inventory(spelled)) == method(inventory(plain))
+
+
+def host_state(family="debian", engine=True, state="installed", **httpd):
+    token = {"library": "/lib/p11.so", "type": "soft"}
+    held = {"state": state, "pem": "PEM", "key": {"spec": "rsa-2048", "location": "pkcs11:token=main", "token": token}}
+    openssl = {"pkcs11_engine": engine, "pkcs11_provider": True}
+    layout = {
+        "family": family,
+        "mpm": "event",
+        "module_files": {},
+        "module_folder": "/m",
+        "sites": [],
+        "openssl": openssl,
+    }
+    return {"httpd": {**httpd_dump.parse(""), **layout, **httpd}, "certificates": {"www": held}}
+
+
+def test_plan_takes_the_engine_where_there_is_one_and_holds_no_secret():
+    plan = _apache.plan(inventory(web_host()), host_state(), check_mode=False)
+    assert (plan["interface"], plan["needs"], plan["listens"]) == ("engine", [], ["443"])
+    assert USER_PIN not in json.dumps(plan)
+    assert SO_PIN not in json.dumps(_apache.token_uses(inventory(web_host()), plan))
+
+
+def test_plan_without_an_engine_moves_to_prefork():
+    plan = _apache.plan(inventory(web_host()), host_state("redhat", engine=False), check_mode=False)
+    assert (plan["interface"], plan["needs"]) == ("provider", ["change_mpm"])
+    assert "mod_mpm_prefork.so" in plan["files"][-1]["content"]
+    assert _apache.plan(inventory(web_host()), host_state("suse", engine=False, mpm="prefork"), False)["needs"] == []
+
+
+def test_plan_does_not_listen_twice():
+    state = host_state(listens=[{"address": "*", "port": 443}])
+    assert _apache.plan(inventory(changed("apache_sites.shop.address", "::1")), state, False)["listens"] == []
+    assert _apache.plan(inventory(changed("apache_sites.shop.address", "::1")), host_state(), False)["listens"] == [
+        "[::1]:443"
+    ]
+
+
+def test_site_that_serves_is_not_dropped_to_wait_for_a_ca():
+    assert _apache.plan(inventory(web_host()), host_state(state="requested"), False)["waiting"] == ["shop"]
+    with pytest.raises(InputError, match="Keep the site on its present certificate"):
+        _apache.plan(inventory(web_host()), host_state(state="requested", sites=["shop"]), False)
+
+
+@pytest.mark.parametrize("role", sorted((CHECKOUT / "roles").iterdir()), ids=lambda role: role.name)
+def test_role_defaults_match_its_spec_and_it_is_in_a_scenario(role: Path):
+    options = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
+    defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
+    assert all(name.startswith("zlinux_") for name in options)
+    assert defaults == {name: options[name].get("default") for name in defaults}
+    assert any(f"zlinux.crypto.{role.name}" in path.read_text() for path in CHECKOUT.glob("molecule/*/converge.yml"))

@@ -1,0 +1,100 @@
+import random
+
+import pytest
+
+from ansible_collections.zlinux.crypto.plugins.module_utils._tls import probe, proof
+from ansible_collections.zlinux.crypto.plugins.module_utils._tls.proof import Circumstances, Counter, Interval
+
+TOKEN = Counter("pkcsstats", "signatures", "rsa", "token", 3)
+CARDS = Counter("cards", "requests", "rsa", "hardware")
+SIZES = [4, 9, 2, 5]
+X86 = Circumstances("rsa", ibm_z=False, usable_cards=0, key_file=False, confined_key=None, token_is_counted=False)
+IBM_Z = X86._replace(ibm_z=True, usable_cards=2)
+
+
+def measure(rises, sizes=SIZES, seconds_each=0.01, gap=0.1):
+    """`rises` maps each counter to a function from an interval's handshakes and seconds to its rise."""
+    reading, intervals = dict.fromkeys(rises, 1000), []
+    for handshakes in [0, *(number for size in sizes for number in (size, 0))]:
+        seconds = handshakes * seconds_each or max([gap, *(each.seconds for each in intervals[-1:])])
+        after = {counter: reading[counter] + rise(handshakes, seconds) for counter, rise in rises.items()}
+        intervals.append(Interval(handshakes, seconds, reading, after))
+        reading = after
+    return proof.traces(intervals, "rsa")
+
+
+def follows(handshakes, _seconds):
+    return handshakes
+
+
+def flat(_handshakes, _seconds):
+    return 0
+
+
+def poisson(generator, rate):
+    def rise(_handshakes, seconds):
+        count, clock = 0, generator.expovariate(rate)
+        while clock < seconds:
+            count, clock = count + 1, clock + generator.expovariate(rate)
+        return count
+
+    return rise
+
+
+@pytest.mark.parametrize(
+    ("rises", "known", "verdict", "evidence"),
+    [
+        ({TOKEN: follows}, X86, "token", "pkcsstats"),
+        ({TOKEN: lambda n, _s: 2 * n}, X86, "token", "pkcsstats"),
+        ({TOKEN: follows}, X86._replace(key_file=True), "unproven", None),
+        ({TOKEN: flat}, X86, "unproven", None),
+        ({TOKEN: lambda n, _s: 5 if n else 0}, X86, "unproven", None),
+        ({TOKEN: lambda n, _s: max(n - 1, 0)}, X86, "unproven", None),
+        ({TOKEN: lambda n, _s: n if n != 2 else -500}, X86, "unproven", None),
+        ({}, X86._replace(confined_key="key 'www'"), "token", "served key"),
+        ({TOKEN: flat}, X86._replace(confined_key="key 'www'", token_is_counted=True), "unproven", None),
+        ({TOKEN: follows, CARDS: follows}, IBM_Z, "hardware", "cards"),
+        ({TOKEN: follows, CARDS: flat}, IBM_Z, "software", "cards"),
+        ({TOKEN: follows}, IBM_Z._replace(usable_cards=0), "software", "cards"),
+        ({TOKEN: follows, CARDS: lambda _n, s: int(900 * s)}, IBM_Z, "token", "pkcsstats"),
+        ({CARDS: lambda _n, s: int(900 * s)}, IBM_Z._replace(key_file=True), "unproven", None),
+        ({}, IBM_Z._replace(algorithm="ec", usable_cards=0), "unproven", None),
+    ],
+)
+def test_verdict(rises, known, verdict, evidence):
+    assert proof.judge(measure(rises), SIZES, known)[:2] == (verdict, evidence)
+
+
+def test_steady_traffic_at_the_probes_own_rate_is_not_taken_for_the_bursts():
+    (found,) = measure({TOKEN: lambda _handshakes, seconds: round(seconds * 100)})
+    assert found.rises == SIZES
+    assert found.outcome == "drowned"
+
+
+def test_random_traffic_alone_never_tracks():
+    generator = random.Random(1)
+    for rate in (1, 10, 50, 100, 300, 1000):
+        for _trial in range(500):
+            (found,) = measure({TOKEN: poisson(generator, rate)}, generator.sample(SIZES, 4))
+            assert found.outcome != "tracked"
+
+
+def test_larger_bursts_see_through_light_traffic():
+    generator = random.Random(2)
+    noise = poisson(generator, 3)
+    outcomes = [measure({TOKEN: lambda n, s: n + noise(n, s)}, [40, 90, 20, 50])[0].outcome for _trial in range(200)]
+    assert outcomes.count("tracked") >= 190
+
+
+@pytest.mark.parametrize("total", [14, 20, 200, 2000])
+def test_bursts_add_up_differ_and_vary(total):
+    drawn = {tuple(probe.burst_sizes(total)) for _draw in range(200)}
+    assert all(sum(sizes) == total and len(set(sizes)) == 4 and min(sizes) >= 2 for sizes in drawn)
+    assert len(drawn) > 15
+
+
+@pytest.mark.parametrize(("rise", "idle", "verdict"), [(64, 0, "token"), (3, 0, "unproven"), (200, 150, "unproven")])
+def test_bulk(rise, idle, verdict):
+    cipher = TOKEN._replace(work="bulk")
+    transfer, gap = Interval(1, 1.0, {cipher: 0}, {cipher: rise}), Interval(0, 1.0, {cipher: 0}, {cipher: idle})
+    assert proof.judge_bulk(transfer, gap, 1024 * 1024)[0] == verdict
