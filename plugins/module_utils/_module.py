@@ -3,7 +3,7 @@
 
 import os
 import time
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -30,13 +30,29 @@ CONSENT_OPTIONS: Options = {
 }
 
 
+class DiscreetModule(AnsibleModule):  # type: ignore[misc]
+    """Never repeats its options, in the host's log or in its result.
+
+    Ansible hides a secret only where it appears verbatim, and quoting changes one that has a line break or a backslash.
+    """
+
+    def log(self, msg: str, log_args: Optional[Options] = None) -> None:
+        super().log("Invoked" if msg.startswith("Invoked with") else msg)
+
+    def exit_json(self, **result: Any) -> None:
+        super().exit_json(**{**result, "invocation": {}})
+
+    def fail_json(self, msg: str, **result: Any) -> None:
+        super().fail_json(msg=msg, **{**result, "invocation": {}})
+
+
 def new_run_id() -> str:
     return time.strftime("%Y%m%dT%H%M%SZ-", time.gmtime()) + os.urandom(3).hex()
 
 
-def run_change(options: Options, converge: Callable[[Change, Options], Options], **constraints: Any) -> None:
+def run_change(options: Options, converge: Callable[[Change, Options], Options]) -> None:
     """Runs `converge` with the lock held from its first read to its last write."""
-    module = AnsibleModule({**options, **RUN_OPTIONS}, supports_check_mode=True, **constraints)
+    module = DiscreetModule({**options, **RUN_OPTIONS}, supports_check_mode=True)
     run = _lease.Run(**(module.params["run"] or {"id": new_run_id()}))
     change = Change(run, module.check_mode, module.params.get("allow") or [])
     result: Options

@@ -68,13 +68,15 @@ def test_hosts_with_different_roles_each_get_their_own_order(host, start_host, t
     assert [each["status"] for each in run.report["hosts"]] == ["pass", "pass"]
 
 
-def test_no_secret_in_output_processes_facts_reports_or_logs(host, tmp_path):
+def test_no_secret_in_output_processes_facts_reports_or_logs(start_host, tmp_path):
+    host = start_host("watched", options=["--cap-add=SYS_PTRACE"])  # or sudo would not work under strace
+    host.reset()
     key, password = new_key("rsa-2048"), "p12-Passw0rd"
     encryption = serialization.BestAvailableEncryption(password.encode())
     leaf = Authority().issue(key.public_key(), "old.example.com")
     (tmp_path / "old.p12").write_bytes(pkcs12.serialize_key_and_certificates(b"old", key, leaf, None, encryption))
     declared = web_host()
-    declared["zlinux_tokens"]["spare"] = {"type": "softhsm", "user_pin": USER_PIN, "so_pin": SO_PIN}
+    declared["zlinux_tokens"]["spare"] = {"type": "softhsm", "user_pin": "a'b\"c\\ü-Fragment9", "so_pin": SO_PIN}
     declared["zlinux_certificates"]["old"] = {"token": "spare", "import_key": "old.p12", "import_password": password}
 
     # Every program that sshd or systemd starts, with its whole command line and environment.
@@ -106,10 +108,9 @@ def test_no_secret_in_output_processes_facts_reports_or_logs(host, tmp_path):
         "info": json.dumps([host.converge(name) for name in ("pkcs11_token_info", "apache_info", "crypto_facts")]),
         **{str(path): path.read_text() for path in files},
     }
-    plain = [USER_PIN, SO_PIN, "Wr0ng+Pn", password, key_pem(key).splitlines()[12]]
+    plain = [USER_PIN, SO_PIN, "Wr0ng+Pn", password, "Fragment9", key_pem(key).splitlines()[12]]
     secrets = [*plain, *(base64.b64encode(secret.encode()).decode()[:10] for secret in plain[:4])]
     assert [(place, secret) for place, text in places.items() for secret in secrets if secret in text] == []
-    readable = host.sh(
-        f"grep -rl -- '{USER_PIN}' /etc /var /usr/local /run /home /root | xargs stat -c '%n %U %a' || true"
-    )
+    search = "grep -rlFf - /etc /var /usr/local /run /home /root | xargs stat -c '%n %U %a' || true"
+    readable = host.sh(search, stdin=USER_PIN.encode())  # sudo logs its command line
     assert readable == "/etc/zlinux-crypto/apache/pin.cnf root 600"

@@ -46,7 +46,8 @@ def start(name: str, image: str, options: Sequence[str] = ()) -> None:
     authorise = ["exec", "--interactive", container(name), "sh", "-c", "cat >/etc/ssh/lab_authorized_keys"]
     podman(*authorise, stdin=KEY.with_suffix(".pub").read_bytes())
     port = podman("port", container(name), "22").rpartition(":")[2]
-    (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n")
+    user = "root" if images.RECIPES[image].architecture else "admin"  # an emulated sudo cannot raise its privileges
+    (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n    User {user}\n")
     wait_until_booted(name)
 
 
@@ -95,7 +96,6 @@ def _prepare_ssh() -> None:
             # A name without a lab host must reach nothing, least of all a real host of that name.
             "    HostName 127.0.0.1\n"
             "    Port 1\n"
-            "    User admin\n"
             f'    IdentityFile "{KEY}"\n'
             "    IdentitiesOnly yes\n"
             "    StrictHostKeyChecking no\n"

@@ -43,7 +43,7 @@ def recover(change: Change) -> None:
     identity = intent["token"]
     for folder in _touched_folders(intent):
         if intent["setting_up"] and not folders.object_files(folder):
-            # Half a PIN change leaves normal flags and no PIN that works. With no keys at stake, start again.
+            # Half a PIN change leaves normal flags and no PIN that works. With no keys at stake, redo the step.
             _copy(change, identity["id"], folder)
             _reset(folder, intent["backup"])
             pins.Memory(identity["id"]).forget_proofs()

@@ -94,12 +94,12 @@ def _converge(change: Change, wanted: Wanted) -> Token:
     earlier = folders.latest_backup(token.id) if INITIALISE in steps else None
     if earlier:
         change.warnings.append(f"The {token} is blank, but it held keys before. Their last backup is {earlier}.")
-    with backup.protected(change, token, setting_up=steps != [PROVE_USER_PIN]):
-        for step in steps:
+    for step in steps:
+        with backup.protected(change, token, setting_up=step not in (PROVE_SO_PIN, PROVE_USER_PIN)):
             STEPS[step](token, wanted)
             token = discovery.locate(wanted.declared, create_files=True)
-        if token.condition != "ready" or _remaining_steps(token, wanted):
-            raise HostError(f"The {token} is still not ready. Its flags are {', '.join(token.info.flags)}.")
+    if token.condition != "ready" or _remaining_steps(token, wanted):
+        raise HostError(f"The {token} is still not ready. Its flags are {', '.join(token.info.flags)}.")
     return token
 
 
