@@ -59,6 +59,7 @@ def test_a_value_cannot_become_syntax(value):
         ("slot 1 {\nstdll = a.so\n", "line 3: the file ends"),
         ("slot 1 {}\nslot 0x1 {}", "line 2: slot 1 is defined twice"),
         ("\nslot one {}", "line 2: expected a slot number"),
+        ("# old Mac line ends\rslot 1 {}", "line 1: unexpected character"),
         ("slot 1 { stdll a.so }", "expected '='"),
         ("slot 1 { stdll = a.so; }", "unexpected character ';'"),
     ],

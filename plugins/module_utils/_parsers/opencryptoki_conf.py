@@ -6,7 +6,7 @@ from typing import Dict, List, NamedTuple, Optional, Tuple
 
 from .._errors import HostError, ParseError
 
-LEXEME = re.compile(r'(?P<skip>[ \t\r\n]+|#[^\n]*)|"[^"]*"|[={}(),]|[A-Za-z0-9_./-]+')
+LEXEME = re.compile(r'(?P<skip>[ \t\n]+|\r\n|#[^\r\n]*)|"[^"]*"|[={}(),]|[A-Za-z0-9_./-]+')
 NUMBER = re.compile(r"0|[1-9][0-9]*|0x[0-9a-fA-F]+")
 BARE = re.compile(r"[A-Za-z./][A-Za-z0-9_./-]*")
 VERSION_SETTINGS = ("tokversion", "hwversion", "firmwareversion")
