@@ -2,14 +2,13 @@
 
 import pytest
 
-from lab.examples import SO_PIN, USER_PIN, web_host
+from lab.examples import web_host
 
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("image", ["forky-s390x", "debian12-s390x"])
-def test_site_serves_from_the_ica_token_and_says_that_no_card_did_the_work(start_host, tmp_path, image):
-    host = start_host(image, image)
+def test_site_serves_from_the_ica_token_and_says_that_no_card_did_the_work(start_host, tmp_path):
+    host = start_host("z", "debian12-s390x")
     declared = web_host("ica")
     del declared["zlinux_apache_sites"]["shop"]["expect"]
     run = host.site(tmp_path, declared)
@@ -23,5 +22,4 @@ def test_site_serves_from_the_ica_token_and_says_that_no_card_did_the_work(start
     assert "signing-in-software" in run.findings()
 
     assert host.site(tmp_path, declared).host()["changes"] == []
-    host.sh("systemctl stop apache2")
-    host.sh(f"printf '%s\\n' {SO_PIN} {USER_PIN} {USER_PIN} | pkcsconf -c 1 -u")
+    assert "libica.so" in host.sh("cat /proc/$(systemctl show -P MainPID apache2)/maps")

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from . import BUILD, OWNER, images
+from . import BUILD, OWNER, emulation, images
 from .podman import is_installed, limits, podman
 
 FOLDER = BUILD / "lab"
@@ -32,21 +32,14 @@ def start(name: str, image: str, options: Sequence[str] = ()) -> None:
     _prepare_ssh()
     remove(name)
     identity = [f"--name={container(name)}", f"--hostname={name}", f"--label={LABEL}"]
-    podman(
-        "run",
-        "--detach",
-        "--systemd=always",
-        "--publish=127.0.0.1::22",
-        *identity,
-        *limits(),
-        *options,
-        source,
-        "/sbin/init",
-    )
+    emulated = images.RECIPES[image].architecture is not None
+    seccomp = [f"--security-opt=seccomp={emulation.seccomp_profile(FOLDER)}"] if emulated else []
+    ssh = "--publish=127.0.0.1::22"
+    podman("run", "--detach", "--systemd=always", ssh, *identity, *limits(), *seccomp, *options, source, "/sbin/init")
     authorise = ["exec", "--interactive", container(name), "sh", "-c", "cat >/etc/ssh/lab_authorized_keys"]
     podman(*authorise, stdin=KEY.with_suffix(".pub").read_bytes())
     port = podman("port", container(name), "22").rpartition(":")[2]
-    user = "root" if images.RECIPES[image].architecture else "admin"  # an emulated sudo cannot raise its privileges
+    user = "root" if emulated else "admin"  # an emulated sudo cannot raise its privileges
     (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n    User {user}\n")
     wait_until_booted(name)
 

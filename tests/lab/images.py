@@ -35,9 +35,8 @@ RECIPES = {
         parent="debian13",
         packages="opencryptoki softhsm2 apache2 libengine-pkcs11-openssl pkcs11-provider openssl opensc strace curl",
     ),
-    # The two generations of IBM's stack: openCryptoki 3.8 with libica 3, and the current ones.
+    # For the real ICA token. Debian 13's s390x packages are not on every mirror.
     "debian12-s390x": Recipe("bookworm", architecture="s390x"),
-    "forky-s390x": Recipe("forky", architecture="s390x"),
 }
 
 
