@@ -3,30 +3,34 @@ VENV := $(CURDIR)/.venv
 COLLECTIONS := $(CURDIR)/build/collections
 COLLECTION := $(COLLECTIONS)/ansible_collections/zlinux/crypto
 
-export PATH := $(VENV)/bin:$(PATH)
+export PATH := $(VENV)/bin:$(PATH):/usr/sbin
 export PYTHONPATH := $(CURDIR)/tests:$(COLLECTIONS)
 export ANSIBLE_COLLECTIONS_PATH := $(COLLECTIONS)
 export LC_ALL := C.UTF-8
 
-.PHONY: help demo test test-all scenario lint bench clean distclean tools
+.PHONY: help demo demo-z test test-all scenario lint bench clean distclean tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-16s %s\n", $$1, $$2}'
 
 demo: tools ## Take three bare containers to proven TLS, and write a report
 	@tests/lab/prerequisites.sh lab
-	@python -m lab.demo
+	@python -m lab.demo demo
+
+demo-z: tools ## The same on emulated s390x, with IBM's real libraries and simulated cards
+	@tests/lab/prerequisites.sh lab s390x
+	@python -m lab.demo demo-z
 
 test: tools ## Linters, sanity, unit tests, Molecule scenarios and fault tests
-	@tests/lab/prerequisites.sh lab tests
+	@tests/lab/prerequisites.sh lab tests s390x
 	@python -m lab.suite quick
 
 test-all: tools ## The same, with the slow tests too
-	@tests/lab/prerequisites.sh lab tests s390x
+	@tests/lab/prerequisites.sh lab tests s390x vm
 	@python -m lab.suite all
 
 scenario: tools ## One Molecule scenario: make scenario S=default
-	@tests/lab/prerequisites.sh lab
+	@tests/lab/prerequisites.sh lab $(if $(findstring s390x,$(S)),s390x)
 	@python -m lab.suite scenario $(or $(S),default)
 
 lint: tools ## ruff, mypy, yamllint, ansible-lint and ansible-test sanity

@@ -7,6 +7,7 @@ ansible:
       inject_facts_as_vars: false
       interpreter_python: /usr/bin/python3
       callback_result_format: yaml
+      timeout: 60
     ssh_connection:
       pipelining: true
       ssh_common_args: -F '${LAB_SSH_CONFIG}'

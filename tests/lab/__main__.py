@@ -1,8 +1,8 @@
-"""python -m lab up NAME=IMAGE... | down NAME... | clean | forget-images"""
+"""python -m lab up NAME=IMAGE[+CARDS]... | down NAME... | clean | forget-images"""
 
 import sys
 
-from . import hosts, images
+from . import hosts, images, vm
 
 
 def main(command: str = "", *words: str) -> None:
@@ -11,6 +11,7 @@ def main(command: str = "", *words: str) -> None:
     elif command == "down":
         hosts.remove(*words)
     elif command == "clean":
+        vm.stop_all()
         hosts.remove_all()
     elif command == "forget-images":
         images.remove_all()

@@ -15,6 +15,7 @@ def write_config(path: Path, **defaults: str) -> dict[str, str]:
         "inject_facts_as_vars": "false",
         "interpreter_python": "/usr/bin/python3",
         "callback_result_format": "yaml",
+        "timeout": "60",  # an emulated sshd on a busy machine
         **defaults,
     }
     config["ssh_connection"] = {"pipelining": "true", "ssh_common_args": f"-F '{hosts.SSH_CONFIG}'"}

@@ -1,55 +1,57 @@
-"""`make demo`: three bare hosts, PINs in Ansible Vault, and one run of zlinux.crypto.site."""
+"""python -m lab.demo demo | demo-z: three hosts, PINs in Ansible Vault, and one run of zlinux.crypto.site."""
 
 import secrets
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import yaml
 
 from . import BUILD, CHECKOUT, controller, hosts
 
-INVENTORY = CHECKOUT / "inventories" / "demo"
-FOLDER = BUILD / "demo"
+HOSTS = {"demo": "bare Debian containers", "demo-z": "emulated s390x containers with simulated cards"}
 
 
-def main() -> int:
-    names = list(yaml.safe_load((INVENTORY / "hosts.yml").read_text())["web"]["hosts"])
-    shutil.rmtree(FOLDER, ignore_errors=True)
-    FOLDER.mkdir(parents=True)
+def main(demo: str) -> int:
+    inventory, folder = CHECKOUT / "inventories" / demo, BUILD / demo
+    declared = yaml.safe_load((inventory / "hosts.yml").read_text())["web"]["hosts"]
+    names = list(declared)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
 
-    print(f"1/3 Starting bare Debian containers: {', '.join(names)}", flush=True)
-    hosts.start_all(dict.fromkeys(names, "debian13"))
+    print(f"1/3 Starting {HOSTS[demo]}: {', '.join(names)}", flush=True)
+    hosts.start_all({name: (declared[name] or {}).get("lab_image", "debian13") for name in names})
 
     print("2/3 Generating PINs and encrypting them with Ansible Vault", flush=True)
-    password = FOLDER / "vault-password"
+    password = folder / "vault-password"
     password.touch(mode=0o600)
     password.write_text(secrets.token_urlsafe(32))
     environment = controller.write_config(
-        FOLDER / "ansible.cfg",
-        inventory=f"{INVENTORY},{FOLDER / 'inventory' / 'hosts.yml'}",
+        folder / "ansible.cfg",
+        inventory=f"{inventory},{folder / 'inventory' / 'hosts.yml'}",
         vault_password_file=str(password),
         display_skipped_hosts="false",
     )
-    _write_private_inventory(names, environment)
+    _write_private_inventory(folder, names, environment)
 
     print("3/3 Running ansible-playbook zlinux.crypto.site", flush=True)
     status = _run(["ansible-playbook", "zlinux.crypto.site"], environment)
     print(
         "The hosts are still running, and `make clean` removes them. To go on:\n"
-        "  export ANSIBLE_CONFIG=build/demo/ansible.cfg\n"
+        f"  export ANSIBLE_CONFIG=build/{demo}/ansible.cfg\n"
         "  .venv/bin/ansible-playbook zlinux.crypto.verify\n"
         f"  ssh -F build/lab/ssh_config {names[0]}\n\n"
-        f"Open the report: {FOLDER / 'report' / 'report.html'}"
+        f"Open the report: {folder / 'report' / 'report.html'}"
     )
     return status
 
 
-def _write_private_inventory(names: list[str], environment: dict[str, str]) -> None:
+def _write_private_inventory(work: Path, names: list[str], environment: dict[str, str]) -> None:
     """What must not be in the checkout's inventory: each host's own PINs, and this machine's paths."""
-    folder = FOLDER / "inventory"
+    folder = work / "inventory"
     (folder / "host_vars").mkdir(parents=True)
-    settings = {"zlinux_report_dir": str(FOLDER / "report"), "zlinux_request_dir": str(FOLDER / "requests")}
+    settings = {"zlinux_report_dir": str(work / "report"), "zlinux_request_dir": str(work / "requests")}
     (folder / "hosts.yml").write_text(yaml.safe_dump({"all": {"vars": settings}}))
     for name in names:
         pins = yaml.safe_dump({"vault_user_pin": secrets.token_urlsafe(6), "vault_so_pin": secrets.token_urlsafe(6)})
@@ -70,4 +72,4 @@ def _run(command: list[str], environment: dict[str, str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1]))

@@ -1,7 +1,5 @@
-# Turns a minimal Debian into a bare host: systemd, SSH, Python, and an administrator who can use sudo.
-apt-get update
-apt-get install --yes --no-install-recommends systemd systemd-sysv dbus openssh-server sudo passwd python3 \
-    procps iproute2
+# shellcheck shell=sh
+# Turns a Debian root into a lab host, with an administrator who can use sudo.
 useradd --create-home --shell /bin/bash admin
 echo 'admin ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/admin
 echo 'AuthorizedKeysFile /etc/ssh/lab_authorized_keys' >/etc/ssh/sshd_config.d/lab.conf

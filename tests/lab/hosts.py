@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from . import BUILD, OWNER, emulation, images
+from . import BUILD, OWNER, card, images
 from .podman import is_installed, limits, podman
 
 FOLDER = BUILD / "lab"
@@ -21,50 +21,58 @@ def container(name: str) -> str:
 
 
 def start_all(wanted: dict[str, str]) -> None:
-    """`wanted` maps host names to image names."""
+    """`wanted` maps host names to image names, each with an optional layout of cards: forky-s390x+cca."""
     with ThreadPoolExecutor() as pool:
         list(pool.map(start, wanted, wanted.values()))
 
 
-def start(name: str, image: str, options: Sequence[str] = ()) -> None:
+def start(name: str, image_and_cards: str, options: Sequence[str] = ()) -> None:
     """Replaces a host of that name."""
+    image, _plus, layout = image_and_cards.partition("+")
     source = images.ensure(image)
-    _prepare_ssh()
+    prepare_ssh()
     remove(name)
     identity = [f"--name={container(name)}", f"--hostname={name}", f"--label={LABEL}"]
-    emulated = images.RECIPES[image].architecture is not None
-    seccomp = [f"--security-opt=seccomp={emulation.seccomp_profile(FOLDER)}"] if emulated else []
+    cards = card.container_options(card.mount(name, layout)) if layout else []
     ssh = "--publish=127.0.0.1::22"
-    podman("run", "--detach", "--systemd=always", ssh, *identity, *limits(), *seccomp, *options, source, "/sbin/init")
+    podman("run", "--detach", "--systemd=always", ssh, *identity, *limits(), *cards, *options, source, "/sbin/init")
     authorise = ["exec", "--interactive", container(name), "sh", "-c", "cat >/etc/ssh/lab_authorized_keys"]
     podman(*authorise, stdin=KEY.with_suffix(".pub").read_bytes())
-    port = podman("port", container(name), "22").rpartition(":")[2]
-    user = "root" if emulated else "admin"  # an emulated sudo cannot raise its privileges
-    (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n    User {user}\n")
+    # An emulated sudo cannot raise its privileges.
+    user = "root" if images.RECIPES[image].architecture else "admin"
+    announce(name, int(podman("port", container(name), "22").rpartition(":")[2]), user)
     wait_until_booted(name)
 
 
-def wait_until_booted(name: str) -> None:
-    deadline = time.monotonic() + BOOT_SECONDS
-    ask = ["ssh", "-F", str(SSH_CONFIG), name, "systemctl is-system-running --wait"]
+def announce(name: str, port: int, user: str) -> None:
+    (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n    User {user}\n")
+
+
+def wait_until_booted(name: str, seconds: int = BOOT_SECONDS) -> None:
+    deadline = time.monotonic() + seconds
+    ask = ["ssh", "-F", str(SSH_CONFIG), "-o", "ConnectTimeout=60", name, "systemctl is-system-running --wait"]
     while subprocess.run(ask, capture_output=True, stdin=subprocess.DEVNULL, check=False).stdout.strip() not in (
         b"running",
         b"degraded",
     ):
         if time.monotonic() > deadline:
-            raise SystemExit(f"{name} did not boot within {BOOT_SECONDS} seconds. See: podman logs {container(name)}")
-        time.sleep(0.2)
+            raise SystemExit(
+                f"{name} did not boot within {seconds} seconds. See its console in {FOLDER}, or podman logs."
+            )
+        time.sleep(0.5)
 
 
 def remove(*names: str) -> None:
     _remove_containers([container(name) for name in names])
     for name in names:
         (FOLDER / f"{name}.host").unlink(missing_ok=True)
+        card.unmount(name)
 
 
 def remove_all() -> None:
     if is_installed():
         _remove_containers(podman("ps", "--all", "--quiet", f"--filter=label={LABEL}").split())
+    card.unmount_all()
 
 
 def _remove_containers(containers: list[str]) -> None:
@@ -75,7 +83,7 @@ def _remove_containers(containers: list[str]) -> None:
         podman("rm", "--force", "--ignore", *containers)
 
 
-def _prepare_ssh() -> None:
+def prepare_ssh() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     with open(FOLDER / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -93,5 +101,6 @@ def _prepare_ssh() -> None:
             "    IdentitiesOnly yes\n"
             "    StrictHostKeyChecking no\n"
             "    UserKnownHostsFile /dev/null\n"
+            "    ServerAliveInterval 30\n"
             "    LogLevel ERROR\n"
         )

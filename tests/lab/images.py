@@ -10,7 +10,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import BUILD
+from . import BUILD, emulated
 from .podman import is_installed, limits, podman
 
 REPOSITORY = "localhost/zlinux-lab"
@@ -20,23 +20,33 @@ SETUP = Path(__file__).with_name("host-setup.sh")
 @dataclass(frozen=True)
 class Recipe:
     suite: str
+    packages: str
     parent: str | None = None
-    packages: str = ""
     architecture: str | None = None  # emulated; by default this machine's own
+    borrows_systemd: bool = False
 
 
+HOST = "openssh-server sudo passwd python3 procps iproute2"
+S390X_HOST = f"{HOST} systemd-standalone-sysusers systemd-standalone-tmpfiles kmod s390-tools apache2 openssl"
+S390X_STACK = "libica-utils opencryptoki openssl-ibmca libengine-pkcs11-openssl"
+SYSTEMD = "systemd systemd-sysv dbus"
 RECIPES = {
-    "debian13": Recipe("trixie"),
+    "debian13": Recipe("trixie", f"{HOST} {SYSTEMD}"),
     # Its openCryptoki 3.8 has no pkcsstats.
-    "debian12": Recipe("bookworm"),
+    "debian12": Recipe("bookworm", f"{HOST} {SYSTEMD}"),
     # For tests that are not about installing, with the tools that an administrator would use by hand.
     "debian13-stack": Recipe(
         "trixie",
+        "opencryptoki softhsm2 apache2 libengine-pkcs11-openssl pkcs11-provider openssl opensc strace curl",
         parent="debian13",
-        packages="opencryptoki softhsm2 apache2 libengine-pkcs11-openssl pkcs11-provider openssl opensc strace curl",
     ),
-    # For the real ICA token. Debian 13's s390x packages are not on every mirror.
-    "debian12-s390x": Recipe("bookworm", architecture="s390x"),
+    # libica 4 and the ibmca provider. Debian 13's s390x packages are not on every mirror, and are older.
+    "forky-s390x": Recipe("forky", f"{S390X_HOST} {S390X_STACK}", architecture="s390x", borrows_systemd=True),
+    # libica 3 and the ibmca engine, which the roles install.
+    "bookworm-s390x": Recipe("bookworm", S390X_HOST, architecture="s390x", borrows_systemd=True),
+    "vm-s390x": Recipe(
+        "bookworm", f"{HOST} {SYSTEMD} udev kmod busybox-static s390-tools openssl {S390X_STACK}", architecture="s390x"
+    ),
 }
 
 
@@ -45,19 +55,22 @@ def ensure(name: str) -> str:
         raise SystemExit(f"There is no lab image {name}. Choose from: {', '.join(RECIPES)}.")
     recipe = RECIPES[name]
     parent = ensure(recipe.parent) if recipe.parent else None
-    install = f"apt-get update && apt-get install --yes --no-install-recommends {recipe.packages}"
-    script = install if parent else SETUP.read_text()
-    digest = hashlib.sha256(f"{recipe} {parent} {script}".encode()).hexdigest()[:12]
-    image = f"{REPOSITORY}:{name}-{digest}"
+    script = _install(recipe.packages) if parent else SETUP.read_text()
+    emulation = emulated.recipe_text() if recipe.borrows_systemd else ""
+    image = _tag(name, f"{recipe} {parent} {script} {emulation}")
     BUILD.mkdir(exist_ok=True)
     with open(BUILD / f"image-{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not podman("images", "--quiet", image):
-            print(
-                f"Building the image {name}. That takes {'some minutes' if recipe.architecture else 'a minute'}, once.",
-                flush=True,
-            )
-            _customise(parent or _base(recipe), script, image)
+        if podman("images", "--quiet", image):
+            return image
+        duration = "some minutes" if recipe.architecture else "a minute"
+        print(f"Building the image {name}. That takes {duration}, once.", flush=True)
+        source = parent or _base(recipe)
+        if recipe.borrows_systemd:
+            with emulated.parts(ensure("debian13")) as folder:
+                _customise(source, emulated.INSTALL + script, image, emulated.volume(folder))
+        else:
+            _customise(source, script, image)
     return image
 
 
@@ -67,11 +80,19 @@ def remove_all() -> None:
         podman("rmi", *names)
 
 
-def _customise(source: str, script: str, image: str) -> None:
+def _tag(name: str, recipe: str) -> str:
+    return f"{REPOSITORY}:{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
+
+
+def _install(packages: str) -> str:
+    return f"apt-get update && apt-get install --yes --no-install-recommends {packages}"
+
+
+def _customise(source: str, script: str, image: str, *options: str) -> None:
     builder = "zlinux-lab-build-" + image.rpartition(":")[2]
     try:
-        options = ["--replace", f"--name={builder}", "--env=DEBIAN_FRONTEND=noninteractive", *limits()]
-        podman("run", *options, source, "/bin/sh", "-euc", script)
+        settings = ["--replace", f"--name={builder}", "--env=DEBIAN_FRONTEND=noninteractive", *limits()]
+        podman("run", *settings, *options, source, "/bin/sh", "-euc", script)
         podman("commit", "--quiet", builder, image)
     finally:
         podman("rm", "--force", "--ignore", builder)
@@ -80,19 +101,26 @@ def _customise(source: str, script: str, image: str) -> None:
 def _base(recipe: Recipe) -> str:
     """From mmdebstrap on Debian and Ubuntu. Elsewhere, or with LAB_OFFICIAL_IMAGES=1, Debian's official image."""
     suite, foreign = recipe.suite, [f"--arch={recipe.architecture}"] if recipe.architecture else []
-    if os.environ.get("LAB_OFFICIAL_IMAGES") or not (shutil.which("mmdebstrap") and shutil.which("apt-config")):
-        return podman("pull", "--quiet", *foreign, f"debian:{suite}")
-    base = f"{REPOSITORY}:base-{suite}-{recipe.architecture or 'native'}"
+    base = _tag(f"base-{suite}", f"{foreign} {recipe.packages}")
     if podman("images", "--quiet", base):
+        return base
+    if os.environ.get("LAB_OFFICIAL_IMAGES") or not (shutil.which("mmdebstrap") and shutil.which("apt-config")):
+        _customise(podman("pull", "--quiet", *foreign, f"debian:{suite}"), _install(recipe.packages), base)
         return base
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         tarball = f"{folder}/root.tar"
-        command = ["mmdebstrap", "--variant=apt", *foreign, *_apt_options(), suite, tarball, *_mirror()]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            raise SystemExit(f"{done.stderr[-2000:]}\nmmdebstrap failed. LAB_OFFICIAL_IMAGES=1 does without it.")
+        mmdebstrap(suite, Path(tarball), "--variant=apt", f"--include={recipe.packages}", *foreign)
         podman("import", "--quiet", "--change=ENV PATH=/usr/sbin:/usr/bin:/sbin:/bin", tarball, base)
     return base
+
+
+def mmdebstrap(suite: str, target: Path, *contents: str) -> None:
+    command = ["mmdebstrap", *contents, *_apt_options(), suite, str(target), *_mirror()]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(
+            f"{done.stderr[-2000:]}\nmmdebstrap failed. Containers do without it under LAB_OFFICIAL_IMAGES=1."
+        )
 
 
 def _mirror() -> list[str]:

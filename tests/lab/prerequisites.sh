@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the system packages that are missing for: python, lab, tests, s390x. It says so first.
+# Installs the system packages that are missing for: python, lab, tests, s390x, vm. It says so first.
 set -eu
 
 have() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null 2>&1; }
@@ -34,6 +34,18 @@ for purpose in "$@"; do
         emulate=yes
         have qemu-s390x-static || need qemu-user-static
         [ "$manager" != apt ] || have arch-test || need arch-test
+        have fusermount3 || need fuse3
+        have s390x-linux-gnu-gcc || need gcc-s390x-linux-gnu
+        [ "$manager" != apt ] || [ -d /usr/s390x-linux-gnu/include ] || need libc6-dev-s390x-cross
+        ;;
+    vm)
+        case "$manager" in
+        apt) have qemu-system-s390x || need qemu-system-misc ;;
+        *) have qemu-system-s390x || need qemu-system-s390x ;;
+        esac
+        have mke2fs || need e2fsprogs
+        have cpio || need cpio
+        have depmod || need kmod
         ;;
     tests)
         have openssl || need openssl

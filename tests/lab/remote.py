@@ -17,6 +17,7 @@ from . import CHECKOUT, controller, hosts
 
 ON_HOST = Path(__file__).with_name("on_host")
 TOOLS = "/opt/lab"
+AS_ROOT = '$([ "$USER" = root ] || echo sudo) bash -c '
 Record = dict[str, Any]
 
 
@@ -31,7 +32,7 @@ class PlaybookRun:
         return dict(json.loads((self.report_folder / "report.json").read_text()))
 
     def host(self, name: str | None = None) -> Record:
-        return next(host for host in self.report["hosts"] if name in (None, host["name"]))
+        return dict(next(host for host in self.report["hosts"] if name in (None, host["name"])))
 
     def findings(self, name: str | None = None) -> dict[str, Record]:
         return {finding["id"]: finding for finding in self.host(name)["findings"]}
@@ -70,7 +71,7 @@ class Host:
     def run(self, script: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         """As root, with the groups that root has by now."""
         shared = ["-o", "ControlMaster=auto", "-o", "ControlPersist=30", "-o", "ControlPath=/tmp/zlinux-lab-%C"]
-        command = ["ssh", "-F", str(hosts.SSH_CONFIG), *shared, self.name, "sudo bash -c " + shlex.quote(script)]
+        command = ["ssh", "-F", str(hosts.SSH_CONFIG), *shared, self.name, AS_ROOT + shlex.quote(script)]
         return subprocess.run(command, input=stdin, capture_output=True, check=False)
 
     def sh(self, script: str, stdin: bytes = b"") -> str:

@@ -20,6 +20,7 @@ from . import BUILD, CHECKOUT, ansible_test, controller, hosts
 
 RESULTS = BUILD / "results"
 SCENARIOS = sorted(path.parent.name for path in (CHECKOUT / "molecule").glob("*/molecule.yml"))
+SLOW_STAGES = ("scenario-s390x-token", "scenario-s390x-bookworm", "s390x", "vm")
 # A stage is mostly one busy process, or waiting for one.
 PARALLEL_STAGES = 2
 
@@ -91,7 +92,10 @@ def stages(kind: str, *names: str) -> dict[str, Stage]:
     faults: dict[str, Stage] = {
         path.stem.removeprefix("test_"): partial(pytest, [str(path), *chosen]) for path in files
     }
-    return {"unit": partial(pytest, ["tests/unit", *chosen]), **scenarios, **faults, **LINT}
+    every: dict[str, Stage] = {**scenarios, **faults, "unit": partial(pytest, ["tests/unit", *chosen]), **LINT}
+    # The emulated ones take longest, so they start first.
+    names_in_order = sorted(every, key=lambda name: "s390x" not in name and name != "vm")
+    return {name: every[name] for name in names_in_order if kind == "all" or name not in SLOW_STAGES}
 
 
 def run_stage(name: str, stage: Stage) -> Counter[str]:

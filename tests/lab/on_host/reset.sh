@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Takes a host of the image debian13-stack back to packages that were just installed.
 set -eu
 [ -e /opt/lab/etc.tar ] || tar -cf /opt/lab/etc.tar -C /etc apache2 opencryptoki group gshadow

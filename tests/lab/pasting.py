@@ -1,0 +1,21 @@
+"""What happens to a tool's output on its way through terminals, mails and editors."""
+
+import random
+import re
+
+PROMPTS = ("# lszcrypt -V", "[root@zlnx01 ~]# icastats -A", "admin@z1:~$ sudo lsdasd", "z1:/tmp # cat /proc/sysinfo")
+
+
+def pasted(text: str, generator: random.Random) -> str:
+    def sometimes() -> bool:
+        return generator.random() < 0.5
+
+    lines = text.splitlines()
+    if sometimes():
+        lines = [re.sub(r" {3,}", "\t", line) for line in lines]
+    if sometimes():
+        lines = [generator.choice(PROMPTS), *lines, *(["[root@zlnx01 ~]# "] if sometimes() else [])]
+    if sometimes():
+        lines = [each for line in lines for each in ([line, " "] if sometimes() else [line])]
+    indent, ending = generator.choice(["", "", "    ", "\t", "\xa0\xa0"]), generator.choice(["\n", "\r\n", " \n", "\r"])
+    return ("\ufeff" if sometimes() else "") + "".join(indent + line + ending for line in lines)
