@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Translating a cipher suite's name."""
 

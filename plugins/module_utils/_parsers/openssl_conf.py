@@ -26,6 +26,7 @@ def parse(text: str, read_included: Callable[[str], List[str]]) -> Sections:
                     section = read(included, section, depth + 1)
             elif "=" in line:
                 name, _equals, value = line.partition("=")
+                sections[section].pop(name.strip(), None)  # as in OpenSSL, a name that is set again moves to the end
                 sections[section][name.strip()] = value.strip().strip('"')
         return section
 
