@@ -3,7 +3,7 @@
 
 from typing import Dict, List, Optional, Sequence
 
-from . import _files, _lease, _state
+from . import _accounts, _commands, _files, _lease, _state
 from ._files import FileState
 from ._journal import Journal
 from ._state import Record
@@ -55,12 +55,18 @@ class Change:
         """For a file that no running service depends on. The others go through `_service`."""
         if not differs(path, wanted):
             return
-        self.show_file(path, wanted, secret)
+        if not _state.holds(path):
+            self.show_file(path, wanted, secret)
         if self.begin(f"{'write' if wanted else 'remove'} {path}"):
             current = _files.read_state(path)
             wanted = _files.inherit(wanted, current)
             self.journal.record_file(path, current, wanted, secret)
             _files.write_state(path, wanted)
+
+    def provide_group(self, group: str) -> None:
+        if _accounts.group_id(group) is None and self.begin(f"create the group {group}"):
+            self.journal.record("group", group=group)
+            _commands.run(["groupadd", "--system", group])
 
     def postpone(self, subject: str, change: str, waits_for: str) -> None:
         """Reports a change that may not be made yet, and leaves a note for `verify`."""

@@ -2,12 +2,32 @@
 """The subsets of `crypto_facts`. A part that is missing or broken is reported as such, and fails nothing."""
 
 import platform
-from typing import Callable, Dict, List
+from typing import Callable, Dict, List, Optional
 
-from . import _change, _hardware, _opencryptoki, _openssl, _platform, _registry, _service, _systemd
+from . import (
+    _accounts,
+    _ap,
+    _change,
+    _commands,
+    _cpacf,
+    _files,
+    _hardware,
+    _libica,
+    _offload,
+    _opencryptoki,
+    _openssl,
+    _platform,
+    _registry,
+    _selinux,
+    _service,
+    _systemd,
+)
 from ._errors import HostError
+from ._ibmca import state as ibmca
+from ._parsers import proc_crypto
 from ._pkcs11 import backup, discovery
 from ._state import Record
+from ._zcrypt import state as zcrypt
 
 
 def _machine() -> Record:
@@ -15,16 +35,56 @@ def _machine() -> Record:
         "distribution": _platform.os_release().get("PRETTY_NAME"),
         "kernel": platform.release(),
         "fips_mode": _openssl.fips_mode(),
+        **_hardware.machine(),
     }
+
+
+def _unless(reason: Optional[str], read: Callable[[], Record]) -> Record:
+    return {"available": False, "reason": reason} if reason else {"available": True, "reason": None, **read()}
+
+
+def _away_from_ibm_z() -> Optional[str]:
+    return None if _hardware.is_ibm_z() else _hardware.why_not_ibm_z()
+
+
+def zcrypt_state() -> Record:
+    return _unless(None if _ap.read_bus() else _away_from_ibm_z(), zcrypt.describe)
+
+
+def why_no_libica() -> Optional[str]:
+    has_tools = _commands.which("icainfo") and _commands.which("icastats")
+    return _away_from_ibm_z() or (None if has_tools else "libica's tools are not installed.")
+
+
+def ibmca_state(interface: str = "auto", algorithms: Optional[List[str]] = None) -> Record:
+    return _unless(_away_from_ibm_z(), lambda: ibmca.describe(interface, algorithms))
+
+
+def _kernel_crypto() -> Record:
+    text = _files.read_text("/proc/crypto")
+    return _unless(
+        None if text else "The kernel lists no algorithm in /proc/crypto.", lambda: proc_crypto.parse(text or "")
+    )
 
 
 def _tokens() -> Record:
     return {**discovery.describe_all(), "interrupted_change": backup.is_recovery_due()}
 
 
+def _one_service(entry: Record) -> Record:
+    user = entry["user"] if entry["user"] and _accounts.user_exists(entry["user"]) else None
+    groups = sorted({token["group"] for token in entry["tokens"]}) if user else []
+    return {
+        **entry,
+        "active": _systemd.status(entry["unit"]).active,
+        "missing_groups": [group for group in groups if user not in _accounts.members(group)],
+        "may_open_device": zcrypt.may_open_device(user) if user and zcrypt.device() else None,
+    }
+
+
 def _services() -> Record:
     return {
-        "services": [{**entry, "active": _systemd.status(entry["unit"]).active} for entry in _registry.services()],
+        "services": [_one_service(entry) for entry in _registry.services()],
         "pending": _change.pending_changes(),
         "interrupted": _service.owed_restarts(),
     }
@@ -33,6 +93,13 @@ def _services() -> Record:
 SUBSETS: Dict[str, Callable[[], Record]] = {
     "machine": _machine,
     "hardware": _hardware.describe,
+    "zcrypt": zcrypt_state,
+    "cpacf": lambda: _unless(_away_from_ibm_z(), _cpacf.describe),
+    "libica": lambda: _unless(why_no_libica(), _libica.describe),
+    "ibmca": ibmca_state,
+    "offload": _offload.describe,
+    "kernel_crypto": _kernel_crypto,
+    "selinux": _selinux.describe,
     "openssl": _openssl.describe,
     "opencryptoki": _opencryptoki.describe,
     "pkcs11": _tokens,

@@ -78,6 +78,15 @@ def write_state(path: str, state: Optional[FileState]) -> None:
         _commands.run(["restorecon", path], check=False)
 
 
+def write_attribute(path: str, value: str) -> None:
+    """Of sysfs, which takes a value in one write and can refuse it."""
+    try:
+        with os.fdopen(os.open(path, os.O_WRONLY | os.O_TRUNC), "wb", buffering=0) as stream:
+            stream.write(value.encode() + b"\n")
+    except OSError as error:
+        raise HostError(f"The kernel refused {value} for {path}: {error.strerror}.") from None
+
+
 def remove(path: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         os.unlink(path)

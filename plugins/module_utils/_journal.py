@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The write-ahead journal: each entry is on disk before the change that it describes is made."""
 
+import contextlib
 import hashlib
 from typing import Any, List, Optional
 
 from . import _accounts, _files, _state
+from ._errors import HostError
 from ._files import FileState
 from ._state import Record
 
@@ -35,11 +37,15 @@ class Journal:
         )
 
     def undo(self, entries: List[Record]) -> None:
-        """Reverses file and group entries, which may belong to earlier runs, newest first."""
+        """Reverses file, sysfs and group entries, which may belong to earlier runs, newest first."""
         self.record("undo", entries=[{"run": entry["run"], "number": entry["number"]} for entry in entries])
         for entry in reversed(entries):
             if entry["type"] == "group_member":
                 _accounts.leave(entry["user"], entry["group"])
+            elif entry["type"] == "sysfs":
+                # One that is refused, as the kernel's -1 for no domain is, must not keep the others from going back.
+                with contextlib.suppress(HostError):
+                    _files.write_attribute(entry["path"], entry["before"])
             elif entry["before"] is None or not entry["secret"]:
                 _files.write_state(entry["path"], _state_before(entry))
 

@@ -4,6 +4,7 @@
 import glob
 import os
 import re
+import stat
 from typing import List, Optional
 
 from . import _accounts, _commands, _files, _registry, _service, _systemd
@@ -41,12 +42,15 @@ def converge(change: Change, options: Record) -> Record:
         state = _files.read_state(os.path.realpath(path))
         if state:
             change.write_file(os.path.realpath(path), state._replace(mode=0o640, uid=0, gid=_accounts.group_id(GROUP)))
+    declared = [slot["number"] for slot in options["slots"]]
+    for ours in opencryptoki.slots_of(wanted):
+        if ours.number in declared or ours.type in options["token_types"]:
+            _converge_folder(change, ours)
     _converge_daemon(change, config, wanted)
     if change.check_mode:
         return {"slots": []}
 
     slots = describe_slots()
-    declared = [slot["number"] for slot in options["slots"]]
     for slot in slots:
         if slot["problem"] and (slot["slot"] in declared or slot["type"] in options["token_types"]):
             change.warnings.append(f"Slot {slot['slot']} is configured but shows no token: {slot['problem']}")
@@ -145,14 +149,25 @@ def _require_keys_stay_reachable(before: Config, after: Config) -> None:
 
 
 def _converge_group(change: Change, members: List[str]) -> None:
-    if _accounts.group_id(GROUP) is None and change.begin(f"create the group {GROUP}"):
-        change.journal.record("group", group=GROUP)
-        _commands.run(["groupadd", "--system", GROUP])
+    change.provide_group(GROUP)
     for user in sorted(set(members) - set(_accounts.members(GROUP))):
         change.show(f"group {GROUP}", "", user + "\n")
         if change.begin(f"add {user} to {GROUP}"):
             change.journal.record("group_member", user=user, group=GROUP)
             _accounts.join(user, GROUP)
+
+
+def _converge_folder(change: Change, slot: opencryptoki.Slot) -> None:
+    """Recent releases drop a token whose folder has another group, and some packages install it so."""
+    gid = _accounts.group_id(slot.group)
+    for path in (slot.folder, os.path.join(slot.folder, "TOK_OBJ")):
+        if gid is None or not os.path.isdir(path) or os.stat(path).st_gid == gid:
+            continue
+        before = {"gid": os.stat(path).st_gid, "mode": stat.S_IMODE(os.stat(path).st_mode)}
+        if change.begin(f"give {path} to the group {slot.group}"):
+            change.journal.record("setting", name=path, before=before, after={"gid": gid, "mode": 0o770})
+            os.chmod(path, 0o770)
+            os.chown(path, -1, gid)
 
 
 def _converge_daemon(change: Change, config: Config, wanted: Config) -> None:

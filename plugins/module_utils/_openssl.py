@@ -1,22 +1,52 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The host's OpenSSL: its folders, the sections of its configuration, and the suites that it has."""
 
+import functools
 import glob
 import os
 import re
-from typing import List, Optional
+from typing import Dict, List, Optional
 
 from . import _commands, _files
 from ._parsers import openssl_conf
 from ._state import Record
 
+# No engine or provider is loaded, and OpenSSL does not reach for the cards by itself.
+SOFTWARE_ONLY = {"OPENSSL_CONF": os.devnull, "OPENSSL_s390xcap": "nocex"}
+
+
+@functools.lru_cache(maxsize=None)
+def _build_details() -> str:
+    return _commands.run(["openssl", "version", "-a"], env=SOFTWARE_ONLY).stdout if _commands.which("openssl") else ""
+
+
+def folders() -> Dict[str, str]:
+    return dict(re.findall(r'^(OPENSSLDIR|ENGINESDIR|MODULESDIR): "(.*)"$', _build_details(), re.MULTILINE))
+
+
+def config_path() -> str:
+    """Empty without the openssl command."""
+    return os.path.join(folders()["OPENSSLDIR"], "openssl.cnf") if folders() else ""
+
+
+def sections_of(text: str) -> openssl_conf.Sections:
+    return openssl_conf.parse(text, _read_included)
+
+
+def uses_cards() -> bool:
+    """Recent releases send RSA and Diffie-Hellman to the cards without ibmca. Their library names the device."""
+    above_modules = os.path.dirname(folders().get("MODULESDIR", ""))
+    for library in glob.glob(glob.escape(above_modules) + "/libcrypto.so.*") if above_modules else []:
+        with open(library, "rb") as stream:
+            if b"/dev/z90crypt" in stream.read():
+                return True
+    return False
+
 
 def describe() -> Record:
-    shown = _commands.run(["openssl", "version", "-a"]).stdout if _commands.which("openssl") else ""
-    folders = dict(re.findall(r'^(OPENSSLDIR|ENGINESDIR|MODULESDIR): "(.*)"$', shown, re.MULTILINE))
-    config = os.path.join(folders["OPENSSLDIR"], "openssl.cnf") if folders else None
-    text = _files.read_text(config) if config else None
-    sections = openssl_conf.parse(text or "", _read_included)
+    shown, config = _build_details(), config_path()
+    text = _files.read_text(config)
+    sections = sections_of(text or "")
     init = sections["default"].get("openssl_conf")
     providers = sections.get(init or "", {}).get("providers")
     return {
@@ -28,8 +58,8 @@ def describe() -> Record:
             "providers": providers,
             "default_provider": sections.get(providers or "", {}).get("default"),
         },
-        "pkcs11_engine": _plugin(folders.get("ENGINESDIR")),
-        "pkcs11_provider": _plugin(folders.get("MODULESDIR")),
+        "pkcs11_engine": _plugin(folders().get("ENGINESDIR")),
+        "pkcs11_provider": _plugin(folders().get("MODULESDIR")),
     }
 
 

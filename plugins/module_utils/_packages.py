@@ -13,9 +13,14 @@ from ._errors import HostError
 from ._state import Record
 
 # Served by the first of these that is installed or, failing that, on offer.
-CHOICES = {"pkcs11_interface": ["pkcs11_engine", "pkcs11_provider"]}
+CHOICES = {"pkcs11_interface": ["pkcs11_engine", "pkcs11_provider"], "ibmca": ["ibmca_provider", "ibmca_engine"]}
 COMPONENTS = [*_platform.DEBIAN.packages, *CHOICES]
-IBM_Z_ONLY = ("ica_token", "ep11_token")
+IBM_Z_ONLY = {
+    "ica_token": "The ICA token",
+    "ep11_token": "The EP11 token",
+    "zcrypt": "The zcrypt driver, which the ICA, CCA and EP11 tokens and ibmca need,",
+    **dict.fromkeys(("ibmca", *CHOICES["ibmca"]), "ibmca"),
+}
 
 
 class Apt:
@@ -77,8 +82,8 @@ def converge(change: Change, components: Sequence[str]) -> Record:
     def choose(component: str) -> str:
         if component in IBM_Z_ONLY and not _hardware.is_ibm_z():
             raise HostError(
-                f"The {component.split('_')[0].upper()} token exists only on IBM Z, and this host is "
-                f"{platform.machine()}. Use a token of type soft or softhsm here."
+                f"{IBM_Z_ONLY[component]} exists only on IBM Z, and this host is {platform.machine()}. "
+                "Use a token of type soft or softhsm here."
             )
         if component not in CHOICES:
             return component

@@ -28,6 +28,7 @@ class Family(NamedTuple):
     softhsm_group: str
     httpd: HttpdLayout
     after_install: Dict[str, str]  # component -> a one-shot unit that finishes its installation
+    ibmca_engines: Sequence[str] = ()  # where packages put it instead of in OpenSSL's own folder
 
 
 MULTIARCH = f"/usr/lib/{os.uname().machine}-linux-gnu"
@@ -46,6 +47,9 @@ DEBIAN = Family(
         "httpd": ["apache2"],
         "pkcs11_engine": ["libengine-pkcs11-openssl"],
         "pkcs11_provider": ["pkcs11-provider"],
+        "zcrypt": ["s390-tools", "libica-utils", "kmod"],
+        "ibmca_provider": ["openssl-ibmca"],
+        "ibmca_engine": ["openssl-ibmca"],
     },
     opencryptoki_libraries=[f"{MULTIARCH}/pkcs11/libopencryptoki.so", f"{MULTIARCH}/opencryptoki/libopencryptoki.so.0"],
     softhsm_libraries=["/usr/lib/softhsm/libsofthsm2.so"],
@@ -61,6 +65,7 @@ DEBIAN = Family(
         error_log="/var/log/apache2/error.log",
     ),
     after_install={},
+    ibmca_engines=[f"{MULTIARCH}/engines-1.1/ibmca.so", f"{MULTIARCH}/openssl-1.0.2/engines/libibmca.so"],
 )
 
 REDHAT = Family(
@@ -76,6 +81,9 @@ REDHAT = Family(
         "httpd": ["httpd", "mod_ssl"],
         "pkcs11_engine": ["openssl-pkcs11"],
         "pkcs11_provider": ["pkcs11-provider"],
+        "zcrypt": ["s390utils-base", "libica", "kmod"],
+        "ibmca_provider": ["openssl-ibmca"],
+        "ibmca_engine": ["openssl-ibmca"],
     },
     opencryptoki_libraries=RPM_OPENCRYPTOKI,
     softhsm_libraries=["/usr/lib64/pkcs11/libsofthsm2.so"],
@@ -107,6 +115,9 @@ SUSE = Family(
         "httpd": ["apache2"],
         "pkcs11_engine": ["openssl-engine-libp11"],
         "pkcs11_provider": ["pkcs11-provider"],
+        "zcrypt": ["s390-tools", "libica-tools", "kmod"],
+        "ibmca_provider": ["openssl-ibmca-provider"],
+        "ibmca_engine": ["openssl-ibmca"],
     },
     opencryptoki_libraries=RPM_OPENCRYPTOKI,
     softhsm_libraries=["/usr/lib64/pkcs11/libsofthsm2.so", "/usr/lib64/softhsm/libsofthsm2.so"],

@@ -24,6 +24,7 @@ class Service(NamedTuple):
     obstacle: Optional[str] = None  # why it cannot be restarted now
     restart_disrupts: bool = True
     before_change: Optional[Callable[[], None]] = None  # a last check, skipped when nothing changes
+    restart_for: Optional[str] = None  # a reason to restart it although no file changes
 
 
 def converge(change: Change, service: Service) -> None:
@@ -34,23 +35,28 @@ def converge(change: Change, service: Service) -> None:
     joins = [(user, group) for user, group in service.memberships if user not in _accounts.members(group)]
     owed = _state.load(_owed_path(service.unit))
 
-    if stale or joins or owed or not unit.active:
+    if stale or joins or owed or service.restart_for or not unit.active:
         _show(change, service, stale, joins)
         waits_for = _blocker(change, service, unit.active)
         if waits_for:
-            change.postpone(service.unit, _summary(stale, joins), waits_for)
+            change.postpone(service.unit, _summary(service, stale, joins), waits_for)
             return
         if not change.check_mode:
             if service.before_change:
                 service.before_change()
             _validate(service)
-        if change.begin(f"{'restart' if unit.active else 'start'} {service.unit}: {_summary(stale, joins)}"):
+        if change.begin(f"{'restart' if unit.active else 'start'} {service.unit}: {_summary(service, stale, joins)}"):
             _swap_and_prove(change, service, stale, joins, owed or _new_debt(service, unit.active))
     change.settle(service.unit)
+    if not unit.enabled:
+        enable(change, service.unit)
 
-    if not unit.enabled and change.begin(f"enable {service.unit}"):
-        change.journal.record("unit", unit=service.unit, enabled=False, active=unit.active)
-        _systemd.enable(service.unit)
+
+def enable(change: Change, unit: str) -> None:
+    status = _systemd.status(unit)
+    if not status.enabled and change.begin(f"enable {unit}"):
+        change.journal.record("unit", unit=unit, enabled=False, active=status.active)
+        _systemd.enable(unit)
 
 
 def owed_restarts() -> List[str]:
@@ -67,23 +73,20 @@ def _new_debt(service: Service, active: bool) -> Record:
     return {"unit": service.unit, "was_active": active, "dependents": running, "entries": []}
 
 
-def _is_bookkeeping(path: str) -> bool:
-    return path.startswith(_state.ROOT + os.sep)
-
-
 def _show(
     change: Change, service: Service, stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]]
 ) -> None:
     for path, state in stale.items():
-        if not _is_bookkeeping(path):
+        if not _state.holds(path):
             change.show_file(path, state, path in service.secret_files)
     for user, group in joins:
         change.show(f"group {group}", "", user + "\n")
 
 
-def _summary(stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]]) -> str:
-    parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not _is_bookkeeping(path)]
-    return ", ".join(parts + [f"add {user} to {group}" for user, group in joins]) or "prove its configuration"
+def _summary(service: Service, stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]]) -> str:
+    reason = service.restart_for or "prove its configuration"
+    parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not _state.holds(path)]
+    return ", ".join(parts + [f"add {user} to {group}" for user, group in joins]) or reason
 
 
 def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:

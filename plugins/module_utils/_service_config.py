@@ -6,7 +6,7 @@ import shlex
 import sys
 from typing import Dict, List, Optional, Sequence
 
-from . import _commands, _files, _registry, _service, _state, _systemd
+from . import _ap, _commands, _files, _openssl, _registry, _service, _state, _systemd
 from ._change import Change
 from ._errors import HostError
 from ._files import FileState
@@ -15,6 +15,7 @@ from ._pkcs11.token import Token
 from ._state import Record
 from ._tls import health
 from ._x509 import certificates
+from ._zcrypt import state as zcrypt
 
 
 def converge(change: Change, options: Record) -> Record:
@@ -32,10 +33,16 @@ def converge(change: Change, options: Record) -> Record:
     if tokens:
         files[_guard_drop_in_path(unit)] = FileState(_guard_drop_in(unit, tokens).encode(), mode=0o644)
 
+    uses_cards = options["libica"] or any(token.type in ("ica", "cca", "ep11") for token in tokens)
+    if files and os.path.exists(_ap.DEVICE) and (uses_cards or _openssl.uses_cards()):
+        files.update(_way_through_sandbox(unit))
+
     previous = _registry.service(unit) or {"files": [], "tokens": []}
     entry = {
         "unit": unit,
+        "user": options["user"],
         "interface": options["interface"],
+        "libica": options["libica"] or any(token.type == "ica" for token in tokens),
         "files": sorted(path for path, state in files.items() if state and path not in shared),
         "tokens": [{**token.identity(), "pin_files": use["pin_files"]} for token, use in uses],
         "endpoints": [_endpoint(endpoint, files) for endpoint in options["endpoints"]],
@@ -50,7 +57,8 @@ def converge(change: Change, options: Record) -> Record:
 
     if tokens:
         change.write_file(guard_bundle.PATH, FileState(guard_bundle.build(), mode=0o644))
-    groups = sorted({token.group for token in tokens}) if options["user"] else []
+    needed = {*(token.group for token in tokens), zcrypt.group_for_access() if uses_cards else None}
+    groups = sorted(filter(None, needed)) if options["user"] else []
     _service.converge(
         change,
         _service.Service(
@@ -91,6 +99,20 @@ def _endpoint(endpoint: Record, files: Dict[str, Optional[FileState]]) -> Record
     chain = certificates.from_pem(state.content.decode("ascii", "replace")) if state else []
     address = {key: endpoint[key] for key in ("name", "host", "port", "server_name")}
     return {**address, "fingerprint": chain[0].fingerprint if chain else None}
+
+
+def _way_through_sandbox(unit: str) -> Dict[str, Optional[FileState]]:
+    """A hardened unit, such as recent Debian's for httpd, has no /dev/z90crypt and signs in software without a word.
+
+    Other units get no DeviceAllow, which would shut them out of every other device.
+    """
+    path = _systemd.drop_in_path(unit, "zlinux-crypto-cards")
+    settings = ("PrivateDevices", "ProtectClock", "DevicePolicy", "DeviceAllow")
+    values = [value for setting in settings for value in _systemd.commands(unit, setting, path)[-1:]]
+    if all(value in ("no", "false", "off", "0", "auto") for value in values):
+        return {}
+    text = f"# Managed by zlinux.crypto\n[Service]\nBindPaths=-{_ap.DEVICE}\nDeviceAllow={_ap.DEVICE} rw\n"
+    return {path: FileState(text.encode(), mode=0o644)}
 
 
 def _guard_drop_in_path(unit: str) -> str:

@@ -20,6 +20,10 @@ def path(*parts: str) -> str:
     return os.path.join(ROOT, *parts)
 
 
+def holds(location: str) -> bool:
+    return location.startswith(ROOT + os.sep)
+
+
 def now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 

@@ -30,6 +30,12 @@ def status(unit: str) -> Unit:
     )
 
 
+def started_at(unit: str) -> float:
+    """On the monotonic clock."""
+    shown = _commands.run(["systemctl", "show", "--property=InactiveExitTimestampMonotonic", unit]).stdout
+    return int(shown.partition("=")[2]) / 1e6
+
+
 def start(unit: str) -> None:
     # Earlier failures count towards the start limit, and would refuse a start that can now succeed.
     _commands.run(["systemctl", "reset-failed", unit], check=False)

@@ -1,5 +1,6 @@
 #!/usr/bin/python
 # Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 DOCUMENTATION = r"""
@@ -15,6 +16,21 @@ extends_documentation_fragment:
   - zlinux.crypto.common
   - zlinux.crypto.common.query
   - zlinux.crypto.common.certificate_references
+options:
+  ibmca:
+    description: Asks for the ibmca configuration that these wishes come to.
+    type: dict
+    suboptions:
+      interface:
+        description: As for M(zlinux.crypto.ibmca).
+        type: str
+        choices: [auto, provider, engine]
+        default: auto
+      algorithms:
+        description: As for M(zlinux.crypto.ibmca).
+        type: list
+        elements: str
+        choices: [RSA, DH, EC]
 """
 
 EXAMPLES = r"""
@@ -35,22 +51,38 @@ certificates:
   description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
   returned: success
   type: dict
+ibmca:
+  description: What M(zlinux.crypto.ibmca_info) returns. Null unless asked for.
+  returned: success
+  type: dict
+offload:
+  description: What decides where the parts of a cipher suite run.
+  returned: success
+  type: dict
 hardware:
-  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
   returned: success
   type: dict
 """
 
-from ..module_utils import _apache, _module
+from ..module_utils import _apache, _module, _offload
 from ..module_utils._certificates import installed
+from ..module_utils._ibmca import state as ibmca
+
+OPTIONS = {**installed.LIST_OPTIONS, "ibmca": {"type": "dict", "options": ibmca.CHOICE_OPTIONS}}
 
 
 def read(options: _module.Options) -> _module.Options:
-    return {"httpd": _apache.describe(), "certificates": installed.describe_all(options["certificates"])}
+    return {
+        "httpd": _apache.describe(),
+        "certificates": installed.describe_all(options["certificates"]),
+        "ibmca": ibmca.describe(**options["ibmca"]) if options["ibmca"] else None,
+        "offload": _offload.describe(),
+    }
 
 
 def main() -> None:
-    _module.run_query(installed.LIST_OPTIONS, read)
+    _module.run_query(OPTIONS, read)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 #!/usr/bin/python
 # Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 DOCUMENTATION = r"""
 module: cipher_suites_info
-short_description: Read which cipher suites the host's OpenSSL has
+short_description: Read which cipher suites the host's OpenSSL and hardware can take
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
@@ -34,13 +35,17 @@ fips_mode:
   description: Whether the kernel is in FIPS mode.
   returned: success
   type: bool
+offload:
+  description: What decides where the parts of a suite run, such as the C(cpacf) functions and the usable C(cards).
+  returned: success
+  type: dict
 hardware:
-  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
   returned: success
   type: dict
 """
 
-from ..module_utils import _module, _openssl
+from ..module_utils import _module, _offload, _openssl
 
 
 def read(_options: _module.Options) -> _module.Options:
@@ -48,6 +53,7 @@ def read(_options: _module.Options) -> _module.Options:
         "openssl_suites": _openssl.suites(),
         "system_policy": _openssl.system_policy(),
         "fips_mode": _openssl.fips_mode(),
+        "offload": _offload.describe(with_mechanisms=True),
     }
 
 

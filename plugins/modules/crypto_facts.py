@@ -1,5 +1,6 @@
 #!/usr/bin/python
 # Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 DOCUMENTATION = r"""
@@ -15,7 +16,8 @@ extends_documentation_fragment:
 options:
   gather_subset:
     description:
-      - Any of V(all), V(machine), V(hardware), V(openssl), V(opencryptoki), V(pkcs11) and V(services).
+      - Any of V(all), V(machine), V(hardware), V(zcrypt), V(cpacf), V(libica), V(ibmca), V(offload),
+        V(kernel_crypto), V(selinux), V(openssl), V(opencryptoki), V(pkcs11) and V(services).
       - A leading V(!) leaves a subset out.
     type: list
     elements: str
@@ -39,14 +41,39 @@ ansible_facts:
   type: dict
   contains:
     zlinux_crypto:
-      description: One key for each subset. A subset that could not be read holds only C(error).
+      description:
+        - One key for each subset. A subset that could not be read holds only C(error).
+        - One that this host cannot have holds C(available), which is false, and the C(reason).
       type: dict
       contains:
         machine:
-          description: The C(distribution), C(kernel) and C(fips_mode).
+          description:
+            - The C(distribution), C(kernel) and C(fips_mode).
+            - On IBM Z the C(machine_type), C(generation), C(hypervisor) and C(lpar_name).
           type: dict
         hardware:
-          description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+          description: The C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+          type: dict
+        zcrypt:
+          description: What M(zlinux.crypto.zcrypt_info) returns.
+          type: dict
+        cpacf:
+          description: Its C(functions) and their C(source), whether it is C(enabled), and the C(cpacfstats) counters.
+          type: dict
+        libica:
+          description: Its C(functions), C(fips_active), the counters of its C(users), and the units it is C(loaded_by).
+          type: dict
+        ibmca:
+          description: What M(zlinux.crypto.ibmca_info) returns.
+          type: dict
+        offload:
+          description: What decides where the parts of a cipher suite run.
+          type: dict
+        kernel_crypto:
+          description: The kernel's C(algorithms), each with its C(driver).
+          type: dict
+        selinux:
+          description: Its C(mode), and recent C(denials) of the cards' device and of libica's counters.
           type: dict
         openssl:
           description: Its C(version) and C(config), and the paths of its C(pkcs11_engine) and C(pkcs11_provider).

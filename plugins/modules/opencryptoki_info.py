@@ -1,5 +1,6 @@
 #!/usr/bin/python
 # Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 DOCUMENTATION = r"""
@@ -50,7 +51,7 @@ opencryptoki:
       description: Why no slot could be read, if so.
       type: str
 hardware:
-  description: The C(architecture), whether it is C(ibm_z), and its Crypto Express C(cards).
+  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
   returned: success
   type: dict
 """

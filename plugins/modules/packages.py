@@ -1,5 +1,6 @@
 #!/usr/bin/python
 # Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 DOCUMENTATION = r"""
@@ -16,12 +17,12 @@ options:
   components:
     description:
       - What to install. V(pkcs11_interface) is OpenSSL's PKCS#11 engine where the distribution has it, and else the
-        provider.
+        provider. V(ibmca) is its provider where that is a package of its own, and else the package of both.
     type: list
     elements: str
     required: true
     choices: [opencryptoki, soft_token, ica_token, cca_token, ep11_token, softhsm, openssl, httpd, pkcs11_engine,
-      pkcs11_provider, pkcs11_interface]
+      pkcs11_provider, pkcs11_interface, zcrypt, ibmca, ibmca_provider, ibmca_engine]
 """
 
 EXAMPLES = r"""

@@ -1,5 +1,6 @@
 #!/usr/bin/python
 # Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 DOCUMENTATION = r"""
@@ -123,8 +124,14 @@ options:
     description: The account of the service's workers, which is added to the tokens' groups.
     type: str
   interface:
-    description: How the service reaches its token, for the report.
+    description: How the service reaches its token or the cards, for the report.
     type: str
+  libica:
+    description:
+      - The service loads libica, through ibmca or otherwise. With the ICA token that goes without saying.
+      - Its user then gets access to the cards, and M(zlinux.crypto.zcrypt) restarts it when the first card appears.
+    type: bool
+    default: false
   needs:
     description: Consents that this change needs besides V(restart_services).
     type: list
@@ -200,6 +207,7 @@ OPTIONS = {
     "tokens": {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": TOKEN_OPTIONS},
     "user": {"type": "str"},
     "interface": {"type": "str"},
+    "libica": {"type": "bool", "default": False},
     "needs": {"type": "list", "elements": "str", "default": []},
     "log": {"type": "path"},
     **_module.CONSENT_OPTIONS,

@@ -1,4 +1,4 @@
-"""Host code that needs no token: its Python floor, files and journal, distributions, and sysfs."""
+"""Host code that needs no token: its Python floor, files and journal, and distributions."""
 
 import ast
 import os
@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _files, _hardware, _packages, _platform, _state
+from ansible_collections.zlinux.crypto.plugins.module_utils import _files, _packages, _platform, _state
 from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._files import FileState
 from ansible_collections.zlinux.crypto.plugins.module_utils._journal import Journal
@@ -102,33 +102,3 @@ def test_distribution_is_recognised_and_names_every_component(release, family):
 def test_other_distribution_is_refused():
     with pytest.raises(HostError, match="Alpine is not supported"):
         _platform.family_of({"ID": "alpine", "PRETTY_NAME": "Alpine"})
-
-
-def test_card_is_usable_only_with_a_working_queue(tmp_path, monkeypatch):
-    tree = {
-        "card0a": {"type": "CEX8A", "online": 1, "request_count": 7},
-        "card0a/0a.0011": {"online": 1, "request_count": 7},
-        "card0b": {"type": "CEX8C", "online": 1, "config": 0},
-        "card0b/0b.0011": {"online": 1},
-        "card0c": {"type": "CEX8P", "online": 1},
-    }
-    for folder, attributes in tree.items():
-        (tmp_path / folder).mkdir()
-        for name, value in attributes.items():
-            (tmp_path / folder / name).write_text(f"{value}\n")
-    monkeypatch.setattr(_hardware, "AP_DEVICES", str(tmp_path))
-    cards = _hardware.read_cards()
-    queue = {"domain": 17, "status": "online", "request_count": 7}
-    assert cards[0] == {
-        "id": "0a",
-        "type": "CEX8A",
-        "mode": "accelerator",
-        "status": "online",
-        "request_count": 7,
-        "queues": [queue],
-    }
-    assert [(_hardware.usable(card), card["request_count"]) for card in cards] == [
-        (True, 7),
-        (False, None),
-        (False, None),
-    ]

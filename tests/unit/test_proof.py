@@ -7,7 +7,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._tls.proof import Ci
 
 TOKEN = Counter("pkcsstats", "signatures", "rsa", "token", 3)
 CARDS = Counter("cards", "requests", "rsa", "hardware")
-SIZES = [4, 9, 2, 5]
+SIZES = (4, 9, 2, 5)
 X86 = Circumstances("rsa", ibm_z=False, usable_cards=0, key_file=False, confined_key=None, token_is_counted=False)
 IBM_Z = X86._replace(ibm_z=True, usable_cards=2)
 
@@ -67,7 +67,7 @@ def test_verdict(rises, known, verdict, evidence):
 
 def test_steady_traffic_at_the_probes_own_rate_is_not_taken_for_the_bursts():
     (found,) = measure({TOKEN: lambda _handshakes, seconds: round(seconds * 100)})
-    assert found.rises == SIZES
+    assert found.rises == list(SIZES)
     assert found.outcome == "drowned"
 
 
@@ -98,3 +98,52 @@ def test_bulk(rise, idle, verdict):
     cipher = TOKEN._replace(work="bulk")
     transfer, gap = Interval(1, 1.0, {cipher: 0}, {cipher: rise}), Interval(0, 1.0, {cipher: 0}, {cipher: idle})
     assert proof.judge_bulk(transfer, gap, 1024 * 1024)[0] == verdict
+
+
+LIBICA_SOFTWARE = Counter("icastats", "RSA-CRT in software", "rsa", "software")
+
+
+def in_bursts(generator, size):
+    """Silent, but for clumps as large as the probe's own, which come about once in every interval or in ten."""
+    clumps = poisson(generator, generator.choice([1, 3, 10, 30]))
+    return lambda handshakes, seconds: sum(generator.randint(1, size) for _clump in range(clumps(handshakes, seconds)))
+
+
+@pytest.mark.parametrize("traffic", ["steady", "random", "bursts"])
+def test_software_endpoint_is_never_hardware_beside_a_busy_card(traffic, monkeypatch):
+    verdicts = []
+    for seed in range(1000):
+        generator = random.Random(seed)
+        monkeypatch.setattr(probe, "random", generator)
+        rate = generator.choice([5, 50, 100, 200, 300, 2000])
+        noise = {
+            "steady": lambda _handshakes, seconds, rate=rate: round(rate * seconds),
+            "random": poisson(generator, rate),
+            "bursts": in_bursts(generator, generator.choice([5, 10, 30])),
+        }[traffic]
+        sizes = probe.burst_sizes(20)
+        found = measure({CARDS: noise}, sizes, seconds_each=generator.choice([0.005, 0.01, 0.1]))
+        verdicts.append(proof.judge(found, sizes, IBM_Z._replace(key_file=True)).verdict)
+    assert "hardware" not in verdicts
+    assert verdicts.count("unproven") > 500, "the card was not busy"
+
+
+def test_libicas_software_counter_outranks_card_requests_of_a_key_exchange():
+    assert proof.judge(measure({CARDS: follows, LIBICA_SOFTWARE: follows}), SIZES, IBM_Z)[:2] == (
+        "software",
+        "icastats",
+    )
+    assert proof.judge(measure({CARDS: follows}), SIZES, IBM_Z._replace(usable_cards=0)).verdict == "software"
+
+
+def test_zero_in_icastats_is_no_evidence_against_the_cards():
+    found = measure({CARDS: lambda n, _s: 2 * n, LIBICA_SOFTWARE._replace(place="hardware"): flat})
+    assert proof.judge(found, SIZES, IBM_Z)[:2] == ("hardware", "cards")
+
+
+def test_card_requests_for_blinding_are_explained_by_libicas_count():
+    blinding = Counter("icastats", "RSA-ME in hardware", "public", "hardware")
+    rises = {CARDS: lambda n, _s: n + n // 2}
+    assert measure(rises)[0].outcome == "unrelated"
+    (found,) = measure({**rises, blinding: lambda n, _s: n // 2})
+    assert (found.outcome, found.rises) == ("tracked", list(SIZES))

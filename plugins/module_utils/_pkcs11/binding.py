@@ -23,6 +23,7 @@ FUNCTIONS = {
     "C_Finalize": 1,
     "C_GetSlotList": 4,
     "C_GetTokenInfo": 6,
+    "C_GetMechanismList": 7,
     "C_InitToken": 9,
     "C_InitPIN": 10,
     "C_SetPIN": 11,
@@ -131,6 +132,14 @@ class Library:
             raw.decode("utf-8", "replace").rstrip() for raw in (info.label, info.model, info.serial)
         )
         return TokenInfo(slot, label, model, serial, ck.flag_names(info.flags), info.min_pin, info.max_pin)
+
+    def mechanisms(self, slot: int) -> List[str]:
+        """Those that matter to TLS, by name."""
+        count = c_ulong()
+        self.call("C_GetMechanismList", slot, None, byref(count))
+        codes = (c_ulong * count.value)()
+        self.call("C_GetMechanismList", slot, codes, byref(count))
+        return [name for code, name in ck.TLS_MECHANISMS.items() if code in codes[: count.value]]
 
     def init_token(self, slot: int, so_pin: bytes, label: str) -> None:
         self.call("C_InitToken", slot, so_pin, len(so_pin), label.encode().ljust(LABEL_BYTES))

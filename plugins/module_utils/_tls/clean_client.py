@@ -12,14 +12,12 @@ import subprocess
 import sys
 from typing import Any, Callable, Iterator
 
-from .. import _commands
+from .. import _commands, _openssl
 from .._errors import HostError
 from .._state import Record
 from .._x509 import issue
 from . import client
 
-# No engine or provider is loaded, and OpenSSL does not reach for the cards by itself.
-SOFTWARE_ONLY = {"OPENSSL_CONF": os.devnull, "OPENSSL_s390xcap": "nocex"}
 BOOTSTRAP = "import json, sys; source, target = json.loads(sys.stdin.readline()); exec(source); serve(target)"
 
 
@@ -34,7 +32,7 @@ def started(target: Record) -> Iterator[Callable[..., Any]]:
     """Yields a function that calls a method of `client.Client` by name."""
     pipe = subprocess.PIPE
     command = [sys.executable, "-I", "-W", "ignore", "-c", BOOTSTRAP]
-    environment = {**os.environ, **SOFTWARE_ONLY}
+    environment = {**os.environ, **_openssl.SOFTWARE_ONLY}
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, bufsize=0) as process:
         requests, answers, complaints = process.stdin, process.stdout, process.stderr
         if requests is None or answers is None or complaints is None:

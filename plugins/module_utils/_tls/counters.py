@@ -4,7 +4,7 @@
 import re
 from typing import Callable, Dict, Optional, Sequence
 
-from .. import _accounts, _commands, _hardware
+from .. import _accounts, _ap, _commands, _cpacf, _libica, _openssl
 from .._errors import HostError
 from .._parsers import pkcsstats
 from .._pkcs11 import opencryptoki
@@ -18,17 +18,22 @@ MECHANISM_WORK = {
     "ec": re.compile(r"CKM_ECDSA(_SHA\w+)?"),
     "bulk": re.compile(r"CKM_(AES|DES3)_(CBC|CBC_PAD|GCM|CCM)"),
 }
+LIBICA_WORK = {
+    **{"RSA-CRT": "rsa", "RSA-ME": "public", "ECDSA-SIGN": "ec"},
+    **dict.fromkeys(("AES-GCM", "AES-CBC", "3DES-CBC"), "bulk"),
+}
 
 
 def sources(tokens: Sequence[Token]) -> Dict[str, Source]:
     """Those that work on this host, by name."""
-    found: Dict[str, Source] = {}
     config = opencryptoki.read_config() if any(token.uses_pkcsslotd for token in tokens) else None
-    if config and config.counts_usage and _works(_pkcsstats):
-        found["pkcsstats"] = _pkcsstats
-    if _hardware.read_cards():
-        found["cards"] = _cards
-    return found
+    candidates: Dict[str, Optional[Source]] = {
+        "cards": _cards if _ap.read_cards() else None,
+        "icastats": _icastats,
+        "pai": _pai,
+        "pkcsstats": _pkcsstats if config and config.counts_usage else None,
+    }
+    return {name: source for name, source in candidates.items() if source and _works(source)}
 
 
 def read(active: Dict[str, Source]) -> Reading:
@@ -50,12 +55,12 @@ def _work_of(mechanism: str) -> Optional[str]:
 def _pkcsstats() -> Reading:
     _accounts.act_as_member(opencryptoki.GROUP)
     # It fails over one user's unreadable counters, and still prints everyone else's.
-    users = pkcsstats.parse(_commands.run(["pkcsstats", "--all", "--json"], check=False).stdout)["users"]
+    shown = _commands.run(["pkcsstats", "--all", "--json"], check=False, env=_openssl.SOFTWARE_ONLY).stdout
     return {
         Counter(
             "pkcsstats", f"{mechanism} by {user['name']} in slot {slot['slot']}", work, "token", slot["slot"]
         ): count
-        for user in users
+        for user in pkcsstats.parse(shown)["users"]
         for slot in user["slots"]
         for mechanism, count in slot["mechanisms"].items()
         for work in [_work_of(mechanism)]
@@ -64,6 +69,24 @@ def _pkcsstats() -> Reading:
 
 
 def _cards() -> Reading:
-    # The driver spreads requests over all cards, so only their sum follows a burst.
-    total = sum(card["request_count"] or 0 for card in _hardware.read_cards())
-    return {Counter("cards", "requests to Crypto Express cards", "rsa", "hardware"): total}
+    return {Counter("cards", "requests to Crypto Express cards", "rsa", "hardware"): _ap.request_count()}
+
+
+def _icastats() -> Reading:
+    return {
+        Counter("icastats", f"{function} in {place} by {user['name'] or 'this user'}", work, place): counts[place]
+        for user in _libica.counters()
+        for function, work in LIBICA_WORK.items()
+        for counts in [user["functions"].get(function)]
+        if counts
+        for place in ("hardware", "software")
+    }
+
+
+def _pai() -> Reading:
+    """Signing alone: the probe's own key agreement, verification and decryption move CPACF's other counters."""
+    space = _cpacf.counters()["pai"].get("user", {})
+    if space.get("status") != "enabled":
+        raise HostError("The PAI counters are not enabled.")
+    signing = {name: count for name, count in space["functions"].items() if name.startswith("KDSA-ECDSA-SIGN")}
+    return {Counter("pai", f"{name} on CPACF", "ec", "hardware"): count for name, count in signing.items()}

@@ -8,7 +8,7 @@ import socket
 import time
 from typing import Any, Callable, Dict, List, Optional, Sequence
 
-from .. import _hardware
+from .. import _ap, _hardware
 from .._certificates import installed
 from .._errors import HostError
 from .._pkcs11 import discovery, key_records
@@ -56,7 +56,10 @@ class Probe:
         self._endpoint = endpoint
         self._options = options
         self._tokens = tokens
-        self._sources = sources
+        # With a client certificate the probe signs too, which CPACF's counters would see.
+        self._sources = {
+            name: each for name, each in sources.items() if name != "pai" or not endpoint["client_certificate"]
+        }
         self._target = clean_client.target_of(endpoint, options["timeout"])
         self._local = _is_local(endpoint["host"])
         self._declared: Optional[Record] = None
@@ -178,11 +181,18 @@ class Probe:
         return proof.Circumstances(
             algorithm=key.algorithm,
             ibm_z=_hardware.is_ibm_z(),
-            usable_cards=sum(_hardware.usable(card) for card in _hardware.read_cards()),
+            usable_cards=sum(self._takes(card, key.spec) for card in _ap.read_cards() if _ap.usable(card)),
             key_file=self._serves_key_file(),
             confined_key=f"key {label!r} in the {holder}" if holder and len(self._served) == 1 else None,
             token_is_counted=holder is not None and holder.uses_pkcsslotd and "pkcsstats" in self._sources,
         )
+
+    def _takes(self, card: Record, spec: str) -> bool:
+        """A key that is not known to be a clear one may be an EP11 token's."""
+        token = self._result["token"]
+        is_clear = self._serves_key_file() or (token and token["type"] in ("ica", "soft", "softhsm"))
+        fits = not spec.startswith("rsa") or int(spec[4:]) <= card["largest_rsa"]
+        return fits and (card["mode"] in _ap.CLEAR_KEY_MODES or not is_clear)
 
     def _survey(self, call: Callable[..., Any]) -> None:
         """After the bursts, since these connections make the server sign too."""

@@ -15,7 +15,7 @@ FEWEST_BULK_RECORDS = 8
 class Counter(NamedTuple):
     source: str
     name: str
-    work: str  # rsa, ec or bulk
+    work: str  # rsa, ec, bulk, or public for RSA without the private key
     place: str  # what it proves when it tracks: hardware, software or token
     slot: Optional[int] = None
 
@@ -54,7 +54,7 @@ class Trace(NamedTuple):
 class Circumstances(NamedTuple):
     algorithm: str  # of the served key
     ibm_z: bool
-    usable_cards: int
+    usable_cards: int  # that can take the served key
     key_file: bool  # the served key is one that we keep in a file
     confined_key: Optional[str]  # names the token key that was served, if it has never left its token
     token_is_counted: bool  # pkcsstats would see that token sign
@@ -75,7 +75,20 @@ def trace(counter: Counter, intervals: Sequence[Interval]) -> Trace:
 
 def traces(intervals: Sequence[Interval], work: str) -> List[Trace]:
     seen = {counter for interval in intervals for counter in (*interval.before, *interval.after)}
-    return [trace(counter, intervals) for counter in sorted(seen, key=lambda c: c[:2]) if counter.work == work]
+    found = [trace(counter, intervals) for counter in sorted(seen, key=lambda c: c[:2]) if counter.work == work]
+    public = [counter for counter in seen if (counter.work, counter.place) == ("public", "hardware")]
+    return [_without(public, each, intervals) if each.counter.source == "cards" else each for each in found]
+
+
+def _without(public: Sequence[Counter], cards: Trace, intervals: Sequence[Interval]) -> Trace:
+    """Blinding adds a public-key request to some signatures and not to others. libica counts those apart."""
+    signing = cards.counter._replace(name=f"{cards.counter.name}, less libica's public-key operations")
+    rest = [
+        each._replace(before={}, after={signing: each.rise(cards.counter) - sum(map(each.rise, public))})
+        for each in intervals
+    ]
+    explained = trace(signing, rest)
+    return explained if cards.outcome == "unrelated" and explained.outcome == "tracked" else cards
 
 
 def _outcome(gaps: Sequence[Interval], bursts: Sequence[Interval], idle_rises: List[int], rises: List[int]) -> str:
@@ -114,16 +127,19 @@ def judge(found: Sequence[Trace], sizes: Sequence[int], known: Circumstances) ->
         rises = f"rose by {_listed(tracked.rises)} during bursts of {_listed(sizes)} handshakes"
         return Verdict(verdict, tracked.counter.source, f"The count of {tracked.counter.name} {rises}.")
 
-    for place in ("hardware", "software"):
-        tracked = tracking(place)
-        if tracked:
-            return by_counter(place, tracked)
+    # libica's own word that it signed in software outranks card requests, which a key exchange can cause too.
+    tracked = tracking("software")
+    if tracked:
+        return by_counter("software", tracked)
+    rsa_on_z = known.ibm_z and known.algorithm == "rsa"
+    if rsa_on_z and not known.usable_cards:
+        return Verdict("software", "cards", "The key is RSA, which CPACF cannot do, and no usable card can take it.")
+    tracked = tracking("hardware")
+    if tracked:
+        return by_counter("hardware", tracked)
     cards = [each for each in found if each.counter.source == "cards"]
-    if known.ibm_z and known.algorithm == "rsa":
-        if not known.usable_cards:
-            return Verdict("software", "cards", "The key is RSA, which CPACF cannot do, and no card is usable.")
-        if all(each.outcome == "flat" for each in cards):
-            return Verdict("software", "cards", "The key is RSA, which CPACF cannot do, and no card took a request.")
+    if rsa_on_z and all(each.outcome == "flat" for each in cards):
+        return Verdict("software", "cards", "The key is RSA, which CPACF cannot do, and no card took a request.")
 
     tracked = tracking("token")
     if tracked and not known.key_file:

@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The AP bus as sysfs shows it: its settings, the Crypto Express cards and their queues, and what guests hold."""
+
+import contextlib
+import glob
+import json
+import os
+import re
+from typing import Dict, List, Optional, Set
+
+from . import _files
+from ._state import Record
+
+SYSFS = "/sys"
+DEVICE = "/dev/z90crypt"
+MDEVCTL_DEFINITIONS = "/etc/mdevctl.d/matrix"
+
+MODE_BITS = {"cca": 0x10000000, "accelerator": 0x08000000, "ep11": 0x04000000}
+RSA_4096_BITS = 0x60000000
+CEX3C, CEX4 = 9, 10
+# libica and OpenSSL send clear keys to these alone.
+CLEAR_KEY_MODES = ("accelerator", "cca")
+MASKS = ("apmask", "aqmask")
+
+
+def bus_path(attribute: str = "") -> str:
+    return os.path.join(SYSFS, "bus/ap", attribute)
+
+
+def device_path(name: str) -> str:
+    """Of a card such as 0a, or a queue such as 0a.0005."""
+    return os.path.join(SYSFS, "devices/ap", "card" + name[:2], name if "." in name else "")
+
+
+def queue_name(card_id: str, domain: int) -> str:
+    return f"{card_id}.{domain:04x}"
+
+
+def read(path: str) -> Optional[str]:
+    """None for an attribute that this kernel or this state of the device does not have."""
+    try:
+        with open(path, encoding="ascii") as stream:
+            return stream.read().strip()
+    except OSError:
+        return None
+
+
+def mask_ids(text: Optional[str]) -> Optional[List[int]]:
+    """The leftmost bit is ID 0."""
+    if not text or not re.fullmatch(r"0x[0-9a-fA-F]{1,64}", text):
+        return None
+    bits = int(text[2:].ljust(64, "0"), 16)
+    return [number for number in range(256) if bits >> (255 - number) & 1]
+
+
+def read_bus() -> Optional[Record]:
+    if not os.path.isdir(bus_path()):
+        return None
+    domain, polling, interrupts = (_number(bus_path(name)) for name in ("ap_domain", "poll_thread", "ap_interrupts"))
+    adapters = mask_ids(read(bus_path("ap_adapter_mask")))
+    return {
+        "driver_loaded": bool(glob.glob(bus_path("drivers/cex*")) or glob.glob(device_path("??") + "online")),
+        "domain": None if domain == -1 else domain,
+        "max_domain": _number(bus_path("ap_max_domain_id")),
+        "interrupts": None if interrupts is None else bool(interrupts),
+        "poll_thread": None if polling is None else bool(polling),
+        "poll_timeout": _number(bus_path("poll_timeout")),
+        "rescan_seconds": _number(bus_path("config_time")),
+        **{name: read(bus_path(name)) for name in MASKS},
+        "usage_domains": mask_ids(read(bus_path("ap_usage_domain_mask"))),
+        "adapters": None if adapters is None else [f"{number:02x}" for number in adapters],
+    }
+
+
+def read_masks() -> Dict[str, Set[int]]:
+    """Without masks, zcrypt owns everything."""
+    found = {name: mask_ids(read(bus_path(name))) for name in MASKS}
+    return {name: set(range(256) if ids is None else ids) for name, ids in found.items()}
+
+
+def read_cards() -> List[Record]:
+    masks = read_masks()
+    return [_card(folder[-2:], masks) for folder in _card_folders()]
+
+
+def request_count() -> int:
+    """Of all cards, since the driver spreads requests over them. It is read between bursts, so it reads no more."""
+    return sum(_number(folder + "/request_count") or 0 for folder in _card_folders())
+
+
+def usable(card: Record) -> bool:
+    """A card without an online queue takes no request, whatever its own status says."""
+    return card["status"] == "online" and any(queue["status"] == "online" for queue in card["queues"])
+
+
+def clear_key_cards(cards: List[Record]) -> List[Record]:
+    """Those that can take RSA for libica and OpenSSL now."""
+    return [card for card in cards if usable(card) and card["mode"] in CLEAR_KEY_MODES]
+
+
+def guest_queues() -> Dict[str, str]:
+    """Each queue that is assigned to a KVM guest, running or only defined, with its mediated device."""
+    held = {}
+    for definition in glob.glob(MDEVCTL_DEFINITIONS + "/*"):
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
+            held.update(dict.fromkeys(_defined_queues(definition), os.path.basename(definition)))
+    for matrix in glob.glob(os.path.join(SYSFS, "devices/vfio_ap/matrix/*/matrix")):
+        queues = re.findall(r"[0-9a-f]{2}\.[0-9a-f]{4}", read(matrix) or "")
+        held.update(dict.fromkeys(queues, os.path.basename(os.path.dirname(matrix))))
+    for status in glob.glob(device_path("??") + "??.????/status"):
+        if read(status) in ("in use", "assigned"):
+            held.setdefault(os.path.basename(os.path.dirname(status)), "of vfio-ap")
+    return held
+
+
+def _defined_queues(definition: str) -> List[str]:
+    attributes = [pair for entry in json.loads(_files.read_text(definition) or "")["attrs"] for pair in entry.items()]
+    adapters, domains = (
+        [int(value, 0) for name, value in attributes if name == kind] for kind in ("assign_adapter", "assign_domain")
+    )
+    return [queue_name(f"{adapter:02x}", domain) for adapter in adapters for domain in domains]
+
+
+def _card_folders() -> List[str]:
+    return sorted(glob.glob(os.path.join(SYSFS, "devices/ap/card[0-9a-f][0-9a-f]")))
+
+
+def _card(card_id: str, masks: Dict[str, Set[int]]) -> Record:
+    folder = device_path(card_id)
+    functions, hwtype = int(read(folder + "ap_functions") or "0", 16), _number(folder + "hwtype")
+    depth = _number(folder + "depth")
+    masked = int(card_id, 16) not in masks["apmask"]
+    domains = sorted(int(queue[-4:], 16) for queue in glob.glob(f"{folder}{card_id}.????"))
+    takes_4096 = hwtype is None or hwtype >= CEX3C or functions & RSA_4096_BITS == RSA_4096_BITS
+    return {
+        "id": card_id,
+        "type": read(folder + "type"),
+        "mode": next((mode for mode, bit in MODE_BITS.items() if functions & bit), None),
+        "hwtype": hwtype,
+        "depth": None if depth is None else depth + 1,  # the card gives one less, and lszcrypt adds it too
+        "largest_rsa": 4096 if takes_4096 else 2048,
+        "masked": masked,
+        **_activity(card_id),
+        "queues": [
+            {
+                "domain": domain,
+                "masked": masked or domain not in masks["aqmask"],
+                **_activity(queue_name(card_id, domain)),
+            }
+            for domain in domains
+        ],
+    }
+
+
+def _activity(name: str) -> Record:
+    folder = device_path(name)
+    counts = {"request_count": "request_count", "pending": "pendingq_count", "waiting": "requestq_count"}
+    driver = os.path.join(folder, "driver")
+    return {
+        "status": _status(folder),
+        **{key: _number(os.path.join(folder, attribute)) for key, attribute in counts.items()},
+        "driver": os.path.basename(os.readlink(driver)) if os.path.islink(driver) else None,
+    }
+
+
+def _status(folder: str) -> Optional[str]:
+    """In lszcrypt's words. `online` can stay 1 on a device that is deconfigured or check-stopped."""
+    config, chkstop, online, other = (
+        read(os.path.join(folder, name)) for name in ("config", "chkstop", "online", "status")
+    )
+    if config == "0":
+        return "deconfig"
+    return "chkstop" if chkstop == "1" else {"1": "online", "0": "offline"}.get(online or "", other)
+
+
+def _number(path: str) -> Optional[int]:
+    text = read(path) or ""
+    return int(text) if re.fullmatch(r"-?\d+", text) else None

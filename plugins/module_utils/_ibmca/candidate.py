@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Trying an OpenSSL configuration through OPENSSL_CONF, with real operations, before any program depends on it."""
+
+import os
+import tempfile
+from typing import Dict, List, Optional
+
+from .. import _ap, _commands, _files, _libica, _openssl
+from .._errors import HostError
+from .._files import FileState
+from .config import Choice
+
+# 3072 bits, because libica in FIPS mode refuses less.
+KEYS = {"RSA": "rsa_keygen_bits:3072", "EC": "ec_paramgen_curve:P-256"}
+
+
+def require_working(text: str, choice: Choice) -> None:
+    with tempfile.TemporaryDirectory(prefix="zlinux-candidate-") as stage:
+        path = os.path.join(stage, "openssl.cnf")
+        _files.write_state(path, FileState(_files.encode(text)))
+        try:
+            _try(stage, {"OPENSSL_CONF": path}, choice)
+        except HostError as failure:
+            raise HostError(f"ibmca failed its trial, so nothing was changed. {failure}") from None
+
+
+def _try(stage: str, candidate: Dict[str, str], choice: Choice) -> None:
+    listing = ["list", "-providers"] if choice.interface == "provider" else ["engine", "-t"]
+    listed = _commands.run(["openssl", *listing], env=candidate)
+    if "ibmca" not in listed.stdout:
+        raise HostError(f"OpenSSL does not load the {choice.interface}: {listed.complaint}")
+    if _commands.which("icainfo"):
+        shown = _commands.run(["icainfo"], env=candidate).stdout
+        if "SELF-TEST FAILURE" in shown:
+            raise HostError("libica fails its self-test. The role zlinux.crypto.zcrypt loads prng, which it needs.")
+    before = _signatures_on_cards()
+    for algorithm in (name for name in KEYS if name == "RSA" or name in choice.algorithms):
+        _sign_and_verify(stage, algorithm, candidate)
+    cards = [card for card in _ap.clear_key_cards(_ap.read_cards()) if card["largest_rsa"] > 2048]
+    if "RSA" in choice.algorithms and cards and before is not None and _signatures_on_cards() == before:
+        raise HostError(
+            f"A signature did not reach a card through libica, though card {cards[0]['id']} is usable. "
+            f"Check access to {_ap.DEVICE}, SELinux denials, and what the system's openssl.cnf includes."
+        )
+
+
+def _sign_and_verify(stage: str, algorithm: str, candidate: Dict[str, str]) -> None:
+    """The key is made and the signature checked without ibmca, which so cannot vouch for itself."""
+    key, signature = os.path.join(stage, "key"), os.path.join(stage, "signature")
+    generate = ["genpkey", "-algorithm", algorithm, "-pkeyopt", KEYS[algorithm], "-out", key]
+    steps: List[List[str]] = [["-sign", key, "-out", signature], ["-prverify", key, "-signature", signature]]
+    _commands.run(["openssl", *generate], env=_openssl.SOFTWARE_ONLY, timeout=600)
+    for step, environment in zip(steps, (candidate, _openssl.SOFTWARE_ONLY)):
+        _commands.run(["openssl", "dgst", "-sha256", *step], stdin=b"zlinux.crypto", env=environment)
+
+
+def _signatures_on_cards() -> Optional[int]:
+    """ibmca 1.4 signs without the Chinese remainder theorem."""
+    users = _libica.used_counters()
+    if users is None:
+        return None
+    return sum(user["functions"].get(name, {}).get("hardware", 0) for user in users for name in ("RSA-CRT", "RSA-ME"))

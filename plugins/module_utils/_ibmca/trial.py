@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A change to the system's openssl.cnf, which the host undoes by itself unless a new SSH login confirms it.
+
+sshd reads that file at every login. The earlier version waits beside it, and a timer moves it back. Confirming
+deletes it, so of the two exactly one can happen. Neither needs OpenSSL or Python, and the timer survives a reboot.
+"""
+
+import os
+from typing import List, Optional
+
+from .. import _commands, _files, _state, _systemd
+from .._change import Change
+from .._errors import HostError
+from .._files import FileState
+from .._state import Record
+
+NAME = "zlinux-crypto-ibmca-undo"
+TIMER = f"{NAME}.timer"
+UNITS = {
+    "timer": "[Timer]\nOnActiveSec={seconds}\nAccuracySec=1\n\n[Install]\nWantedBy=timers.target\n",
+    "service": 'ConditionPathExists={earlier}\n\n[Service]\nType=oneshot\nExecStart=/bin/mv -f "{earlier}" "{path}"\n',
+}
+UNIT_START = (
+    "# Managed by zlinux.crypto\n[Unit]\nDescription=Undo a change to openssl.cnf that no SSH login confirmed\n"
+)
+
+
+def outcome() -> Optional[str]:
+    """`unconfirmed` while the timer runs, `undone` after it, and None otherwise."""
+    record = _load()
+    if record is None:
+        return None
+    if os.path.exists(_earlier(record["path"])):
+        return "unconfirmed"
+    return None if _files.read_text(record["path"]) == record["text"] else "undone"
+
+
+def require_ssh() -> None:
+    if not _login_starts():
+        raise HostError("System-wide ibmca has to be confirmed by a new SSH login, and this connection is not SSH.")
+
+
+def begin(change: Change, path: str, text: str, seconds: int) -> None:
+    """After an interrupted trial the earlier version is kept, since it is the last that a login proved."""
+    _files.require_space(os.path.dirname(path))
+    current = _files.read_state(path)
+    wanted = _files.inherit(FileState(_files.encode(text)), current)
+    change.journal.record_file(path, current, wanted, secret=False)
+    for kind, body in UNITS.items():
+        unit = UNIT_START + body.format(seconds=seconds, earlier=_earlier(path), path=path)
+        _files.write_state(_unit_path(kind), FileState(unit.encode(), mode=0o644))
+    _systemd.reread_units()
+    _systemd.enable(TIMER)
+    _systemd.stop(TIMER)
+    _state.save(_record_path(), {"path": path, "text": text, "swapped": None})
+    if not os.path.exists(_earlier(path)):
+        _files.write_state(_earlier(path), current)
+    _systemd.start(TIMER)
+    _files.write_state(path, wanted)
+    # A login that began before the swap proves nothing.
+    _state.save(_record_path(), {"path": path, "text": text, "swapped": _ticks_since_boot()})
+
+
+def confirm() -> None:
+    record = _load()
+    if record is None:
+        raise HostError("No change to the system's openssl.cnf is waiting to be confirmed.")
+    if not record["swapped"] or not any(started >= record["swapped"] for started in _login_starts()[:1]):
+        raise HostError("This SSH connection is older than the change, so it cannot confirm it.")
+    _files.remove(_earlier(record["path"]))
+    if outcome() == "undone":
+        raise HostError("The host undid the change before this login came. Raise zlinux_ibmca_confirm_seconds.")
+    forget()
+
+
+def undo() -> None:
+    record = _load()
+    if record and outcome() == "unconfirmed":
+        os.replace(_earlier(record["path"]), record["path"])
+
+
+def forget() -> None:
+    _commands.run(["systemctl", "disable", "--now", TIMER], check=False)
+    for path in [*map(_unit_path, UNITS), _record_path()]:
+        _files.remove(path)
+    _systemd.reread_units()
+
+
+def _load() -> Optional[Record]:
+    return _state.load(_record_path())
+
+
+def _record_path() -> str:
+    return _state.path("ibmca-trial.json")
+
+
+def _unit_path(kind: str) -> str:
+    return f"/etc/systemd/system/{NAME}.{kind}"
+
+
+def _earlier(path: str) -> str:
+    return path + ".zlinux-earlier"
+
+
+def _stat(pid: str) -> List[str]:
+    """The process's name, and then the fields of /proc/PID/stat from the third on."""
+    name, _bracket, rest = (_files.read_text(f"/proc/{pid}/stat") or "").partition("(")[2].rpartition(") ")
+    return [name, *rest.split()]
+
+
+def _ticks_since_boot() -> int:
+    """The unit in which /proc gives a process's start."""
+    return int(float((_files.read_text("/proc/uptime") or "0").split()[0]) * os.sysconf("SC_CLK_TCK"))
+
+
+def _login_starts() -> List[int]:
+    """When each sshd above this process started. The nearest serves this connection."""
+    starts, pid = [], str(os.getppid())
+    while pid != "0":
+        fields = _stat(pid)
+        starts += [int(fields[20])] if fields[0].startswith("sshd") else []
+        pid = fields[2] if len(fields) > 2 else "0"
+    return starts

@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The zcrypt driver as a desired state: now, after a reboot, and after a card's rediscovery."""
+
+import functools
+import os
+import time
+from typing import List
+
+from .. import _accounts, _ap, _commands, _files, _hardware, _service, _state, _systemd
+from .._change import Change
+from .._errors import HostError
+from .._files import FileState
+from .._state import Record
+from .._tls import health
+from . import persistence, plan, settings, state
+from .settings import Settings
+
+BIND_SECONDS = 30
+
+
+def converge(change: Change, options: Record) -> Record:
+    wanted = settings.parse(options)
+    if _ap.read_bus() is None and not _hardware.is_ibm_z():
+        raise HostError(f"{_hardware.why_not_ibm_z()} It has no zcrypt driver to set up.")
+    had_card = bool(_ap.clear_key_cards(_ap.read_cards()))
+    _load_modules(change)
+    machine = plan.Machine(
+        _ap.read_bus(), _ap.read_cards(), _ap.read_masks(), _ap.guest_queues(), _hardware.machine()["hypervisor"]
+    )
+    planned = plan.make(wanted, machine, options["allow_last_card_offline"])
+    change.warnings += planned.notes
+    if not machine.cards:
+        change.warnings.append(
+            f"This host has no Crypto Express card, so RSA runs on the CPUs. {machine.outside_linux}"
+        )
+
+    gains_card = planned.gains_first_card or (not had_card and bool(_ap.clear_key_cards(machine.cards)))
+    _apply(change, planned.settings, gains_card)
+    _converge_device(change, wanted)
+    _persist(change, wanted.over(state.stored()))
+    if planned.blocked:
+        what = f"bring {', '.join(planned.blocked)} online"
+        change.postpone("zcrypt", what, "the HMC or the Support Element, which alone can configure or repair a card")
+    else:
+        change.settle("zcrypt")
+    # libica looks for cards once, when it is loaded.
+    for unit in state.card_users() if gains_card and change.check_mode else state.started_before_card():
+        prove = functools.partial(health.require_serving, unit)
+        _service.converge(change, _service.Service(unit, {}, prove, restart_for="let it find the cards"))
+    return {"cards": _ap.read_cards()}
+
+
+def _load_modules(change: Change) -> None:
+    """Without AP instructions the kernel refuses the card drivers. That is no failure, and no change."""
+    for name in state.unloaded_modules():
+        if change.check_mode:
+            loads = name == "prng" or _ap.read_bus() is not None
+        else:
+            loads = _commands.run(["modprobe", name], check=False).status == 0
+        if loads and change.begin(f"load the kernel module {name}"):
+            change.journal.record("module", name=name)
+            _wait_for_bindings()
+
+
+def _wait_for_bindings() -> None:
+    deadline = time.monotonic() + BIND_SECONDS
+    while (_ap.read(_ap.bus_path("bindings")) or "")[-1:].isdigit() and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+def _apply(change: Change, wanted: Settings, gains_card: bool) -> None:
+    """All of it, or what was written is put back."""
+    entries: List[Record] = []
+
+    def write(path: str, before: str, after: str) -> None:
+        change.show(path, before + "\n", after + "\n")
+        if not change.begin(f"write {after} to {path}"):
+            return
+        if gains_card:  # now too, in case this run ends before the restarts
+            state.note_card_appeared()
+        entries.append(change.journal.record("sysfs", path=path, before=before, after=after))
+        _files.write_attribute(path, after)
+
+    def put(path: str, value: int) -> None:
+        before = _ap.read(path)
+        if before != str(value):
+            write(path, before or "1", str(value))
+            if not change.check_mode and _ap.read(path) != str(value):
+                raise HostError(f"{path} did not keep the value {value}.")
+
+    try:
+        for name, steps in wanted.mask_writes():
+            inverse = ",".join({"+": "-", "-": "+"}[step[0]] + step[1:] for step in steps.split(","))
+            write(_ap.bus_path(name), inverse, steps)
+            _wait_for_bindings()
+        for attribute, value in wanted.bus.items():
+            put(_ap.bus_path(attribute), value)
+        for name in wanted.switches():
+            put(os.path.join(_ap.device_path(name), "online"), int(wanted.online[name]))
+    except HostError as failure:
+        change.journal.undo(entries)
+        raise HostError(f"{failure} The settings of this run were put back.") from None
+    if gains_card and not change.check_mode:
+        state.note_card_appeared()
+
+
+def _converge_device(change: Change, wanted: Settings) -> None:
+    if wanted.device_mode is None:
+        return
+    after = {"group": wanted.device_group or "root", "mode": f"{wanted.device_mode:04o}"}
+    change.provide_group(after["group"])
+    before = state.device()
+    if before not in (None, after):
+        change.show(_ap.DEVICE, f"{before}\n", f"{after}\n")
+        if change.begin(f"give {_ap.DEVICE} the group {after['group']} and mode {after['mode']}"):
+            change.journal.record("setting", name=_ap.DEVICE, before=before, after=after)
+            os.chown(_ap.DEVICE, -1, _accounts.group_id(after["group"]) or 0)
+            os.chmod(_ap.DEVICE, wanted.device_mode)
+
+
+def _persist(change: Change, lasting: Settings) -> None:
+    before = len(change.actions)
+    for path, text in persistence.files(lasting).items():
+        change.write_file(path, FileState(text.encode(), mode=0o644))
+    change.write_file(state.stored_path(), _state.as_file(lasting.as_options()))
+    if len(change.actions) > before and not change.check_mode:
+        _systemd.reread_units()
+    _service.enable(change, persistence.UNIT)

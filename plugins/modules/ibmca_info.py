@@ -1,0 +1,53 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: ibmca_info
+short_description: Read the state of ibmca
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Reports what is installed, what would help on this machine, and whether the system's OpenSSL loads ibmca.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+  - zlinux.crypto.common.ibmca_choice
+"""
+
+EXAMPLES = r"""
+- name: Find out whether the distribution has switched ibmca on
+  zlinux.crypto.ibmca_info:
+  register: found
+"""
+
+RETURN = r"""
+ibmca:
+  description:
+    - Whether it is C(available), or the C(reason) why not.
+    - The paths of its C(provider) and C(engine), the C(helpful_algorithms), its C(system_wide) use, the state of a
+      C(trial), and the C(services) that load it.
+    - The C(interface), C(algorithms) and C(service_config) text that the options come to.
+  returned: success
+  type: dict
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _facts, _module
+from ..module_utils._ibmca import state
+
+
+def read(options: _module.Options) -> _module.Options:
+    return {"ibmca": _facts.ibmca_state(options["interface"], options["algorithms"])}
+
+
+def main() -> None:
+    _module.run_query(state.CHOICE_OPTIONS, read)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: lszcrypt_info
+short_description: List the Crypto Express cards and their queues
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Reports what C(lszcrypt -V) and C(lszcrypt -b) show. It reads sysfs, so it needs neither that tool nor root.
+  - A host without an AP bus is a result, not a failure.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+"""
+
+EXAMPLES = r"""
+- name: List the cards
+  zlinux.crypto.lszcrypt_info:
+  register: listed
+"""
+
+RETURN = r"""
+available:
+  description: Whether the host has an AP bus.
+  returned: success
+  type: bool
+reason:
+  description: Why not.
+  returned: success
+  type: str
+bus:
+  description: Its default C(domain), C(usage_domains), C(interrupts), polling and masks.
+  returned: success
+  type: dict
+cards:
+  description: Each with its C(id), C(type), C(mode), C(status), C(request_count), C(pending), C(waiting) and C(queues).
+  returned: success
+  type: list
+  elements: dict
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _ap, _hardware, _module
+
+
+def read(_options: _module.Options) -> _module.Options:
+    bus = _ap.read_bus()
+    missing = "There is no AP bus." if _hardware.is_ibm_z() else _hardware.why_not_ibm_z()
+    return {"available": bool(bus), "reason": None if bus else missing, "bus": bus, "cards": _ap.read_cards()}
+
+
+def main() -> None:
+    _module.run_query({}, read)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: zcrypt_info
+short_description: Read the state of the zcrypt driver
+version_added: 0.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Reports the AP bus, the device, the queues of KVM guests, and the settings that are stored for the next boot.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+"""
+
+EXAMPLES = r"""
+- name: See what the next boot will set
+  zlinux.crypto.zcrypt_info:
+  register: driver
+"""
+
+RETURN = r"""
+zcrypt:
+  description:
+    - Whether it is C(available), or the C(reason) why not.
+    - Its C(bus), C(unloaded_modules), C(device), C(guest_queues), the C(stored) settings, and the services that were
+      C(started_before_card).
+  returned: success
+  type: dict
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils import _facts, _module
+
+
+def main() -> None:
+    _module.run_query({}, lambda _options: {"zcrypt": _facts.zcrypt_state()})
+
+
+if __name__ == "__main__":
+    main()

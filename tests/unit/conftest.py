@@ -1,0 +1,23 @@
+import itertools
+
+import pytest
+
+from ansible_collections.zlinux.crypto.plugins.module_utils import _ap
+from lab.card import snapshot
+from lab.card.model import Bus
+
+
+@pytest.fixture
+def plug(tmp_path, monkeypatch):
+    """Gives the host code the sysfs of a machine with these cards."""
+    machines = itertools.count()
+
+    def with_cards(cards=None, settings=(), **layout):
+        bus, folder = Bus(cards, **layout), tmp_path / f"sys{next(machines)}"
+        bus.settings.update(settings)
+        snapshot.write(bus.sysfs(), folder)
+        monkeypatch.setattr(_ap, "SYSFS", str(folder))
+        return folder
+
+    monkeypatch.setattr(_ap, "MDEVCTL_DEFINITIONS", str(tmp_path / "mdevctl"))
+    return with_cards
