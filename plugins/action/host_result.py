@@ -10,6 +10,7 @@ from ansible.errors import AnsibleError
 
 from ..plugin_utils import _run
 from ..plugin_utils._actions import ControllerAction, Result
+from ..plugin_utils._inventory import hardware
 from ..plugin_utils._inventory.variables import plain
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report import store
@@ -38,7 +39,10 @@ class ActionModule(ControllerAction):
         else:
             inventory = self.inventory
             expectations = results.Expectations(
-                inventory.token_references(), options["expiry_days"], inventory.cipher_policy.legacy
+                inventory.token_references(),
+                options["expiry_days"],
+                inventory.cipher_policy.legacy,
+                hardware.cards_kept_offline(inventory.variable),
             )
             result = results.verified(self.host, options["facts"], options["endpoints"], expectations, changes)
         if not self._task.check_mode:

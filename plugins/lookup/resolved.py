@@ -1,3 +1,4 @@
+# GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The roles' way into the inventory resolver."""
 
@@ -47,6 +48,7 @@ from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils import _apache
 from ..plugin_utils._errors import InputError
+from ..plugin_utils._inventory import hardware
 from ..plugin_utils._inventory.variables import inventory_of, plain
 
 # These are read by templates. The others become module options, where null is not one of the `choices`.
@@ -80,7 +82,11 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "token_references": inventory.token_references,
             "token_components": inventory.token_components,
             "certificates": inventory.certificates,
-            "cipher_suites": inventory.cipher_suites,
+            "cipher_suites": lambda: inventory.cipher_suites(state),
+            "zcrypt": lambda: hardware.zcrypt(inventory.variable),
+            "ibmca": lambda: hardware.ibmca(inventory.variable),
+            "ibmca_components": inventory.ibmca_components,
+            "apache_ibmca": lambda: _apache.ibmca_wishes(inventory),
             "endpoints": inventory.endpoints,
             "apache_components": lambda: _apache.components(inventory),
             "apache_certificates": lambda: _apache.certificate_references(inventory),

@@ -5,7 +5,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._x509 import keys
+from ._ciphers import offload
 from ._errors import InputError
+from ._inventory import hardware
 from ._inventory.resolver import Entry, Inventory
 
 FOLDER = "/etc/zlinux-crypto/apache"
@@ -15,7 +18,12 @@ THREADED_MPMS = ("event", "worker")
 def components(inventory: Inventory) -> list[str]:
     interface = {"auto": "pkcs11_interface", "engine": "pkcs11_engine", "provider": "pkcs11_provider"}
     with_token = any(site["token"] for site in inventory.apache_sites)
-    return ["httpd", "openssl", *([interface[inventory.apache_interface]] if with_token else [])]
+    ibmca = inventory.ibmca_components() if inventory.apache_ibmca else []
+    return ["httpd", "openssl", *ibmca, *([interface[inventory.apache_interface]] if with_token else [])]
+
+
+def ibmca_wishes(inventory: Inventory) -> Entry:
+    return {"interface": "auto", **hardware.ibmca_choice(inventory.variable)} if inventory.apache_ibmca else {}
 
 
 def certificate_references(inventory: Inventory) -> list[Entry]:
@@ -26,6 +34,7 @@ def certificate_references(inventory: Inventory) -> list[Entry]:
 def plan(inventory: Inventory, host: dict[str, Any], check_mode: bool) -> Entry:
     """`host` is the result of `apache_info`. The plan holds no secret."""
     httpd = host["httpd"]
+    ibmca = host["ibmca"] or {}
     candidates = (_site(inventory, site, host, check_mode) for site in inventory.apache_sites)
     sites = [site for site in candidates if site]
     token = next((site["token"] for site in sites if site["token"]), None)
@@ -39,9 +48,10 @@ def plan(inventory: Inventory, host: dict[str, Any], check_mode: bool) -> Entry:
         "modules": {
             name: httpd["module_files"].get(name, f"{httpd['module_folder']}/mod_{name}.so") for name in modules
         },
-        "policy": inventory.cipher_policy.render("openssl"),
         "token": token,
         "interface": interface,
+        "ibmca_config": ibmca.get("service_config"),
+        "route": f"PKCS#11 {interface}" if token else f"ibmca {ibmca['interface']}" if ibmca.get("interface") else None,
         "openssl_config": f"{FOLDER}/openssl.cnf",
         "pin_file": _pin_file(interface),
         "needs": ["change_mpm"] if mpm_files else [],
@@ -101,6 +111,7 @@ def _site(inventory: Inventory, site: Entry, host: dict[str, Any], check_mode: b
     paths = {key: f"{FOLDER}/{site['name']}{ending}" if text else None for key, (ending, text) in contents.items()}
     address = site["address"]
     return {
+        "policy": _policy(inventory, site, held["key"], host),
         **site,
         **paths,
         "bind": f"[{address}]" if address and ":" in address else address,
@@ -111,6 +122,15 @@ def _site(inventory: Inventory, site: Entry, host: dict[str, Any], check_mode: b
             {"path": paths[key], "content": text, "mode": "0644"} for key, (_end, text) in contents.items() if text
         ],
     }
+
+
+def _policy(inventory: Inventory, site: Entry, key: Entry, host: dict[str, Any]) -> Entry:
+    """In check mode neither the key nor ibmca may be there yet."""
+    path = offload.path_of((key["token"] or {}).get("type"), inventory.apache_ibmca)
+    chosen = (host["ibmca"] or {}).get("algorithms")
+    abilities = {**host["offload"], **({"ibmca_algorithms": chosen} if chosen else {})}
+    stack = offload.Stack(abilities, path, key["spec"] or site["declared_key"] or keys.DEFAULT_SPEC)
+    return inventory.cipher_policy_for(stack).render("openssl")
 
 
 def _listens(sites: list[Entry], existing: list[Entry]) -> list[str]:

@@ -3,8 +3,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+from ..module_utils._errors import HostError
 
 
 class InputError(Exception):
@@ -14,3 +17,11 @@ class InputError(Exception):
 def suggestion(word: str, known: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""
+
+
+@contextlib.contextmanager
+def at(where: str) -> Iterator[None]:
+    try:
+        yield
+    except (HostError, InputError) as error:
+        raise InputError(f"{where}: {error}") from None

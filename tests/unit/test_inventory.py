@@ -101,6 +101,9 @@ def test_ordinary_spellings_give_the_same_result():
         assert method(inventory(spelled)) == method(inventory(plain))
 
 
+NO_HARDWARE = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ibmca_algorithms": []}
+
+
 def host_state(family="debian", engine=True, state="installed", **httpd):
     token = {"library": "/lib/p11.so", "type": "soft"}
     held = {"state": state, "pem": "PEM", "key": {"spec": "rsa-2048", "location": "pkcs11:token=main", "token": token}}
@@ -113,7 +116,12 @@ def host_state(family="debian", engine=True, state="installed", **httpd):
         "sites": [],
         "openssl": openssl,
     }
-    return {"httpd": {**httpd_dump.parse(""), **layout, **httpd}, "certificates": {"www": held}}
+    return {
+        "httpd": {**httpd_dump.parse(""), **layout, **httpd},
+        "certificates": {"www": held},
+        "ibmca": None,
+        "offload": NO_HARDWARE,
+    }
 
 
 def test_plan_takes_the_engine_where_there_is_one_and_holds_no_secret():
@@ -151,3 +159,17 @@ def test_role_defaults_match_its_spec_and_it_is_in_a_scenario(role: Path):
     assert all(name.startswith("zlinux_") for name in options)
     assert defaults == {name: options[name].get("default") for name in defaults}
     assert any(f"zlinux.crypto.{role.name}" in path.read_text() for path in CHECKOUT.glob("molecule/*/converge.yml"))
+
+
+@pytest.mark.parametrize("group", ["token_web/main.yml", "ibmca_web.yml"])
+def test_example_for_ibm_z_is_a_valid_inventory(group):
+    folder = CHECKOUT / "inventories/ibm-z/group_vars"
+    text = (folder / "web.yml").read_text() + (folder / group).read_text().removeprefix("---")
+    variables = yaml.safe_load(text.replace("{{ vault_user_pin }}", USER_PIN).replace("{{ vault_so_pin }}", SO_PIN))
+    roles = inventory(variables).roles()
+    assert (roles[0], roles[-1], "ibmca" in roles) == ("zcrypt", "apache", "ibmca" in group)
+
+
+def test_httpd_takes_ibmca_or_a_token():
+    with pytest.raises(InputError, match="Choose one"):
+        inventory(web_host(zlinux_apache_ibmca=True)).roles()

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import host as host_rules
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings.catalogue import KINDS
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import junit, page, result, store, table
 from lab import CHECKOUT
@@ -140,6 +141,15 @@ def test_unreadable_result_is_named(tmp_path, text, cause):
 
 def test_manual_lists_every_finding():
     listed = re.findall(
-        r"^\| `([a-z-]+)` \| (error|warning|info)", (CHECKOUT / "docs/findings.md").read_text(), re.MULTILINE
+        r"^\| `([a-z0-9-]+)` \| (error|warning|info)", (CHECKOUT / "docs/findings.md").read_text(), re.MULTILINE
     )
     assert dict(listed) == {name: kind.severity for name, kind in KINDS.items()}
+
+
+def test_library_that_crashes_is_an_error_and_not_a_host_without_tokens():
+    facts = {"pkcs11": {"problems": ["It ended with signal 11."]}, "services": {}, "opencryptoki": {}}
+    found = host_rules.check(facts, [{"name": "main", "type": "ica", "label": None, "slot": None}])
+    assert [(each["id"], each["severity"]) for each in found] == [
+        ("token-unreadable", "error"),
+        ("token-missing", "error"),
+    ]

@@ -70,6 +70,8 @@ C007 TLS_ECDHE_ECDSA_WITH_RC4_128_SHA ECDHE-ECDSA-RC4-SHA
 C008 TLS_ECDHE_ECDSA_WITH_3DES_EDE_CBC_SHA ECDHE-ECDSA-DES-CBC3-SHA
 C009 TLS_ECDHE_ECDSA_WITH_AES_128_CBC_SHA ECDHE-ECDSA-AES128-SHA
 C00A TLS_ECDHE_ECDSA_WITH_AES_256_CBC_SHA ECDHE-ECDSA-AES256-SHA
+C00E TLS_ECDH_RSA_WITH_AES_128_CBC_SHA ECDH-RSA-AES128-SHA
+C00F TLS_ECDH_RSA_WITH_AES_256_CBC_SHA ECDH-RSA-AES256-SHA
 C010 TLS_ECDHE_RSA_WITH_NULL_SHA ECDHE-RSA-NULL-SHA
 C011 TLS_ECDHE_RSA_WITH_RC4_128_SHA ECDHE-RSA-RC4-SHA
 C012 TLS_ECDHE_RSA_WITH_3DES_EDE_CBC_SHA ECDHE-RSA-DES-CBC3-SHA
@@ -146,13 +148,15 @@ class Suite:
 
     def serves(self, algorithm: str) -> bool:
         """Whether a server with an `rsa` or `ec` key can use it."""
+        if "_ECDH_" in self.iana:  # needs a certificate for key agreement
+            return False
         return self.tls13 or {"rsa": "_RSA_", "ec": "_ECDSA_"}[algorithm] in self.iana
 
     def name(self, naming: str) -> str | None:
         """None where that implementation does not have the suite."""
         classic = "SSL" + self.iana[3:] if self.code <= LAST_SSL3_CODE else self.iana
         in_java = not re.search(r"ARIA|CAMELLIA|CCM|anon", self.iana)
-        in_gskit = not re.search(r"ARIA|CAMELLIA|anon|_DHE_|DES40", self.iana) and (
+        in_gskit = not re.search(r"ARIA|CAMELLIA|anon|_DHE_|_ECDH_|DES40", self.iana) and (
             self.tls13 or "CCM" not in self.iana
         )
         ibm = self.iana if self.tls13 or "CHACHA20" in self.iana else "SSL" + self.iana[3:]

@@ -1,20 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Every finding: its stable id, its usual severity, why it matters and how to fix it."""
+"""Every finding but those about hardware: its stable id, its usual severity, why it matters and how to fix it."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from . import hardware_kinds
+from .kind import Kind
 
 Finding = dict[str, str | None]
 
 SEVERITIES = ("error", "warning", "info")
-
-
-class Kind(NamedTuple):
-    severity: str
-    title: str
-    why: str
-    fix: str
 
 
 KINDS = {
@@ -72,7 +66,7 @@ KINDS = {
         "warning",
         "The key operation runs on the CPUs",
         "Every full handshake costs processor capacity that the crypto hardware would save.",
-        "For RSA, bring an accelerator or CCA card online and restart the service.",
+        "See the findings about cards. For RSA the service needs one, and the ICA token or ibmca to reach it.",
     ),
     "probe-stopped": Kind(
         "warning",
@@ -188,6 +182,12 @@ KINDS = {
         "That PIN is published, and whoever has it can reset the user PIN or erase the token.",
         "Declare the token with an so_pin and run zlinux.crypto.site.",
     ),
+    "user-outside-group": Kind(
+        "error",
+        "A service's user is outside its token's group",
+        "The service starts, and then its new workers fail or hang in every handshake.",
+        "Run zlinux.crypto.site, which adds the user and restarts the service.",
+    ),
     "change-pending": Kind(
         "warning",
         "A change is waiting",
@@ -200,6 +200,7 @@ KINDS = {
         "Files may have been replaced that no handshake has proved.",
         "Run zlinux.crypto.site, which completes the change or puts it back.",
     ),
+    **hardware_kinds.KINDS,
 }
 
 

@@ -5,16 +5,19 @@ from __future__ import annotations
 
 import base64
 import codecs
+import contextlib
 import re
 from collections.abc import Callable, Iterable
 
-from cryptography import x509
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
-from cryptography.hazmat.primitives.serialization import pkcs7, pkcs12
-
 from .._errors import InputError
+
+# ansible-core depends on it. Only ansible-test's import check runs without.
+with contextlib.suppress(ImportError):
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
+    from cryptography.hazmat.primitives.serialization import pkcs7, pkcs12
 
 LARGEST_FILE = 1024 * 1024
 PEM_BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.DOTALL)

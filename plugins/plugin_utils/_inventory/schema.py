@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -100,3 +100,19 @@ def _entry(variable: str, name: object, entry: object, spec: Spec) -> dict[str, 
     if validated.error_messages:
         raise InputError(f"{where}: {'; '.join(validated.error_messages)}")
     return {"name": name, **validated.validated_parameters}
+
+
+def prefixed(prefix: str, variable: Callable[[str], Any], spec: Spec) -> dict[str, Any]:
+    """Validates one top-level variable for each option. Returns those that are set."""
+    options = {}
+    for key, option in spec.items():
+        value = variable(prefix + key)
+        if value is None:
+            continue
+        if option["type"] == "int" and isinstance(value, bool):
+            raise InputError(f"{prefix}{key} must be a number.")
+        validated = ArgumentSpecValidator({prefix + key: option}).validate({prefix + key: value})
+        if validated.error_messages:
+            raise InputError("; ".join(validated.error_messages))
+        options[key] = validated.validated_parameters[prefix + key]
+    return options

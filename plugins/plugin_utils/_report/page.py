@@ -19,6 +19,7 @@ MEANINGS = {
     "unproven": "The endpoint serves, but nothing shows where it signs.",
     "down": "No handshake.",
 }
+HYPERVISORS = {"zvm": "z/VM", "kvm": "KVM"}
 
 
 def render(report: Record) -> str:
@@ -30,5 +31,5 @@ def render(report: Record) -> str:
     counts = Counter(endpoint["verdict"] for host in hosts for endpoint in host["endpoints"])
     verdicts = {verdict: counts[verdict] for verdict in VERDICTS}
     return environment.get_template("page.html.j2").render(
-        report=report, hosts=hosts, verdicts=verdicts, meanings=MEANINGS
+        report=report, hosts=hosts, verdicts=verdicts, meanings=MEANINGS, hypervisors=HYPERVISORS
     )

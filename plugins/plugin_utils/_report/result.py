@@ -3,12 +3,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...module_utils import _ap
 from ...module_utils._state import now
+from .._findings import cards as card_rules
 from .._findings import endpoints as endpoint_rules
 from .._findings import host as host_rules
+from .._findings import libraries as library_rules
+from .._findings import services as service_rules
 from .._findings.catalogue import SEVERITIES, Finding, finding
 
 Record = dict[str, Any]
@@ -35,6 +40,7 @@ class Expectations:
     tokens: list[Record]
     expiry_days: int
     legacy_allowed: bool
+    cards_kept_offline: Sequence[str] = ()
 
 
 def verified(
@@ -43,15 +49,24 @@ def verified(
     findings = host_rules.check(facts, expectations.tokens)
     for endpoint in endpoints:
         findings += endpoint_rules.check(endpoint, expectations.expiry_days, expectations.legacy_allowed)
+    findings += card_rules.check(facts, expectations.cards_kept_offline, service_rules.needs_clear_key_card(endpoints))
+    findings += [*service_rules.check(facts, endpoints), *library_rules.check(facts)]
     if not endpoints:
         findings.append(finding("nothing-to-probe", None, "The inventory declares no TLS endpoint for this host."))
     tokens = [token for token in facts["pkcs11"].get("tokens", []) if token["condition"] != "new"]
     return {
         **_result(name, findings, changes),
         "machine": {**facts["machine"], "openssl": facts["openssl"].get("version")},
-        "hardware": facts["hardware"],
+        "hardware": {**facts["hardware"], "cpacf": facts.get("cpacf", {}).get("functions")},
         "tokens": [{**_pick(token, TOKEN_FIELDS), "keys": sorted(token["keys"])} for token in tokens],
-        "endpoints": [{**_pick(each, ENDPOINT_FIELDS), "path": _path(each, facts)} for each in endpoints],
+        "endpoints": [
+            {
+                **_pick(each, ENDPOINT_FIELDS),
+                "path": _path(each, facts),
+                "offload": service_rules.classify_suites(each, facts),
+            }
+            for each in endpoints
+        ],
     }
 
 
@@ -88,24 +103,17 @@ def _step(layer: str, name: str, detail: str, state: str) -> Record:
 def _path(endpoint: Record, facts: Record) -> list[Record]:
     """From the service to the hardware, with how much is known of each step."""
     verdict, token = endpoint["verdict"], endpoint["token"]
-    service = next(
-        (
-            service
-            for service in facts["services"].get("services", [])
-            if any(
-                (each["name"], each["port"]) == (endpoint["name"], endpoint["port"]) for each in service["endpoints"]
-            )
-        ),
-        None,
-    )
+    service = service_rules.service_of(endpoint, facts)
     serving = "broken" if verdict == "down" else "proved" if endpoint["certificate"] else "unknown"
     token_signed = verdict == "token" or any(
         counter["place"] == "token" and counter["outcome"] == "tracked" for counter in endpoint["counters"]
     )
     through = "proved" if token_signed else "configured"
     steps = [_step("Service", service["unit"] if service else "Not managed here", f"port {endpoint['port']}", serving)]
-    if service and service["interface"] and token:
-        steps.append(_step("Interface", service["interface"], f"OpenSSL {facts['openssl'].get('version')}", through))
+    if service and service["interface"]:
+        by_libica = any(each["source"] == "icastats" and each["outcome"] == "tracked" for each in endpoint["counters"])
+        state = through if token else "proved" if by_libica else "configured"
+        steps.append(_step("Interface", service["interface"], f"OpenSSL {facts['openssl'].get('version')}", state))
     key = (endpoint["certificate"] or {}).get("key", "")
     if token:
         steps.append(
@@ -121,7 +129,10 @@ def _path(endpoint: Record, facts: Record) -> list[Record]:
 def _hardware_step(endpoint: Record, hardware: Record) -> Record:
     if endpoint["verdict"] == "hardware":
         rsa = endpoint["certificate"]["key"].startswith("rsa")
-        return _step("Hardware", "Crypto Express" if rsa else "IBM Z crypto hardware", endpoint["evidence"], "proved")
+        cards = ", ".join(f"{card['id']} {card['type']}" for card in hardware.get("cards", []) if _ap.usable(card))
+        if rsa:
+            return _step("Hardware", "Crypto Express", f"usable: {cards}", "proved")
+        return _step("Hardware", "CPACF" if endpoint["evidence"] == "pai" else "CPACF or a card", "ECDSA", "proved")
     if endpoint["verdict"] == "software":
         return _step("Hardware", "Not used", "the CPUs do the work", "broken")
     if hardware.get("ibm_z"):

@@ -18,6 +18,10 @@ argument_specs:
         type: str
         choices: [auto, engine, provider]
         default: auto
+      zlinux_apache_ibmca:
+        description: Whether httpd loads ibmca for its key files. The variables of the role C(ibmca) say how.
+        type: bool
+        default: false
       zlinux_apache_session_cache:
         description: Whether httpd caches sessions. A cache that is already configured is kept. Null leaves it alone.
         type: bool

@@ -6,10 +6,12 @@ __zlinux_apache_files:
     content: "{{ lookup('ansible.builtin.template', 'httpd.conf.j2') }}"
     mode: "0644"
 
-__zlinux_apache_token_files:
+__zlinux_apache_openssl_files:
   - path: "{{ __zlinux_apache.openssl_config }}"
-    content: "{{ lookup('ansible.builtin.template', 'openssl.cnf.j2') if __zlinux_apache.token else '' }}"
+    content: >-
+      {{ lookup('ansible.builtin.template', 'openssl.cnf.j2') if __zlinux_apache.token
+         else __zlinux_apache.ibmca_config }}
     mode: "0644"
   - path: /etc/systemd/system/{{ __zlinux_httpd.unit }}.d/zlinux-crypto.conf
-    content: "{{ lookup('ansible.builtin.template', 'unit.conf.j2') if __zlinux_apache.token else '' }}"
+    content: "{{ lookup('ansible.builtin.template', 'unit.conf.j2') }}"
     mode: "0644"

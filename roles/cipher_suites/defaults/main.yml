@@ -2,3 +2,5 @@
 zlinux_cipher_policy: intermediate
 zlinux_cipher_legacy: false
 zlinux_tls_protocols: null
+zlinux_cipher_offload: null
+zlinux_cipher_path: null

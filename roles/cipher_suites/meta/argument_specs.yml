@@ -17,6 +17,17 @@ argument_specs:
       zlinux_tls_protocols:
         description: The protocols, such as V(TLSv1.3). By default TLS 1.2 and 1.3, as far as there are suites for them.
         type: raw
+      zlinux_cipher_offload:
+        description:
+          - V(prefer) orders suites of equal strength by how much of them the hardware runs. V(require) also drops those
+            that it does not run wholly. V(keep) does neither.
+          - By default V(prefer) for a named policy, and V(keep) for a list.
+        type: str
+      zlinux_cipher_path:
+        description:
+          - The path that C(zlinux_cipher_suites) is for. By default that of the first certificate.
+          - V(openssl), V(ibmca), V(ica_token), V(cca_token), V(ep11_token), V(soft_token) or V(pkcs11).
+        type: str
       zlinux_certificates:
         description: The certificates, as for the role C(pkcs11_certificate). The policy must suit each declared C(key).
         type: dict

@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rules about CPACF, libica and ibmca."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from .catalogue import Finding, finding
+
+Record = dict[str, Any]
+
+SUBSETS = ("machine", "hardware", "zcrypt", "cpacf", "libica", "ibmca", "offload")
+
+
+def check(facts: Record) -> Iterator[Finding]:
+    for subset in SUBSETS:
+        if "error" in facts.get(subset, {}):
+            yield finding("facts-incomplete", subset, facts[subset]["error"])
+    if facts.get("cpacf", {}).get("available"):
+        yield from _cpacf(facts["cpacf"])
+    if facts.get("libica", {}).get("self_test_failed"):
+        yield finding("libica-self-test-failed", None, "icainfo reports FIPS SELF-TEST FAILURE.")
+    if facts.get("ibmca", {}).get("available"):
+        yield from _ibmca(facts)
+    for denial in facts.get("selinux", {}).get("denials", []):
+        seen = f"{denial['program']} in {denial['context']} was denied {denial['target']}."
+        yield finding("selinux-denial", denial["program"], seen)
+
+
+def _cpacf(cpacf: Record) -> Iterator[Finding]:
+    if cpacf["enabled"] is False:
+        functions = ", ".join(cpacf["functions"]) or "nothing"
+        yield finding("cpacf-not-enabled", None, f"By {cpacf['source']}, CPACF runs {functions}, and not AES.")
+    counted = cpacf["cpacfstats"]
+    status = (counted["pai"] or {}).get("user", {}).get("status")
+    if status != "enabled":
+        yield finding("cpacf-counters-unavailable", None, counted["problem"] or f"pai_user is {status or 'missing'}.")
+
+
+def _ibmca(facts: Record) -> Iterator[Finding]:
+    system, trial = facts["ibmca"]["system_wide"], facts["ibmca"]["trial"]
+    if trial:
+        yield finding("ibmca-unconfirmed", None, f"The change to the system's openssl.cnf is {trial}.")
+    services = [each for each in facts["services"].get("services", []) if (each["interface"] or "").startswith("ibmca")]
+    if facts["machine"].get("fips_mode") and (system or services):
+        users = "Every program" if system else ", ".join(each["unit"] for each in services)
+        yield finding("ibmca-in-fips-mode", None, f"{users} loads it, and the kernel is in FIPS mode.")
+    if not system:
+        return
+    owner = "this collection" if system["managed"] else "the distribution or an administrator"
+    yield finding("ibmca-system-wide", None, f"The {system['interface']} was switched on by {owner}.")
+    if not system["default_first"]:
+        yield finding("ibmca-ineffective", None, "The default provider is not activated before it.")
+    if not system["preferred"]:
+        yield finding("ibmca-ineffective", None, "The settings in effect send no algorithm to it.")
+    on_cpacf = "ECC" in (facts.get("cpacf", {}).get("functions") or [])
+    slower = {"ALL", "CIPHERS", "DIGESTS"} if system["interface"] == "engine" else set()
+    listed = sorted(set(system["algorithms"]) & (slower | ({"ALL", "EC"} if on_cpacf else set())))
+    if listed:
+        yield finding("ibmca-slows-openssl", None, f"The {system['interface']} is given {', '.join(listed)}.")

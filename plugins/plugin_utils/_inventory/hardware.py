@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The variables of the roles zcrypt and ibmca, as their modules take them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ...module_utils._errors import HostError
+from ...module_utils._ibmca import converge as ibmca_module
+from ...module_utils._systemd import full_name
+from ...module_utils._zcrypt import settings
+from .._errors import InputError
+from . import schema
+
+Entry = dict[str, Any]
+Variable = Callable[[str], Any]
+
+IBMCA_SERVICE: schema.Spec = {key: spec for key, spec in ibmca_module.SERVICE_OPTIONS.items() if key != "unit"}
+
+
+def zcrypt(variable: Variable) -> Entry:
+    """Only what is set."""
+    options = schema.prefixed("zlinux_zcrypt_", variable, settings.OPTIONS)
+    try:
+        settings.parse(options)
+    except HostError as error:
+        named = str(error).split()[0] in settings.OPTIONS
+        raise InputError(f"zlinux_zcrypt_{error}" if named else f"In the zlinux_zcrypt_ variables: {error}") from None
+    return options
+
+
+def cards_kept_offline(variable: Variable) -> list[str]:
+    return [name for name, online in settings.parse(zcrypt(variable)).online.items() if not online]
+
+
+def ibmca_choice(variable: Variable) -> Entry:
+    return {key: value for key, value in ibmca(variable).items() if key in ("interface", "algorithms")}
+
+
+def ibmca(variable: Variable) -> Entry:
+    """Only what is set."""
+    plain = {key: spec for key, spec in ibmca_module.OPTIONS.items() if key not in ("services", "trial")}
+    options = schema.prefixed("zlinux_ibmca_", variable, plain)
+    services = variable("zlinux_ibmca_services")
+    if services is not None:
+        named = {str(name): {} for name in services} if isinstance(services, list) else services
+        entries = schema.entries("zlinux_ibmca_services", named, IBMCA_SERVICE)
+        options["services"] = [{"unit": full_name(entry.pop("name")), **entry} for entry in entries.values()]
+    return options

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The files on the controller that a declaration names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from .._errors import InputError, at
+from . import key_material
+
+Entry = dict[str, Any]
+
+
+class Files:
+    def __init__(self, read_file: Callable[[str], bytes | None]) -> None:
+        self._read_file = read_file
+
+    def of_certificate(self, entry: Entry) -> Entry:
+        supplied: Entry = {}
+        chain = ""
+        # With `issuer: ca` the file may be named before the CA has answered.
+        awaited = entry["issuer"] == "ca" and not (entry["certificate"] and self._read_file(entry["certificate"]))
+        if entry["certificate"] and not awaited:
+            chain = self.certificates(entry["certificate"])
+        if entry["import_key"] and entry["remote_src"]:
+            supplied.update(import_path=entry["import_key"], import_password=entry["import_password"])
+        elif entry["import_key"]:
+            with at(entry["import_key"]):
+                data = self._required_file(entry["import_key"])
+                supplied["import_pem"], bundled = key_material.private_key(data, entry["import_password"])
+            chain = chain or ("" if entry["issuer"] == "self" else bundled)
+        if entry["chain"] and (chain or "import_path" in supplied):
+            chain += self.certificates(entry["chain"])
+        elif entry["chain"] and not awaited:
+            raise InputError("`chain` needs the `certificate` that it belongs to.")
+        return {**supplied, "certificate_pem": chain or None}
+
+    def _required_file(self, path: str) -> bytes:
+        data = self._read_file(path)
+        if data is None:
+            raise InputError("there is no such file on the controller. A relative path starts at the inventory.")
+        return data
+
+    def certificates(self, path: str) -> str:
+        with at(path):
+            return key_material.certificates(self._required_file(path))

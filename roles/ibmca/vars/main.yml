@@ -1,0 +1,2 @@
+---
+__zlinux_ibmca: "{{ lookup('zlinux.crypto.resolved', 'ibmca') }}"

@@ -1,0 +1,2 @@
+---
+__zlinux_zcrypt: "{{ lookup('zlinux.crypto.resolved', 'zcrypt') }}"
