@@ -24,7 +24,9 @@ def with_site(declared, **changes):
     return declared
 
 
-@pytest.mark.parametrize(("kind", "key"), [("soft", "rsa-2048"), ("softhsm", "ec-p256")])
+@pytest.mark.parametrize(
+    ("kind", "key"), [("soft", "rsa-2048"), pytest.param("softhsm", "ec-p256", marks=pytest.mark.slow)]
+)
 def test_no_handshake_fails_straight_after_a_change(host, tmp_path, kind, key):
     converged(host, tmp_path, web_host(kind, key))
     for action in ("reload", "restart"):
@@ -70,6 +72,7 @@ def test_failed_change_is_put_back_and_an_invalid_one_never_swapped(host, tmp_pa
     assert (host.sh(f"cat {OURS}"), main_pid(host)) == (original, before)
 
 
+@pytest.mark.slow
 def test_without_consent_a_change_is_pending(host, tmp_path):
     converged(host, tmp_path, web_host())
     before, original = main_pid(host), host.sh(f"cat {OURS}")
@@ -83,7 +86,7 @@ def test_without_consent_a_change_is_pending(host, tmp_path):
     assert done.host()["endpoints"][0]["protocols"] == ["TLSv1.3"]
 
 
-@pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_provider_needs_consent_to_change_the_mpm(host, tmp_path, kind):
     declared = web_host(kind, zlinux_apache_interface="provider")
     assert "change_mpm" in host.site(tmp_path, declared).findings()["change-pending"]["seen"]
@@ -96,6 +99,7 @@ def test_provider_needs_consent_to_change_the_mpm(host, tmp_path, kind):
     assert converged(host, tmp_path, declared).host()["changes"] == []
 
 
+@pytest.mark.slow
 def test_pin_and_labels_stay_text(host, tmp_path):
     declared = web_host(user_pin="a\"$b\\ #'")
     declared["zlinux_tokens"]["main"]["label"] = 'my "tok"; ${x} ü'
@@ -104,6 +108,7 @@ def test_pin_and_labels_stay_text(host, tmp_path):
     assert failure_flags(host) == set()
 
 
+@pytest.mark.slow
 def test_site_shares_a_port_with_the_stock_tls_site_and_can_be_replaced(host, tmp_path):
     host.sh(
         "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=stock -keyout /etc/ssl/private/ssl-cert-snakeoil.key"
@@ -140,6 +145,7 @@ def test_pkcsslotd_is_restarted_around_httpd_and_not_under_strangers(host, tmp_p
     assert host.failed_handshakes() == 0
 
 
+@pytest.mark.slow
 def test_site_serves_after_a_reboot(start_host, tmp_path):
     host = start_host("rebooted")
     converged(host, tmp_path, web_host())

@@ -152,6 +152,7 @@ def test_duplicate_label_is_refused(host, kind):
     assert folder_state(host, kind) == before
 
 
+@pytest.mark.slow
 def test_site_waits_for_the_ca_and_then_serves_its_chain(host, tmp_path):
     root = Authority()
     issuing = Authority("Issuing CA", root)
@@ -170,6 +171,7 @@ def test_site_waits_for_the_ca_and_then_serves_its_chain(host, tmp_path):
     host.sh("curl -sS --cacert /tmp/lab/root.pem --resolve shop.example.com:443:127.0.0.1 https://shop.example.com/")
 
 
+@pytest.mark.slow
 def test_imported_key_is_no_evidence_without_a_counter(host, tmp_path):
     key = new_key()
     bundle = pkcs12.serialize_key_and_certificates(

@@ -27,7 +27,8 @@ def forget_tokens(host):
     """Quicker than a reset of the whole host."""
     host.sh(
         "flock /run/zlinux-crypto/lock true || true\n"
-        "rm -rf /var/lib/zlinux-crypto /etc/zlinux-crypto /dev/shm/var.lib.opencryptoki.swtok /var/lib/softhsm/tokens/*\n"
+        "rm -rf /var/lib/zlinux-crypto /etc/zlinux-crypto /dev/shm/var.lib.opencryptoki.swtok\n"
+        "rm -rf /var/lib/softhsm/tokens/*\n"
         "find /var/lib/opencryptoki/swtok -type f -delete"
     )
 
@@ -140,6 +141,7 @@ def test_interrupted_bad_change_goes_back_to_the_last_proved_state(host):
     assert host.failed_handshakes(2, 1, port=8443) == 0
 
 
+@pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=pytest.mark.slow)])
 def test_two_runs_at_once_give_one_token(host, kind, tmp_path):
     with ThreadPoolExecutor() as pool:
         runs = list(pool.map(lambda _run: host.site(tmp_path, web_host(kind, "ec-p256")), range(2)))
@@ -166,6 +168,7 @@ def test_lease_of_another_controller_holds_until_it_expires(host, tmp_path):
     assert host.sh("ls /run/zlinux-crypto") == "lock"
 
 
+@pytest.mark.slow
 def test_lease_of_a_run_that_ended_here_is_taken_over_at_once(host, tmp_path):
     (tmp_path / "alone.yml").write_text(
         json.dumps([{"hosts": "all", "gather_facts": False, "become": True, "roles": ["zlinux.crypto.pkcs11_token"]}])

@@ -13,7 +13,8 @@ KEYS = "/etc/zlinux-crypto/certificates"
 def serve(host, port, options, environment=""):
     """A server that the collection knows nothing of."""
     host.sh(
-        f"systemd-run --unit lab-{port} -p SupplementaryGroups=pkcs11 {environment} openssl s_server -quiet -www -accept {port} {options}"
+        f"systemd-run --unit lab-{port} -p SupplementaryGroups=pkcs11 {environment} "
+        f"openssl s_server -quiet -www -accept {port} {options}"
     )
     host.sh(f"timeout 30 sh -c 'until ss -ltn | grep -q :{port}; do sleep 0.1; done'")
 
@@ -49,7 +50,7 @@ def test_twenty_handshakes_are_twenty_signatures(host, tmp_path):
     assert signature_count(host) == before + 20
 
 
-@pytest.mark.parametrize("pause", [0, 0.2])
+@pytest.mark.parametrize("pause", [0, pytest.param(0.2, marks=pytest.mark.slow)])
 def test_key_file_is_never_token_while_another_process_signs(host, tmp_path, keys, pause):
     declared = web_host()
     declared["zlinux_certificates"]["plain"] = {"key": "rsa-2048", "names": ["shop.example.com"]}
@@ -121,6 +122,7 @@ def test_report_shows_down_and_unreachable_and_the_run_fails(host, tmp_path):
         assert (totals["failures"], totals["errors"]) == ("2", "1")
 
 
+@pytest.mark.slow
 def test_verdict_short_of_expect_is_an_error(host, tmp_path):
     declared = web_host()
     declared["zlinux_apache_sites"]["shop"]["expect"] = "hardware"

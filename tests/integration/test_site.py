@@ -13,7 +13,10 @@ from lab.authority import Authority, key_pem, new_key
 from lab.examples import SO_PIN, USER_PIN, folder_state, web_host
 from lab.remote import playbook
 
-ALL_FILES = "find /etc /usr /var/lib /var/cache /opt -xdev ! -path '/var/lib/systemd*' ! -path '/var/lib/wtmpdb*' ! -name generation -printf '%p %s %T@ %m\\n' | sort"
+ALL_FILES = (
+    "find /etc /usr /var/lib /var/cache /opt -xdev ! -path '/var/lib/systemd*' ! -path '/var/lib/wtmpdb*' "
+    "! -name generation -printf '%p %s %T@ %m\\n' | sort"
+)
 
 
 @pytest.mark.parametrize("image", ["debian13", "debian13-stack"])
@@ -36,6 +39,7 @@ def test_check_mode_fails_on_a_bad_inventory(host, tmp_path):
     assert "Did you mean modern?" in run.output
 
 
+@pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=pytest.mark.slow)])
 def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, kind):
     declared = web_host(kind, zlinux_cipher_policy="intermediate")
     assert host.site(tmp_path, declared).status == 0
@@ -56,6 +60,7 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     assert 20 <= results <= 45
 
 
+@pytest.mark.slow
 def test_hosts_with_different_roles_each_get_their_own_order(host, start_host, tmp_path):
     other = start_host("other")
     other.sh("systemctl stop pkcsslotd")

@@ -1,0 +1,18 @@
+---
+all:
+  vars:
+    zlinux_cipher_policy: intermediate
+    zlinux_apache_sites:
+      shop: {certificate: www, expect: hardware}
+  hosts:
+    old-ibmca:
+      lab_image: bookworm-s390x+cca
+      zlinux_apache_ibmca: true
+      zlinux_certificates:
+        www: {key: rsa-2048, names: [shop.example.com]}
+    old-token:
+      lab_image: bookworm-s390x+accelerators
+      zlinux_tokens:
+        main: {type: ica, user_pin: Usr-7kQ2, so_pin: So+9xW4m}
+      zlinux_certificates:
+        www: {token: main, key: rsa-2048, names: [shop.example.com]}

@@ -1,0 +1,11 @@
+---
+all:
+  hosts:
+    z-ibmca:
+      lab_image: forky-s390x+mixed
+      zlinux_zcrypt_cards: {"0a": offline}
+      zlinux_apache_ibmca: true
+      zlinux_certificates:
+        www: {key: rsa-2048, names: [shop.example.com]}
+      zlinux_apache_sites:
+        shop: {certificate: www, expect: hardware}

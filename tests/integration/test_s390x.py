@@ -1,0 +1,128 @@
+"""ibmca and the proof on emulated s390x, with IBM's real libraries and simulated cards."""
+
+import time
+
+import pytest
+
+from lab import card
+from lab.remote import playbook
+
+pytestmark = pytest.mark.slow
+
+SYSTEM_CONFIG = "/etc/ssl/openssl.cnf"
+SERVER = "/usr/bin/openssl s_server -quiet -www -cert /tmp/server.pem -accept"
+IN_SOFTWARE = "-E OPENSSL_CONF=/dev/null -E OPENSSL_s390xcap=nocex"
+SYSTEM_WIDE = {"zlinux_ibmca_system_wide": True, "zlinux_zcrypt_enabled": False}
+# As when sshd's sandbox meets ibmca: sessions that exist go on, and new logins fail.
+BREAK_LOGINS = f"""
+printf '%s\\n' '#!/bin/sh' '! grep -q ibmca {SYSTEM_CONFIG}' | install /dev/stdin /usr/local/bin/lab-login
+echo 'account required pam_exec.so quiet /usr/local/bin/lab-login' >>/etc/pam.d/sshd
+"""
+
+
+@pytest.fixture(scope="module")
+def machine(start_host):
+    host = start_host("z", "forky-s390x+accelerator")
+    host.sh(f"cp {SYSTEM_CONFIG} /tmp/stock.cnf")
+    host.sh("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout /tmp/server.pem -out /tmp/server.pem 2>&1")
+    return host
+
+
+@pytest.fixture
+def host(machine):
+    yield machine
+    card.power_on(machine.name, **card.LAYOUTS["accelerator"])
+    machine.sh(f"systemctl stop 'lab-*'; sed -i /lab-login/d /etc/pam.d/sshd; cp /tmp/stock.cnf {SYSTEM_CONFIG}")
+
+
+def serve(host, port, environment=""):
+    host.sh(f"systemd-run --unit lab-{port} {environment} {SERVER} {port}")
+    host.sh(f"until ss -ltn | grep -q :{port}; do sleep 0.2; done")
+
+
+def probe(host, port):
+    return host.converge("tls_probe", endpoints=[{"port": port}], scan=False)["endpoints"][0]
+
+
+def is_stock(host):
+    return host.run(f"cmp {SYSTEM_CONFIG} /tmp/stock.cnf").returncode == 0
+
+
+def test_facts_come_from_the_real_tools(host):
+    facts = host.converge("crypto_facts")["ansible_facts"]["zlinux_crypto"]
+    assert [name for name, subset in facts.items() if "error" in subset] == []
+    assert facts["libica"]["functions"]["RSA-CRT"]["dynamic"]
+    assert (facts["ibmca"]["interface"], facts["ibmca"]["algorithms"]) == ("provider", ["RSA", "DH"])
+    assert facts["offload"]["openssl_uses_cards"]
+    assert "RSA-CRT" in host.converge("icastats_info")["users"][0]["functions"]
+
+
+@pytest.mark.parametrize("pause", [0, 2], ids=["steadily", "in-bursts"])
+def test_software_endpoint_is_never_hardware_beside_a_busy_card(host, pause):
+    serve(host, 8443, IN_SOFTWARE)
+    serve(host, 9443)
+    noise = f"while :; do openssl s_time -connect localhost:9443 -new -time 1; sleep {pause}; done"
+    host.sh(f"systemd-run --unit lab-noise {IN_SOFTWARE} sh -c '{noise}'")
+    found = probe(host, 8443)
+    assert found["verdict"] == "unproven"
+    assert sum(found["counters"][0]["rises"] + found["counters"][0]["idle_rises"]) > 20
+
+
+def test_openssl_that_reaches_the_card_by_itself_is_hardware_with_icastats_at_zero(host):
+    serve(host, 9443)
+    found = probe(host, 9443)
+    assert (found["verdict"], [counter["source"] for counter in found["counters"]]) == ("hardware", ["cards"])
+
+
+def test_system_wide_is_confirmed_keeps_the_probe_off_the_card_and_comes_out_again(host, tmp_path):
+    run = host.site(tmp_path, SYSTEM_WIDE)
+    assert (run.status, "ibmca-system-wide" in run.findings()) == (0, True)
+    assert "confirm the change to the system's openssl.cnf" in run.host()["changes"]
+    assert "ibmca" in host.sh("openssl list -providers")
+    assert "undo" not in host.sh("ls /etc/systemd/system /etc/ssl")
+    assert not host.converge("ibmca", system_wide=True)["changed"]
+
+    serve(host, 8443, IN_SOFTWARE)
+    serve(host, 9443)
+    assert [probe(host, port)["verdict"] for port in (8443, 9443)] == ["software", "hardware"]
+
+    host.converge("ibmca", system_wide=False)
+    assert is_stock(host)
+
+
+def test_change_that_breaks_logins_is_undone(host, tmp_path):
+    host.sh(BREAK_LOGINS)
+    assert "so the change was undone" in host.site(tmp_path, SYSTEM_WIDE).failure
+    assert is_stock(host)
+
+
+def test_host_undoes_a_change_that_no_login_confirms(host):
+    host.sh(BREAK_LOGINS)
+    assert host.converge("ibmca", system_wide=True, confirm_seconds=45)["unconfirmed"]
+    assert "older than the change" in host.refusal("ibmca", trial="confirm")
+    deadline = time.monotonic() + 300
+    while not is_stock(host):
+        assert time.monotonic() < deadline
+    assert host.converge("ibmca_info")["ibmca"]["trial"] == "undone"
+    host.converge("ibmca", system_wide=False)
+    assert host.converge("ibmca_info")["ibmca"]["trial"] is None
+
+
+def test_candidate_that_fails_is_never_installed(host):
+    provider = host.converge("ibmca_info")["ibmca"]["provider"]
+    host.sh(f"mv {provider} /tmp/provider && touch {provider}")
+    refusal = host.refusal("ibmca", system_wide=True)
+    host.sh(f"mv /tmp/provider {provider}")
+    assert ("failed its trial" in refusal, is_stock(host)) == (True, True)
+
+
+def test_other_service_gets_ibmca_and_loses_it_again(host, tmp_path):
+    host.write("/etc/systemd/system/lab-front.service", f"[Service]\nExecStart={SERVER} 7443\n")
+    declared = {"zlinux_ibmca_services": {"lab-front": {"port": 7443}}, "zlinux_zcrypt_enabled": False}
+    (endpoint,) = playbook(tmp_path, {host.name: declared}).host()["endpoints"]
+    assert (endpoint["name"], endpoint["verdict"], endpoint["path"][1]["state"]) == ("lab-front", "hardware", "proved")
+    assert is_stock(host)
+
+    host.converge("ibmca", services=[])
+    assert host.sh("ls /etc/systemd/system/lab-front.service.d") == ""
+    assert "OPENSSL_CONF" not in host.sh("tr -d '\\0' </proc/$(systemctl show -P MainPID lab-front)/environ")

@@ -1,0 +1,69 @@
+"""What the roles persist, after a reboot of Debian's real s390x kernel under QEMU."""
+
+import pytest
+
+from lab import card, hosts, vm
+from lab.examples import SO_PIN, USER_PIN
+from lab.remote import Host
+
+pytestmark = pytest.mark.slow
+
+DECLARED = {
+    "zlinux_zcrypt_cards": {"0a": "offline", "00.002f": "offline"},
+    "zlinux_zcrypt_domain": 47,
+    "zlinux_zcrypt_rescan_seconds": 60,
+    "zlinux_zcrypt_apmask": "-0x10",
+    "zlinux_zcrypt_device_group": "zcrypt",
+    "zlinux_tokens": {"main": {"type": "ica", "user_pin": USER_PIN, "so_pin": SO_PIN}},
+    "zlinux_ibmca_system_wide": True,
+    # Not RSA: the real driver behind /dev/z90crypt has no card.
+    "zlinux_ibmca_algorithms": ["DH"],
+    "zlinux_ibmca_confirm_seconds": 600,
+}
+BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
+SHOW = "cd /sys/bus/ap; grep -H . ap_domain config_time apmask devices/*/online; stat -c '%G %a' /dev/z90crypt"
+
+
+@pytest.fixture(scope="module")
+def host():
+    vm.start("vm", "mixed")
+    yield Host("vm")
+    vm.stop("vm")
+
+
+def reboot(host):
+    before = host.sh(BOOT_ID)
+    host.run("systemctl reboot; sleep 600")
+    hosts.wait_until_booted(host.name, vm.BOOT_SECONDS)
+    assert host.sh(BOOT_ID) != before
+
+
+def test_settings_are_in_force_after_a_reboot(host, tmp_path):
+    run = host.site(tmp_path, DECLARED)
+    assert run.status == 0
+    assert [run.host()["machine"][key] for key in ("generation", "hypervisor")] == ["z15", "kvm"]
+    assert "load the kernel module zcrypt" in run.host()["changes"]
+    wanted = host.sh(SHOW)
+    card.power_on(host.name, **card.LAYOUTS["mixed"])
+    assert host.sh(SHOW) != wanted
+
+    reboot(host)
+    assert host.sh(SHOW) == wanted
+    assert host.run("test -d /sys/module/zcrypt").returncode == 0
+    ended = host.sh("systemctl show -P ExecMainExitTimestampMonotonic zlinux-crypto-zcrypt")
+    assert 0 < int(ended) < int(host.sh("systemctl show -P InactiveExitTimestampMonotonic pkcsslotd"))
+    assert "ibmca" in host.sh("openssl engine")
+    assert host.site(tmp_path, DECLARED).host()["changes"] == []
+
+
+def test_hardened_unit_can_open_the_device_and_no_other(host):
+    """A container cannot show this, since it lacks the privileges for a sandbox."""
+    script = (
+        "for node in z90crypt vda; do true </dev/$$node && echo $$node; done >/run/a; mv /run/a /run/opened; sleep 1d"
+    )
+    unit = f"[Service]\nPrivateDevices=yes\nExecStart=bash -c '{script}'\n"
+    host.write("/etc/systemd/system/walled.service", unit)
+    opened = "until [ -e /run/opened ]; do sleep 1; done; cat /run/opened; rm /run/opened"
+    assert host.sh(f"modprobe zcrypt; systemctl start walled; {opened}") == ""
+    host.converge("service_config", unit="walled", libica=True, files=[{"path": "/tmp/walled", "content": ""}])
+    assert host.sh(opened) == "z90crypt"
