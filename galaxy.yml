@@ -14,6 +14,7 @@ build_ignore:
   - .*
   - benchmarks
   - build
+  - inventories/demo*
   - molecule
   - tests/integration
   - tests/lab

@@ -1,0 +1,7 @@
+---
+# The key is an ordinary file, and httpd alone loads ibmca to sign on the cards.
+zlinux_apache_ibmca: true
+zlinux_certificates:
+  www:
+    key: rsa-3072
+    names: [static.example.com]
