@@ -8,6 +8,8 @@ all:
     old-ibmca:
       lab_image: bookworm-s390x+cca
       zlinux_apache_ibmca: true
+      # The engine offers AES-GCM, which libica wrongly finds in the emulator's CPACF, and it crashes there.
+      zlinux_cipher_policy: [TLS_CHACHA20_POLY1305_SHA256]
       zlinux_certificates:
         www: {key: rsa-2048, names: [shop.example.com]}
     old-token:

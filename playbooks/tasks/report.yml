@@ -2,6 +2,7 @@
 - name: Write the report # noqa: run-once[task]
   zlinux.crypto.report:
     dest: "{{ zlinux_report_dir | default(omit) }}"
+    note: "{{ zlinux_report_note | default(omit) }}"
     hosts: "{{ ansible_play_hosts_all }}"
   run_once: true
 

@@ -11,6 +11,7 @@ from ..plugin_utils._report import store, table
 OPTIONS = {
     "dest": {"type": "path"},
     "sources": {"type": "list", "elements": "path"},
+    "note": {"type": "str"},
     "hosts": {"type": "list", "elements": "str"},
 }
 
@@ -24,6 +25,6 @@ class ActionModule(ControllerAction):
         report = store.merge(
             [store.folder_of(source) for source in options["sources"] or []] or [folder], options["hosts"]
         )
-        files = store.save_report(folder, report)
+        files = store.save_report(folder, {**report, "note": options["note"]})
         Display().display(f"\n{table.render(report)}\n\nReport: {files['html']}\n")
         return {"changed": False, "files": files, "summary": report["summary"]}

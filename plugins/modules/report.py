@@ -17,6 +17,9 @@ options:
     description: Report folders to merge, from any controllers. By default O(dest). Of two results the newer counts.
     type: list
     elements: path
+  note:
+    description: A line for the top of the report, such as a change ticket.
+    type: str
   hosts:
     description: The hosts to include. By default every host that has a result.
     type: list

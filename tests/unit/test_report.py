@@ -100,7 +100,7 @@ def test_host_text_stays_text_in_every_format(tmp_path):
     tags = []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
-    parser.feed(page.render(report))
+    parser.feed(page.render({**report, "note": HOSTILE}))
     assert {tag for tag, _attributes in tags}.isdisjoint({"script", "img", "link", "iframe"})
     assert all(attributes.get("href", "#").startswith("#") for _tag, attributes in tags)
     assert "<script>alert(1)" in ElementTree.fromstring(junit.render(report)).find(".//failure").text

@@ -129,7 +129,9 @@ def _path(endpoint: Record, facts: Record) -> list[Record]:
 def _hardware_step(endpoint: Record, hardware: Record) -> Record:
     if endpoint["verdict"] == "hardware":
         rsa = endpoint["certificate"]["key"].startswith("rsa")
-        cards = ", ".join(f"{card['id']} {card['type']}" for card in hardware.get("cards", []) if _ap.usable(card))
+        modes = ("ep11",) if (endpoint["token"] or {}).get("type") == "ep11" else _ap.CLEAR_KEY_MODES
+        able = [card for card in hardware.get("cards", []) if _ap.usable(card) and card["mode"] in modes]
+        cards = ", ".join(f"{card['id']} {card['type']}" for card in able)
         if rsa:
             return _step("Hardware", "Crypto Express", f"usable: {cards}", "proved")
         return _step("Hardware", "CPACF" if endpoint["evidence"] == "pai" else "CPACF or a card", "ECDSA", "proved")
