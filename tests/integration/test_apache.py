@@ -127,6 +127,7 @@ def test_site_shares_a_port_with_the_stock_tls_site_and_can_be_replaced(host, tm
     ]
 
 
+@pytest.mark.slow
 def test_pkcsslotd_is_restarted_around_httpd_and_not_under_strangers(host, tmp_path):
     converged(host, tmp_path, web_host())
     before = main_pid(host)

@@ -14,6 +14,7 @@ EVERY_THIRD_THEN_ALL = [
     pytest.param(3, id="every-third-step"),
     pytest.param(1, id="every-step", marks=pytest.mark.slow),
 ]
+SOFT_TOKEN_IS_SLOW = ["softhsm", pytest.param("soft", marks=pytest.mark.slow)]
 SITE = "/etc/apache2/sites-enabled/test.conf"
 
 
@@ -34,6 +35,7 @@ def forget_tokens(host):
 
 
 @pytest.mark.parametrize("stride", EVERY_THIRD_THEN_ALL)
+@pytest.mark.parametrize("kind", SOFT_TOKEN_IS_SLOW)
 def test_token_setup_killed_between_steps(host, kind, stride):
     def attempt(step):
         forget_tokens(host)
@@ -50,6 +52,7 @@ def test_token_setup_killed_between_steps(host, kind, stride):
 
 @pytest.mark.parametrize("stride", EVERY_THIRD_THEN_ALL)
 @pytest.mark.parametrize("imported", [False, True], ids=["generated", "imported"])
+@pytest.mark.parametrize("kind", SOFT_TOKEN_IS_SLOW)
 def test_certificate_killed_between_steps(host, kind, imported, stride):
     host.converge("pkcs11_token", tokens=[token(kind)])
     labels = []
@@ -157,6 +160,7 @@ def test_module_calls_at_once_give_one_token(host, kind):
     assert sum(result["changed"] for result in results) == 1
 
 
+@pytest.mark.slow
 def test_lease_of_another_controller_holds_until_it_expires(host, tmp_path):
     rival = {"id": "rival", "controller": "elsewhere", "pid": 1}
     host.converge("opencryptoki", members=["admin"], run={**rival, "lease_seconds": 3600})

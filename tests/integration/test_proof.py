@@ -131,6 +131,7 @@ def test_verdict_short_of_expect_is_an_error(host, tmp_path):
     assert "Expected hardware, found token" in run.findings()["below-expectation"]["seen"]
 
 
+@pytest.mark.slow
 def test_probe_stops_before_cold_workers_can_lock_a_stale_pin(host, tmp_path):
     assert host.site(tmp_path, web_host()).status == 0
     host.sh(f"systemctl restart apache2; printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")

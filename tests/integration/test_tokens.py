@@ -85,6 +85,7 @@ def test_converged_run_and_check_mode_make_no_login(host, kind):
     assert folder_state(host, kind) != before, "a login has to show, or this test proves nothing"
 
 
+@pytest.mark.slow
 def test_ten_runs_with_a_wrong_pin_cost_one_try(host, tmp_path):
     set_up_by_hand(host)
     declared = {"zlinux_tokens": web_host(user_pin=OTHER_PIN)["zlinux_tokens"]}
