@@ -121,9 +121,9 @@ def explain_empty(slot: Slot) -> str:
         return f"its library cannot be loaded ({problem})."
     if os.path.exists(os.path.join(slot.folder, "NVTOK.DAT")) and not _has_data(slot):
         return f"{slot.folder}/NVTOK.DAT is empty. The token holds no keys, so that file can be deleted."
-    if os.path.isdir(slot.folder) and os.stat(slot.folder).st_gid != _accounts.group_id(slot.group):
-        return f"{slot.folder} must have the group {slot.group}. The role zlinux.crypto.opencryptoki sees to that."
     needs = f" It needs {KINDS[slot.type].needs}." if slot.type in KINDS else ""
+    if os.path.isdir(slot.folder) and os.stat(slot.folder).st_gid != _accounts.group_id(slot.group):
+        needs += f" Recent releases need {slot.folder} to have the group {slot.group}."
     return (
         f"{slot.stdll} loads but did not start.{needs} A damaged {slot.folder}, or a pkcsslotd that started before "
         "the slot was added, has the same effect. The reason is in the system log."
