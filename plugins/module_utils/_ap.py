@@ -9,6 +9,7 @@ import re
 from typing import Dict, List, Optional, Set
 
 from . import _files
+from ._parsers import pasted
 from ._state import Record
 
 SYSFS = "/sys"
@@ -98,6 +99,11 @@ def clear_key_cards(cards: List[Record]) -> List[Record]:
     return [card for card in cards if usable(card) and card["mode"] in CLEAR_KEY_MODES]
 
 
+def takes_ec(card: Record) -> bool:
+    """With a clear key, as libica sends it."""
+    return bool(card["mode"] == "cca" and (card["hwtype"] or 0) >= CEX4)
+
+
 def guest_queues() -> Dict[str, str]:
     """Each queue that is assigned to a KVM guest, running or only defined, with its mediated device."""
     held = {}
@@ -174,5 +180,4 @@ def _status(folder: str) -> Optional[str]:
 
 
 def _number(path: str) -> Optional[int]:
-    text = read(path) or ""
-    return int(text) if re.fullmatch(r"-?\d+", text) else None
+    return pasted.number(read(path))

@@ -16,7 +16,6 @@ GENERATIONS = (
     ("z16", ("3931", "3932"), ()),
     ("z17", ("9175", "9176"), ()),
 )
-CPACF_FUNCTIONS = [function for _name, _types, added in GENERATIONS for function in added]
 
 
 def generation(machine_type: Optional[str]) -> Optional[str]:

@@ -4,7 +4,7 @@
 import os
 import shlex
 import sys
-from typing import Dict, List, Optional, Sequence
+from typing import Dict, Optional, Sequence
 
 from . import _ap, _commands, _files, _openssl, _registry, _service, _state, _systemd
 from ._change import Change
@@ -107,8 +107,9 @@ def _way_through_sandbox(unit: str) -> Dict[str, Optional[FileState]]:
     Other units get no DeviceAllow, which would shut them out of every other device.
     """
     path = _systemd.drop_in_path(unit, "zlinux-crypto-cards")
-    settings = ("PrivateDevices", "ProtectClock", "DevicePolicy", "DeviceAllow")
-    values = [value for setting in settings for value in _systemd.commands(unit, setting, path)[-1:]]
+    settings = _systemd.settings(unit, path)
+    limits = ("PrivateDevices", "ProtectClock", "DevicePolicy", "DeviceAllow")
+    values = [value for name in limits for value in settings.get(name, [])[-1:]]
     if all(value in ("no", "false", "off", "0", "auto") for value in values):
         return {}
     text = f"# Managed by zlinux.crypto\n[Service]\nBindPaths=-{_ap.DEVICE}\nDeviceAllow={_ap.DEVICE} rw\n"
@@ -129,7 +130,7 @@ def _guard_drop_in(unit: str, tokens: Sequence[Token]) -> str:
         "SupplementaryGroups=" + " ".join(sorted({token.group for token in tokens})),
         f"ExecStartPre={guard}",
     ]
-    reloads: List[str] = _systemd.commands(unit, "ExecReload", _guard_drop_in_path(unit))
+    reloads = _systemd.settings(unit, _guard_drop_in_path(unit)).get("ExecReload")
     if reloads:
         lines += [f"ExecReload={command}" for command in ["", guard, *reloads]]
     return "\n".join(lines) + "\n"

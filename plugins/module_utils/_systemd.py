@@ -2,7 +2,7 @@
 """Units, through systemctl."""
 
 import re
-from typing import List, NamedTuple
+from typing import Dict, List, NamedTuple
 
 from . import _commands
 from ._errors import HostError
@@ -64,14 +64,14 @@ def drop_in_path(unit: str, name: str) -> str:
     return f"/etc/systemd/system/{unit}.d/{name}.conf"
 
 
-def commands(unit: str, setting: str, ignored_file: str) -> List[str]:
-    """The command lines of a setting such as ExecReload, as they would be without one drop-in."""
-    found: List[str] = []
+def settings(unit: str, ignored_file: str) -> Dict[str, List[str]]:
+    """The values of each setting, such as ExecReload, as they would be without one drop-in."""
+    found: Dict[str, List[str]] = {}
     ignoring = False
     for line in _commands.run(["systemctl", "cat", unit], check=False).stdout.replace("\\\n", " ").splitlines():
         name, equals, value = (part.strip() for part in line.partition("="))
         if re.fullmatch(r"# /\S+\.(service|conf)", line):
             ignoring = line == "# " + ignored_file
-        elif equals and name == setting and not ignoring:
-            found = [*found, value] if value else []
+        elif equals and not ignoring:
+            found[name] = [*found.get(name, []), value] if value else []
     return found

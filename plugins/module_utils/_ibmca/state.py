@@ -55,7 +55,7 @@ def helpful(cards: List[Record], machine_type: Optional[str]) -> List[str]:
     Ciphers and digests are never listed: OpenSSL runs them on CPACF by itself, and faster.
     """
     ours = [card for card in cards if card["mode"] in _ap.CLEAR_KEY_MODES and not card["masked"]]
-    has_ec_card = any(card["mode"] == "cca" and (card["hwtype"] or 0) >= _ap.CEX4 for card in ours)
+    has_ec_card = any(_ap.takes_ec(card) for card in ours)
     lacks_ec_in_cpacf = "ECC" not in (_machines.cpacf_of(machine_type) or ["ECC"])
     return (["RSA", "DH"] if ours else []) + (["EC"] if has_ec_card and lacks_ec_in_cpacf else [])
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...module_utils._ap import CEX4, CLEAR_KEY_MODES
+from ...module_utils._ap import CLEAR_KEY_MODES, takes_ec
 from .._errors import InputError
 from .catalogue import Suite
 from .policy import Policy
@@ -118,7 +118,7 @@ class Stack:
         if algorithm.startswith("EC"):
             if "ECC" in self.host["cpacf"]:
                 return CPACF
-            family, able = "EC", [card for card in cards if card["mode"] == "cca" and (card["hwtype"] or 0) >= CEX4]
+            family, able = "EC", [card for card in cards if takes_ec(card)]
         elif algorithm == "RSA":
             bits = int(self.key[4:]) if self.key.startswith("rsa") else 2048
             family, able = "RSA", [card for card in cards if bits <= card["largest_rsa"]]
