@@ -1,34 +1,29 @@
 """python -m lab.reference [--check]: writes docs/reference from what ansible-doc reads in the plugins and roles."""
 
 import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from antsibull_docs_parser import dom
 from antsibull_docs_parser.parser import Context, parse
 
-from . import CHECKOUT
+from . import BUILD, CHECKOUT
+from .releases import PLUGINS, documentation, fields
 
 Record = dict[str, Any]
 
 FOLDER = CHECKOUT / "docs" / "reference"
 PREFIX = "zlinux.crypto."
 NOTE = "<!-- Written by make reference. Edit the source instead. -->"
-SOURCES = {
-    "role": "roles/*",
-    "module": "plugins/modules/*.py",
-    "filter": "plugins/filter/*.py",
-    "lookup": "plugins/lookup/*.py",
-}
 
 
 def pages() -> dict[Path, str]:
     with ThreadPoolExecutor() as pool:
-        documented = dict(zip(SOURCES, pool.map(_documentation, SOURCES), strict=True))
+        documented = dict(zip(PLUGINS, pool.map(partial(documentation, BUILD / "collections"), PLUGINS), strict=True))
     index = [
         NOTE,
         "",
@@ -47,15 +42,6 @@ def pages() -> dict[Path, str]:
     return {**written, FOLDER / "README.md": "\n".join(index) + "\n"}
 
 
-def _documentation(kind: str) -> Record:
-    names = [PREFIX + path.stem for path in CHECKOUT.glob(SOURCES[kind]) if not path.name.startswith(("_", "."))]
-    command = ["ansible-doc", "--json", f"--type={kind}", *names]
-    found = json.loads(subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True).stdout)
-    if set(names) - set(found):
-        raise SystemExit(f"ansible-doc cannot read: {', '.join(sorted(set(names) - set(found)))}")
-    return dict(found)
-
-
 def _file(name: str, kind: str) -> str:
     return f"{name.removeprefix(PREFIX)}_{kind}.md"
 
@@ -69,7 +55,7 @@ def _page(name: str, kind: str, doc: Record, entry: Record) -> Iterator[str]:
     if doc.get("options"):
         heading = "Variables" if kind == "role" else "Options"
         yield from ("", f"## {heading}", "", "| Name | Type | Default | Meaning |", "|---|---|---|---|")
-        for path, option in _nested(doc["options"], "options" if kind == "role" else "suboptions"):
+        for path, option in fields(doc["options"]):
             yield _row(f"`{path}`", _type(option), _default(option), _meaning(option))
     if doc.get("attributes"):
         yield from ("", "## Attributes", "", "| Name | Support | Meaning |", "|---|---|---|")
@@ -79,14 +65,8 @@ def _page(name: str, kind: str, doc: Record, entry: Record) -> Iterator[str]:
         yield from ("", "## Examples", "", "```yaml", entry["examples"].strip(), "```")
     if entry.get("return"):
         yield from ("", "## Result", "", "| Name | Type | Returned | Meaning |", "|---|---|---|---|")
-        for path, value in _nested(entry["return"], "contains"):
+        for path, value in fields(entry["return"]):
             yield _row(f"`{path}`", _type(value), _markdown(value.get("returned", "success")), _meaning(value))
-
-
-def _nested(fields: Record, key: str, parent: str = "") -> Iterator[tuple[str, Record]]:
-    for name, field in sorted(fields.items()):
-        yield parent + name, field
-        yield from _nested(field.get(key) or {}, key, f"{parent}{name}.")
 
 
 def _row(*cells: str) -> str:

@@ -1,0 +1,119 @@
+"""Hosts that an earlier release set up, by that release's own code, and what it stored."""
+
+import json
+from functools import partial
+
+import pytest
+
+from lab import releases, stand_ins
+from lab.examples import (
+    OTHER_PIN,
+    SO_PIN,
+    USER_PIN,
+    failure_flags,
+    managed_files,
+    private_keys,
+    served,
+    web_host,
+)
+from lab.remote import playbook
+
+
+@pytest.fixture(scope="module", params=releases.VERSIONS)
+def earlier(request, tmp_path_factory):
+    return releases.unpack(request.param, tmp_path_factory.mktemp("release"))
+
+
+def run(host, work, name, declared, *words, **environment):
+    done = playbook(work, {host.name: declared}, f"zlinux.crypto.{name}", *words, **environment)
+    assert done.status == 0
+    return done
+
+
+def on_port(port, **more):
+    declared = web_host(key="ec-p256", **more)
+    declared["zlinux_apache_sites"]["shop"]["port"] = port
+    return declared
+
+
+def started(host, unit):
+    return host.sh(f"systemctl show --property=MainPID,InvocationID {unit}")
+
+
+def test_host_is_taken_over_without_a_restart_and_its_records_still_work(host, earlier, tmp_path):
+    play, before = partial(run, host, tmp_path), managed_files(host)
+    play("site", on_port(8441), "--skip-tags=verify", **earlier)
+    old = play("site", on_port(443), **earlier)
+    assert f"{earlier['ANSIBLE_COLLECTIONS_PATH']}/" in play("backup_token", on_port(443), "-vv", **earlier).output
+    key, running = served(host).public_key(), started(host, "apache2 pkcsslotd")
+    backup = host.sh("ls -t /var/lib/zlinux-crypto/backups/*/ | head -1")
+
+    taken = play("site", on_port(443)).host()
+    assert [change for change in taken["changes"] if "pin-guard" not in change] == []
+    assert (started(host, "apache2 pkcsslotd"), served(host).public_key()) == (running, key)
+    assert taken["endpoints"][0]["path"] == old.host()["endpoints"][0]["path"]
+
+    rotated = on_port(443, user_pin=OTHER_PIN)
+    rotated["zlinux_tokens"]["main"]["previous_user_pin"] = USER_PIN
+    play("rotate_pin", rotated)
+    assert private_keys(host, "soft", OTHER_PIN) == ["www"]
+
+    host.sh("systemctl stop apache2; rm /var/lib/opencryptoki/swtok/TOK_OBJ/* /dev/shm/var.lib.opencryptoki.swtok")
+    host.run("systemctl start apache2")
+    play("restore_token", {**rotated, "zlinux_restore_backups": {"main": backup}}, "--skip-tags=verify")
+    host.sh("systemctl restart apache2")
+    assert served(host).public_key() == key
+
+    play("rollback", {**rotated, "zlinux_rollback_to": old.host()["run"]})
+    assert (served(host, 8441).public_key(), failure_flags(host)) == (key, set())
+    play("rollback", {**rotated, "zlinux_rollback_to": "first"})
+    assert managed_files(host) == before
+
+    merged = play("report", {}, f"--extra-vars={json.dumps({'zlinux_report_sources': [str(old.report_folder)]})}")
+    assert merged.report["hosts"] == old.report["hosts"]
+    assert "shop.example.com" in (merged.report_folder / "report.html").read_text()
+
+
+@pytest.mark.slow
+def test_host_is_rotated_and_rolled_back_before_any_run_of_site(host, earlier, tmp_path):
+    play, before = partial(run, host, tmp_path), managed_files(host)
+    first = play("site", on_port(443), "--skip-tags=verify", **earlier).host()["run"]
+    play("rotate_pin", on_port(443, user_pin=OTHER_PIN))
+    assert (host.failed_handshakes(), failure_flags(host)) == (0, set())
+    play("rollback", on_port(443, user_pin=OTHER_PIN, zlinux_rollback_to=first))
+    assert managed_files(host) == before
+
+
+@pytest.mark.slow
+def test_middleware_is_taken_over_without_a_restart_and_keeps_its_consent(start_host, earlier, tmp_path):
+    host, keyed = start_host("servers", "debian13-java"), {"certificate": "www"}
+    store = "PKCS11 NONE /etc/zlinux-crypto/java/payments/pin"
+    stand_ins.install(host, f"jsse payments 8443 {store} www", "liberty shop", "ihs 9.0.5.16", "websphere 8.5.5.24")
+    was = {
+        "profile": "/opt/IBM/WebSphere/AppServer/profiles/AppSrv01",
+        "admin_user": "admin",
+        "admin_password": "Adm1n-pw",
+    }
+    declared = {
+        "zlinux_tokens": {"main": {"type": "soft", "user_pin": USER_PIN, "so_pin": SO_PIN}},
+        "zlinux_certificates": {"www": {"token": "main", "key": "rsa-2048", "names": ["localhost"]}},
+        "zlinux_java_services": {"payments": {"unit": "payments", "user": "app", "port": 8443, **keyed}},
+        "zlinux_liberty_servers": {"shop": {"home": "/opt/wlp", "maximum_heap_mb": 300, **keyed}},
+        "zlinux_websphere_servers": {"trade": {"port": 9444, "maximum_heap_mb": 128, **was, **keyed}},
+        "zlinux_ihs_sites": {"front": keyed},
+    }
+    play, allowed = partial(run, host, tmp_path), {"zlinux_allow": ["restart_services", "restart_application_servers"]}
+    old = play("site", {**declared, **allowed}, **earlier).host()
+    listeners = "ss --no-header -ltnp | grep -E ':(443|8443|9443|9444) ' | grep -o 'pid=[0-9]*' | sort -u"
+    running = host.sh(listeners)
+
+    taken = play("site", {**declared, **allowed}).host()
+    assert [change for change in taken["changes"] if "pin-guard" not in change] == []
+    assert host.sh(listeners) == running
+    assert [each["path"] for each in taken["endpoints"]] == [each["path"] for each in old["endpoints"]]
+
+    declared["zlinux_tokens"]["main"]["user_pin"] = OTHER_PIN
+    waiting = playbook(tmp_path, {host.name: declared}, "zlinux.crypto.rotate_pin").findings()["change-pending"]
+    assert "restart_application_servers" in waiting["seen"]
+    assert {each["verdict"] for each in play("rotate_pin", {**declared, **allowed}).host()["endpoints"]} == {"token"}
+    assert failure_flags(host) == set()

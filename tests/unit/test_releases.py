@@ -1,0 +1,91 @@
+"""Every public name of an earlier release is still there, and means the same."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from lab import BUILD, CHECKOUT, releases
+from lab.examples import web_host
+from lab.remote import playbook
+
+TARGETS = {"1.0.0": "help demo demo-z test test-all scenario lint reference dist bench bench-apache clean distclean"}
+# Those that no argument spec of the release lists: the playbooks' settings, and the keys of named things.
+UNLISTED = {
+    "1.0.0": """
+import json
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import middleware, names, schema
+keys = {"zlinux_tokens": schema.TOKEN, "zlinux_certificates": schema.CERTIFICATE, "zlinux_endpoints": schema.ENDPOINT}
+keys.update(zlinux_apache_sites=schema.APACHE_SITE, **dict(middleware.VARIABLES.values()))
+print(json.dumps({"variables": sorted(names.known()), "keys": keys}))
+"""
+}
+
+
+@pytest.fixture(scope="module", params=releases.VERSIONS)
+def release(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    releases.unpack(request.param, folder)
+    return request.param, folder
+
+
+@pytest.fixture(scope="module")
+def then(release):
+    return releases.interface(release[1])
+
+
+@pytest.fixture(scope="module")
+def now():
+    return releases.interface(BUILD / "collections")
+
+
+def narrowed(old, new):
+    """How an option refuses or reads otherwise what it took before."""
+    problems = [key for key in ("type", "elements", "default") if old.get(key) != new.get(key)]
+    problems += ["required"] if new.get("required") and not old.get("required") else []
+    return problems + (
+        ["choices"] if new.get("choices") and set(old.get("choices") or [""]) - set(new["choices"]) else []
+    )
+
+
+def test_every_name_is_still_there(then, now):
+    assert {name.split()[0] for name in then} == {"playbook", "role", "module", "filter", "lookup"}
+    assert sorted(set(then) - set(now)) == []
+
+
+def test_options_take_what_they_took_and_no_new_one_is_required(then, now):
+    assert {name: why for name in then if (why := narrowed(then[name], now[name]))} == {}
+    added = [name for name in now if name not in then and now[name].get("required")]
+    assert [name for name in added if re.sub(r"( option |\.)\w+$", "", name) in then] == []
+
+
+def test_variables_and_the_keys_of_named_things_are_still_known(release):
+    from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import middleware, names, schema
+
+    version, folder = release
+    asked = subprocess.run([sys.executable, "-c", UNLISTED[version]], cwd=folder, capture_output=True, check=True)
+    old = json.loads(asked.stdout)
+    keys = {
+        "zlinux_tokens": schema.TOKEN,
+        "zlinux_certificates": schema.CERTIFICATE,
+        "zlinux_endpoints": schema.ENDPOINT,
+    }
+    keys.update(zlinux_apache_sites=schema.APACHE_SITE, **dict(middleware.VARIABLES.values()))
+    assert set(old["variables"]) - names.known() == set()
+    for variable, spec in old["keys"].items():
+        assert {key: why for key in spec if (why := narrowed(spec[key], keys[variable][key]))} == {}, variable
+
+
+def test_documented_terms_still_answer(then, tmp_path):
+    terms = [name.split()[1::2] for name in then if " term " in name]
+    assert ["zlinux.crypto.resolved", "renewals"] in terms
+    tasks = [{"ansible.builtin.set_fact": {"answer": f"{{{{ query('{name}', '{term}') }}}}"}} for name, term in terms]
+    (tmp_path / "terms.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
+    assert playbook(tmp_path, {"nowhere": web_host()}, "terms.yml").status == 0
+
+
+def test_make_targets_are_still_there(release):
+    targets = re.findall(r"(?m)^([a-z-]+):", (CHECKOUT / "Makefile").read_text())
+    assert set(TARGETS[release[0]].split()) - set(targets) == set()
