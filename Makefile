@@ -33,7 +33,7 @@ scenario: tools ## One Molecule scenario: make scenario S=default
 	@tests/lab/prerequisites.sh lab java $(if $(findstring s390x,$(S)),s390x)
 	@python -m lab.suite scenario $(or $(S),default)
 
-lint: tools ## ruff, mypy, yamllint, ansible-lint, ansible-test sanity and the documentation's linters
+lint: tools ## ruff, mypy, import-linter, yamllint, ansible-lint, ansible-test sanity and the documentation's linters
 	@python -m lab.suite lint
 
 reference: tools ## Write docs/reference, the findings' page and CHANGELOG.md from their sources

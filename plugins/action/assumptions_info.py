@@ -11,10 +11,10 @@ from urllib.parse import quote
 from ansible.release import __version__ as core_version
 from ansible.utils.display import Display
 
-from ..module_utils._state import now
+from ..module_utils._ledger.records import now
 from ..plugin_utils import _terminal
-from ..plugin_utils._actions import Action, Result
 from ..plugin_utils._errors import InputError
+from ..plugin_utils._rollout.actions import Action, Result
 
 
 class ActionModule(Action):

@@ -5,11 +5,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..plugin_utils import _run
-from ..plugin_utils._actions import ControllerAction, Result
 from ..plugin_utils._audit import fleet
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._report import store, table
+from ..plugin_utils._rollout import this_run
+from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 OPTIONS = {"src": {"type": "path", "required": True}, "dest": {"type": "path"}}
 
@@ -21,6 +21,6 @@ class ActionModule(ControllerAction):
             raise InputError("Name the folder to audit: -e zlinux_audit_dir=FOLDER for the playbook, or src.")
         folder, hosts = store.folder_of(options["dest"]), []
         for result in fleet.audit_all(Path(options["src"]).absolute(), folder):
-            store.save_result(folder, {**result, "run": _run.run_id()})
+            store.save_result(folder, {**result, "run": this_run.run_id()})
             hosts.append({key: result[key] for key in ("name", "status")})
         return {"changed": False, "hosts": [host["name"] for host in hosts], **table.conclusion(hosts)}

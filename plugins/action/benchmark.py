@@ -10,8 +10,8 @@ import time
 
 from ansible.utils.display import Display
 
-from ..plugin_utils._actions import Action, Result
 from ..plugin_utils._benchmark import text
+from ..plugin_utils._rollout.actions import Action, Result
 
 
 class ActionModule(Action):

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..plugin_utils._actions import Action, Result
 from ..plugin_utils._errors import InputError
+from ..plugin_utils._rollout.actions import Action, Result
 
 
 class ActionModule(Action):

@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from ..plugin_utils._actions import ControllerAction, Result
 from ..plugin_utils._benchmark import plan
+from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 
 class ActionModule(ControllerAction):

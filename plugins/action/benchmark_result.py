@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from ansible.utils.display import Display
 
-from ..plugin_utils import _outcomes
-from ..plugin_utils._actions import ControllerAction, Result
 from ..plugin_utils._benchmark import advice, figures, text
 from ..plugin_utils._inventory.variables import plain
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report import store
+from ..plugin_utils._rollout import outcomes
+from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 OPTIONS = {
     "dest": {"type": "path"},
@@ -30,5 +30,5 @@ class ActionModule(ControllerAction):
         result = results.new(self.host, advice.check(benchmark), playbook="benchmark", benchmark=benchmark)
         store.save_result(store.folder_of(options["dest"]) / SUBFOLDER, result)
         Display().display(f"\n{self.host}: {text.of_figures(benchmark)}\n")
-        summary = _outcomes.summary(result)
+        summary = outcomes.summary(result)
         return {**summary, "failed": bool(summary["msg"]) and options["fail_on_error"], "benchmark": benchmark}

@@ -3,8 +3,8 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _rollout
-from ..plugin_utils._actions import CertificateAction, Result
+from ..plugin_utils._rollout import schedule
+from ..plugin_utils._rollout.actions import CertificateAction, Result
 
 
 class ActionModule(CertificateAction):
@@ -14,4 +14,4 @@ class ActionModule(CertificateAction):
         result = super().act(arguments)
         needed = [*result["roles"], "cipher_suites"] if result.get("roles") else []
         roles = [role for role in self.inventory.roles() if role in needed] if needed else []
-        return {**result, "roles": roles, "role_sequence": _rollout.role_sequence(roles)}
+        return {**result, "roles": roles, "role_sequence": schedule.role_sequence(roles)}

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 import re
 
-from ..plugin_utils import _outcomes
-from ..plugin_utils._actions import ControllerAction, Result
 from ..plugin_utils._inventory import hardware
 from ..plugin_utils._inventory.secrets import without_secrets
 from ..plugin_utils._inventory.variables import plain
 from ..plugin_utils._report import result as results
+from ..plugin_utils._rollout import outcomes
+from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 OPTIONS = {
     "dest": {"type": "path"},
@@ -31,7 +31,7 @@ class ActionModule(ControllerAction):
         options = plain(
             self.validate_argument_spec(OPTIONS, mutually_exclusive=alternatives, required_one_of=alternatives)[1]
         )
-        changes = _outcomes.noted("changes", self.host, self.inventory)
+        changes = outcomes.noted("changes", self.host, self.inventory)
         if options["facts"] is None:
             result = results.failed(
                 self.host,
@@ -48,6 +48,6 @@ class ActionModule(ControllerAction):
                 hardware.cards_kept_offline(inventory.variable),
             )
             result = results.verified(self.host, options["facts"], options["endpoints"], expectations, changes)
-        _outcomes.save(options["dest"], result, self.task_vars.get("__zlinux_playbook"))
-        summary = _outcomes.summary(result)
+        outcomes.save(options["dest"], result, self.task_vars.get("__zlinux_playbook"))
+        summary = outcomes.summary(result)
         return {**summary, "failed": bool(summary["msg"]) and options["fail_on_error"]}

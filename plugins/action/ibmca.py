@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ansible.errors import AnsibleError
 
-from ..plugin_utils._actions import Result, ServiceAction
+from ..plugin_utils._rollout.actions import Result, ServiceAction
 
 
 class ActionModule(ServiceAction):

@@ -3,12 +3,12 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _run
-from ..plugin_utils._actions import Action, Result
+from ..plugin_utils._rollout import this_run
+from ..plugin_utils._rollout.actions import Action, Result
 
 
 class ActionModule(Action):
     def act(self, arguments: Result) -> Result:
         result = self.execute(arguments)
-        _run.note("runs", self.host, [run["run"] for run in result.get("runs", [])])
+        this_run.note("runs", self.host, [run["run"] for run in result.get("runs", [])])
         return result

@@ -3,11 +3,11 @@
 
 from __future__ import annotations
 
-from ..plugin_utils import _run
-from ..plugin_utils._actions import ChangeAction, Result
+from ..plugin_utils._rollout import this_run
+from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
-        holds_lease = _run.notes("changes", self.host) and not self._task.check_mode
+        holds_lease = this_run.notes("changes", self.host) and not self._task.check_mode
         return self.release_lease(arguments) if holds_lease else {"changed": False}

@@ -7,9 +7,9 @@ from itertools import chain
 
 from ansible.utils.display import Display
 
-from ..plugin_utils._actions import ControllerAction, Result
 from ..plugin_utils._inventory.variables import plain
 from ..plugin_utils._report import artifacts, store, table
+from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 OPTIONS = {
     "dest": {"type": "path"},

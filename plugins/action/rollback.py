@@ -3,11 +3,11 @@
 
 from __future__ import annotations
 
-from ..module_utils._journal import FOLDED
-from ..module_utils._rollback.history import CURRENT, FIRST, LAST
-from ..plugin_utils import _run
-from ..plugin_utils._actions import Result, ServiceAction
+from ..module_utils._jobs.rollback.history import CURRENT, FIRST, LAST
+from ..module_utils._ledger.journal import FOLDED
 from ..plugin_utils._errors import InputError
+from ..plugin_utils._rollout import this_run
+from ..plugin_utils._rollout.actions import Result, ServiceAction
 
 MOST_LISTED = 10
 
@@ -16,7 +16,9 @@ class ActionModule(ServiceAction):
     def act(self, arguments: Result) -> Result:
         target = str(arguments.get("to") or LAST).strip()
         target = target.lower() if target.lower() in (LAST, FIRST, CURRENT) else target
-        journals = [[run for run in _run.notes("runs", host) if run != FOLDED] for host in _run.hosts_with("runs")]
+        journals = [
+            [run for run in this_run.notes("runs", host) if run != FOLDED] for host in this_run.hosts_with("runs")
+        ]
         runs = sorted({run for journal in journals for run in journal})
         if target == LAST and runs:
             target = max(journal[-1] for journal in journals if journal)
@@ -27,5 +29,5 @@ class ActionModule(ServiceAction):
             )
         result = super().act({**arguments, "to": target})
         if not result.get("failed"):
-            _run.note("rollback", self.host, [{key: result[key] for key in ("undone", "not_undone", "obstacles")}])
+            this_run.note("rollback", self.host, [{key: result[key] for key in ("undone", "not_undone", "obstacles")}])
         return result

@@ -5,15 +5,15 @@ from __future__ import annotations
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._service import BROKEN
-from ..plugin_utils import _outcomes, _rollout, _run
-from ..plugin_utils._actions import ChangeAction, Result
+from ..module_utils._engine.transaction import BROKEN
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._findings.catalogue import finding
 from ..plugin_utils._inventory import variables
 from ..plugin_utils._inventory.secrets import without_secrets
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report.result import Record
+from ..plugin_utils._rollout import outcomes, schedule, this_run
+from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 STEPS = ["plan", "reach", "finish", "hook_failed", "close"]
 OPTIONS = {"step": {"type": "str", "required": True, "choices": STEPS}, "dest": {"type": "path"}}
@@ -26,10 +26,10 @@ class ActionModule(ChangeAction):
         return {"changed": False, **getattr(self, "_" + options["step"])()}
 
     def _plan(self) -> Result:
-        _run.forget("result", self.host)  # of a `verify` earlier in the same command
+        this_run.forget("result", self.host)  # of a `verify` earlier in the same command
         hooks = {moment: self._hook(f"zlinux_{moment}_host") for moment in ("before", "after")}
-        plan = _rollout.plan(self.task_vars, self.inventory, hooks)
-        _run.note("plan", self.host, [plan])
+        plan = schedule.plan(self.task_vars, self.inventory, hooks)
+        this_run.note("plan", self.host, [plan])
         return plan
 
     def _hook(self, name: str) -> list[str]:
@@ -48,20 +48,20 @@ class ActionModule(ChangeAction):
         return {}
 
     def _finish(self) -> Result:
-        changes = _outcomes.noted("changes", self.host, self.inventory)
-        result = _outcomes.latest(self.host) or results.new(self.host, [], changes=changes, playbook=self._playbook)
-        failed, reached = result["status"] in _outcomes.FAILING, _run.has("reached", self.host)
+        changes = outcomes.noted("changes", self.host, self.inventory)
+        result = outcomes.latest(self.host) or results.new(self.host, [], changes=changes, playbook=self._playbook)
+        failed, reached = result["status"] in outcomes.FAILING, this_run.has("reached", self.host)
         result["outcome"] = "changed" if changes else "unchanged"
         if failed:
             result["outcome"] = "unreachable" if result["status"] == "unreachable" and not reached else "failed"
-        for answer in _run.notes("rollback", self.host):
-            _outcomes.add_rollback(result, answer)
+        for answer in this_run.notes("rollback", self.host):
+            outcomes.add_rollback(result, answer)
             result["changes"] = changes if self._task.check_mode else []  # they are in `undone`
-        _outcomes.add_pending(result)
+        outcomes.add_pending(result)
 
-        job = _rollout.job_of(self.task_vars)
+        job = schedule.job_of(self.task_vars)
         if self._task.check_mode:
-            _outcomes.add_drift(result)
+            outcomes.add_drift(result)
         elif reached and (failed or changes):
             cause = "finding" if result["machine"] else "failure"
             if failed and cause in job.restores_for and self.setting("zlinux_restore_on_failure"):
@@ -69,10 +69,10 @@ class ActionModule(ChangeAction):
             self.release_lease({})
         # One that never answered says nothing about the change.
         if failed and job.gated and not self._task.check_mode and (reached or result["status"] == "fail"):
-            _rollout.count_failure(self.host, self.setting("zlinux_max_failures"))
-        _outcomes.save(self._dest, result, self._playbook)
+            schedule.count_failure(self.host, self.setting("zlinux_max_failures"))
+        outcomes.save(self._dest, result, self._playbook)
         serves = result["outcome"] in ("changed", "unchanged", "restored")
-        return {**_outcomes.summary(result), "outcome": result["outcome"], "serves": serves}
+        return {**outcomes.summary(result), "outcome": result["outcome"], "serves": serves}
 
     def _put_back(self, result: Record) -> None:
         inventory = self.inventory
@@ -86,28 +86,28 @@ class ActionModule(ChangeAction):
             why = answer.get("msg") or f"It waits for {answer['pending'][0]['waits_for']}."
             results.add_findings(result, [finding("not-put-back", None, without_secrets(why, inventory))])
         elif answer["runs"]:
-            _outcomes.add_rollback(result, answer)
+            outcomes.add_rollback(result, answer)
             broken = any(BROKEN in each["seen"] for each in result["findings"])
             result["outcome"] = "failed" if answer["obstacles"] or broken else "restored"
-            seen = f"The changes of the run {_run.run_id()} were undone."
+            seen = f"The changes of the run {this_run.run_id()} were undone."
             results.add_findings(result, [finding("put-back", None, seen)] if result["outcome"] == "restored" else [])
 
     def _hook_failed(self) -> Result:
         """The host itself is in order, and so is not put back."""
-        result = _run.notes("result", self.host)[-1]
+        result = this_run.notes("result", self.host)[-1]
         cause = without_secrets(str(self.task_vars["ansible_failed_result"].get("msg")), self.inventory)
         results.add_findings(result, [finding("run-failed", "zlinux_after_host", cause)])
-        _rollout.count_failure(self.host, self.setting("zlinux_max_failures"))
-        _outcomes.save(self._dest, result, self._playbook)
-        return _outcomes.summary(result)
+        schedule.count_failure(self.host, self.setting("zlinux_max_failures"))
+        outcomes.save(self._dest, result, self._playbook)
+        return outcomes.summary(result)
 
     def _close(self) -> Result:
-        why, finished = _rollout.why_stopped(), set(_run.hosts_with("result"))
+        why, finished = schedule.why_stopped(), set(this_run.hosts_with("result"))
         for host in (each for each in self.task_vars["ansible_play_hosts_all"] if each not in finished):
             if host in self.task_vars["ansible_play_hosts"]:
                 result = results.new(host, [finding("rollout-stopped", None, why)], outcome="untouched")
             else:
                 result = results.failed(host, "A task of zlinux_before_host could not connect.", True, [])
-            _outcomes.save(self._dest, result, self._playbook)
-        _run.end()
+            outcomes.save(self._dest, result, self._playbook)
+        this_run.end()
         return {"msg": why}

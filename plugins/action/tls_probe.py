@@ -5,9 +5,9 @@ from __future__ import annotations
 
 import contextlib
 
-from ..plugin_utils._actions import Action, Result
 from ..plugin_utils._ciphers import catalogue
 from ..plugin_utils._errors import InputError
+from ..plugin_utils._rollout.actions import Action, Result
 
 
 class ActionModule(Action):

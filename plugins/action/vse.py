@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 from __future__ import annotations
 
-from ..plugin_utils._actions import ChangeAction
+from ..plugin_utils._rollout.actions import ChangeAction
 
 
 class ActionModule(ChangeAction):

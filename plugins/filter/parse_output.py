@@ -45,8 +45,8 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils._errors import ParseError
-from ..module_utils._parsers import (
+from ..module_utils._base.errors import ParseError
+from ..module_utils._base.parsers import (
     cpacfstats,
     icainfo,
     icastats,

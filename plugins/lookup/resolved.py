@@ -47,10 +47,10 @@ from typing import Any
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _apache, _ihs, _java
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._inventory import hardware, system
 from ..plugin_utils._inventory.variables import inventory_of, plain, without_nulls
+from ..plugin_utils._services import apache, ihs, jvm
 
 # These are read by templates. The others become module options.
 KEEP_NULLS = ("apache_plan", "ihs_plan", "cipher_suites")
@@ -74,29 +74,29 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "zcrypt": lambda: hardware.zcrypt(inventory.variable),
             "ibmca": lambda: hardware.ibmca(inventory.variable),
             "ibmca_components": inventory.ibmca_components,
-            "apache_ibmca": lambda: _apache.ibmca_wishes(inventory),
+            "apache_ibmca": lambda: apache.ibmca_wishes(inventory),
             "endpoints": inventory.endpoints,
             "other_endpoints": inventory.other_endpoints,
-            "apache_components": lambda: _apache.components(inventory),
-            "apache_certificates": lambda: _apache.certificate_references(inventory),
-            "apache_plan": lambda: _apache.plan(inventory, state, bool(inventory.variable("ansible_check_mode"))),
-            "apache_tokens": lambda: _apache.token_uses(inventory, state),
+            "apache_components": lambda: apache.components(inventory),
+            "apache_certificates": lambda: apache.certificate_references(inventory),
+            "apache_plan": lambda: apache.plan(inventory, state, bool(inventory.variable("ansible_check_mode"))),
+            "apache_tokens": lambda: apache.token_uses(inventory, state),
             "db2": lambda: system.db2(inventory.variable),
             "qeth": lambda: system.qeth(inventory.variable),
             "dasd": lambda: system.dasd(inventory.variable),
             "vse": lambda: system.vse(inventory.variable),
-            "java_peers": lambda: _java.peers(inventory, state["role"]),
-            "java_plans": lambda: _java.services(inventory, state),
-            "liberty_servers": lambda: _java.liberty_references(inventory),
-            "liberty_plans": lambda: _java.liberty_servers(inventory, state),
-            "websphere_plans": lambda: _java.websphere_servers(inventory),
-            "java_secrets": lambda: _java.secrets(inventory, state),
-            "ihs_certificates": lambda: _ihs.certificate_references(inventory),
-            "ihs_key_database": lambda: _ihs.key_database(inventory, state),
+            "java_peers": lambda: jvm.peers(inventory, state["role"]),
+            "java_plans": lambda: jvm.services(inventory, state),
+            "liberty_servers": lambda: jvm.liberty_references(inventory),
+            "liberty_plans": lambda: jvm.liberty_servers(inventory, state),
+            "websphere_plans": lambda: jvm.websphere_servers(inventory),
+            "java_secrets": lambda: jvm.secrets(inventory, state),
+            "ihs_certificates": lambda: ihs.certificate_references(inventory),
+            "ihs_key_database": lambda: ihs.key_database(inventory, state),
             "gskit_names": lambda: [each["name"] for each in inventory.certificates("gskit")],
-            "gskit_certificate": lambda: _ihs.gskit_certificate(inventory, state["name"]),
-            "ihs_plan": lambda: _ihs.plan(inventory, state),
-            "ihs_tokens": lambda: _ihs.token_uses(inventory, state),
+            "gskit_certificate": lambda: ihs.gskit_certificate(inventory, state["name"]),
+            "ihs_plan": lambda: ihs.plan(inventory, state),
+            "ihs_tokens": lambda: ihs.token_uses(inventory, state),
         }
         unknown = [term for term in terms if term not in resolvers]
         if unknown:

@@ -37,15 +37,15 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _rollout
+from ..plugin_utils._rollout import schedule
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         answers: dict[str, Callable[[], Any]] = {
-            "tag": lambda: _rollout.tag(variables or {}),
-            "batches": _rollout.batches,
-            "needs_canary": _rollout.needs_canary,
-            "stopped": lambda: bool(_rollout.why_stopped()),
+            "tag": lambda: schedule.tag(variables or {}),
+            "batches": schedule.batches,
+            "needs_canary": schedule.needs_canary,
+            "stopped": lambda: bool(schedule.why_stopped()),
         }
         return [answers[term]() for term in terms]

@@ -65,15 +65,16 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _apache, _module
-from ..module_utils._certificates import installed
-from ..module_utils._ibmca import state as ibmca
+from ..module_utils._jobs import entry
+from ..module_utils._keys.certificates import installed
+from ..module_utils._services.apache import httpd
+from ..module_utils._stack.ibmca import state as ibmca
 
 OPTIONS = {**installed.LIST_OPTIONS, "ibmca": {"type": "dict", "options": ibmca.CHOICE_OPTIONS}}
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, _apache.describe_for_role)
+    entry.run_query(OPTIONS, httpd.describe_for_role)
 
 
 if __name__ == "__main__":

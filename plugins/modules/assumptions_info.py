@@ -50,12 +50,12 @@ bundle:
   type: str
 """
 
-from ..module_utils import _module
-from ..module_utils._assumptions import checks
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.assumptions import checks
 
 
 def main() -> None:
-    _module.run_query({"dest": {"type": "path"}}, lambda _options: checks.run(), with_hardware=False)
+    entry.run_query({"dest": {"type": "path"}}, lambda _options: checks.run(), with_hardware=False)
 
 
 if __name__ == "__main__":

@@ -50,8 +50,8 @@ measured:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._benchmark import session
-from ..module_utils._errors import HostError
+from ..module_utils._base.errors import HostError
+from ..module_utils._jobs.benchmark import session
 
 
 def main() -> None:

@@ -45,8 +45,8 @@ driver:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._benchmark import link
-from ..module_utils._errors import HostError
+from ..module_utils._base.errors import HostError
+from ..module_utils._jobs.benchmark import link
 
 
 def main() -> None:

@@ -51,12 +51,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._benchmark import setups
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.benchmark import setups
 
 
 def main() -> None:
-    _module.run_query(setups.CHOICE_OPTIONS, lambda options: {"benchmark": setups.Host(options).describe()})
+    entry.run_query(setups.CHOICE_OPTIONS, lambda options: {"benchmark": setups.Host(options).describe()})
 
 
 if __name__ == "__main__":

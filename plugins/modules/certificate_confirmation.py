@@ -65,8 +65,9 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._certificates import confirmation, converge
+from ..module_utils._jobs import entry
+from ..module_utils._keys.certificates import converge
+from ..module_utils._stack import confirmation
 
 OPTIONS = {
     **converge.OPTIONS,
@@ -76,7 +77,7 @@ OPTIONS = {
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, confirmation.confirm)
+    entry.run_change(OPTIONS, confirmation.confirm)
 
 
 if __name__ == "__main__":

@@ -58,19 +58,20 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._certificates import converge, renewal
+from ..module_utils._jobs import entry
+from ..module_utils._keys.certificates import converge
+from ..module_utils._stack import renewal
 
 OPTIONS = {
     **converge.OPTIONS,
-    **_module.CONSENT_OPTIONS,
+    **entry.CONSENT_OPTIONS,
     "within_days": {"type": "int", "default": 30},
     "new_key": {"type": "bool", "default": False},
 }
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, renewal.renew)
+    entry.run_change(OPTIONS, renewal.renew)
 
 
 if __name__ == "__main__":

@@ -45,20 +45,22 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module, _offload, _openssl
+from ..module_utils._hardware import openssl
+from ..module_utils._jobs import entry
+from ..module_utils._stack import abilities
 
 
-def read(_options: _module.Options) -> _module.Options:
+def read(_options: entry.Options) -> entry.Options:
     return {
-        "openssl_suites": _openssl.suites(),
-        "system_policy": _openssl.system_policy(),
-        "fips_mode": _openssl.fips_mode(),
-        "offload": _offload.describe(with_mechanisms=True),
+        "openssl_suites": openssl.suites(),
+        "system_policy": openssl.system_policy(),
+        "fips_mode": openssl.fips_mode(),
+        "offload": abilities.describe(with_mechanisms=True),
     }
 
 
 def main() -> None:
-    _module.run_query({}, read)
+    entry.run_query({}, read)
 
 
 if __name__ == "__main__":

@@ -105,17 +105,17 @@ ansible_facts:
           type: dict
 """
 
-from ..module_utils import _facts, _module
+from ..module_utils._jobs import crypto_facts, entry
 
 OPTIONS = {"gather_subset": {"type": "list", "elements": "str", "default": ["all"]}}
 
 
-def read(options: _module.Options) -> _module.Options:
-    return {"ansible_facts": {"zlinux_crypto": _facts.gather(options["gather_subset"])}}
+def read(options: entry.Options) -> entry.Options:
+    return {"ansible_facts": {"zlinux_crypto": crypto_facts.gather(options["gather_subset"])}}
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, read, with_hardware=False)
+    entry.run_query(OPTIONS, read, with_hardware=False)
 
 
 if __name__ == "__main__":

@@ -41,12 +41,12 @@ pending:
   type: list
 """
 
-from ..module_utils import _module
-from ..module_utils._channel import dasd
+from ..module_utils._jobs import entry
+from ..module_utils._stack.channel import dasd
 
 
 def main() -> None:
-    _module.run_change({"aliases": {"type": "list", "elements": "raw", "required": True}}, dasd.converge)
+    entry.run_change({"aliases": {"type": "list", "elements": "raw", "required": True}}, dasd.converge)
 
 
 if __name__ == "__main__":

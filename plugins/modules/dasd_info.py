@@ -31,12 +31,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._channel import dasd
+from ..module_utils._jobs import entry
+from ..module_utils._stack.channel import dasd
 
 
 def main() -> None:
-    _module.run_query({}, lambda _options: dasd.describe())
+    entry.run_query({}, lambda _options: dasd.describe())
 
 
 if __name__ == "__main__":

@@ -43,8 +43,8 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._db2 import clp, plan
+from ..module_utils._jobs import entry
+from ..module_utils._services.db2 import clp, plan
 
 OPTIONS = {
     "instance": {"type": "str", "required": True},
@@ -52,13 +52,13 @@ OPTIONS = {
 }
 
 
-def read(options: _module.Options) -> _module.Options:
+def read(options: entry.Options) -> entry.Options:
     names = plan.parse({"registry": {}, "dbm": {}, "databases": dict.fromkeys(options["databases"])})["databases"]
     return {"db2": clp.Instance(options["instance"]).read(list(names))}
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, read)
+    entry.run_query(OPTIONS, read)
 
 
 if __name__ == "__main__":

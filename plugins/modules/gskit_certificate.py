@@ -107,12 +107,12 @@ pending:
   type: list
 """
 
-from ..module_utils import _module
-from ..module_utils._ihs import token_certificate
+from ..module_utils._jobs import entry
+from ..module_utils._services.ihs import token_certificate
 
 
 def main() -> None:
-    _module.run_change(token_certificate.OPTIONS, token_certificate.converge)
+    entry.run_change(token_certificate.OPTIONS, token_certificate.converge)
 
 
 if __name__ == "__main__":

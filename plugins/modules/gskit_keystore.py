@@ -64,12 +64,12 @@ pending:
   type: list
 """
 
-from ..module_utils import _module
-from ..module_utils._ihs import key_database
+from ..module_utils._jobs import entry
+from ..module_utils._services.ihs import key_database
 
 
 def main() -> None:
-    _module.run_change(key_database.OPTIONS, key_database.converge)
+    entry.run_change(key_database.OPTIONS, key_database.converge)
 
 
 if __name__ == "__main__":

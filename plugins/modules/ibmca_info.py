@@ -37,16 +37,16 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _facts, _module
-from ..module_utils._ibmca import state
+from ..module_utils._jobs import crypto_facts, entry
+from ..module_utils._stack.ibmca import state
 
 
-def read(options: _module.Options) -> _module.Options:
-    return {"ibmca": _facts.ibmca_state(options["interface"], options["algorithms"])}
+def read(options: entry.Options) -> entry.Options:
+    return {"ibmca": crypto_facts.ibmca_state(options["interface"], options["algorithms"])}
 
 
 def main() -> None:
-    _module.run_query(state.CHOICE_OPTIONS, read)
+    entry.run_query(state.CHOICE_OPTIONS, read)
 
 
 if __name__ == "__main__":

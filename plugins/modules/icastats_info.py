@@ -43,16 +43,17 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _facts, _libica, _module
+from ..module_utils._hardware import libica
+from ..module_utils._jobs import crypto_facts, entry
 
 
-def read(_options: _module.Options) -> _module.Options:
-    reason = _facts.why_no_libica()
-    return {"available": not reason, "reason": reason, "users": [] if reason else _libica.counters()}
+def read(_options: entry.Options) -> entry.Options:
+    reason = crypto_facts.why_no_libica()
+    return {"available": not reason, "reason": reason, "users": [] if reason else libica.counters()}
 
 
 def main() -> None:
-    _module.run_query({}, read)
+    entry.run_query({}, read)
 
 
 if __name__ == "__main__":

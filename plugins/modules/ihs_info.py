@@ -51,9 +51,9 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._certificates import installed
-from ..module_utils._ihs import server
+from ..module_utils._jobs import entry
+from ..module_utils._keys.certificates import installed
+from ..module_utils._services.ihs import server
 
 OPTIONS = {
     "home": {"type": "str", "default": "/opt/IBM/HTTPServer"},
@@ -63,7 +63,7 @@ OPTIONS = {
 }
 
 
-def read(options: _module.Options) -> _module.Options:
+def read(options: entry.Options) -> entry.Options:
     found = server.describe(options["home"], options["config"], options["unit"])
     return {
         "ihs": {**found, "logged_errors": server.logged_errors(found["error_log"] or "")},
@@ -72,7 +72,7 @@ def read(options: _module.Options) -> _module.Options:
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, read)
+    entry.run_query(OPTIONS, read)
 
 
 if __name__ == "__main__":

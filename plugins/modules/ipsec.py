@@ -46,11 +46,12 @@ pending:
   type: list
 """
 
-from ..module_utils import _ipsec, _module
+from ..module_utils._jobs import entry
+from ..module_utils._stack import ipsec
 
 
 def main() -> None:
-    _module.run_change(_ipsec.OPTIONS, _ipsec.converge)
+    entry.run_change(ipsec.OPTIONS, ipsec.converge)
 
 
 if __name__ == "__main__":

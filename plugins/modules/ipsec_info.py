@@ -33,11 +33,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _ipsec, _module
+from ..module_utils._jobs import entry
+from ..module_utils._stack import ipsec
 
 
 def main() -> None:
-    _module.run_query({}, lambda _options: {"ipsec": _ipsec.describe()})
+    entry.run_query({}, lambda _options: {"ipsec": ipsec.describe()})
 
 
 if __name__ == "__main__":

@@ -104,12 +104,12 @@ pending:
   type: list
 """
 
-from ..module_utils import _module
-from ..module_utils._java import converge
+from ..module_utils._jobs import entry
+from ..module_utils._services.java import converge
 
 
 def main() -> None:
-    _module.run_change({**converge.OPTIONS, **_module.CONSENT_OPTIONS}, converge.converge)
+    entry.run_change({**converge.OPTIONS, **entry.CONSENT_OPTIONS}, converge.converge)
 
 
 if __name__ == "__main__":

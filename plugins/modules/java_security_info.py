@@ -39,14 +39,14 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._java import jdks
+from ..module_utils._jobs import entry
+from ..module_utils._services.java import jdks
 
 OPTIONS = {"homes": {"type": "list", "elements": "path", "default": []}}
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, lambda options: {"jdks": [jdk.describe() for jdk in jdks.find_all(options["homes"])]})
+    entry.run_query(OPTIONS, lambda options: {"jdks": [jdk.describe() for jdk in jdks.find_all(options["homes"])]})
 
 
 if __name__ == "__main__":

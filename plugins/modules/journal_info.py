@@ -34,17 +34,17 @@ backups:
   elements: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._pkcs11 import backup
-from ..module_utils._rollback import history
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.rollback import history
+from ..module_utils._keys.pkcs11 import backup
 
 
-def read(_options: _module.Options) -> _module.Options:
+def read(_options: entry.Options) -> entry.Options:
     return {"runs": history.describe(), "backups": backup.describe_all()}
 
 
 def main() -> None:
-    _module.run_query({}, read, with_hardware=False)
+    entry.run_query({}, read, with_hardware=False)
 
 
 if __name__ == "__main__":

@@ -34,21 +34,22 @@ EXAMPLES = r"""
 
 RETURN = ""
 
-from ..module_utils import _lease, _module
-from ..module_utils._change import Change
-from ..module_utils._rollback import pruning
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.rollback import pruning
+from ..module_utils._ledger import lease
+from ..module_utils._ledger.changes import Change
 
 
-def release(change: Change, options: _module.Options) -> _module.Options:
+def release(change: Change, options: entry.Options) -> entry.Options:
     if not change.check_mode:
-        if _lease.is_held_by(change.run):
+        if lease.is_held_by(change.run):
             pruning.prune(options["keep_runs"])
-        _lease.release(change.run)
+        lease.release(change.run)
     return {}
 
 
 def main() -> None:
-    _module.run_change({"keep_runs": {"type": "int", "default": pruning.RUNS_KEPT}}, release)
+    entry.run_change({"keep_runs": {"type": "int", "default": pruning.RUNS_KEPT}}, release)
 
 
 if __name__ == "__main__":

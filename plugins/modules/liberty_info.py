@@ -62,17 +62,18 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _liberty, _module
+from ..module_utils._jobs import entry
+from ..module_utils._services.liberty import installation
 
-OPTIONS = {"servers": {"type": "list", "elements": "dict", "required": True, "options": _liberty.SERVER_OPTIONS}}
+OPTIONS = {"servers": {"type": "list", "elements": "dict", "required": True, "options": installation.SERVER_OPTIONS}}
 
 
-def read(options: _module.Options) -> _module.Options:
-    return {"servers": {server["name"]: _liberty.describe(server) for server in options["servers"]}}
+def read(options: entry.Options) -> entry.Options:
+    return {"servers": {server["name"]: installation.describe(server) for server in options["servers"]}}
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, read)
+    entry.run_query(OPTIONS, read)
 
 
 if __name__ == "__main__":

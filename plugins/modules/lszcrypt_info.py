@@ -46,17 +46,18 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _ap, _hardware, _module
+from ..module_utils._hardware import ap, mainframe
+from ..module_utils._jobs import entry
 
 
-def read(_options: _module.Options) -> _module.Options:
-    bus = _ap.read_bus()
-    missing = "There is no AP bus." if _hardware.is_ibm_z() else _hardware.why_not_ibm_z()
-    return {"available": bool(bus), "reason": None if bus else missing, "bus": bus, "cards": _ap.read_cards()}
+def read(_options: entry.Options) -> entry.Options:
+    bus = ap.read_bus()
+    missing = "There is no AP bus." if mainframe.is_ibm_z() else mainframe.why_not_ibm_z()
+    return {"available": bool(bus), "reason": None if bus else missing, "bus": bus, "cards": ap.read_cards()}
 
 
 def main() -> None:
-    _module.run_query({}, read)
+    entry.run_query({}, read)
 
 
 if __name__ == "__main__":

@@ -98,26 +98,27 @@ pending:
   elements: dict
 """
 
-from ..module_utils import _module, _opencryptoki
-from ..module_utils._pkcs11.opencryptoki import KINDS
+from ..module_utils._jobs import entry
+from ..module_utils._keys.pkcs11.opencryptoki import KINDS
+from ..module_utils._stack import pkcsslotd
 
 SLOT_OPTIONS = {
     "number": {"type": "int", "required": True},
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "type": {"type": "str", "choices": list(KINDS)},
-    **{name: {"type": "str"} for name in _opencryptoki.SLOT_SETTINGS},
+    **{name: {"type": "str"} for name in pkcsslotd.SLOT_SETTINGS},
 }
 OPTIONS = {
     "token_types": {"type": "list", "elements": "str", "choices": list(KINDS), "default": [], "no_log": False},
     "members": {"type": "list", "elements": "str", "default": []},
     "statistics": {"type": "bool"},
     "slots": {"type": "list", "elements": "dict", "default": [], "options": SLOT_OPTIONS},
-    **_module.CONSENT_OPTIONS,
+    **entry.CONSENT_OPTIONS,
 }
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, _opencryptoki.converge)
+    entry.run_change(OPTIONS, pkcsslotd.converge)
 
 
 if __name__ == "__main__":

@@ -56,12 +56,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._pkcs11 import slots
+from ..module_utils._jobs import entry
+from ..module_utils._keys.pkcs11 import slots
 
 
 def main() -> None:
-    _module.run_query({}, lambda _options: {"opencryptoki": slots.describe()})
+    entry.run_query({}, lambda _options: {"opencryptoki": slots.describe()})
 
 
 if __name__ == "__main__":

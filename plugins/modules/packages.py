@@ -45,13 +45,14 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module, _packages
+from ..module_utils._engine import packages
+from ..module_utils._jobs import entry
 
-OPTIONS = {"components": {"type": "list", "elements": "str", "required": True, "choices": _packages.COMPONENTS}}
+OPTIONS = {"components": {"type": "list", "elements": "str", "required": True, "choices": packages.COMPONENTS}}
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, lambda change, options: _packages.converge(change, options["components"]))
+    entry.run_change(OPTIONS, lambda change, options: packages.converge(change, options["components"]))
 
 
 if __name__ == "__main__":

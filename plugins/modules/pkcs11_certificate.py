@@ -44,12 +44,12 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._certificates import converge
+from ..module_utils._jobs import entry
+from ..module_utils._keys.certificates import converge
 
 
 def main() -> None:
-    _module.run_change(converge.OPTIONS, lambda change, options: converge.converge(change, options["certificates"]))
+    entry.run_change(converge.OPTIONS, lambda change, options: converge.converge(change, options["certificates"]))
 
 
 if __name__ == "__main__":

@@ -54,12 +54,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._certificates import installed
+from ..module_utils._jobs import entry
+from ..module_utils._keys.certificates import installed
 
 
 def main() -> None:
-    _module.run_query(
+    entry.run_query(
         installed.LIST_OPTIONS, lambda given: {"certificates": installed.describe_all(given["certificates"])}
     )
 

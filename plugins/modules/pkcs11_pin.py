@@ -41,14 +41,16 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._pkcs11 import discovery, rotation
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.pin_stores import PIN_STORES
+from ..module_utils._keys.pkcs11 import discovery
+from ..module_utils._stack import rotation
 
-OPTIONS = {**discovery.LIST_OPTIONS, **_module.CONSENT_OPTIONS, "unlock": {"type": "bool", "default": False}}
+OPTIONS = {**discovery.LIST_OPTIONS, **entry.CONSENT_OPTIONS, "unlock": {"type": "bool", "default": False}}
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, lambda change, options: rotation.converge(change, options["tokens"], options["unlock"]))
+    entry.run_change(OPTIONS, lambda change, options: rotation.converge(change, options, PIN_STORES))
 
 
 if __name__ == "__main__":

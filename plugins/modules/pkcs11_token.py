@@ -75,8 +75,8 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._pkcs11 import discovery, setup
+from ..module_utils._jobs import entry
+from ..module_utils._keys.pkcs11 import discovery, setup
 
 TOKEN_OPTIONS = {
     **discovery.LOGIN_OPTIONS,
@@ -87,7 +87,7 @@ OPTIONS = {"tokens": {"type": "list", "elements": "dict", "required": True, "no_
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, lambda change, options: setup.converge(change, options["tokens"]))
+    entry.run_change(OPTIONS, lambda change, options: setup.converge(change, options["tokens"]))
 
 
 if __name__ == "__main__":

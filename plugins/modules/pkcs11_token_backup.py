@@ -35,12 +35,13 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._pkcs11 import discovery, restore
+from ..module_utils._jobs import entry
+from ..module_utils._keys.pkcs11 import discovery
+from ..module_utils._stack import token_restore
 
 
 def main() -> None:
-    _module.run_change(discovery.LIST_OPTIONS, lambda change, options: restore.back_up(change, options["tokens"]))
+    entry.run_change(discovery.LIST_OPTIONS, lambda change, options: token_restore.back_up(change, options["tokens"]))
 
 
 if __name__ == "__main__":

@@ -67,8 +67,8 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._pkcs11 import discovery
+from ..module_utils._jobs import entry
+from ..module_utils._keys.pkcs11 import discovery
 
 OPTIONS = {
     "tokens": {
@@ -81,13 +81,13 @@ OPTIONS = {
 }
 
 
-def read(options: _module.Options) -> _module.Options:
+def read(options: entry.Options) -> entry.Options:
     resolved = {declared["name"]: discovery.describe(declared) for declared in options["tokens"]}
     return {**discovery.describe_all(), "resolved": resolved}
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, read)
+    entry.run_query(OPTIONS, read)
 
 
 if __name__ == "__main__":

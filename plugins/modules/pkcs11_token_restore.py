@@ -44,19 +44,21 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._pkcs11 import discovery, restore
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.pin_stores import PIN_STORES
+from ..module_utils._keys.pkcs11 import discovery
+from ..module_utils._stack import token_restore
 
 OPTIONS = {
     **discovery.LIST_OPTIONS,
-    **_module.CONSENT_OPTIONS,
+    **entry.CONSENT_OPTIONS,
     "backups": {"type": "dict", "required": True},
     "discard_newer": {"type": "bool", "default": False},
 }
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, restore.restore)
+    entry.run_change(OPTIONS, lambda change, options: token_restore.restore(change, options, PIN_STORES))
 
 
 if __name__ == "__main__":

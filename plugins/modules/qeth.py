@@ -66,12 +66,12 @@ pending:
   type: list
 """
 
-from ..module_utils import _module
-from ..module_utils._channel import qeth, qeth_plan
+from ..module_utils._jobs import entry
+from ..module_utils._stack.channel import qeth, qeth_plan
 
 
 def main() -> None:
-    _module.run_change({**qeth_plan.OPTIONS, **_module.CONSENT_OPTIONS}, qeth.converge)
+    entry.run_change({**qeth_plan.OPTIONS, **entry.CONSENT_OPTIONS}, qeth.converge)
 
 
 if __name__ == "__main__":

@@ -32,12 +32,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._channel import qeth_state
+from ..module_utils._jobs import entry
+from ..module_utils._stack.channel import qeth_state
 
 
 def main() -> None:
-    _module.run_query({}, lambda _options: {"qeth": qeth_state.describe()})
+    entry.run_query({}, lambda _options: {"qeth": qeth_state.describe()})
 
 
 if __name__ == "__main__":

@@ -65,21 +65,21 @@ actions:
   elements: str
 """
 
-from ..module_utils import _module
-from ..module_utils._certificates import converge as certificates
-from ..module_utils._pkcs11 import discovery
-from ..module_utils._rollback import converge
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.rollback import converge
+from ..module_utils._keys.certificates import converge as certificates
+from ..module_utils._keys.pkcs11 import discovery
 
 OPTIONS = {
     **discovery.LIST_OPTIONS,
     **certificates.OPTIONS,
-    **_module.CONSENT_OPTIONS,
+    **entry.CONSENT_OPTIONS,
     "to": {"type": "str", "default": "last"},
 }
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, converge.converge)
+    entry.run_change(OPTIONS, converge.converge)
 
 
 if __name__ == "__main__":

@@ -72,11 +72,12 @@ pending:
   elements: dict
 """
 
-from ..module_utils import _module, _service_config
+from ..module_utils._engine import service_request
+from ..module_utils._jobs import entry
 
 
 def main() -> None:
-    _module.run_change({**_service_config.OPTIONS, **_module.CONSENT_OPTIONS}, _service_config.converge)
+    entry.run_change({**service_request.OPTIONS, **entry.CONSENT_OPTIONS}, service_request.converge)
 
 
 if __name__ == "__main__":

@@ -49,14 +49,14 @@ converged:
   elements: str
 """
 
-from ..module_utils import _module, _survey
-from ..module_utils._certificates import converge as certificates
-from ..module_utils._pkcs11 import discovery
+from ..module_utils._jobs import entry, survey
+from ..module_utils._keys.certificates import converge as certificates
+from ..module_utils._keys.pkcs11 import discovery
 
 OPTIONS = {
     **discovery.LIST_OPTIONS,
     **certificates.OPTIONS,
-    "roles": {"type": "list", "elements": "str", "required": True, "choices": _survey.ROLES},
+    "roles": {"type": "list", "elements": "str", "required": True, "choices": survey.ROLES},
     "components": {"type": "list", "elements": "str", "required": True},
     "opencryptoki": {"type": "dict"},
     "apache": {"type": "dict"},
@@ -64,7 +64,7 @@ OPTIONS = {
 
 
 def main() -> None:
-    _module.run_change(OPTIONS, _survey.survey)
+    entry.run_change(OPTIONS, survey.survey)
 
 
 if __name__ == "__main__":

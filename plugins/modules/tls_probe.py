@@ -154,9 +154,9 @@ endpoints:
       type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._certificates import installed
-from ..module_utils._tls import probe
+from ..module_utils._jobs import entry
+from ..module_utils._keys.certificates import installed
+from ..module_utils._proof import probe
 
 ENDPOINT_OPTIONS = {
     "name": {"type": "str"},
@@ -179,7 +179,7 @@ OPTIONS = {
 
 
 def main() -> None:
-    _module.run_query(OPTIONS, probe.probe_all, with_hardware=False)
+    entry.run_query(OPTIONS, probe.probe_all, with_hardware=False)
 
 
 if __name__ == "__main__":

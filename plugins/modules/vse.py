@@ -104,11 +104,12 @@ pending:
   type: list
 """
 
-from ..module_utils import _module, _vse
+from ..module_utils._jobs import entry
+from ..module_utils._services.vse import decks
 
 
 def main() -> None:
-    _module.run_change(_vse.OPTIONS, _vse.converge)
+    entry.run_change(decks.OPTIONS, decks.converge)
 
 
 if __name__ == "__main__":

@@ -31,11 +31,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module, _vse
+from ..module_utils._jobs import entry
+from ..module_utils._services.vse import decks
 
 
 def main() -> None:
-    _module.run_query({}, lambda _options: _vse.describe())
+    entry.run_query({}, lambda _options: decks.describe())
 
 
 if __name__ == "__main__":

@@ -50,12 +50,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._websphere import converge, profile
+from ..module_utils._jobs import entry
+from ..module_utils._services.websphere import converge, profile
 
 
 def main() -> None:
-    _module.run_query(profile.OPTIONS, lambda options: {"websphere": converge.describe(options)})
+    entry.run_query(profile.OPTIONS, lambda options: {"websphere": converge.describe(options)})
 
 
 if __name__ == "__main__":

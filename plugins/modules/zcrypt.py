@@ -79,12 +79,12 @@ pending:
   elements: dict
 """
 
-from ..module_utils import _module
-from ..module_utils._zcrypt import converge, settings
+from ..module_utils._jobs import entry
+from ..module_utils._stack.zcrypt import converge, settings
 
 
 def main() -> None:
-    _module.run_change({**settings.OPTIONS, **_module.CONSENT_OPTIONS}, converge.converge)
+    entry.run_change({**settings.OPTIONS, **entry.CONSENT_OPTIONS}, converge.converge)
 
 
 if __name__ == "__main__":

@@ -35,11 +35,11 @@ hardware:
   type: dict
 """
 
-from ..module_utils import _facts, _module
+from ..module_utils._jobs import crypto_facts, entry
 
 
 def main() -> None:
-    _module.run_query({}, lambda _options: {"zcrypt": _facts.zcrypt_state()})
+    entry.run_query({}, lambda _options: {"zcrypt": crypto_facts.zcrypt_state()})
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import contextlib
 import difflib
 from collections.abc import Iterable, Iterator
 
-from ..module_utils._errors import HostError
+from ..module_utils._base.errors import HostError
 
 
 class InputError(Exception):

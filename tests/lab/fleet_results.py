@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _machines
+from ansible_collections.zlinux.crypto.plugins.module_utils._base import generations
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import result, store
 
 Record = dict[str, Any]
@@ -73,7 +73,7 @@ def _facts(endpoints: list[Record]) -> Record:
         | {"queues": [{"domain": domain, **activity} for domain in (5, 47)]}
         for number in range(4)
     ]
-    cpacf = _machines.cpacf_of("3931")
+    cpacf = generations.cpacf_of("3931")
     service = {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": False}
     return {
         "machine": {"distribution": "Example Linux 9", "generation": "z16", "hypervisor": "zvm", "fips_mode": False},

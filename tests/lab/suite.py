@@ -107,6 +107,7 @@ LINT: dict[str, Stage] = {
     "sanity": sanity,
     "ruff": ruff,
     "mypy": mypy,
+    "layers": partial(command, ["lint-imports", "--no-cache"]),
     "yamllint": partial(command, ["yamllint", "--strict", "."]),
     "ansible-lint": partial(command, ["ansible-lint", "--nocolor"]),
     "docs": docs,

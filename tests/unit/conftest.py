@@ -2,7 +2,8 @@ import itertools
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _ap, _sysfs
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import sysfs
 from lab.card import snapshot
 from lab.card.model import Bus
 
@@ -16,8 +17,8 @@ def plug(tmp_path, monkeypatch):
         bus, folder = Bus(cards, **layout), tmp_path / f"sys{next(machines)}"
         bus.settings.update(settings)
         snapshot.write(bus.sysfs(), folder)
-        monkeypatch.setattr(_sysfs, "ROOT", str(folder))
+        monkeypatch.setattr(sysfs, "ROOT", str(folder))
         return folder
 
-    monkeypatch.setattr(_ap, "MDEVCTL_DEFINITIONS", str(tmp_path / "mdevctl"))
+    monkeypatch.setattr(ap, "MDEVCTL_DEFINITIONS", str(tmp_path / "mdevctl"))
     return with_cards

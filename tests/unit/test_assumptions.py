@@ -6,8 +6,8 @@ import json
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.filter.parse_output import parse_output
-from ansible_collections.zlinux.crypto.plugins.module_utils import _ap
-from ansible_collections.zlinux.crypto.plugins.module_utils._assumptions import comparisons, outputs
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.assumptions import comparisons, outputs
 
 LISTED = """\
 CARD.DOM TYPE  MODE        STATUS REQUESTS PENDING HWTYPE QDEPTH FUNCTIONS  DRIVER
@@ -30,13 +30,13 @@ CARD.DOM TYPE  MODE        STATUS REQUESTS PENDING HWTYPE QDEPTH FUNCTIONS  DRIV
 def test_card_that_lszcrypt_sees_otherwise_is_named(plug, old, new, difference):
     plug({"00": {"type": "CEX8A"}})
     listed = parse_output(LISTED.replace(old, new), "lszcrypt")["cards"]
-    found = list(comparisons.cards(_ap.read_cards(), listed, _ap.read_cards()))
+    found = list(comparisons.cards(ap.read_cards(), listed, ap.read_cards()))
     assert difference in found if difference else found == []
 
 
 def test_busy_card_is_no_difference(plug):
     plug({"00": {"type": "CEX8A"}})
-    before = _ap.read_cards()
+    before = ap.read_cards()
     after = copy.deepcopy(before)
     after[0]["request_count"] = after[0]["queues"][0]["request_count"] = 12
     listed = parse_output(LISTED.replace("online        0", "online        9"), "lszcrypt")["cards"]
@@ -50,7 +50,7 @@ def test_other_differences_are_named():
     assert [
         *comparisons.dasd([{"id": "0.0.71fa", "alias": False}], lsdasd),
         *comparisons.qeth([{"id": "0.0.2100", "buffer_count": 128}], lsqeth),
-        *comparisons.cpacf({"functions": ["AES-128"]}, icainfo),
+        *comparisons.cpacf_functions({"functions": ["AES-128"]}, icainfo),
         *comparisons.machine({"generation": None, "machine_type": "9999", "hypervisor": "kvm"}),
         *comparisons.counters([{"functions": {"RSA-ME": {}}}]),
         *comparisons.tokens([{"slot": 1, "flags": []}], [{"slot": 1, "flags": ["USER_PIN_LOCKED"]}]),

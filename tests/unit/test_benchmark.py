@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._benchmark import marks, meter, setups
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.benchmark import marks, meter, setups
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._benchmark import advice, evidence, figures, plan, text
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result, store

@@ -2,20 +2,14 @@
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import (
-    _commands,
-    _hardware,
-    _lease,
-    _packages,
-    _platform,
-    _selinux,
-    _selinux_policy,
-    _systemd,
-)
-from ansible_collections.zlinux.crypto.plugins.module_utils._change import Change
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._selinux_policy import Needs, Policy
-from lab import distributions
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine import packages, selinux_policy
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine.selinux_policy import Needs, Policy
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import mainframe
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import lease
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, distributions, selinux, systemd
+from lab.distributions import recipe
 
 RHEL, SLES, UBUNTU = 'ID="rhel"\nID_LIKE="fedora"\n', "ID='sles'\r\nID_LIKE=suse # and more\n", "ID=ubuntu\n"
 
@@ -28,24 +22,24 @@ def asks(argv):
 def install(monkeypatch):
     """Runs the packages module against a package manager that only answers. Returns what it was told to install."""
 
-    def run_on(release, components, installed=(), offered=(), selinux=False, status=0):
-        commands = []
+    def run_on(release, components, installed=(), offered=(), confined=False, status=0):
+        asked_for = []
 
         def run(argv, *_words, **_options):
-            commands.append(argv)
+            asked_for.append(argv)
             listed = "".join(f"{name} installed\n" for name in installed)
             asked = installed if argv[0] == "rpm" else offered
-            return _commands.Finished(int(argv[-1] not in asked) if asks(argv) else status, listed.encode(), "")
+            return commands.Finished(int(argv[-1] not in asked) if asks(argv) else status, listed.encode(), "")
 
-        monkeypatch.setattr(_platform._files, "read_text", lambda _path: release)
-        monkeypatch.setattr(_commands, "run", run)
-        monkeypatch.setattr(_hardware, "is_ibm_z", lambda: True)
-        monkeypatch.setattr(_selinux, "is_in_use", lambda: selinux)
-        monkeypatch.setattr(_systemd, "start", lambda unit: commands.append(["install", f"and start {unit}"]))
-        change = Change(_lease.Run("run"), False, [])
+        monkeypatch.setattr(distributions.disk, "read_text", lambda _path: release)
+        monkeypatch.setattr(commands, "run", run)
+        monkeypatch.setattr(mainframe, "is_ibm_z", lambda: True)
+        monkeypatch.setattr(selinux, "is_in_use", lambda: confined)
+        monkeypatch.setattr(systemd, "start", lambda unit: asked_for.append(["install", f"and start {unit}"]))
+        change = Change(lease.Run("run"), False, [])
         change.leased, change.journal.record = True, lambda *_kind, **_details: {}
-        _packages.converge(change, components)
-        done = [argv for argv in commands if not asks(argv)]
+        packages.converge(change, components)
+        done = [argv for argv in asked_for if not asks(argv)]
         return " ".join(
             word for argv in done for word in argv if word != "install" and word[0] != "-" and "=" not in word
         )
@@ -60,8 +54,8 @@ def install(monkeypatch):
         (RHEL, ["pkcs11_interface"], {"offered": ["openssl-pkcs11"]}, "dnf openssl-pkcs11"),
         (RHEL, ["pkcs11_interface"], {}, "dnf pkcs11-provider"),
         (RHEL, ["httpd"], {"installed": ["httpd"]}, "dnf mod_ssl and start httpd-init.service"),
-        (SLES, ["httpd"], {"selinux": True}, "zypper apache2 policycoreutils-python-utils"),
-        (SLES, ["opencryptoki"], {"selinux": True}, "zypper openCryptoki openCryptoki-64bit"),
+        (SLES, ["httpd"], {"confined": True}, "zypper apache2 policycoreutils-python-utils"),
+        (SLES, ["opencryptoki"], {"confined": True}, "zypper openCryptoki openCryptoki-64bit"),
         (SLES, ["ibmca"], {"offered": ["openssl-ibmca-provider"]}, "zypper openssl-ibmca-provider"),
         (SLES, ["ibmca"], {}, "zypper openssl-ibmca"),
         (SLES, ["ibmca"], {"offered": ["openssl-ibmca-provider"], "installed": ["openssl-ibmca"]}, ""),
@@ -105,7 +99,7 @@ fcontext -a -e /var/www /srv/www
 
 
 @pytest.mark.parametrize(
-    ("needs", "commands"),
+    ("needs", "lines"),
     [
         (Needs([443, 8080, 10005, 7000, 2222]), []),
         (Needs([8444, 9443, 8444]), ["port -a -t http_port_t -p tcp 8444", "port -a -t http_port_t -p tcp 9443"]),
@@ -115,13 +109,13 @@ fcontext -a -e /var/www /srv/www
         (Needs(opencryptoki=True), ["boolean -m -1 httpd_use_opencryptoki"]),
     ],
 )
-def test_selinux_gets_only_what_it_lacks(needs, commands):
+def test_selinux_gets_only_what_it_lacks(needs, lines):
     policy = Policy(
-        _selinux_policy.parse_ports(PORTS),
-        _selinux_policy.parse_booleans(BOOLEANS),
-        _selinux_policy.parse_export(EXPORT),
+        selinux_policy.parse_ports(PORTS),
+        selinux_policy.parse_booleans(BOOLEANS),
+        selinux_policy.parse_export(EXPORT),
     )
-    assert [_selinux_policy._command(each, policy) for each in _selinux_policy.plan(needs, policy)] == commands
+    assert [selinux_policy._command(each, policy) for each in selinux_policy.plan(needs, policy)] == lines
 
 
 @pytest.mark.parametrize(
@@ -137,11 +131,11 @@ def test_selinux_counts_when_the_next_boot_will_have_it(plug, tmp_path, monkeypa
     plug()
     (tmp_path / "targeted/policy").mkdir(parents=True)
     (tmp_path / "config").write_text(config)
-    monkeypatch.setattr(_selinux, "CONFIG", str(tmp_path / "config"))
-    assert _selinux.is_in_use() is in_use
+    monkeypatch.setattr(selinux, "CONFIG", str(tmp_path / "config"))
+    assert selinux.is_in_use() is in_use
 
 
 def test_lab_starts_from_the_image_that_the_user_names(monkeypatch):
     monkeypatch.setenv("LAB_BASE_EL9", "localhost/own-rhel")
-    source, script = distributions.recipe("el9", "useradd admin")
+    source, script = recipe("el9", "useradd admin")
     assert (source, script.split()[0], script.split()[-1]) == ("localhost/own-rhel", "dnf", "admin")

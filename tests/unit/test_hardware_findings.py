@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _ap, _machines, _selinux
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import icainfo
+from ansible_collections.zlinux.crypto.plugins.module_utils._base import generations
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import icainfo
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import selinux
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import hardware_kinds
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result
 
@@ -35,11 +37,11 @@ HEALTHY = {
     | {"endpoints": [{"name": "www", "port": 443}], "missing_groups": [], "may_open_device": True},
     "machine": {"hypervisor": "lpar", "fips_mode": False, "generation": "z16"},
     "zcrypt": {"available": True, "device": {"group": "root", "mode": "0600"}, "started_before_card": []},
-    "cpacf": {"available": True, "enabled": True, "source": "icainfo", "functions": _machines.cpacf_of("3931")}
+    "cpacf": {"available": True, "enabled": True, "source": "icainfo", "functions": generations.cpacf_of("3931")}
     | {"cpacfstats": {"pai": {"user": {"status": "enabled"}}, "problem": None}},
     "libica": {"loaded_by": [{"unit": "httpd.service", "has_device": True}]},
     "ibmca": {"available": True, "system_wide": None, "trial": None},
-    "offload": {"cpacf": _machines.cpacf_of("3931"), "openssl_uses_cards": False, "system_ibmca_algorithms": []}
+    "offload": {"cpacf": generations.cpacf_of("3931"), "openssl_uses_cards": False, "system_ibmca_algorithms": []}
     | {"ibmca_algorithms": ["RSA"], "cards": [{"mode": "accelerator", "largest_rsa": 4096}]},
     "selinux": {"denials": []},
     "pkcs11": {"problems": []},
@@ -49,8 +51,8 @@ HEALTHY = {
 
 def judged(kept_offline=(), **changes):
     facts = {name: {**part, **changes.get(name, {})} for name, part in copy.deepcopy(HEALTHY).items()}
-    facts["hardware"] = {"ibm_z": True, "cards": _ap.read_cards()}
-    facts["zcrypt"].update(bus=_ap.read_bus(), guest_queues=_ap.guest_queues())
+    facts["hardware"] = {"ibm_z": True, "cards": ap.read_cards()}
+    facts["zcrypt"].update(bus=ap.read_bus(), guest_queues=ap.guest_queues())
     facts["services"] = {"services": [facts["service"]]}
     endpoint = {**facts["endpoint"], "certificate": facts["certificate"]}
     return result.verified("z1", facts, [endpoint], result.Expectations([], 30, False, kept_offline), [])
@@ -101,7 +103,7 @@ STACK_CASES = [
     ({"service": {"missing_groups": ["pkcs11"]}}, "error user-outside-group"),
     ({"endpoint": {"suites": {"TLSv1.3": [AES, CHACHA]}}}, "info suite-not-offloaded"),
     ({"endpoint": {"suites": {"TLSv1.3": [CHACHA, AES]}, "suite": CHACHA}}, "warning suite-not-offloaded"),
-    ({"selinux": {"denials": _selinux.denials(f"{DENIAL}\n{DENIAL}\navc: denied other")}}, "warning selinux-denial"),
+    ({"selinux": {"denials": selinux.denials(f"{DENIAL}\n{DENIAL}\navc: denied other")}}, "warning selinux-denial"),
     ({"machine": {"fips_mode": True}}, "warning ibmca-in-fips-mode"),
     ({"ibmca": {"trial": "undone"}}, "warning ibmca-unconfirmed"),
     ({"ibmca": {"system_wide": SYSTEM_WIDE}}, "info ibmca-system-wide"),

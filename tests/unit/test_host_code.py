@@ -8,25 +8,19 @@ import sys
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import (
-    _change,
-    _files,
-    _lease,
-    _packages,
-    _platform,
-    _processes,
-    _state,
-)
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._files import FileState
-from ansible_collections.zlinux.crypto.plugins.module_utils._journal import Journal
-from ansible_collections.zlinux.crypto.plugins.module_utils._pkcs11 import guard_bundle, pin_files
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine import packages
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import guard_bundle, pin_files
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease, records
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.journal import Journal
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk, distributions, processes
+from ansible_collections.zlinux.crypto.plugins.module_utils._system.disk import FileState
 from lab import CHECKOUT
 
 
 @pytest.fixture
 def state(tmp_path, monkeypatch):
-    monkeypatch.setattr(_state, "ROOT", str(tmp_path / "state"))
+    monkeypatch.setattr(records, "ROOT", str(tmp_path / "state"))
     return tmp_path / "state"
 
 
@@ -71,7 +65,7 @@ def test_replacing_a_file_keeps_what_is_not_specified(tmp_path):
     path = tmp_path / "file"
     path.write_text("old")
     path.chmod(0o640)
-    _files.write_state(str(path), _files.inherit(FileState(b"new"), _files.read_state(str(path))))
+    disk.write_state(str(path), disk.inherit(FileState(b"new"), disk.read_state(str(path))))
     assert (path.read_text(), path.stat().st_mode & 0o777, os.listdir(tmp_path)) == ("new", 0o640, ["file"])
 
 
@@ -80,9 +74,9 @@ def test_undo_restores_files_and_links_but_never_an_old_pin(state, tmp_path):
     before = {"edited": FileState(b"old", 0o640), "link": FileState(link="target"), "pin": FileState(b"OLDPIN", 0o600)}
     for name in [*before, "new"]:
         path = str(tmp_path / name)
-        _files.write_state(path, before.get(name))
-        entries.append(journal.record_file(path, _files.read_state(path), FileState(b"changed"), secret=name == "pin"))
-        _files.write_state(path, FileState(b"changed"))
+        disk.write_state(path, before.get(name))
+        entries.append(journal.record_file(path, disk.read_state(path), FileState(b"changed"), secret=name == "pin"))
+        disk.write_state(path, FileState(b"changed"))
     journal.undo(entries)
 
     assert ((tmp_path / "edited").read_text(), (tmp_path / "edited").stat().st_mode & 0o777) == ("old", 0o640)
@@ -96,7 +90,7 @@ def test_undo_restores_files_and_links_but_never_an_old_pin(state, tmp_path):
 def test_record_that_cannot_be_read_is_never_taken_for_none(tmp_path, text, cause):
     (tmp_path / "record.json").write_text(text)
     with pytest.raises(HostError, match=cause):
-        _state.load(str(tmp_path / "record.json"))
+        records.load(str(tmp_path / "record.json"))
 
 
 @pytest.mark.parametrize(
@@ -109,36 +103,36 @@ def test_record_that_cannot_be_read_is_never_taken_for_none(tmp_path, text, caus
     ],
 )
 def test_distribution_is_recognised_and_names_every_component(release, family):
-    found = _platform.family_of(release)
+    found = distributions.family_of(release)
     assert found.name == family
-    assert {*found.packages, *_packages.CHOICES} == set(_packages.COMPONENTS)
+    assert {*found.packages, *packages.CHOICES} == set(packages.COMPONENTS)
 
 
 def test_other_distribution_is_refused():
     with pytest.raises(HostError, match="Alpine is not supported"):
-        _platform.family_of({"ID": "alpine", "PRETTY_NAME": "Alpine"})
+        distributions.family_of({"ID": "alpine", "PRETTY_NAME": "Alpine"})
 
 
 def test_note_that_waits_for_a_reboot_ends_with_it(state, monkeypatch):
-    change = _change.Change(_lease.Run("run"), False, [])
+    change = changes.Change(lease.Run("run"), False, [])
     change.postpone("qeth", "set its buffers", "a reboot", until_reboot=True)
     change.postpone("httpd", "restart it", "consent")
-    assert [note["subject"] for note in _change.pending_changes()] == ["httpd", "qeth"]
-    monkeypatch.setattr(_change, "_boot", lambda: "another")
-    assert [note["subject"] for note in _change.pending_changes()] == ["httpd"]
+    assert [note["subject"] for note in changes.pending_changes()] == ["httpd", "qeth"]
+    monkeypatch.setattr(changes, "_boot", lambda: "another")
+    assert [note["subject"] for note in changes.pending_changes()] == ["httpd"]
 
 
 def test_process_is_read_whatever_its_name_and_is_gone_once_it_ends(tmp_path):
     (tmp_path / "a) Z (b").symlink_to(shutil.which("sleep"))
-    before = _processes.ticks_since_boot()
+    before = processes.ticks_since_boot()
     with subprocess.Popen(["sleep", "60"], executable=tmp_path / "a) Z (b") as child:
         try:
-            own, parent, *_others = _processes.lineage(child.pid)
+            own, parent, *_others = processes.lineage(child.pid)
             assert (own.name, parent.pid) == ("a) Z (b", os.getpid())
-            assert before - 1 <= own.started <= _processes.ticks_since_boot()
-            assert parent in _processes.loading("/libc.so")
+            assert before - 1 <= own.started <= processes.ticks_since_boot()
+            assert parent in processes.loading("/libc.so")
         finally:
             child.kill()
         os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
-        assert _processes.find(child.pid) is None
-    assert _processes.read(child.pid, "maps") == ""
+        assert processes.find(child.pid) is None
+    assert processes.read(child.pid, "maps") == ""

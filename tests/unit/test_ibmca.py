@@ -2,10 +2,10 @@
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _ap
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._ibmca import config, state
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import openssl_conf
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import openssl_conf
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.ibmca import config, state
 
 PROVIDER = config.Choice("provider", "/lib/ibmca-provider.so", ["RSA", "DH"])
 INCLUDED = {"/policy": ["[init]\nalg_section = from_policy\n[from_policy]\ndefault_properties = fips=yes"]}
@@ -76,4 +76,4 @@ def test_what_cannot_be_extended_is_refused(text, cause):
 )
 def test_only_what_helps_is_enabled(plug, card, machine_type, helpful):
     plug({"00": card})
-    assert state.helpful(_ap.read_cards(), machine_type) == helpful.split()
+    assert state.helpful(ap.read_cards(), machine_type) == helpful.split()

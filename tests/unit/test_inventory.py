@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import httpd_dump
-from ansible_collections.zlinux.crypto.plugins.plugin_utils import _apache
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_dump
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.secrets import without_secrets
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import apache
 from lab import CHECKOUT
 from lab.examples import SO_PIN, USER_PIN, web_host
 
@@ -126,31 +126,31 @@ def host_state(family="debian", engine=True, state="installed", **httpd):
 
 
 def test_plan_takes_the_engine_where_there_is_one_and_holds_no_secret():
-    plan = _apache.plan(inventory(web_host()), host_state(), check_mode=False)
+    plan = apache.plan(inventory(web_host()), host_state(), check_mode=False)
     assert (plan["interface"], plan["needs"], plan["listens"]) == ("engine", [], ["443"])
     assert USER_PIN not in json.dumps(plan)
-    assert SO_PIN not in json.dumps(_apache.token_uses(inventory(web_host()), plan))
+    assert SO_PIN not in json.dumps(apache.token_uses(inventory(web_host()), plan))
 
 
 def test_plan_without_an_engine_moves_to_prefork():
-    plan = _apache.plan(inventory(web_host()), host_state("redhat", engine=False), check_mode=False)
+    plan = apache.plan(inventory(web_host()), host_state("redhat", engine=False), check_mode=False)
     assert (plan["interface"], plan["needs"]) == ("provider", ["change_mpm"])
     assert "mod_mpm_prefork.so" in plan["files"][-1]["content"]
-    assert _apache.plan(inventory(web_host()), host_state("suse", engine=False, mpm="prefork"), False)["needs"] == []
+    assert apache.plan(inventory(web_host()), host_state("suse", engine=False, mpm="prefork"), False)["needs"] == []
 
 
 def test_plan_does_not_listen_twice():
     state = host_state(listens=[{"address": "*", "port": 443}])
-    assert _apache.plan(inventory(changed("apache_sites.shop.address", "::1")), state, False)["listens"] == []
-    assert _apache.plan(inventory(changed("apache_sites.shop.address", "::1")), host_state(), False)["listens"] == [
+    assert apache.plan(inventory(changed("apache_sites.shop.address", "::1")), state, False)["listens"] == []
+    assert apache.plan(inventory(changed("apache_sites.shop.address", "::1")), host_state(), False)["listens"] == [
         "[::1]:443"
     ]
 
 
 def test_site_that_serves_is_not_dropped_to_wait_for_a_ca():
-    assert _apache.plan(inventory(web_host()), host_state(state="requested"), False)["waiting"] == ["shop"]
+    assert apache.plan(inventory(web_host()), host_state(state="requested"), False)["waiting"] == ["shop"]
     with pytest.raises(InputError, match="Keep the site on its present certificate"):
-        _apache.plan(inventory(web_host()), host_state(state="requested", sites=["shop"]), False)
+        apache.plan(inventory(web_host()), host_state(state="requested", sites=["shop"]), False)
 
 
 @pytest.mark.parametrize("role", sorted((CHECKOUT / "roles").iterdir()), ids=lambda role: role.name)

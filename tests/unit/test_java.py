@@ -12,14 +12,15 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _files, _openssl
-from ansible_collections.zlinux.crypto.plugins.module_utils._change import Change
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._ihs import gskit, server
-from ansible_collections.zlinux.crypto.plugins.module_utils._java import jdks, provider, runtime
-from ansible_collections.zlinux.crypto.plugins.module_utils._lease import Run
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import java_properties
-from ansible_collections.zlinux.crypto.plugins.module_utils._pkcs11.token import Token, unread
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import java_properties
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import openssl
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11.token import Token, unread
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.lease import Run
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.ihs import gskit, server
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.java import jdks, provider, runtime
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk
 
 SAMPLES = Path(os.environ.get("ZLINUX_SAMPLES", "/nonexistent"), "middleware")
 OWN = (
@@ -42,7 +43,7 @@ needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="ZLINUX_SAMPLES 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("path", [None, *FILES], ids=lambda path: "-".join(path.parts[-4:]) if path else "own")
 def test_edit_renumbers_keeps_the_rest_and_comes_out_byte_for_byte(path, variant):
-    text = VARIANTS[variant](_files.read_text(str(path)) if path else OWN)
+    text = VARIANTS[variant](disk.read_text(str(path)) if path else OWN)
     before = java_properties.parse(text)
     prefix = jdks.PROVIDERS if "security.provider.1" in before else jdks.FIPS_PROVIDERS
     changes = {
@@ -62,7 +63,7 @@ def test_edit_renumbers_keeps_the_rest_and_comes_out_byte_for_byte(path, variant
     assert (after["jdk.tls.disabledAlgorithms"], after["new"]) == ("SSLv3", "1")
     assert ("\r\n" in text) == ("\r\n" in edited)
     assert java_properties.edited(edited, changes, "test") == edited
-    assert _files.encode(java_properties.edited(edited, {}, "test")) == _files.encode(text)
+    assert disk.encode(java_properties.edited(edited, {}, "test")) == disk.encode(text)
 
 
 @pytest.mark.skipif(not shutil.which("javac"), reason="javac is not installed")
@@ -144,7 +145,7 @@ def test_red_hats_policy_is_overridden_only_on_request_and_its_fips_list_is_used
     java = planned(jdk, **wish, override_system_policy=True)
     assert "-Djava.security.disableSystemPropertiesFile=true" in java.jvm_options
     assert b"jdk.certpath.disabledAlgorithms=MD5" in next(iter(java.own.values())).content
-    monkeypatch.setattr(_openssl, "fips_mode", lambda: True)
+    monkeypatch.setattr(openssl, "fips_mode", lambda: True)
     assert jdk.describe()["providers"] == ["SunPKCS11 nss.fips.cfg"]
 
 
@@ -170,7 +171,7 @@ def test_gskit_and_paths_refuse_what_they_cannot_quote(text):
     for check in (
         gskit.plain_label,
         lambda value: gskit.distinguished_name([("O", value)]),
-        lambda value: _files.plain_path("/" + value),
+        lambda value: disk.plain_path("/" + value),
     ):
         with pytest.raises(HostError):
             check(text)
@@ -179,11 +180,11 @@ def test_gskit_and_paths_refuse_what_they_cannot_quote(text):
 
 @pytest.mark.parametrize("text", ["", "a\n", "a\r\nb\r\n"])
 def test_block_leaves_the_rest_of_a_file_alone(text):
-    with_ours = _files.with_block(text, "Include x")
-    assert _files.with_block(with_ours + "later\n", "Include y") == with_ours.replace(" x", " y") + "later\n"
-    assert _files.with_block(with_ours, None) == text
+    with_ours = disk.with_block(text, "Include x")
+    assert disk.with_block(with_ours + "later\n", "Include y") == with_ours.replace(" x", " y") + "later\n"
+    assert disk.with_block(with_ours, None) == text
     with pytest.raises(HostError, match="do not pair up"):
-        _files.with_block(with_ours.replace("# END", ""), "x")
+        disk.with_block(with_ours.replace("# END", ""), "x")
 
 
 @needs_samples

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _liberty
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import server_env
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import server_env
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.liberty import installation
 
 OWN = "usr/servers/shop/server.env"
 EXPAND = "# Enable_Variable_Expansion\n"
@@ -16,7 +16,7 @@ def settings_of(home, files):
     for name, text in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text.replace("HOME/", f"{home}/"), newline="")
-    return _liberty.environment(str(home), "shop")[1]
+    return installation.environment(str(home), "shop")[1]
 
 
 @pytest.mark.parametrize(
@@ -31,15 +31,15 @@ def settings_of(home, files):
     ],
 )
 def test_pid_file(tmp_path, files, expected):
-    assert _liberty.pid_file(settings_of(tmp_path, files), "shop") == expected.replace("HOME", str(tmp_path))
+    assert installation.pid_file(settings_of(tmp_path, files), "shop") == expected.replace("HOME", str(tmp_path))
 
 
 def test_java_is_the_named_one_and_else_the_bundled_one(tmp_path):
-    assert _liberty.java_home(settings_of(tmp_path, {})) is None
+    assert installation.java_home(settings_of(tmp_path, {})) is None
     bundled = {"java/java.env": "WLP_DEFAULT_JAVA_HOME=@WLP_INSTALL_DIR@/java/8.0"}
-    assert _liberty.java_home(settings_of(tmp_path, bundled)) == f"{tmp_path}/java/8.0"
-    assert _liberty.java_home(settings_of(tmp_path, {OWN: "JRE_HOME=/jre"})) == "/jre"
-    assert _liberty.java_home(settings_of(tmp_path, {OWN: "JRE_HOME=/jre\nJAVA_HOME=/jdk"})) == "/jdk"
+    assert installation.java_home(settings_of(tmp_path, bundled)) == f"{tmp_path}/java/8.0"
+    assert installation.java_home(settings_of(tmp_path, {OWN: "JRE_HOME=/jre"})) == "/jre"
+    assert installation.java_home(settings_of(tmp_path, {OWN: "JRE_HOME=/jre\nJAVA_HOME=/jdk"})) == "/jdk"
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_java_is_the_named_one_and_else_the_bundled_one(tmp_path):
 )
 def test_path_that_cannot_be_followed_is_named(tmp_path, text):
     with pytest.raises(HostError, match=r"PID_DIR in Liberty's server\.env"):
-        _liberty.pid_file(settings_of(tmp_path, {OWN: text}), "shop")
+        installation.pid_file(settings_of(tmp_path, {OWN: text}), "shop")
 
 
 @pytest.mark.parametrize("line", ["B=$A/x # c", "export B='$A b'", ' B="${A} b"/c;', "B=a#b", "B=", "B=1\nB=${B}2"])

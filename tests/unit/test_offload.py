@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _ap, _cpacf, _machines
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import icainfo
+from ansible_collections.zlinux.crypto.plugins.module_utils._base import generations
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import icainfo
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap, cpacf
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._ciphers import catalogue, offload, policy
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 
@@ -17,7 +18,7 @@ PAPERS_TOKEN = ["CKM_RSA_PKCS", "CKM_DES3_CBC", "CKM_AES_CBC", "CKM_SHA_1", "CKM
 
 
 def stack(machine, cards=(ACCELERATOR,), path="ibmca", key="rsa-2048", **changes):
-    host = {"cpacf": _machines.cpacf_of(machine) or [], "cards": cards, "openssl_uses_cards": False, "mechanisms": {}}
+    host = {"cpacf": generations.cpacf_of(machine) or [], "cards": cards, "openssl_uses_cards": False, "mechanisms": {}}
     return offload.Stack(
         {**host, "ibmca_algorithms": ["RSA", "DH"], "system_ibmca_algorithms": [], **changes}, path, key
     )
@@ -62,7 +63,7 @@ def test_todays_token_takes_what_the_papers_could_not():
 )
 def test_cpacf_table_of_the_openssl_papers(machines, functions, full):
     for machine in machines:
-        assert set(_machines.cpacf_of(machine)) == set(functions.split())
+        assert set(generations.cpacf_of(machine)) == set(functions.split())
         on = stack(machine, ibmca_algorithms=["ALL"])
         measured = ["DES-CBC-SHA", "DES-CBC3-SHA", "AES128-SHA", "AES256-SHA", "RC4-SHA"]
         assert [name for name in measured if places(on, name).endswith("full")] == full.split()
@@ -134,14 +135,14 @@ def test_cpacf_is_read_from_the_kernels_query_results(plug):
     folder.mkdir(parents=True)
     (folder / "km_query_raw").write_bytes(bytes([0x80]) + bytes(15))
     (folder / "kimd_query_raw").write_bytes(bytes([0xF0]) + bytes(15))
-    assert (_cpacf.capabilities()["enabled"], _cpacf.capabilities()["functions"][:2]) == (False, ["SHA-1", "SHA-224"])
+    assert (cpacf.capabilities()["enabled"], cpacf.capabilities()["functions"][:2]) == (False, ["SHA-1", "SHA-224"])
     (folder / "km_query_raw").write_bytes(bytes([0x80, 0, 0x38]) + bytes(13))
-    assert _cpacf.capabilities()["functions"][:3] == ["AES-128", "AES-192", "AES-256"]
-    assert _ap.read_cards() == []
+    assert cpacf.capabilities()["functions"][:3] == ["AES-128", "AES-192", "AES-256"]
+    assert ap.read_cards() == []
 
 
 def test_old_icainfo_cannot_claim_more_than_the_machine_has():
     rows = icainfo.parse("AES CBC | yes | yes\nECDSA Sign | yes | no")["functions"]
-    assert _cpacf.from_icainfo(rows, Z9) == ["AES-128"]
-    assert _cpacf.from_icainfo(rows, Z16)[-1] == "ECC"
-    assert "ECC" not in _cpacf.from_icainfo(rows, None)
+    assert cpacf.from_icainfo(rows, Z9) == ["AES-128"]
+    assert cpacf.from_icainfo(rows, Z16)[-1] == "ECC"
+    assert "ECC" not in cpacf.from_icainfo(rows, None)

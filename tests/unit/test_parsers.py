@@ -1,8 +1,8 @@
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError, ParseError
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import httpd_dump, openssl_conf, pkcsstats
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import opencryptoki_conf as conf
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError, ParseError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_dump, openssl_conf, pkcsstats
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import opencryptoki_conf as conf
 
 SLOTS = """\
 version opencryptoki-3.23

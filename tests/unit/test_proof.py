@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._tls import probe, proof
-from ansible_collections.zlinux.crypto.plugins.module_utils._tls.proof import Circumstances, Counter, Interval
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe, proof
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof.proof import Circumstances, Counter, Interval
 
 TOKEN = Counter("pkcsstats", "signatures", "rsa", "token", 3)
 CARDS = Counter("cards", "requests", "rsa", "hardware")

@@ -5,29 +5,30 @@ import os
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _files, _state
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._files import FileState
-from ansible_collections.zlinux.crypto.plugins.module_utils._journal import Journal
-from ansible_collections.zlinux.crypto.plugins.module_utils._rollback import files, history, pruning
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import files, history, pruning
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.journal import Journal
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk
+from ansible_collections.zlinux.crypto.plugins.module_utils._system.disk import FileState
 
 
 @pytest.fixture(autouse=True)
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(_state, "ROOT", str(tmp_path / "state"))
+    monkeypatch.setattr(records, "ROOT", str(tmp_path / "state"))
     return str(tmp_path / "file")
 
 
 def write(run, path, text):
-    before = _files.read_state(path)
-    after = _files.inherit(FileState(text.encode()), before)
+    before = disk.read_state(path)
+    after = disk.inherit(FileState(text.encode()), before)
     entry = Journal(run).record_file(path, before, after, secret=False)
-    _files.write_state(path, after)
+    disk.write_state(path, after)
     return entry
 
 
 def by_hand(path, text):
-    _files.write_state(path, FileState(text.encode()))
+    disk.write_state(path, FileState(text.encode()))
 
 
 def back(path, target):
@@ -71,14 +72,14 @@ def test_any_edit_since_is_noticed(path, edit):
 def test_journalled_change_that_was_never_written_is_passed_over(path):
     by_hand(path, "original")
     write("1", path, "one")
-    Journal("2").record_file(path, _files.read_state(path), FileState(b"two"), secret=False)
+    Journal("2").record_file(path, disk.read_state(path), FileState(b"two"), secret=False)
     assert back(path, "first") == ("original", False)
 
 
 def test_damaged_copy_is_not_restored(path):
     by_hand(path, "original")
     entry = write("1", path, "one")
-    by_hand(_state.path("journal", "1", "files", entry["before"]["sha256"]), "rot")
+    by_hand(records.path("journal", "1", "files", entry["before"]["sha256"]), "rot")
     with pytest.raises(HostError, match="is damaged"):
         back(path, "last")
 
@@ -88,8 +89,8 @@ def test_pruning_keeps_the_way_to_the_first_state_and_little_else(path):
     for number in range(10, 30):
         write(str(number), path, f"version {number}")
         pruning.prune(3)
-    assert sorted(os.listdir(_state.path("journal"))) == ["27", "28", "29", "earlier", "latest.json"]
-    assert len(os.listdir(_state.path("journal", "earlier", "files"))) == len(history.runs()[0]["entries"]) == 1
+    assert sorted(os.listdir(records.path("journal"))) == ["27", "28", "29", "earlier", "latest.json"]
+    assert len(os.listdir(records.path("journal", "earlier", "files"))) == len(history.runs()[0]["entries"]) == 1
     assert [back(path, "27"), back(path, "first")] == [("version 26", False), ("original", False)]
     with pytest.raises(HostError, match="older than"):
         back(path, "12")
@@ -97,12 +98,12 @@ def test_pruning_keeps_the_way_to_the_first_state_and_little_else(path):
 
 def test_backup_is_pruned_unless_asked_for_or_last_to_hold_a_key():
     for number in range(14):
-        home = _state.path("backups", "token", f"run-{number:02}")
-        _state.save(f"{home}/backup.json", {"on_request": number == 0})
+        home = records.path("backups", "token", f"run-{number:02}")
+        records.save(f"{home}/backup.json", {"on_request": number == 0})
         for name in ["kept", *(["lost"] if number in (1, 2) else [])]:
             by_hand(f"{home}/folder/{name}.object", "key")
     pruning.prune(3)
-    assert sorted(os.listdir(_state.path("backups", "token")))[:3] == ["run-00", "run-02", "run-04"]
+    assert sorted(os.listdir(records.path("backups", "token")))[:3] == ["run-00", "run-02", "run-04"]
 
 
 def test_journal_of_version_0_1_is_read_whole(path):
@@ -110,9 +111,9 @@ def test_journal_of_version_0_1_is_read_whole(path):
     by_hand(path, "original")
     for run in ("20260101T000000Z-aaaaaa", "20260102T000000Z-000000"):
         write(run, path, run)
-        location = _state.path("journal", run, "entries.json")
-        record = json.loads(_files.read_text(location))
+        location = records.path("journal", run, "entries.json")
+        record = json.loads(disk.read_text(location))
         by_hand(location, json.dumps({key: record[key] for key in ("format", "run", "started", "entries")}))
-    os.unlink(_state.path("journal", "latest.json"))
+    os.unlink(records.path("journal", "latest.json"))
     write("20250101T000000Z-bbbbbb", path, "new")
     assert [back(path, "20260102T000000Z-000000")[0], back(path, "first")[0]] == ["20260101T000000Z-aaaaaa", "original"]

@@ -2,16 +2,16 @@
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils import _rollout
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import names
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import schedule
 from lab.examples import web_host
 
 
 def plan(**variables):
     variables = {"ansible_check_mode": False, **web_host(zlinux_cipher_policy="modern"), **variables}
-    return _rollout.plan(variables, Inventory(variables.get, lambda _path: None), {})
+    return schedule.plan(variables, Inventory(variables.get, lambda _path: None), {})
 
 
 def test_each_variable_that_the_resolver_reads_is_known():

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _ipsec, _vse
-from ansible_collections.zlinux.crypto.plugins.module_utils._channel import qeth_state
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import db2
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import db2
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.vse import decks
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack import ipsec
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.channel import qeth_state
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import system as rules
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import system
@@ -80,16 +81,16 @@ def algorithm(name, driver, refcnt=1):
 def test_association_is_matched_to_the_instance_in_use_and_keeps_no_key(drivers, share):
     listing = "src 10.0.0.1 dst 10.0.0.2\n\tproto esp spi 0x101 reqid 1\n\taead rfc4106(gcm(aes)) 0xsecret 128\n"
     known = [algorithm("seqiv(rfc4106(gcm(aes)))", each, 2) for each in drivers]
-    (found,) = _ipsec.associations(listing, [*known, algorithm("seqiv(rfc4106(gcm(aes)))", "idle")])
+    (found,) = ipsec.associations(listing, [*known, algorithm("seqiv(rfc4106(gcm(aes)))", "idle")])
     assert (found["cpacf"], found["drivers"], "secret" in str(found)) == (share, drivers, False)
     assert len(list(rules.check({"ipsec": {"associations": [found]}}))) == (share in ("none", "partial"))
 
 
 def test_proposals_are_those_that_the_machine_accelerates():
     z10 = [algorithm("cbc(aes)", "cbc-aes-s390"), algorithm("sha256", "sha256-s390"), algorithm("gcm(aes)", "generic")]
-    assert [each[1] for each in _ipsec.accelerated(z10)] == ["aes256-sha256"]
-    assert _ipsec.accelerated([*z10, algorithm("gcm(aes)", "gcm-aes-s390")])[0][1] == "aes256gcm16"
-    assert "\tesp=aes_gcm256\n" in _ipsec.drop_in("libreswan", ["aes_gcm256"])
+    assert [each[1] for each in ipsec.accelerated(z10)] == ["aes256-sha256"]
+    assert ipsec.accelerated([*z10, algorithm("gcm(aes)", "gcm-aes-s390")])[0][1] == "aes256gcm16"
+    assert "\tesp=aes_gcm256\n" in ipsec.drop_in("libreswan", ["aes_gcm256"])
 
 
 def peer(**changes):
@@ -98,7 +99,7 @@ def peer(**changes):
 
 
 def test_deck_has_the_papers_daemon_on_request_and_fits_on_cards():
-    deck = _vse.deck(
+    deck = decks.deck(
         peer(ciphers=["0a", "09", "62", "08"], oldest_protocol="SSLv3", legacy=True, device="500", max_segment=8152)
     )
     assert "TLSD,ID=VSE1,PORT=443,PASSPORT=443,CIPHER=0A096208,CERTLIB=CRYPTO," in deck.replace(" -\n       ", "")

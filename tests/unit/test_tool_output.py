@@ -8,7 +8,7 @@ import pytest
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.zlinux.crypto.plugins.filter.parse_output import PARSERS, parse_output
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import pasted as limits
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import pasted as limits
 from lab.pasting import pasted
 
 MODES = {"A": ("Accelerator", "accelerator"), "C": ("CCA-Coproc", "cca"), "P": ("EP11-Coproc", "ep11")}

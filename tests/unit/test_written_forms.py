@@ -6,8 +6,8 @@ import re
 import pytest
 import yaml
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._parsers import httpd_dump, openssl_conf
-from ansible_collections.zlinux.crypto.plugins.module_utils._zcrypt import settings
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_dump, openssl_conf
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.zcrypt import settings
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from lab import CHECKOUT
 from lab.inventories import hosts_of, resolve

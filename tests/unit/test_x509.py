@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding
 from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat, pkcs7, pkcs12
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError, ParseError
-from ansible_collections.zlinux.crypto.plugins.module_utils._x509 import certificates, issue, keys
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError, ParseError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates, issue, keys
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import key_material
 from lab.authority import Authority, key_pem, new_key, pem

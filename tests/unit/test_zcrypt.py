@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils import _ap
-from ansible_collections.zlinux.crypto.plugins.module_utils._errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._zcrypt import persistence, plan, settings
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.zcrypt import persistence, plan, settings
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 
@@ -15,7 +15,7 @@ A, C, P = {"type": "CEX8A"}, {"type": "CEX8C"}, {"type": "CEX8P"}
 
 
 def planned(hypervisor=None, allow=False, **options):
-    machine = plan.Machine(_ap.read_bus(), _ap.read_cards(), _ap.read_masks(), _ap.guest_queues(), hypervisor)
+    machine = plan.Machine(ap.read_bus(), ap.read_cards(), ap.read_masks(), ap.guest_queues(), hypervisor)
     return plan.make(settings.parse(options), machine, allow)
 
 
@@ -25,13 +25,13 @@ def roles(**variables):
 
 def test_card_is_usable_only_with_a_working_queue(plug):
     plug({"0a": {**A, "domains": [17]}, "0b": {**C, "config": False}, "0c": {**P, "domains": []}, "0d": A}, apmask=[13])
-    assert [(card["type"], card["mode"], card["status"], _ap.usable(card)) for card in _ap.read_cards()] == [
+    assert [(card["type"], card["mode"], card["status"], ap.usable(card)) for card in ap.read_cards()] == [
         ("CEX8A", "accelerator", "online", True),
         ("CEX8C", "cca", "deconfig", False),
         ("CEX8P", "ep11", "online", False),
         (None, "accelerator", None, False),
     ]
-    assert _ap.read_cards()[0]["queues"][0]["domain"] == 17
+    assert ap.read_cards()[0]["queues"][0]["domain"] == 17
 
 
 @pytest.mark.parametrize(

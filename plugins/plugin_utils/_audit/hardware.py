@@ -6,8 +6,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 
-from ...module_utils import _ap, _cpacf, _hardware, _machines
-from ...module_utils._parsers import pasted
+from ...module_utils._base import generations
+from ...module_utils._base.parsers import pasted
+from ...module_utils._hardware import ap, cpacf, mainframe
 from .._findings import cards as card_rules
 from .._findings import libraries as library_rules
 from .._findings.catalogue import Finding, finding
@@ -17,8 +18,8 @@ from .parsers import Record
 from .reading import Reading
 
 BUS = "sys/bus/ap/"
-BUS_FILES = ("ap_domain", "ap_interrupts", "poll_thread", "ap_usage_domain_mask", "ap_adapter_mask", *_ap.MASKS)
-UNKNOWN_BUS = dict.fromkeys(("domain", "interrupts", "poll_thread", "usage_domains", "adapters", *_ap.MASKS))
+BUS_FILES = ("ap_domain", "ap_interrupts", "poll_thread", "ap_usage_domain_mask", "ap_adapter_mask", *ap.MASKS)
+UNKNOWN_BUS = dict.fromkeys(("domain", "interrupts", "poll_thread", "usage_domains", "adapters", *ap.MASKS))
 # What lszcrypt says of a queue that zcrypt has given up.
 GUEST_STATES = ("in use", "assigned")
 SIGNING_FUNCTIONS = ("RSA-CRT", "ECDSA-SIGN")
@@ -37,7 +38,7 @@ def machine(reading: Reading, facts: Record) -> Iterator[Finding]:
     else:
         facts["hardware"]["ibm_z"] = True if uname else None
         sysinfo = reading.need("sysinfo")
-        facts["machine"].update({field: sysinfo[field] for field in _hardware.MACHINE_FIELDS})
+        facts["machine"].update({field: sysinfo[field] for field in mainframe.MACHINE_FIELDS})
         facts["hardware"].update(architecture="s390x", ibm_z=True)
         facts["machine_serial"] = sysinfo["serial"]
     yield from ()
@@ -80,7 +81,7 @@ def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
         "available": True,
         "bus": None if listing.get("driver_loaded") is False else {**settings, "driver_loaded": bound},
         "guest_queues": [
-            _ap.queue_name(card["id"], queue["domain"])
+            ap.queue_name(card["id"], queue["domain"])
             for card in found
             for queue in card["queues"]
             if queue["status"] in GUEST_STATES and lists_queues
@@ -91,16 +92,16 @@ def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
     yield from card_rules.check({**facts, "zcrypt": zcrypt}, (), needs_clear_key_card=True)
 
 
-def cpacf(reading: Reading, facts: Record) -> Iterator[Finding]:
+def cpacf_functions(reading: Reading, facts: Record) -> Iterator[Finding]:
     machine_type = facts["machine"]["machine_type"]
     icainfo = reading.optional("icainfo", lambda parsed: _lists_ciphers(parsed) and not parsed["self_test_failed"])
     functions: list[str] | None
     if icainfo:
-        functions = _cpacf.from_icainfo(icainfo["functions"], machine_type)
+        functions = cpacf.from_icainfo(icainfo["functions"], machine_type)
         found = {"source": "icainfo", "functions": functions, "enabled": "AES-128" in functions}
     elif reading.optional("proc_crypto", _has_cpacf_aes):
         # The driver registers only where CPACF runs AES. Without it, the module may just not be loaded.
-        functions = _machines.cpacf_of(machine_type)
+        functions = generations.cpacf_of(machine_type)
         found = {"source": "/proc/crypto", "functions": functions, "enabled": True}
     else:
         raise Absent("No working icainfo was saved, and no /proc/crypto that lists CPACF's AES.")
@@ -144,14 +145,14 @@ def _bus_files(reading: Reading) -> dict[str, str]:
 
 def _bus_from_sysfs(files: dict[str, str]) -> Record:
     domain, interrupts, polling = (pasted.number(files.get(name)) for name in BUS_FILES[:3])
-    adapters = _ap.mask_ids(files.get("ap_adapter_mask"))
+    adapters = ap.mask_ids(files.get("ap_adapter_mask"))
     return {
         "domain": None if domain == -1 else domain,
         "interrupts": interrupts,
         "poll_thread": polling,
-        "usage_domains": _ap.mask_ids(files.get("ap_usage_domain_mask")),
+        "usage_domains": ap.mask_ids(files.get("ap_usage_domain_mask")),
         "adapters": adapters and [f"{number:02x}" for number in adapters],
-        **{name: _ap.mask_ids(files.get(name)) for name in _ap.MASKS},
+        **{name: ap.mask_ids(files.get(name)) for name in ap.MASKS},
     }
 
 

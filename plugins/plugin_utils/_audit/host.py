@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ...module_utils import _hardware
+from ...module_utils._hardware import mainframe
 from .._findings.catalogue import Finding, finding
 from .._report import result as results
 from . import hardware, system
@@ -27,7 +27,7 @@ CHECKS = (
     Check("machine", hardware.machine, needs_ibm_z=False),
     Check("AP bus", hardware.bus),
     Check("cards", hardware.cards),
-    Check("CPACF", hardware.cpacf),
+    Check("CPACF", hardware.cpacf_functions),
     Check("CPACF's counters", hardware.cpacf_counters),
     Check("libica", hardware.libica),
     Check("libica's counters", hardware.libica_counters),
@@ -47,7 +47,7 @@ MOST_UNUSED = 20
 
 def audit(collection: Collection, name: str, origin: Record) -> Record:
     facts: Record = {
-        "machine": dict.fromkeys(("distribution", "kernel", "fips_mode", *_hardware.MACHINE_FIELDS)),
+        "machine": dict.fromkeys(("distribution", "kernel", "fips_mode", *mainframe.MACHINE_FIELDS)),
         "hardware": dict.fromkeys(("architecture", "ibm_z", "cards", "cpacf", "libica_counters")),
     }
     checks, problems = [], list(collection.problems)

@@ -8,9 +8,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ...module_utils import _selinux
-from ...module_utils._errors import ParseError
-from ...module_utils._parsers import (
+from ...module_utils._base.errors import ParseError
+from ...module_utils._base.parsers import (
     cpacfstats,
     icainfo,
     icastats,
@@ -23,6 +22,7 @@ from ...module_utils._parsers import (
     sysinfo,
     z90crypt,
 )
+from ...module_utils._system import selinux
 
 Record = dict[str, Any]
 
@@ -72,7 +72,7 @@ def _sysinfo(text: str) -> Record:
 def _audit_log(text: str) -> Record:
     if " msg=audit(" not in text:
         raise ParseError("The text is not that of an audit log.")
-    return {"denials": _selinux.denials("\n".join(line[: pasted.LONGEST_LINE] for line in text.splitlines()))}
+    return {"denials": selinux.denials("\n".join(line[: pasted.LONGEST_LINE] for line in text.splitlines()))}
 
 
 def _openssl_cnf(text: str) -> Record:

@@ -6,7 +6,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 
-from ...module_utils._errors import ParseError
+from ...module_utils._base.errors import ParseError
 from .collection import INPUTS, Collection, Output
 from .folder import Absent, Unreadable
 from .parsers import EXPLAINS_FAILURE, PARSERS, Record

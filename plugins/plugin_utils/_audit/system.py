@@ -7,11 +7,11 @@ import fnmatch
 import itertools
 from collections.abc import Iterator
 
-from ...module_utils._channel import dasd as channel_dasd
-from ...module_utils._channel import qeth_state
-from ...module_utils._ibmca import config
-from ...module_utils._parsers import openssl_conf
-from ...module_utils._pkcs11.token import condition_of
+from ...module_utils._base.parsers import openssl_conf
+from ...module_utils._keys.pkcs11.token import condition_of
+from ...module_utils._stack.channel import dasd as channel_dasd
+from ...module_utils._stack.channel import qeth_state
+from ...module_utils._stack.ibmca import config
 from .._findings import host as host_rules
 from .._findings import libraries as library_rules
 from .._findings import system as system_rules

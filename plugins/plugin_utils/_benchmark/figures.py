@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Iterable
 from typing import Any
 
-from ...module_utils._benchmark.marks import PERCENTILES
+from ...module_utils._jobs.benchmark.marks import PERCENTILES
 from . import evidence
 
 Record = dict[str, Any]

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...module_utils._benchmark import setups
-from ...module_utils._tls import clean_client
-from ...module_utils._x509 import issue, keys
+from ...module_utils._base.x509 import issue, keys
+from ...module_utils._jobs.benchmark import setups
+from ...module_utils._proof import clean_client
 from .._ciphers import catalogue
 from .._errors import InputError, at, suggestion
 from .._inventory import schema

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...module_utils._ap import CLEAR_KEY_MODES, takes_ec, takes_key
+from ...module_utils._hardware.ap import CLEAR_KEY_MODES, takes_ec, takes_key
 from .._errors import InputError
 from .catalogue import Suite
 from .policy import Policy

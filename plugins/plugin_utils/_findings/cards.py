@@ -6,8 +6,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...module_utils import _ap
-from ...module_utils._zcrypt.plan import OUTSIDE_LINUX
+from ...module_utils._hardware import ap
+from ...module_utils._stack.zcrypt.plan import OUTSIDE_LINUX
 from .catalogue import Finding, finding
 
 Record = dict[str, Any]
@@ -36,10 +36,10 @@ def check(facts: Record, kept_offline: Sequence[str], needs_clear_key_card: bool
         yield finding("no-card", None, f"The AP bus is empty. {outside_linux}", if_needed)
     elif cards and not bus["driver_loaded"]:
         yield finding("zcrypt-not-loaded", None, f"No driver is bound to card {', '.join(_ids(cards))}.")
-    starved = needs_clear_key_card and not _ap.clear_key_cards(cards)
+    starved = needs_clear_key_card and not ap.clear_key_cards(cards)
     for card in cards:
         yield from _card(card, kept_offline, starved, zcrypt["guest_queues"])
-    yield from _capacity([card for card in cards if _ap.usable(card)], needs_clear_key_card)
+    yield from _capacity([card for card in cards if ap.usable(card)], needs_clear_key_card)
     yield from bus_settings(bus)
 
 
@@ -49,7 +49,7 @@ def _ids(cards: list[Record]) -> list[str]:
 
 def _queue_name(card: Record, queue: Record) -> str:
     """Saved output of an old driver names no domain."""
-    return str(card["id"]) if queue["domain"] is None else _ap.queue_name(card["id"], queue["domain"])
+    return str(card["id"]) if queue["domain"] is None else ap.queue_name(card["id"], queue["domain"])
 
 
 def _card(card: Record, kept_offline: Sequence[str], starved: bool, guest_queues: Record) -> Iterator[Finding]:
@@ -77,7 +77,7 @@ def _card(card: Record, kept_offline: Sequence[str], starved: bool, guest_queues
 
 
 def _capacity(usable: list[Record], needs_clear_key_card: bool) -> Iterator[Finding]:
-    clear = _ap.clear_key_cards(usable)
+    clear = ap.clear_key_cards(usable)
     if usable and not clear and needs_clear_key_card:
         yield finding("only-ep11-cards", None, f"The usable cards are {', '.join(_ids(usable))}, in EP11 mode.")
     elif len(clear or usable) == 1:

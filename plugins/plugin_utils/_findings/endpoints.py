@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils._x509 import certificates
+from ...module_utils._base.x509 import certificates
 from .._ciphers import catalogue
 from .catalogue import Finding, finding
 

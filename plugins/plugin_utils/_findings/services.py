@@ -6,7 +6,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ...module_utils import _ap
+from ...module_utils._hardware import ap
 from .._ciphers import catalogue, offload
 from .catalogue import Finding, finding
 
@@ -53,7 +53,7 @@ def classify_suites(endpoint: Record, facts: Record) -> list[Record] | None:
 
 
 def check(facts: Record, endpoints: list[Record]) -> Iterator[Finding]:
-    cards = _ap.clear_key_cards(facts["hardware"].get("cards", []))
+    cards = ap.clear_key_cards(facts["hardware"].get("cards", []))
     late = dict(_late_starters(facts)) if cards else {}
     for endpoint in endpoints:
         unfit = _why_key_is_unfit(endpoint, cards, facts)
@@ -85,7 +85,7 @@ def _late_starters(facts: Record) -> Iterator[tuple[str, str]]:
     for user in facts.get("libica", {}).get("loaded_by", []):
         # pkcsslotd and its like load libica without ever needing a card.
         if not user["has_device"] and user["unit"] != "pkcsslotd.service":
-            yield user["unit"], f"It has libica loaded, and {_ap.DEVICE} is not open in it."
+            yield user["unit"], f"It has libica loaded, and {ap.DEVICE} is not open in it."
     for unit in facts.get("zcrypt", {}).get("started_before_card", []):
         yield unit, "It has been running since before the first card was brought online."
 
@@ -98,7 +98,7 @@ def _why_key_is_unfit(endpoint: Record, cards: list[Record], facts: Record) -> s
     key = (endpoint["certificate"] or {}).get("key", "")
     if not cards or not key.startswith("rsa") or endpoint["verdict"] == "hardware":
         return None
-    if not any(_ap.takes_key(card, key) for card in cards):
+    if not any(ap.takes_key(card, key) for card in cards):
         largest = max(card["largest_rsa"] for card in cards)
         return f"The key is {key}, and the usable cards take up to {largest} bits."
     if (

@@ -6,10 +6,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...module_utils._errors import HostError
-from ...module_utils._ibmca import converge as ibmca_module
-from ...module_utils._systemd import full_name
-from ...module_utils._zcrypt import settings
+from ...module_utils._base.errors import HostError
+from ...module_utils._stack.ibmca import converge as ibmca_module
+from ...module_utils._stack.zcrypt import settings
+from ...module_utils._system.systemd import full_name
 from .._errors import InputError
 from . import schema
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ...module_utils import _files
-from ...module_utils._ihs import gskit
-from ...module_utils._java import runtime
-from ...module_utils._systemd import full_name
-from ...module_utils._websphere import profile, settings
-from ...module_utils._x509 import issue
+from ...module_utils._base.x509 import issue
+from ...module_utils._services.ihs import gskit
+from ...module_utils._services.java import runtime
+from ...module_utils._services.websphere import profile, settings
+from ...module_utils._system import disk
+from ...module_utils._system.systemd import full_name
 from .._errors import InputError, at
 from . import schema
 
@@ -117,7 +117,7 @@ def _complete_jvm(inventory: Inventory, entry: Entry) -> None:
     if "${" in (entry["key_label"] or "") + entry.get("http_endpoint", ""):
         raise InputError("Liberty and WebSphere would read '${' in a label or id as a variable.")
     for path in filter(None, (entry["java_home"], entry.get("home"), entry.get("profile"))):
-        _files.plain_path(path)
+        disk.plain_path(path)
     if entry["unit"]:
         full_name(entry["unit"])
     elif entry["port"] and not (entry.get("home") or entry.get("profile")):

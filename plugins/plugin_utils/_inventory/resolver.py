@@ -9,11 +9,11 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ...module_utils._change import DEFAULT_CONSENT, DISRUPTIONS
-from ...module_utils._ibmca.converge import only_removes
-from ...module_utils._pkcs11 import setup
-from ...module_utils._pkcs11.opencryptoki import KINDS
-from ...module_utils._x509 import issue, keys
+from ...module_utils._base.x509 import issue, keys
+from ...module_utils._keys.pkcs11 import setup
+from ...module_utils._keys.pkcs11.opencryptoki import KINDS
+from ...module_utils._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS
+from ...module_utils._stack.ibmca.converge import only_removes
 from .._ciphers import offload, policy
 from .._errors import InputError, at, suggestion
 from . import hardware, middleware, schema, settings, sites, supplied, system

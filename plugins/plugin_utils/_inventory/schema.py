@@ -8,9 +8,9 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ...module_utils._certificates.installed import NAME
-from ...module_utils._pkcs11 import discovery
-from ...module_utils._x509 import issue, keys
+from ...module_utils._base.x509 import issue, keys
+from ...module_utils._keys.certificates.installed import NAME
+from ...module_utils._keys.pkcs11 import discovery
 from .._errors import InputError, suggestion
 
 Spec = dict[str, dict[str, Any]]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ...module_utils._rollback.pruning import RUNS_KEPT
+from ...module_utils._jobs.rollback.pruning import RUNS_KEPT
 from .._errors import InputError
 from . import schema
 

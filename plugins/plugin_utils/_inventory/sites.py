@@ -8,7 +8,7 @@ import itertools
 import re
 from typing import Any
 
-from ...module_utils._x509 import issue
+from ...module_utils._base.x509 import issue
 from .._errors import InputError
 
 Entry = dict[str, Any]

@@ -6,9 +6,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...module_utils import _ipsec, _vse
-from ...module_utils._channel import bus_ids, qeth_plan
-from ...module_utils._db2 import plan as db2_plan
+from ...module_utils._services.db2 import plan as db2_plan
+from ...module_utils._services.vse import decks
+from ...module_utils._stack import ipsec as tunnels
+from ...module_utils._stack.channel import bus_ids, qeth_plan
 from .._errors import at
 from . import schema
 
@@ -43,13 +44,13 @@ def dasd(variable: Variable) -> list[str]:
 
 
 def ipsec(variable: Variable) -> Entry:
-    options = schema.prefixed("zlinux_ipsec_", variable, {**_ipsec.OPTIONS, "enabled": {"type": "bool"}})
+    options = schema.prefixed("zlinux_ipsec_", variable, {**tunnels.OPTIONS, "enabled": {"type": "bool"}})
     return options if options.get("enabled", True) else {}
 
 
 def vse(variable: Variable) -> list[Entry]:
-    peers = schema.entries("zlinux_vse_peers", variable("zlinux_vse_peers"), _vse.PEER_OPTIONS)
+    peers = schema.entries("zlinux_vse_peers", variable("zlinux_vse_peers"), decks.PEER_OPTIONS)
     for name, peer in peers.items():
         with at(f"zlinux_vse_peers.{name}"):
-            _vse.deck(peer)
+            decks.deck(peer)
     return list(peers.values())

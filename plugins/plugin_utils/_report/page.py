@@ -14,7 +14,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from ...module_utils._tls.proof import VERDICTS
+from ...module_utils._proof.proof import VERDICTS
 from .._ciphers import catalogue
 from . import benchmark, overview
 from .result import Record

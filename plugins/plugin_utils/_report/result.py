@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils import _ap
-from ...module_utils._state import now
+from ...module_utils._hardware import ap
+from ...module_utils._ledger.records import now
 from .._findings import cards as card_rules
 from .._findings import endpoints as endpoint_rules
 from .._findings import host as host_rules
@@ -143,8 +143,8 @@ def _path(endpoint: Record, facts: Record) -> list[Record]:
 def _hardware_step(endpoint: Record, hardware: Record) -> Record:
     if endpoint["verdict"] == "hardware":
         rsa = endpoint["certificate"]["key"].startswith("rsa")
-        modes = ("ep11",) if (endpoint["token"] or {}).get("type") == "ep11" else _ap.CLEAR_KEY_MODES
-        able = [card for card in hardware.get("cards", []) if _ap.usable(card) and card["mode"] in modes]
+        modes = ("ep11",) if (endpoint["token"] or {}).get("type") == "ep11" else ap.CLEAR_KEY_MODES
+        able = [card for card in hardware.get("cards", []) if ap.usable(card) and card["mode"] in modes]
         cards = ", ".join(f"{card['id']} {card['type']}" for card in able)
         if rsa:
             return _step("Hardware", "Crypto Express", f"usable: {cards}", "proved")

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 import jinja2
 
-from ...module_utils._state import now
+from ...module_utils._ledger.records import now
 from .._errors import InputError
 from .._findings import system
 from .._findings.catalogue import SEVERITIES, finding

@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reading certificates and requests."""
+
+import calendar
+import hashlib
+import ipaddress
+import time
+from typing import Dict, List, NamedTuple, Optional, Sequence
+
+from ..errors import ParseError
+from ..shapes import Record
+from . import der
+from .keys import PublicKey
+
+NAME_PARTS = {"C": "2.5.4.6", "ST": "2.5.4.8", "L": "2.5.4.7", "O": "2.5.4.10", "OU": "2.5.4.11", "CN": "2.5.4.3"}
+ALTERNATIVE_NAMES = "2.5.29.17"
+DNS_NAME, IP_ADDRESS = 0x82, 0x87
+
+SIGNATURES = {
+    ("rsa", "md5"): "1.2.840.113549.1.1.4",
+    ("rsa", "sha1"): "1.2.840.113549.1.1.5",
+    ("rsa", "sha256"): "1.2.840.113549.1.1.11",
+    ("rsa", "sha384"): "1.2.840.113549.1.1.12",
+    ("rsa", "sha512"): "1.2.840.113549.1.1.13",
+    ("ec", "sha1"): "1.2.840.10045.4.1",
+    ("ec", "sha256"): "1.2.840.10045.4.3.2",
+    ("ec", "sha384"): "1.2.840.10045.4.3.3",
+    ("ec", "sha512"): "1.2.840.10045.4.3.4",
+}
+WEAK_DIGESTS = ("md5", "sha1")
+
+
+class Certificate(NamedTuple):
+    encoded: bytes
+    serial: der.Node
+    issuer: der.Node
+    subject: der.Node
+    not_before: int
+    not_after: int
+    public_key: PublicKey
+    names: List[str]
+    digest: Optional[str]
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.encoded).hexdigest()
+
+    @property
+    def self_signed(self) -> bool:
+        return self.issuer.whole == self.subject.whole
+
+    def describe(self) -> Record:
+        return {
+            "subject": name_text(self.subject),
+            "issuer": name_text(self.issuer),
+            "self_signed": self.self_signed,
+            "serial": f"{self.serial.number:x}",
+            "names": self.names,
+            "not_before": timestamp(self.not_before),
+            "not_after": timestamp(self.not_after),
+            "days_left": int((self.not_after - time.time()) // 86400),
+            "key": self.public_key.spec,
+            "digest": self.digest,
+            "fingerprint": self.fingerprint,
+            "key_fingerprint": self.public_key.fingerprint,
+        }
+
+
+class Request(NamedTuple):
+    subject: der.Node
+    public_key: PublicKey
+    names: List[str]
+    digest: Optional[str]
+
+
+def parse(encoded: bytes) -> Certificate:
+    try:
+        signed, algorithm, _signature = der.read(encoded).children
+        fields = [field for field in signed.children if field.tag != der.CONTEXT]
+        serial, _algorithm, issuer, validity, subject, public_key = fields[:6]
+        not_before, not_after = (_seconds(moment) for moment in validity.children)
+        extensions = [field.children[0] for field in fields[6:] if field.tag == der.CONTEXT | 3]
+        key = PublicKey(public_key.whole)
+        certificate = Certificate(
+            encoded, serial, issuer, subject, not_before, not_after, key, _names(extensions), _digest(algorithm)
+        )
+        certificate.describe()  # reads the parts that are decoded on demand
+    except (IndexError, ValueError):
+        raise ParseError("This is not a well-formed X.509 certificate.") from None
+    return certificate
+
+
+def parse_request(encoded: bytes) -> Request:
+    try:
+        signed, algorithm, _signature = der.read(encoded).children
+        _version, subject, public_key, attributes = signed.children
+        extensions = [attribute.children[1].children[0] for attribute in attributes.children]
+        return Request(subject, PublicKey(public_key.whole), _names(extensions), _digest(algorithm))
+    except (IndexError, ValueError):
+        raise ParseError("This is not a certificate request that zlinux.crypto wrote.") from None
+
+
+def from_pem(text: str) -> List[Certificate]:
+    return [parse(encoded) for encoded in der.from_pem("CERTIFICATE", text)]
+
+
+def to_pem(chain: Sequence[Certificate]) -> str:
+    return "".join(der.to_pem("CERTIFICATE", certificate.encoded) for certificate in chain)
+
+
+def name_parts(name: der.Node) -> Dict[str, str]:
+    short = {oid: part for part, oid in NAME_PARTS.items()}
+    parts: Dict[str, str] = {}
+    for group in name.children:
+        for kind, value in (pair.children for pair in group.children):
+            text = value.body.decode("utf-16-be" if value.tag == der.BMP_STRING else "utf-8", "replace")
+            part = short.get(kind.oid, kind.oid)
+            parts[part] = f"{parts[part]}, {part}={text}" if part in parts else text
+    return parts
+
+
+def name_text(name: der.Node) -> str:
+    return ", ".join(f"{part}={value}" for part, value in name_parts(name).items())
+
+
+def covers(names: Sequence[str], wanted: str) -> bool:
+    """Whether a client that asks for `wanted` accepts a certificate with these names."""
+    wanted = wanted.lower()
+    return wanted in names or "*." + wanted.partition(".")[2] in names
+
+
+def timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def _digest(algorithm: der.Node) -> Optional[str]:
+    return {oid: digest for (_key, digest), oid in SIGNATURES.items()}.get(algorithm.children[0].oid)
+
+
+def _seconds(moment: der.Node) -> int:
+    text = moment.body.decode("ascii")
+    if moment.tag == der.UTC_TIME:
+        text = ("19" if text >= "50" else "20") + text
+    return calendar.timegm(time.strptime(text, "%Y%m%d%H%M%SZ"))
+
+
+def _names(extension_lists: Sequence[der.Node]) -> List[str]:
+    names = []
+    for extension in (extension for listed in extension_lists for extension in listed.children):
+        if extension.children[0].oid != ALTERNATIVE_NAMES:
+            continue
+        for name in der.read(extension.children[-1].body).children:
+            if name.tag == DNS_NAME:
+                names.append(name.body.decode("ascii", "replace").lower())
+            elif name.tag == IP_ADDRESS:
+                names.append(str(ipaddress.ip_address(name.body)))
+    return names

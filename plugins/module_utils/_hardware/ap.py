@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The AP bus as sysfs shows it: its settings, the Crypto Express cards and their queues, and what guests hold."""
+
+import contextlib
+import glob
+import json
+import os
+import re
+from typing import Dict, List, Optional, Sequence, Set
+
+from .._base.cache import once_per_look
+from .._base.parsers import pasted
+from .._base.shapes import Record
+from .._system import disk, sysfs
+
+DEVICE = "/dev/z90crypt"
+MDEVCTL_DEFINITIONS = "/etc/mdevctl.d/matrix"
+
+MODE_BITS = {"cca": 0x10000000, "accelerator": 0x08000000, "ep11": 0x04000000}
+RSA_4096_BITS = 0x60000000
+CEX3C, CEX4 = 9, 10
+# libica and OpenSSL send clear keys to these alone.
+CLEAR_KEY_MODES = ("accelerator", "cca")
+MASKS = ("apmask", "aqmask")
+COUNTS = {"request_count": "request_count", "pending": "pendingq_count", "waiting": "requestq_count"}
+
+
+def bus_path(attribute: str = "") -> str:
+    return sysfs.path("bus/ap", attribute)
+
+
+def device_path(name: str) -> str:
+    """Of a card such as 0a, or a queue such as 0a.0005."""
+    return sysfs.path("devices/ap", "card" + name[:2], name if "." in name else "")
+
+
+def queue_name(card_id: str, domain: int) -> str:
+    return f"{card_id}.{domain:04x}"
+
+
+def mask_ids(text: Optional[str]) -> Optional[List[int]]:
+    """The leftmost bit is ID 0."""
+    if not text or not re.fullmatch(r"0x[0-9a-fA-F]{1,64}", text):
+        return None
+    bits = int(text[2:].ljust(64, "0"), 16)
+    return [number for number in range(256) if bits >> (255 - number) & 1]
+
+
+def read_bus() -> Optional[Record]:
+    if not os.path.isdir(bus_path()):
+        return None
+    domain, polling, interrupts = (_number(bus_path(name)) for name in ("ap_domain", "poll_thread", "ap_interrupts"))
+    adapters = mask_ids(sysfs.read(bus_path("ap_adapter_mask")))
+    return {
+        "driver_loaded": bool(glob.glob(bus_path("drivers/cex*")) or glob.glob(device_path("??") + "online")),
+        "domain": None if domain == -1 else domain,
+        "max_domain": _number(bus_path("ap_max_domain_id")),
+        "interrupts": None if interrupts is None else bool(interrupts),
+        "poll_thread": None if polling is None else bool(polling),
+        "poll_timeout": _number(bus_path("poll_timeout")),
+        "rescan_seconds": _number(bus_path("config_time")),
+        **{name: sysfs.read(bus_path(name)) for name in MASKS},
+        "usage_domains": mask_ids(sysfs.read(bus_path("ap_usage_domain_mask"))),
+        "adapters": None if adapters is None else [f"{number:02x}" for number in adapters],
+    }
+
+
+def read_masks() -> Dict[str, Set[int]]:
+    """Without masks, zcrypt owns everything."""
+    found = {name: mask_ids(sysfs.read(bus_path(name))) for name in MASKS}
+    return {name: set(range(256) if ids is None else ids) for name, ids in found.items()}
+
+
+@once_per_look
+def read_cards() -> List[Record]:
+    masks = read_masks()
+    return [_card(folder[-2:], masks) for folder in _card_folders()]
+
+
+def request_count() -> int:
+    """Of all cards, since the driver spreads requests over them. It is read between bursts, so it reads no more."""
+    return sum(_number(folder + "/request_count") or 0 for folder in _card_folders())
+
+
+def usable(card: Record) -> bool:
+    """A card without an online queue takes no request, whatever its own status says."""
+    return card["status"] == "online" and any(queue["status"] == "online" for queue in card["queues"])
+
+
+def clear_key_cards(cards: List[Record]) -> List[Record]:
+    """Those that can take RSA for libica and OpenSSL now."""
+    return [card for card in cards if usable(card) and card["mode"] in CLEAR_KEY_MODES]
+
+
+def takes_key(card: Record, spec: str) -> bool:
+    """Whether a key such as rsa-4096 is small enough for it."""
+    return not spec.startswith("rsa") or int(spec[4:]) <= card["largest_rsa"]
+
+
+def takes_ec(card: Record) -> bool:
+    """With a clear key, as libica sends it."""
+    return bool(card["mode"] == "cca" and (card["hwtype"] or 0) >= CEX4)
+
+
+def guest_queues() -> Dict[str, str]:
+    """Each queue that is assigned to a KVM guest, running or only defined, with its mediated device."""
+    held = {}
+    for definition in glob.glob(MDEVCTL_DEFINITIONS + "/*"):
+        with contextlib.suppress(ValueError, KeyError, TypeError, AttributeError):
+            held.update(dict.fromkeys(_defined_queues(definition), os.path.basename(definition)))
+    for matrix in glob.glob(sysfs.path("devices/vfio_ap/matrix/*/matrix")):
+        queues = re.findall(r"[0-9a-f]{2}\.[0-9a-f]{4}", sysfs.read(matrix) or "")
+        held.update(dict.fromkeys(queues, os.path.basename(os.path.dirname(matrix))))
+    for status in glob.glob(device_path("??") + "??.????/status"):
+        if sysfs.read(status) in ("in use", "assigned"):
+            held.setdefault(os.path.basename(os.path.dirname(status)), "of vfio-ap")
+    return held
+
+
+def _defined_queues(definition: str) -> List[str]:
+    attributes = [pair for entry in json.loads(disk.read_text(definition) or "")["attrs"] for pair in entry.items()]
+    adapters, domains = (
+        [int(value, 0) for name, value in attributes if name == kind] for kind in ("assign_adapter", "assign_domain")
+    )
+    return [queue_name(f"{adapter:02x}", domain) for adapter in adapters for domain in domains]
+
+
+def _card_folders() -> List[str]:
+    return sorted(glob.glob(sysfs.path("devices/ap/card[0-9a-f][0-9a-f]")))
+
+
+def _card(card_id: str, masks: Dict[str, Set[int]]) -> Record:
+    folder = device_path(card_id)
+    functions, hwtype = int(sysfs.read(folder + "ap_functions") or "0", 16), _number(folder + "hwtype")
+    depth = _number(folder + "depth")
+    masked = int(card_id, 16) not in masks["apmask"]
+    domains = sorted(int(queue[-4:], 16) for queue in glob.glob(f"{folder}{card_id}.????"))
+    activity = _activity(folder)
+    # The card's count of unanswered requests is the sum of its queues'.
+    idle = [key for key in ("pending", "waiting") if activity[key] == 0]
+    takes_4096 = hwtype is None or hwtype >= CEX3C or functions & RSA_4096_BITS == RSA_4096_BITS
+    return {
+        "id": card_id,
+        "type": sysfs.read(folder + "type"),
+        "mode": next((mode for mode, bit in MODE_BITS.items() if functions & bit), None),
+        "hwtype": hwtype,
+        "depth": None if depth is None else depth + 1,  # the card gives one less, and lszcrypt adds it too
+        "largest_rsa": 4096 if takes_4096 else 2048,
+        "masked": masked,
+        **activity,
+        "queues": [
+            {
+                "domain": domain,
+                "masked": masked or domain not in masks["aqmask"],
+                **_activity(f"{folder}{queue_name(card_id, domain)}/", idle),
+            }
+            for domain in domains
+        ],
+    }
+
+
+def _activity(folder: str, known_zero: Sequence[str] = ()) -> Record:
+    try:
+        driver: Optional[str] = os.readlink(folder + "driver").rpartition("/")[2]
+    except OSError:
+        driver = None
+    counts = {key: 0 if key in known_zero else _number(folder + attribute) for key, attribute in COUNTS.items()}
+    return {"status": _status(folder), **counts, "driver": driver}
+
+
+def _status(folder: str) -> Optional[str]:
+    """In lszcrypt's words. `online` can stay 1 on a device that is deconfigured or check-stopped."""
+    if sysfs.read(folder + "config") == "0":
+        return "deconfig"
+    if sysfs.read(folder + "chkstop") == "1":
+        return "chkstop"
+    return {"1": "online", "0": "offline"}.get(sysfs.read(folder + "online") or "") or sysfs.read(folder + "status")
+
+
+def _number(path: str) -> Optional[int]:
+    return pasted.number(sysfs.read(path))

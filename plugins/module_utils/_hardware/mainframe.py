@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The machine, and the `hardware` block that every `_info` module returns."""
+
+import os
+import platform
+
+from .._base.cache import once_per_look
+from .._base.parsers import sysinfo
+from .._base.shapes import Record
+from .._system import disk
+from . import ap, libica
+
+MACHINE_FIELDS = ("machine_type", "generation", "hypervisor", "lpar_name")
+
+
+def is_ibm_z() -> bool:
+    return platform.machine() == "s390x"
+
+
+def why_not_ibm_z() -> str:
+    return f"This host is {platform.machine()}, not IBM Z."
+
+
+@once_per_look
+def machine() -> Record:
+    text = disk.read_text("/proc/sysinfo")
+    found = sysinfo.parse(text) if text else {}
+    return {field: found.get(field) for field in MACHINE_FIELDS}
+
+
+def memory() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+def describe() -> Record:
+    return {
+        "architecture": platform.machine(),
+        "ibm_z": is_ibm_z(),
+        "cards": ap.read_cards(),
+        "libica_counters": libica.used_counters(),
+    }

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The host's OpenSSL: its folders, the sections of its configuration, and the suites that it has."""
+
+import functools
+import glob
+import os
+import re
+from typing import Dict, List, Optional
+
+from .._base.parsers import openssl_conf
+from .._base.shapes import Record
+from .._system import commands, disk
+
+# No engine or provider is loaded, and OpenSSL does not reach for the cards by itself.
+SOFTWARE_ONLY = {"OPENSSL_CONF": os.devnull, "OPENSSL_s390xcap": "nocex"}
+
+
+@functools.lru_cache(maxsize=None)
+def _build_details() -> str:
+    return commands.run(["openssl", "version", "-a"], env=SOFTWARE_ONLY).stdout if commands.which("openssl") else ""
+
+
+def folders() -> Dict[str, str]:
+    return dict(re.findall(r'^(OPENSSLDIR|ENGINESDIR|MODULESDIR): "(.*)"$', _build_details(), re.MULTILINE))
+
+
+def config_path() -> str:
+    """Empty without the openssl command."""
+    return os.path.join(folders()["OPENSSLDIR"], "openssl.cnf") if folders() else ""
+
+
+def sections_of(text: str) -> openssl_conf.Sections:
+    return openssl_conf.parse(text, _read_included)
+
+
+def uses_cards() -> bool:
+    """Recent releases send RSA and Diffie-Hellman to the cards without ibmca. Their library names the device."""
+    above_modules = os.path.dirname(folders().get("MODULESDIR", ""))
+    for library in glob.glob(glob.escape(above_modules) + "/libcrypto.so.*") if above_modules else []:
+        with open(library, "rb") as stream:
+            if b"/dev/z90crypt" in stream.read():
+                return True
+    return False
+
+
+def describe() -> Record:
+    shown, config = _build_details(), config_path()
+    text = disk.read_text(config)
+    sections = sections_of(text or "")
+    init = sections["default"].get("openssl_conf")
+    providers = sections.get(init or "", {}).get("providers")
+    return {
+        "version": shown.split()[1] if shown else None,
+        "config": None if text is None else config,
+        "sections": {
+            "init": init,
+            "engines": sections.get(init or "", {}).get("engines"),
+            "providers": providers,
+            "default_provider": sections.get(providers or "", {}).get("default"),
+        },
+        "pkcs11_engine": _plugin(folders().get("ENGINESDIR")),
+        "pkcs11_provider": _plugin(folders().get("MODULESDIR")),
+    }
+
+
+def suites() -> Optional[List[str]]:
+    """By OpenSSL's names. None without the openssl command."""
+    if not commands.which("openssl"):
+        return None
+    return commands.run(["openssl", "ciphers", "ALL:COMPLEMENTOFALL"]).stdout.strip().split(":")
+
+
+def new_key(spec: str, env: Optional[Dict[str, str]] = None) -> str:
+    """As PEM. `spec` is such as rsa-3072 or ec-p256."""
+    algorithm, _dash, size = spec.partition("-")
+    option = f"rsa_keygen_bits:{size}" if algorithm == "rsa" else f"ec_paramgen_curve:P-{size[1:]}"
+    generate = ["openssl", "genpkey", "-algorithm", algorithm.upper(), "-pkeyopt", option]
+    return commands.run(generate, env=env, timeout=900).stdout
+
+
+def fips_mode() -> bool:
+    return (disk.read_text("/proc/sys/crypto/fips_enabled") or "").strip() == "1"
+
+
+def system_policy() -> Optional[str]:
+    return (disk.read_text("/etc/crypto-policies/state/current") or "").strip() or None
+
+
+def _plugin(folder: Optional[str]) -> Optional[str]:
+    path = os.path.join(folder or "", "pkcs11.so")
+    return path if folder and os.path.exists(path) else None
+
+
+def _read_included(path: str) -> List[str]:
+    paths = [path]
+    if os.path.isdir(path):
+        paths = sorted(found for ending in ("cnf", "conf") for found in glob.glob(f"{glob.escape(path)}/*.{ending}"))
+    return [disk.read_text(each) or "" for each in paths]

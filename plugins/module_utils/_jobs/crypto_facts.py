@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The subsets of `crypto_facts`. A part that is missing or broken is reported as such, and fails nothing."""
+
+import platform
+from typing import Callable, Dict, List, Optional
+
+from .._base import cache
+from .._base.errors import HostError
+from .._base.parsers import proc_crypto
+from .._base.shapes import Record
+from .._engine import control, transaction
+from .._hardware import ap, card_device, cpacf, libica, mainframe, openssl
+from .._keys.pkcs11 import backup, discovery, slots
+from .._ledger import changes, registry
+from .._services.db2 import running as db2
+from .._services.ihs import server as ihs
+from .._services.vse import decks
+from .._stack import abilities, ipsec
+from .._stack.channel import dasd, qeth_state
+from .._stack.ibmca import state as ibmca
+from .._stack.zcrypt import state as zcrypt
+from .._system import accounts, commands, disk, distributions, selinux
+
+
+def _machine() -> Record:
+    return {
+        "distribution": distributions.os_release().get("PRETTY_NAME"),
+        "kernel": platform.release(),
+        "fips_mode": openssl.fips_mode(),
+        **mainframe.machine(),
+    }
+
+
+def _unless(reason: Optional[str], read: Callable[[], Record]) -> Record:
+    return {"available": False, "reason": reason} if reason else {"available": True, "reason": None, **read()}
+
+
+def _away_from_ibm_z() -> Optional[str]:
+    return None if mainframe.is_ibm_z() else mainframe.why_not_ibm_z()
+
+
+def zcrypt_state() -> Record:
+    return _unless(None if ap.read_bus() else _away_from_ibm_z(), zcrypt.describe)
+
+
+def why_no_libica() -> Optional[str]:
+    has_tools = commands.which("icainfo") and commands.which("icastats")
+    return _away_from_ibm_z() or (None if has_tools else "libica's tools are not installed.")
+
+
+def _libica_state() -> Record:
+    return {**libica.describe(), "loaded_by": zcrypt.units_with_libica()}
+
+
+def ibmca_state(interface: str = "auto", algorithms: Optional[List[str]] = None) -> Record:
+    return _unless(_away_from_ibm_z(), lambda: ibmca.describe(interface, algorithms))
+
+
+def _kernel_crypto() -> Record:
+    text = disk.read_text("/proc/crypto")
+    return _unless(
+        None if text else "The kernel lists no algorithm in /proc/crypto.", lambda: proc_crypto.parse(text or "")
+    )
+
+
+def _tokens() -> Record:
+    return {**discovery.describe_all(), "interrupted_change": backup.is_recovery_due()}
+
+
+def _one_service(entry: Record) -> Record:
+    user = entry["user"] if entry["user"] and accounts.user_exists(entry["user"]) else None
+    groups = sorted({token["group"] for token in entry["tokens"]}) if user else []
+    return {
+        **entry,
+        "active": control.find(entry["unit"]).status().active,
+        "logged_errors": ihs.logged_errors(entry["log"]) if entry.get("product") == "ihs" and "log" in entry else [],
+        "missing_groups": [group for group in groups if user not in accounts.members(group)],
+        "may_open_device": card_device.may_open(user) if user and card_device.describe() else None,
+    }
+
+
+def _services() -> Record:
+    return {
+        "services": [_one_service(entry) for entry in registry.services()],
+        "pending": changes.pending_changes(),
+        "interrupted": transaction.owed_restarts(),
+    }
+
+
+SUBSETS: Dict[str, Callable[[], Record]] = {
+    "machine": _machine,
+    "hardware": mainframe.describe,
+    "zcrypt": zcrypt_state,
+    "cpacf": lambda: _unless(_away_from_ibm_z(), cpacf.describe),
+    "libica": lambda: _unless(why_no_libica(), _libica_state),
+    "ibmca": ibmca_state,
+    "offload": abilities.describe,
+    "kernel_crypto": _kernel_crypto,
+    "selinux": selinux.describe,
+    "openssl": openssl.describe,
+    "opencryptoki": slots.describe,
+    "pkcs11": _tokens,
+    "services": _services,
+    "qeth": qeth_state.describe,
+    "dasd": dasd.describe,
+    "ipsec": ipsec.describe_managed,
+    "db2": db2.describe_managed,
+    "vse": decks.describe,
+}
+
+
+def gather(subsets: List[str]) -> Record:
+    unknown = [name for name in subsets if name.lstrip("!") not in ("all", *SUBSETS)]
+    if unknown:
+        raise HostError(f"There is no subset {', '.join(unknown)}. Choose from: all, {', '.join(SUBSETS)}.")
+    included = [name for name in subsets if not name.startswith("!")] or ["all"]
+    chosen = [name for name in SUBSETS if (name in included or "all" in included) and "!" + name not in subsets]
+    with cache.one_look():
+        return {name: _subset(name) for name in chosen}
+
+
+def _subset(name: str) -> Record:
+    try:
+        return SUBSETS[name]()
+    except (HostError, OSError) as error:
+        return {"error": str(error)}

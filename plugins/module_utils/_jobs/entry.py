@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What every module's entry point shares: common options, the host lock, and turning errors into results."""
+
+import os
+from typing import Any, Callable, Dict, Optional
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .._base.errors import HostError
+from .._hardware import mainframe
+from .._ledger import lease
+from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change
+
+Options = Dict[str, Any]
+
+RUN_OPTIONS: Options = {
+    "run": {
+        "type": "dict",
+        "options": {
+            "id": {"type": "str", "required": True},
+            "controller": {"type": "str"},
+            "pid": {"type": "int"},
+            "lease_seconds": {"type": "int", "default": 0},
+            "replaces": {"type": "str"},
+        },
+    },
+}
+CONSENT_OPTIONS: Options = {
+    "allow": {"type": "list", "elements": "str", "choices": list(DISRUPTIONS), "default": DEFAULT_CONSENT},
+}
+
+
+class DiscreetModule(AnsibleModule):  # type: ignore[misc]
+    """Never repeats its options, in the host's log or in its result.
+
+    Ansible hides a secret only where it appears verbatim, and quoting changes one that has a line break or a backslash.
+    """
+
+    def log(self, msg: str, log_args: Optional[Options] = None) -> None:
+        super().log("Invoked" if msg.startswith("Invoked with") else msg)
+
+    def exit_json(self, **result: Any) -> None:
+        super().exit_json(**{**result, "invocation": {}})
+
+    def fail_json(self, msg: str, **result: Any) -> None:
+        super().fail_json(msg=msg, **{**result, "invocation": {}})
+
+
+def run_change(options: Options, converge: Callable[[Change, Options], Options]) -> None:
+    """Runs `converge` with the lock held from its first read to its last write."""
+    module = DiscreetModule({**options, **RUN_OPTIONS}, supports_check_mode=True)
+    run = lease.Run(**(module.params["run"] or {"id": lease.new_run_id()}))
+    change = Change(run, module.check_mode, module.params.get("allow") or [])
+    result: Options
+    try:
+        if os.geteuid() != 0:
+            raise HostError("This module must run as root. Set `become: true`.")
+        with lease.host_lock(create=not module.check_mode):
+            result = converge(change, module.params)
+            if not module.check_mode:
+                lease.renew(run)
+    except lease.Leased as busy:
+        module.fail_json(msg=str(busy), lease_holder=busy.holder)
+    except (HostError, OSError) as error:
+        result = {"failed": True, "msg": str(error)}
+    for warning in change.warnings:
+        module.warn(warning)
+    result.update(changed=bool(change.actions), actions=change.actions, pending=change.pending)
+    if module._diff and change.diffs:
+        result["diff"] = change.diffs
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+
+
+def run_query(options: Options, read: Callable[[Options], Options], with_hardware: bool = True) -> None:
+    """Runs a read-only module. It waits for a change in progress, and so never sees half of one."""
+    module = AnsibleModule(options, supports_check_mode=True)
+    try:
+        with lease.host_lock(create=False):
+            result = read(module.params)
+            if with_hardware:
+                result["hardware"] = mainframe.describe()
+    except PermissionError as error:
+        module.fail_json(msg=f"{error}. Set `become: true`.")
+    except (HostError, OSError) as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(changed=False, **result)

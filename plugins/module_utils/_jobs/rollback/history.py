@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reading the journal: its runs in order, and the entries that no undo has reversed."""
+
+import glob
+from typing import List, Set, Tuple
+
+from ..._base.errors import HostError
+from ..._base.shapes import Record
+from ..._ledger import journal, records
+
+LAST, FIRST, CURRENT = "last", "first", "current"
+# A rollback's own entries, and a token's backup, are no change to go back from.
+BOOKKEEPING = ("undo", "token")
+
+
+def runs() -> List[Record]:
+    """Oldest first. Those that an interrupted pruning has folded and not yet removed are left out."""
+    found = [run for run in map(records.load, glob.glob(journal.location_of("*"))) if run]
+    folded = {name for run in found for name in run.get("folded", [])}
+    found.sort(key=lambda run: (run["run"] != journal.FOLDED, run.get("sequence", 0), run["started"], run["run"]))
+    return [run for run in found if run["run"] not in folded]
+
+
+def is_change(run: Record) -> bool:
+    return any(entry["type"] not in BOOKKEEPING for entry in run["entries"])
+
+
+def standing(chosen: List[Record], every: List[Record]) -> List[Record]:
+    """An undo is noted before it is done, so what an interrupted one was about still stands."""
+    undone = _names(
+        [each for run in every for entry in run["entries"] if entry["type"] == "undo" for each in entry["entries"]]
+    )
+    undone -= _names([entry for debt in records.load_all("owed") for entry in debt["entries"]])
+    entries = [entry for run in chosen for entry in run["entries"] if entry["type"] != "undo"]
+    return [entry for entry in entries if (entry["run"], entry["number"]) not in undone]
+
+
+def since(target: str, current: str, every: List[Record]) -> List[Record]:
+    """The runs to reverse. A run of the fleet that changed nothing here is placed by the time in its id."""
+    names = [run["run"] for run in every]
+    if target == CURRENT:
+        return [run for run in every if run["run"] == current]
+    if target == FIRST:
+        return every
+    if target == LAST:
+        target = next((run["run"] for run in reversed(every) if is_change(run) and "folded" not in run), "")
+        return every[names.index(target) :] if target else []
+    if target in names and target != journal.FOLDED:
+        return every[names.index(target) :]
+    if any(target <= max(run["folded"]) for run in every if run.get("folded")):
+        raise HostError(
+            f"The run {target} is older than those that the journal keeps apart. Name a later one, or `first`."
+        )
+    return [run for run in every if run["run"] > target and "folded" not in run]
+
+
+def describe() -> List[Record]:
+    every = runs()
+    return [
+        {
+            "run": run["run"],
+            "started": run["started"],
+            "standing": list(dict.fromkeys(map(sentence, standing([run], every)))),
+        }
+        for run in every
+        if is_change(run)
+    ]
+
+
+def sentence(entry: Record) -> str:
+    if entry["type"] == "file":
+        return f"{'removed' if entry['after'] is None else 'wrote'} {entry['path']}"
+    if entry["type"] == "packages":
+        return "installed " + ", ".join(entry["names"])
+    return SENTENCES.get(entry["type"], "made a change of the kind {type}").format(**entry)
+
+
+SENTENCES = {
+    "sysfs": "wrote {after} to {path}",
+    "setting": "changed the group and mode of {name}",
+    "group": "created the group {group}",
+    "group_member": "added {user} to {group}",
+    "unit": "enabled {unit}",
+    "start": "started {unit}",
+    "command": "ran a command to {action}",
+    "module": "loaded the kernel module {name}",
+    "token": "wrote to the token {token}",
+    "pin": "set a PIN of the token {label!r}",
+    "key_file": "made the key {path}",
+    "selinux": "changed SELinux's policy",
+    "websphere": "changed WebSphere's settings",
+    "websphere_login": "wrote WebSphere's login to {path}",
+    "db2": "changed the Db2 instance {instance}",
+    "qeth": "changed the network device {device}",
+    "dasd": "set the alias {device} online",
+}
+
+
+def _names(entries: List[Record]) -> Set[Tuple[str, int]]:
+    return {(entry["run"], entry["number"]) for entry in entries}

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keeping the journal and the backups small, without losing the way back to before the first run, or a key."""
+
+import glob
+import os
+import shutil
+from typing import Dict, List, Set
+
+from ..._base.shapes import Record
+from ..._keys.pkcs11 import backup, folders
+from ..._ledger import journal, records
+from ..._ledger.journal import FOLDED
+from ..._system import disk
+from . import history
+
+RUNS_KEPT = 50
+BACKUPS_KEPT = 10
+
+
+def prune(runs_kept: int) -> None:
+    """Not while an interrupted change may still need what would go."""
+    if records.load_all("owed") or backup.is_recovery_due():
+        return
+    every = history.runs()
+    old = [run for run in every if run["run"] != FOLDED][: -max(runs_kept, 1)]
+    if old:
+        _fold([run for run in every if run["run"] == FOLDED] + old, every)
+    for name in (records.load(journal.location_of(FOLDED)) or {"folded": []})["folded"]:
+        shutil.rmtree(os.path.dirname(journal.location_of(name)), ignore_errors=True)
+    for home in glob.glob(records.path("backups", "*")):
+        _prune_backups(os.path.basename(home))
+
+
+def condensed(entries: List[Record]) -> List[Record]:
+    """Changes of a file that follow on one another become one, and a repeated entry stays once."""
+    kept: List[Record] = []
+    latest: Dict[str, Record] = {}
+    for entry in map(dict, entries):
+        earlier = latest.get(entry["path"]) if entry["type"] == "file" else None
+        if earlier and earlier["secret"] == entry["secret"] and _content(earlier["after"]) == _content(entry["before"]):
+            earlier["after"] = entry["after"]
+        elif entry["type"] not in ("token", "pin") or all(each.get("token") != entry["token"] for each in kept):
+            kept.append(entry)
+            latest.update({entry["path"]: entry} if entry["type"] == "file" else {})
+    return kept
+
+
+def _content(described: Record) -> object:
+    return described and (described["sha256"], described["link"])
+
+
+def _fold(runs: List[Record], every: List[Record]) -> None:
+    """Entries keep their run and number, by which later rollbacks know them."""
+    entries = condensed(history.standing(runs, every))
+    needed: Set[str] = set()
+    for entry in entries:
+        if entry["type"] == "file" and entry["before"] and entry["before"]["sha256"]:
+            copy = journal.copy_path(FOLDED, entry["before"]["sha256"])
+            needed.add(copy)
+            if not os.path.exists(copy):
+                disk.write_state(copy, disk.read_state(journal.copy_of(entry)))
+    names = [run["run"] for run in runs if run["run"] != FOLDED]
+    records.save(
+        journal.location_of(FOLDED),
+        {"run": FOLDED, "started": runs[0]["started"], "folded": names, "entries": entries},
+    )
+    for copy in set(glob.glob(journal.copy_path(FOLDED, "*"))) - needed:
+        disk.remove(copy)
+
+
+def _prune_backups(token_id: str) -> None:
+    """An old one stays if it was asked for, or is the last to hold some key or certificate."""
+    held: Set[str] = set()
+    for age, copy in enumerate(folders.backups(token_id)):
+        objects = {os.path.basename(path) for path in folders.object_files(copy) if os.path.getsize(path)}
+        if age >= BACKUPS_KEPT and objects <= held and not backup.describe(copy)["on_request"]:
+            os.rename(copy, os.path.join(os.path.dirname(copy), "incomplete"))
+        held |= objects
+    for home in glob.glob(records.path("backups", token_id, "*")):
+        if os.path.exists(os.path.join(home, "incomplete")):
+            shutil.rmtree(home)

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A private key that lives in a file, handled through the openssl command."""
+
+import glob
+import os
+from typing import List, Optional, Sequence, Tuple
+
+from ..._base.errors import HostError
+from ..._base.x509 import certificates, keys
+from ..._base.x509.certificates import Certificate
+from ..._base.x509.keys import PrivateKey, PublicKey
+from ..._hardware import openssl
+from ..._ledger.changes import Change
+from ..._system import commands, disk
+
+
+def read_public_key(path: str) -> Optional[PublicKey]:
+    text = disk.read_text(path)
+    try:
+        return None if text is None else keys.private_from_pem(text).public
+    except HostError as error:
+        raise HostError(f"{path}: {error}") from None
+
+
+def read_foreign(path: str, password: Optional[str]) -> Tuple[PrivateKey, List[Certificate]]:
+    """A PEM or PKCS#12 file that is already on the host."""
+    text = disk.read_text(path)
+    if text is None:
+        raise HostError(f"The key to import, {path}, does not exist on the host.")
+    secret = (password or "").encode() + b"\n"
+    if "-----BEGIN" in text:
+        opened = commands.run(["openssl", "pkey", "-in", path, "-passin", "stdin"], check=False, stdin=secret)
+    else:
+        unpack = ["openssl", "pkcs12", "-in", path, "-nodes", "-passin", "stdin"]
+        opened = commands.run(unpack, check=False, stdin=secret)
+        if opened.status != 0 and "unsupported" in opened.stderr:
+            opened = commands.run([*unpack, "-legacy"], check=False, stdin=secret)
+        text = opened.stdout
+    if opened.status != 0:
+        reason = commands.last_lines(opened.stderr, 2)
+        raise HostError(f"{path} cannot be opened. Is the password right, and is it a PEM or PKCS#12 key? {reason}")
+    return keys.private_from_pem(opened.stdout), certificates.from_pem(text)
+
+
+class FileKey:
+    certificate = None
+
+    def __init__(self, change: Change, path: str) -> None:
+        self._change = change
+        self._path = path
+        self.public_key = read_public_key(path)
+
+    def __str__(self) -> str:
+        return f"key file {self._path}"
+
+    @property
+    def confirmed(self) -> bool:
+        return self.public_key is not None
+
+    def provide(self, spec: Optional[str], imported: Optional[PrivateKey]) -> None:
+        if imported is None and spec is None:
+            raise HostError(f"A certificate was supplied, but there is no {self}. Import its key, or make a request.")
+        key = imported or keys.private_from_pem(openssl.new_key(str(spec)))
+        disk.require_space(os.path.dirname(self._path))
+        # Not journalled as a file, since undoing that entry would delete the key.
+        self._change.journal.record("key_file", path=self._path)
+        disk.write_state(self._path, disk.FileState(key.pem.encode(), mode=0o600))
+        self.public_key = read_public_key(self._path)
+
+    def sign(self, message: bytes, digest: str) -> bytes:
+        return commands.run(["openssl", "dgst", f"-{digest}", "-sign", self._path], stdin=message).raw
+
+    def holds(self, chain: Sequence[Certificate]) -> bool:
+        return True
+
+    def store(self, chain: Sequence[Certificate]) -> None:
+        """The certificate file is the only copy."""
+
+    def spares(self) -> List[str]:
+        """What follows this key's path in the paths of its spare keys."""
+        return [path[len(self._path) :] for path in sorted(glob.glob(glob.escape(self._path) + "~?*"))]
+
+    def give_way(self, spare: str, aside: str) -> None:
+        if os.path.exists(self._path + spare):
+            if os.path.exists(self._path):
+                os.rename(self._path, self._path + aside)
+            os.rename(self._path + spare, self._path)
+
+    def destroy(self) -> None:
+        disk.remove(self._path)

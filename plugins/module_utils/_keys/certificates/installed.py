@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where a named certificate lives on the host, and what is there. Reading it needs no login."""
+
+import os
+import re
+from typing import Any, Dict, List, NamedTuple
+
+from ..._base.errors import HostError, NotSetUp
+from ..._base.shapes import Record
+from ..._base.x509 import certificates
+from ..._base.x509.certificates import Certificate
+from ..._system import disk
+from ..pkcs11 import discovery, key_records, objects
+from . import file_key, token_key
+
+FOLDER = "/etc/zlinux-crypto/certificates"
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+REFERENCE_OPTIONS: Dict[str, Any] = {
+    "name": {"type": "str", "required": True},
+    "label": {"type": "str"},
+    "token": {"type": "dict", "no_log": False, "options": discovery.REFERENCE_OPTIONS},
+}
+LIST_OPTIONS = {"certificates": {"type": "list", "elements": "dict", "default": [], "options": REFERENCE_OPTIONS}}
+
+
+class Paths(NamedTuple):
+    certificate: str
+    request: str
+    key: str
+
+
+def paths(name: str) -> Paths:
+    if not NAME.fullmatch(name):
+        raise HostError(f"The certificate name {name!r} may hold letters, digits, '_', '.' and '-' only.")
+    return Paths(*(os.path.join(FOLDER, name + ending) for ending in (".crt", ".csr", ".key")))
+
+
+def label_of(declared: Record) -> str:
+    return str(declared.get("label") or declared["name"])
+
+
+def chain(name: str) -> List[Certificate]:
+    path = paths(name).certificate
+    try:
+        return certificates.from_pem(disk.read_text(path) or "")
+    except HostError as error:
+        raise HostError(f"{path}: {error} Move it away and run again.") from None
+
+
+def describe(declared: Record) -> Record:
+    """`state` is absent, requested (a CA has yet to answer), installed, or mismatched (with the key)."""
+    places = paths(declared["name"])
+    if declared.get("token"):
+        label = label_of(declared)
+        try:
+            token = discovery.locate_ready(declared["token"])
+        except NotSetUp:
+            token = discovery.predict(declared["token"])
+        public_key = token_key.look(token, label).known_key
+        record = key_records.load(token).get(label, {})
+        known = public_key is not None and record.get("fingerprint") == public_key.fingerprint
+        protection = {name: record[name] for name in objects.PROTECTION} if known else None
+        key = {"token": token.describe(), "location": token.key_uri(label), "protection": protection}
+    else:
+        public_key = file_key.read_public_key(places.key)
+        key = {"token": None, "location": places.key, "protection": None}
+
+    installed, request = chain(declared["name"]), disk.read_text(places.request)
+    if installed:
+        state = "installed" if installed[0].public_key == public_key else "mismatched"
+    else:
+        state = "requested" if request else "absent"
+    return {
+        "state": state,
+        "key": {**key, "spec": public_key.spec if public_key else None},
+        "path": places.certificate,
+        "certificate": installed[0].describe() if installed else None,
+        "pem": certificates.to_pem(installed) or None,
+        "request": request,
+    }
+
+
+def describe_all(declarations: List[Record]) -> Dict[str, Record]:
+    return {declared["name"]: describe(declared) for declared in declarations}

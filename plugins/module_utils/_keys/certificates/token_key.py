@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A private key that lives in a token."""
+
+import contextlib
+import os
+from typing import Callable, List, Optional, Sequence, TypeVar
+
+from ..._base.cache import once_per_look
+from ..._base.errors import HostError
+from ..._base.shapes import Record
+from ..._base.x509.certificates import Certificate
+from ..._base.x509.keys import PrivateKey, PublicKey
+from ..._ledger.changes import Change
+from ..._system import chain_checks
+from ..pkcs11 import backup, folders, key_records, objects, pins
+from ..pkcs11 import constants as ck
+from ..pkcs11.binding import Library, Session
+from ..pkcs11.token import Token
+
+Result = TypeVar("Result")
+
+
+@once_per_look
+def look(token: Token, label: str) -> objects.Visible:
+    """Needs no login."""
+
+    def read(library: Library) -> objects.Visible:
+        with library.session(token.info.slot) as session:
+            return objects.look(session, label)
+
+    return token.run(read) if token.condition != "new" else objects.Visible(None, None, [])
+
+
+class TokenKey:
+    def __init__(self, change: Change, token: Token, pin: bytes, label: str, cleanup: contextlib.ExitStack) -> None:
+        self._change = change
+        self._token = token
+        self._pin = pin
+        self._label = label
+        self._cleanup = cleanup
+        self._protected = False
+        self._visible = look(token, label)
+        self._record = key_records.load(token).get(label, {})
+
+    def __str__(self) -> str:
+        return f"key {self._label!r} in the {self._token}"
+
+    @property
+    def public_key(self) -> Optional[PublicKey]:
+        return self._visible.known_key
+
+    @property
+    def certificate(self) -> Optional[Certificate]:
+        return self._visible.certificate
+
+    @property
+    def confirmed(self) -> bool:
+        return self.public_key is not None and self._record.get("fingerprint") == self.public_key.fingerprint
+
+    def provide(self, spec: Optional[str], imported: Optional[PrivateKey]) -> None:
+        """Takes the private key that has the label. Only if there is none, imports one or generates `spec`."""
+        earlier_backup = folders.latest_backup(self._token.id) if self._record.get("fingerprint") else None
+        created = self._logged_in(lambda session: self._find_or_create(session, spec, imported))
+        if created and earlier_backup:
+            self._change.warnings.append(f"The earlier {self} was gone. The token's last backup is {earlier_backup}.")
+        self._visible = look(self._token, self._label)
+        self._confirm(created)
+
+    def sign(self, message: bytes, digest: str) -> bytes:
+        return self._logged_in(lambda session: self._sign_in(session, message, digest))
+
+    def holds(self, chain: Sequence[Certificate]) -> bool:
+        stored = self._visible.all_certificates
+        return self.certificate == chain[0] and all(issuer.encoded in stored for issuer in chain[1:])
+
+    def store(self, chain: Sequence[Certificate]) -> None:
+        key_id = bytes.fromhex(self._record["id"])
+        self._logged_in(lambda session: objects.store_chain(session, self._label, key_id, chain))
+        self._visible = look(self._token, self._label)
+        if not self.holds(chain):
+            raise HostError(f"The {self._token} reported success, but a new process does not find the certificate.")
+
+    def spares(self) -> List[str]:
+        """What follows this key's label in the labels of its spare keys."""
+        start = self._label + "~"
+        return [label[len(self._label) :] for label in key_records.load(self._token) if label.startswith(start)]
+
+    def give_way(self, spare: str, aside: str) -> None:
+        labels = self._label + spare, self._label, self._label + aside
+        self._logged_in(lambda session: objects.shift_labels(session, *labels))
+        key_records.shift_labels(self._token, *labels)
+
+    def destroy(self) -> None:
+        self._logged_in(lambda session: objects.destroy_pair(session, self._label))
+        key_records.forget(self._token, self._label)
+
+    def _logged_in(self, work: Callable[[Session], Result]) -> Result:
+        if not self._protected:
+            pins.require_unchanged(self._token, pins.USER, self._pin)
+            self._cleanup.enter_context(backup.protected(self._change, self._token))
+            self._protected = True
+
+        def login_and_work(library: Library) -> Result:
+            with pins.logged_in(library, self._token, pins.USER, self._pin) as session:
+                return work(session)
+
+        return self._token.run(login_and_work, writes=True)
+
+    def _find_or_create(self, session: Session, spec: Optional[str], imported: Optional[PrivateKey]) -> bool:
+        private = objects.find_one(session, ck.CKO_PRIVATE_KEY, self._label)
+        public = objects.find_one(session, ck.CKO_PUBLIC_KEY, self._label)
+        if private is not None:
+            if public is None:
+                self._add_public_half(session, private, imported)
+            return False
+        if public is not None and (session.read(public, ck.CKA_ID) or b"").hex() == self._record.get("creating"):
+            session.destroy(public)  # a kill inside our own key generation left it
+        elif public is not None or self.certificate:
+            raise HostError(
+                f"The {self._token} shows a public key or certificate labelled {self._label!r}, but no private key. "
+                "Restore the token from a backup, or declare another label."
+            )
+        key_id = os.urandom(20)
+        key_records.save(self._token, self._label, {"creating": key_id.hex()})
+        if imported:
+            objects.create_private_key(session, self._label, key_id, imported)
+            objects.create_public_key(session, self._label, key_id, imported.public)
+        elif spec:
+            objects.generate(session, self._label, key_id, spec)
+        else:
+            raise HostError(f"A certificate was supplied, but there is no {self}. Import its key, or make a request.")
+        return True
+
+    def _add_public_half(self, session: Session, private: int, imported: Optional[PrivateKey]) -> None:
+        """Later runs, and OpenSSL, know a key by its public object."""
+        key = objects.read_public_key(session, private) or self.public_key or (imported.public if imported else None)
+        if key is None:
+            raise HostError(f"The {self} has no public key or certificate beside it. Add one with the same label.")
+        self._require_pair(key, b"pair", objects.sign(session, private, key.algorithm, b"pair", "sha256"), "sha256")
+        objects.create_public_key(session, self._label, session.read(private, ck.CKA_ID) or b"", key)
+
+    def _confirm(self, created: bool) -> None:
+        """From a new process: on a full disk openCryptoki reports success and leaves empty key files."""
+
+        def read_back(session: Session) -> Record:
+            self._sign_in(session, os.urandom(32), "sha256")
+            private = self._private_key(session)
+            return {**objects.read_protection(session, private), "id": (session.read(private, ck.CKA_ID) or b"").hex()}
+
+        record = self._logged_in(read_back)
+        if created and not (record["private"] and record["sensitive"] and record["extractable"] is False):
+            raise HostError(f"The {self._token} did not keep the new key private, sensitive and not extractable.")
+        self._record = {**record, "fingerprint": self._require_public_key().fingerprint}
+        key_records.save(self._token, self._label, self._record)
+
+    def _sign_in(self, session: Session, message: bytes, digest: str) -> bytes:
+        key = self._require_public_key()
+        signature = objects.sign(session, self._private_key(session), key.algorithm, message, digest)
+        self._require_pair(key, message, signature, digest)
+        return signature
+
+    def _require_pair(self, key: PublicKey, message: bytes, signature: bytes, digest: str) -> None:
+        if not chain_checks.is_signature_of(key, message, digest, signature):
+            raise HostError(f"The private {self} does not belong to the public key or certificate with that label.")
+
+    def _require_public_key(self) -> PublicKey:
+        if self.public_key is None:
+            raise HostError(f"A new process does not find the public half of the {self}. Is its disk full?")
+        return self.public_key
+
+    def _private_key(self, session: Session) -> int:
+        handle = objects.find_one(session, ck.CKO_PRIVATE_KEY, self._label)
+        if handle is None:
+            raise HostError(f"A new process does not find the private {self}. Is its disk full?")
+        return handle

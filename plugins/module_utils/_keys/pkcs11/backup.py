@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The safety net under every write to a token: free space, a copy of its folder, and a note of intent."""
+
+import contextlib
+import itertools
+import os
+import shutil
+from typing import Iterator, List, Optional
+
+from ..._base.errors import HostError
+from ..._base.shapes import Record
+from ..._ledger import records
+from ..._ledger.changes import Change
+from ..._system import commands, disk
+from . import folders, pins, softhsm
+from .process import Crashed
+from .token import Token
+
+COPY_ATTEMPTS = 5
+
+
+@contextlib.contextmanager
+def protected(change: Change, token: Token, setting_up: bool = False, sets_pins: bool = False) -> Iterator[Record]:
+    """The note stays if the work is cut short, for `recover` to find. Work that `sets_pins` is all or nothing."""
+    disk.require_space(token.folder or softhsm.token_root())
+    copy = take(change, token.identity()) if token.folder and os.path.isdir(token.folder) else None
+    change.journal.record("token", token=token.id, backup=copy)
+    intent: Record = {"token": token.identity(), "backup": copy, "setting_up": setting_up, "sets_pins": sets_pins}
+    if token.folder is None:
+        intent["siblings"] = softhsm.token_folders()
+    records.save(_intent_path(), intent)
+    try:
+        yield intent
+    except HostError as error:
+        if sets_pins:
+            _mend(change, intent)
+        elif not isinstance(error, Crashed):
+            _finish(intent)
+        raise
+    _finish(intent)
+    # Any later login can damage the token, and a new key would then be in no backup.
+    if copy and folders.object_names(token.folder) - folders.object_names(copy):
+        take(change, token.identity())
+
+
+def recover(change: Change) -> None:
+    """Mends what a kill in the middle of one of our own writes left."""
+    intent = records.load(_intent_path())
+    if intent and change.begin(f"recover token {intent['token']['label']!r} from an interrupted change"):
+        _mend(change, intent)
+
+
+def put_pins_back(change: Change, intent: Record) -> None:
+    """`intent` is what `protected` gave to the work that set them."""
+    records.save(_intent_path(), intent)
+    _mend(change, intent)
+
+
+def restore(change: Change, identity: Record, copy: str) -> None:
+    """The whole folder, objects too. No process may have the token's library loaded."""
+    disk.require_space(identity["folder"], _size(copy))
+    intent = {"token": identity, "backup": copy, "setting_up": False, "restoring": True}
+    records.save(_intent_path(), intent)
+    _mend(change, intent)
+
+
+def take(change: Change, identity: Record, on_request: bool = False) -> str:
+    """Returns the copy of the folder. Those taken `on_request` are never pruned."""
+    token_id, folder = identity["id"], identity["folder"]
+    disk.require_space(records.ROOT, _size(folder))
+    homes = (records.path("backups", token_id, f"{change.run.id}-{number}") for number in itertools.count(1))
+    home = next(each for each in homes if not os.path.exists(each))
+    about = {"token": token_id, "label": identity["label"], "source": folder, "taken": records.now()}
+    records.save(f"{home}/backup.json", {**about, "on_request": on_request, "pins": pins.Memory(token_id).record})
+    draft, copy = os.path.join(home, "incomplete"), os.path.join(home, "folder")
+    for _attempt in range(COPY_ATTEMPTS):
+        commands.run(["cp", "--archive", "--no-target-directory", os.path.realpath(folder), draft])
+        # A server's login empties the token's file for an instant.
+        if all(os.path.getsize(os.path.join(draft, name)) for name in folders.pin_data(draft)):
+            break
+    commands.run(["sync", draft, *folders.all_files(draft)])
+    os.rename(draft, copy)
+    return copy
+
+
+def describe(copy: str) -> Record:
+    about = records.load(os.path.join(os.path.dirname(copy), "backup.json"))
+    if about is None or not os.path.isdir(copy):
+        raise HostError(f"{os.path.dirname(copy)} is not a backup: it must hold backup.json and folder.")
+    return {"label": None, "on_request": False, "pins": None, **about}
+
+
+def describe_all() -> List[Record]:
+    described = ((copy, describe(copy)) for copy in folders.backups())
+    return [
+        {
+            **{key: about[key] for key in ("token", "label", "taken", "on_request")},
+            "name": os.path.basename(os.path.dirname(copy)),
+            "path": os.path.dirname(copy),
+            "objects": len(folders.object_files(copy)),
+        }
+        for copy, about in described
+    ]
+
+
+def is_recovery_due() -> bool:
+    return os.path.exists(_intent_path())
+
+
+def _intent_path() -> str:
+    # One is enough: the host lock lets one token change at a time, and each change recovers first.
+    return records.path("token-change.json")
+
+
+def _touched_folders(intent: Record) -> List[str]:
+    if "siblings" in intent:
+        return [folder for folder in softhsm.token_folders() if folder not in intent["siblings"]]
+    return [folder for folder in [intent["token"]["folder"]] if os.path.isdir(folder)]
+
+
+def _finish(intent: Record) -> None:
+    if intent["token"]["type"] == "softhsm":
+        for folder in _touched_folders(intent):
+            folders.share_with_group(folder)
+    disk.remove(_intent_path())
+
+
+def _mend(change: Change, intent: Record) -> None:
+    """Unless a restore was asked for, it never removes or replaces an object."""
+    identity, copy = intent["token"], intent["backup"]
+    if intent.get("restoring"):
+        _reset(identity["folder"], copy)
+        # openCryptoki keeps its list of objects there, and would not see those that came back.
+        disk.remove("/dev/shm/" + identity["folder"].strip("/").replace("/", "."))
+        _recall_pins(identity["id"], copy)
+    for folder in [] if intent.get("restoring") else _touched_folders(intent):
+        if intent["setting_up"] and not folders.object_files(folder):
+            # Half a PIN change leaves normal flags and no PIN that works. With no keys at stake, redo the step.
+            take(change, {**identity, "folder": folder})
+            _reset(folder, copy)
+            pins.Memory(identity["id"]).forget_proofs()
+        elif intent.get("sets_pins") and folders.object_names(folder) <= folders.object_names(copy):
+            # A new PIN wraps the same master key, so the objects stay readable. Had someone added one since, the
+            # token would be in working order, and its earlier files would hand out that object's name again.
+            for name in folders.pin_data(copy):
+                disk.write_state(os.path.join(folder, name), disk.read_state(os.path.join(copy, name)))
+            _recall_pins(identity["id"], copy)
+        elif copy:
+            _refill_emptied_files(folder, copy)
+    _finish(intent)
+
+
+def _recall_pins(token_id: str, copy: str) -> None:
+    remembered = describe(copy)["pins"]
+    if remembered:
+        pins.Memory(token_id, remembered).save()
+    else:
+        disk.remove(pins.Memory(token_id).location)
+
+
+def _size(folder: str) -> int:
+    return sum(os.lstat(path).st_size + 4096 for path in folders.all_files(folder))
+
+
+def _reset(folder: str, copy: Optional[str]) -> None:
+    if copy is None:
+        shutil.rmtree(folder)
+        return
+    for path in folders.all_files(folder):
+        os.unlink(path)
+    commands.run(["cp", "--archive", "--no-target-directory", copy, os.path.realpath(folder)])
+
+
+def _refill_emptied_files(folder: str, copy: str) -> None:
+    """Both libraries truncate a file and then write it, at every login too."""
+    for saved in folders.all_files(copy):
+        path = os.path.join(folder, os.path.relpath(saved, copy))
+        if os.path.isfile(path) and os.path.getsize(path) == 0 and os.path.getsize(saved) > 0:
+            disk.write_state(path, disk.read_state(saved))

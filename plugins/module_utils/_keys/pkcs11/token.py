@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A token on this host: where it is, and what its flags say."""
+
+import os
+from typing import Callable, List, NamedTuple, Optional, TypeVar
+from urllib.parse import quote
+
+from ..._base.shapes import Record
+from . import process
+from .binding import Library, TokenInfo
+
+Result = TypeVar("Result")
+
+FAILURE_FLAGS = ("USER_PIN_COUNT_LOW", "USER_PIN_FINAL_TRY", "USER_PIN_LOCKED")
+
+
+class Token(NamedTuple):
+    type: str
+    library: str
+    group: str  # its users must belong to it
+    folder: Optional[str]  # None for a SoftHSM token that does not exist yet
+    info: TokenInfo
+
+    def __str__(self) -> str:
+        return f"{self.type} token {self.info.label!r}"
+
+    @property
+    def uses_pkcsslotd(self) -> bool:
+        return self.type != "softhsm"
+
+    @property
+    def id(self) -> str:
+        """Names the token in the host's records. Unlike a slot number or a label, it never changes."""
+        if self.uses_pkcsslotd:
+            return "opencryptoki-" + quote(os.path.basename(self.folder or ""), safe="")
+        return "softhsm-" + (self.info.serial or "new")
+
+    @property
+    def uri(self) -> str:
+        return "pkcs11:token=" + quote(self.info.label, safe="")
+
+    @property
+    def failures(self) -> List[str]:
+        return [flag for flag in FAILURE_FLAGS if self.has(flag)]
+
+    @property
+    def condition(self) -> str:
+        return condition_of(self.info.flags)
+
+    def has(self, flag: str) -> bool:
+        return flag in self.info.flags
+
+    def key_uri(self, label: str) -> str:
+        return f"{self.uri};object={quote(label, safe='')};type=private"
+
+    def run(self, work: Callable[[Library], Result], writes: bool = False) -> Result:
+        def with_library() -> Result:
+            with Library(self.library) as library:
+                return work(library)
+
+        return process.isolated(with_library, self.group, writes)
+
+    def reread(self) -> "Token":
+        return self._replace(info=self.run(lambda library: library.token(self.info.slot)))
+
+    def identity(self) -> Record:
+        """Enough for `from_identity` to reach the token again."""
+        place = {"type": self.type, "library": self.library, "group": self.group, "folder": self.folder}
+        return {**place, "id": self.id, "slot": self.info.slot, "label": self.info.label}
+
+    def describe(self) -> Record:
+        details = {"model": self.info.model, "serial": self.info.serial, "flags": self.info.flags}
+        return {**self.identity(), **details, "uri": self.uri, "condition": self.condition}
+
+
+def condition_of(flags: List[str]) -> str:
+    if "TOKEN_INITIALIZED" not in flags:
+        return "new"
+    if "USER_PIN_LOCKED" in flags:
+        return "locked"
+    return "ready" if "USER_PIN_INITIALIZED" in flags and "USER_PIN_TO_BE_CHANGED" not in flags else "partial"
+
+
+def unread(slot: int, label: str) -> TokenInfo:
+    """Stands for a token whose library has not been asked."""
+    return TokenInfo(slot, label, model="", serial="", flags=[], min_pin=0, max_pin=0)
+
+
+def from_identity(identity: Record) -> Token:
+    info = unread(identity["slot"], identity["label"])
+    return Token(identity["type"], identity["library"], identity["group"], identity["folder"], info).reread()

@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What one module call does to a host: check mode, consent, the lease, the journal and the diff."""
+
+import contextlib
+from typing import Callable, Dict, Iterator, List, Optional, Sequence
+
+from .._base.errors import HostError
+from .._base.shapes import Record
+from .._system import accounts, commands, disk, sysfs
+from .._system.disk import FileState
+from . import lease, records
+from .journal import Journal
+
+DISRUPTIONS = (
+    "restart_services",
+    "restart_application_servers",
+    "restart_databases",
+    "bounce_interfaces",
+    "change_mpm",
+    "reboot",
+)
+DEFAULT_CONSENT = ["restart_services"]
+
+
+class Change:
+    def __init__(self, run: lease.Run, check_mode: bool, allowed: Sequence[str]) -> None:
+        self.run = run
+        self.check_mode = check_mode
+        self.allowed = allowed
+        self.journal = Journal(run.id)
+        self.actions: List[str] = []
+        self.diffs: List[Dict[str, str]] = []
+        self.warnings: List[str] = []
+        self.pending: List[Record] = []
+        self.leased = False
+
+    def begin(self, action: str) -> bool:
+        """Announces a change. Returns whether to make it, which in check mode is never."""
+        if not self.check_mode and not self.leased:
+            disk.require_space(records.ROOT)
+            lease.acquire(self.run)
+            self.leased = True
+        self.actions.append(action)
+        return not self.check_mode
+
+    def show(self, subject: str, before: str, after: str) -> None:
+        self.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
+
+    def show_file(self, path: str, wanted: Optional[FileState], secret: bool = False) -> None:
+        current = disk.read_state(path)
+        after = disk.inherit(wanted, current)
+        before_text, after_text = _as_text(current, secret, "old"), _as_text(after, secret, "new")
+        if current and after and current._replace(content=after.content) != after:
+            before_text, after_text = _attributes(current) + before_text, _attributes(after) + after_text
+        self.show(path, before_text, after_text)
+
+    def write_file(self, path: str, wanted: Optional[FileState], secret: bool = False) -> None:
+        """For a file that no running service depends on. The others go through `_service`."""
+        if not differs(path, wanted):
+            return
+        if not records.holds(path):
+            self.show_file(path, wanted, secret)
+        if self.begin(f"{'write' if wanted else 'remove'} {path}"):
+            current = disk.read_state(path)
+            wanted = disk.inherit(wanted, current)
+            self.journal.record_file(path, current, wanted, secret)
+            disk.write_state(path, wanted)
+
+    def write_attribute(self, path: str, before: str, after: str) -> None:
+        """Of sysfs or /proc/sys."""
+        if before != after:
+            self.show(path, before + "\n", after + "\n")
+            if self.begin(f"write {after} to {path}"):
+                self.journal.record("sysfs", path=path, before=before, after=after)
+                sysfs.write(path, after)
+
+    def run_command(self, action: str, command: List[str], undo: List[str]) -> bool:
+        """For state that only a tool can reach. Returns whether it ran."""
+        self.show(command[0], "", " ".join(command) + "\n")
+        if not self.begin(action):
+            return False
+        self.journal.record("command", action=action, undo=undo)
+        commands.run(command)
+        return True
+
+    @contextlib.contextmanager
+    def all_or_nothing(self, others: Optional[Dict[str, Callable[[Record], None]]] = None) -> Iterator[None]:
+        """Puts back what was journalled inside, if it fails. `others` is as for `Journal.undo`."""
+        first = len(self.journal.recorded)
+        try:
+            yield
+        except (HostError, OSError) as failure:
+            if len(self.journal.recorded) == first:
+                raise
+            self.journal.undo(self.journal.recorded[first:], others)
+            raise HostError(f"{failure} What had been changed for this was put back.") from None
+
+    def join(self, user: str, group: str) -> None:
+        if user not in accounts.members(group):
+            self.show(f"group {group}", "", user + "\n")
+            if self.begin(f"add {user} to {group}"):
+                self.journal.record("group_member", user=user, group=group)
+                accounts.join(user, group)
+
+    def provide_group(self, group: str) -> None:
+        if accounts.group_id(group) is None and self.begin(f"create the group {group}"):
+            self.journal.record("group", group=group)
+            commands.run(["groupadd", "--system", group])
+
+    def postpone(self, subject: str, change: str, waits_for: str, until_reboot: bool = False) -> None:
+        """Reports a change that may not be made yet, and leaves a note for `verify`."""
+        note = {**self.report_pending(subject, change, waits_for), **({"boot": _boot()} if until_reboot else {})}
+        if not self.check_mode and records.load(_pending_path(subject)) != note:
+            records.save(_pending_path(subject), note)
+
+    def report_pending(self, subject: str, change: str, waits_for: str) -> Record:
+        """Without a note, for what this one run was asked to do and the inventory does not call for."""
+        self.pending.append({"subject": subject, "change": change, "waits_for": waits_for})
+        self.warnings.append(f"Pending for {subject}: {change}. It waits for {waits_for}.")
+        return self.pending[-1]
+
+    def settle(self, subject: str) -> None:
+        if not self.check_mode:
+            disk.remove(_pending_path(subject))
+
+
+def differs(path: str, wanted: Optional[FileState]) -> bool:
+    current = disk.read_state(path)
+    return disk.inherit(wanted, current) != current
+
+
+def pending_changes() -> List[Record]:
+    return [note for note in records.load_all("pending") if note.pop("boot", None) in (None, _boot())]
+
+
+def _boot() -> str:
+    return (disk.read_text("/proc/sys/kernel/random/boot_id") or "").strip()
+
+
+def _pending_path(subject: str) -> str:
+    return records.path("pending", subject + ".json")
+
+
+def _attributes(state: FileState) -> str:
+    return "" if state.mode is None else f"(mode {state.mode:04o}, uid {state.uid}, gid {state.gid})\n"
+
+
+def _as_text(state: Optional[FileState], secret: bool, age: str) -> str:
+    if state is None:
+        return ""
+    if state.link:
+        return f"(link to {state.link})\n"
+    if secret:
+        return f"({age} secret, not shown)\n"
+    if b"\0" in state.content:
+        return f"({age} binary file, {len(state.content)} bytes)\n"
+    return state.content.decode("utf-8", "replace")

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Versioned JSON records under the host's state folder, readable by root alone."""
+
+import glob
+import json
+import os
+import time
+from typing import List, Optional
+
+from .._base.errors import HostError
+from .._base.shapes import Record
+from .._system import disk
+
+ROOT = "/var/lib/zlinux-crypto"
+FORMAT = 1
+
+
+def path(*parts: str) -> str:
+    return os.path.join(ROOT, *parts)
+
+
+def holds(location: str) -> bool:
+    return location.startswith(ROOT + os.sep)
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def prepare() -> None:
+    disk.make_folder(ROOT, 0o700)
+
+
+def as_file(record: Record) -> disk.FileState:
+    text = json.dumps({**record, "format": FORMAT}, indent=1, sort_keys=True)
+    return disk.FileState(text.encode() + b"\n", mode=0o600)
+
+
+def load(location: str) -> Optional[Record]:
+    text = disk.read_text(location)
+    if text is None:
+        return None
+    try:
+        record: Record = json.loads(text)
+        version = record.pop("format")
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise HostError(f"{location} is damaged. Restore it from a backup, or move it away.") from None
+    if version != FORMAT:
+        raise HostError(f"{location} has format {version}, which a later release wrote. Upgrade zlinux.crypto.")
+    return record
+
+
+def load_all(folder: str) -> List[Record]:
+    records = (load(location) for location in sorted(glob.glob(path(folder, "*.json"))))
+    return [record for record in records if record is not None]
+
+
+def save(location: str, record: Record) -> None:
+    prepare()
+    disk.write_state(location, as_file(record))

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The module `java_security`: a runtime's files, given to its service in one change."""
+
+import shlex
+from typing import List
+
+from ..._base.errors import HostError
+from ..._base.shapes import Record
+from ..._engine import service_request, transaction
+from ..._keys.certificates import installed
+from ..._keys.pkcs11 import discovery, pins
+from ..._ledger.changes import Change, differs
+from ..._system import systemd
+from ..._system.disk import FileState
+from . import jdks, runtime
+
+OPTIONS = {
+    **runtime.OPTIONS,
+    **service_request.SERVICE_OPTIONS,
+    "jvm_options": {"type": "list", "elements": "str", "default": []},
+    "options_file": {"type": "str"},
+}
+VARIABLE = "JAVA_TOOL_OPTIONS"
+
+
+def converge(change: Change, options: Record) -> Record:
+    jdk = jdks.require(options["java_home"])
+    if runtime.awaits_certificate(change, options):
+        return {}
+    java = runtime.Runtime(change, options, jdk)
+    jvm_options = [*options["jvm_options"], *java.jvm_options]
+    for option in jvm_options:
+        if not option.startswith("-") or not option.isprintable():
+            raise HostError(f"The JVM option {option!r} must start with '-' and be one line.")
+    if options["unit"]:
+        _converge_service(change, options, java, jvm_options)
+    else:
+        _converge_alone(change, options, java)
+    provider = java.provider if options["tokens"] else None
+    return {
+        "jdk": java.jdk._asdict(),
+        "provider": provider and provider.name,
+        "keystore_type": provider and provider.keystore_type,
+        "jvm_options": jvm_options,
+        "confirmed": java.confirmed,
+    }
+
+
+def _converge_service(change: Change, options: Record, java: runtime.Runtime, jvm_options: List[str]) -> None:
+    files = list(options["files"])
+    if options["options_file"]:
+        files.append({"path": options["options_file"], "content": "\n".join(jvm_options), "block": True})
+    elif options["scripts"]:
+        raise HostError("A server that systemd does not run needs an `options_file`.")
+    elif jvm_options:
+        path = systemd.drop_in_path(systemd.full_name(options["unit"]), "zlinux-crypto-java")
+        java.own[path] = FileState(_drop_in(options["unit"], path, jvm_options).encode(), mode=0o644)
+    given = {
+        **options,
+        "files": files,
+        "product": options["product"] or "java",
+        "interface": java.provider.name.partition("-")[0] if options["tokens"] else None,
+    }
+    # An endpoint notes its certificate. Without one, this is what restarts the service after a renewal.
+    chain = installed.chain(options["certificate"]) if options["certificate"] and not options["endpoints"] else []
+    notes = {"fingerprint": chain[0].fingerprint} if chain else {}
+    service = service_request.prepare(change, given, service_request.Extra(java.own, java.shared, notes))
+    transaction.converge(change, service._replace(after_swap=java.confirm))
+
+
+def _drop_in(unit: str, path: str, jvm_options: List[str]) -> str:
+    """Keeps what the unit already has in the variable."""
+    for option in jvm_options:
+        if set(option) & set("\"'\\"):
+            raise HostError(f"The JVM option {option!r} has a quote or backslash, which {VARIABLE} cannot carry.")
+    words = [word for line in systemd.settings(unit, path).get("Environment", []) for word in shlex.split(line)]
+    earlier = [word.partition("=")[2] for word in words if word.startswith(VARIABLE + "=")][-1:]
+    ours = [(f"'{option}'" if " " in option else option).replace("%", "%%") for option in jvm_options]
+    value = " ".join([*earlier, *ours]).replace("\\", "\\\\").replace('"', '\\"')
+    return f'# Managed by zlinux.crypto\n[Service]\nEnvironment="{VARIABLE}={value}"\n'
+
+
+def _converge_alone(change: Change, options: Record, java: runtime.Runtime) -> None:
+    """For programs that are started by hand, with the options that the module returns."""
+    if options["files"] or options["endpoints"] or any(use["pin_files"] for use in options["tokens"]):
+        raise HostError("`files`, `endpoints` and `pin_files` need a `unit`.")
+    files = {**java.own, **java.shared}
+    before = len(change.actions)
+    with change.all_or_nothing():
+        for use in options["tokens"]:
+            token = discovery.locate_or_predict(use["token"], change.check_mode)
+            if not change.check_mode and any(differs(path, state) for path, state in files.items()):
+                pins.require_proved(token, pins.as_bytes(use["token"], "user_pin"))
+            change.join(options["user"] or "root", token.group)
+        for path, state in files.items():
+            change.write_file(path, state)
+        if len(change.actions) > before and not change.check_mode:
+            java.confirm()

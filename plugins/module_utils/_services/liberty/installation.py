@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where a Liberty server keeps what, and how it is started."""
+
+import os
+import re
+from typing import Dict, List, Optional, Tuple
+
+from ..._base.errors import HostError
+from ..._base.parsers import server_env
+from ..._base.shapes import Record
+from ..._engine import control
+from ..._ledger import registry
+from ..._system import accounts, disk
+from ..java import jdks
+from ..java.provider import Provider
+
+Settings = Dict[str, str]
+
+SERVER_OPTIONS: Dict[str, Record] = {
+    "name": {"type": "str", "required": True},
+    "home": {"type": "str", "required": True},
+    "server": {"type": "str"},
+    "java_home": {"type": "str"},
+    "unit": {"type": "str"},
+    "user": {"type": "str"},
+}
+
+
+def describe(wanted: Record) -> Record:
+    home, server = disk.plain_path(wanted["home"]), wanted["server"] or wanted["name"]
+    command = os.path.join(home, "bin/server")
+    if not os.path.exists(command):
+        raise HostError(f"Liberty is not installed in {home}: there is no {command}.")
+    if not re.fullmatch(r"\w[\w.+-]*", server):
+        raise HostError(f"{server!r} is not the name of a Liberty server.")
+    users, settings = environment(home, server)
+    folder = os.path.join(users, "servers", server)
+    if not os.path.exists(os.path.join(folder, "server.xml")):
+        raise HostError(f"There is no Liberty server in {folder}. Create it with `{command} create {server}`.")
+    user = wanted["user"] or accounts.owner_of(folder)
+    scripts = {
+        **{verb: [command, verb, server] for verb in ("start", "stop")},
+        "pid_file": pid_file(settings, server),
+        "user": user,
+    }
+    own_scripts = None if wanted["unit"] else scripts
+    unit = wanted["unit"] or f"liberty-{wanted['name']}"
+    status = control.find(control.full_name(unit, own_scripts), own_scripts).status()
+    if wanted["unit"] and not status.active and control.ScriptedServer(unit, scripts).status().active:
+        raise HostError(f"The Liberty server {server} runs, but not as {unit}. Stop it, or leave `unit` out.")
+    jdk = jdks.require(wanted["java_home"] or java_home(settings))
+    provider = Provider(jdk, wanted["name"])
+    logs = os.path.join(settings["WLP_OUTPUT_DIR"], server, settings.get("LOG_DIR") or "logs")
+    version = re.search(r"productVersion=(\S+)", _version_files(home))
+    return {
+        "version": version and version.group(1),
+        "folder": folder,
+        "user": user,
+        "unit": unit,
+        "scripts": own_scripts,
+        "active": status.active,
+        "managed": registry.service(control.full_name(unit, own_scripts)) is not None,
+        "log": os.path.join(logs, "messages.log"),
+        "jdk": jdk._asdict(),
+        "provider": provider.name,
+        "keystore_type": provider.keystore_type,
+        "inherited_options": _inherited_options(home, users, folder),
+    }
+
+
+def environment(home: str, server: str) -> Tuple[str, Settings]:
+    """The folder of the servers' configuration, and the variables as bin/server reads them, in its order."""
+    settings = {"WLP_INSTALL_DIR": home, "SERVER_NAME": server}
+
+    def read(folder: str, *names: str) -> None:
+        for name in names:
+            settings.update(server_env.parse(disk.read_text(os.path.join(folder, name)) or "", settings))
+
+    read(home, "etc/server.env", "java/java.env", "etc/default.env")
+    users = _path(settings, "WLP_USER_DIR", "WLP_DEFAULT_USER_DIR") or os.path.join(home, "usr")
+    output = settings.get("WLP_OUTPUT_DIR") or settings.get("WLP_DEFAULT_OUTPUT_DIR") or os.path.join(users, "servers")
+    settings.update(WLP_USER_DIR=users, WLP_OUTPUT_DIR=output, SERVER_CONFIG_DIR=os.path.join(users, "servers", server))
+    read(users, "shared/server.env", f"servers/{server}/server.env")
+    return users, settings
+
+
+def pid_file(settings: Settings, server: str) -> str:
+    return _path(settings, "PID_FILE") or os.path.join(
+        _path(settings, "PID_DIR") or f"{_path(settings, 'WLP_OUTPUT_DIR')}/.pid", server + ".pid"
+    )
+
+
+def java_home(settings: Settings) -> Optional[str]:
+    """None for the one on the PATH."""
+    bundled = settings.get("WLP_DEFAULT_JAVA_HOME", "").replace("@WLP_INSTALL_DIR@", settings["WLP_INSTALL_DIR"])
+    return _path({**settings, "WLP_DEFAULT_JAVA_HOME": bundled}, "JAVA_HOME", "JRE_HOME", "WLP_DEFAULT_JAVA_HOME")
+
+
+def _path(settings: Settings, *names: str) -> Optional[str]:
+    """The first that is set."""
+    name = next(filter(settings.get, names), None)
+    try:
+        return name and disk.plain_path(settings[name])
+    except HostError as error:
+        raise HostError(f"{name} in Liberty's server.env cannot be followed: {error}") from None
+
+
+def _version_files(home: str) -> str:
+    names = ("openliberty.properties", "WebSphereApplicationServer.properties")
+    return "".join(disk.read_text(os.path.join(home, "lib/versions", name)) or "" for name in names)
+
+
+def _inherited_options(home: str, users: str, folder: str) -> List[str]:
+    """Liberty reads etc/jvm.options only while a server has no such file of its own, and ours would be one."""
+    places = (f"{users}/shared", f"{home}/usr/shared", f"{folder}/configDropins/defaults", folder)
+    overrides = disk.read_text(os.path.join(folder, "configDropins/overrides/jvm.options")) or ""
+    if disk.with_block(overrides, None) or any(os.path.exists(os.path.join(each, "jvm.options")) for each in places):
+        return []
+    lines = (disk.read_text(os.path.join(home, "etc/jvm.options")) or "").splitlines()
+    return [line.strip() for line in lines if line.strip().startswith("-")]

@@ -1,0 +1,138 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The module `websphere`: wsadmin's settings, the Java files and the limits, as one change of the server."""
+
+import os
+from typing import Dict, Optional
+
+from ..._base.parsers import java_properties
+from ..._base.shapes import Record
+from ..._engine import service_request, transaction
+from ..._engine.service_request import Files
+from ..._keys.pkcs11 import pins
+from ..._ledger import registry
+from ..._ledger.changes import Change, differs
+from ..._system import commands, disk, systemd
+from ..._system.disk import FileState
+from ..java import jdks, runtime, stores
+from . import login, settings, wsadmin
+from . import profile as profiles
+from .profile import Profile
+
+OPTIONS: Dict[str, Record] = {
+    **{name: option for name, option in runtime.OPTIONS.items() if name != "trust_store"},
+    **{name: service_request.SERVICE_OPTIONS[name] for name in ("unit", "endpoints", "tokens")},
+    **profiles.OPTIONS,
+    **settings.OPTIONS,
+    "admin_user": {"type": "str"},
+    "admin_password": {"type": "str", "no_log": True},
+    "open_files": {"type": "int", "default": 8192},
+}
+
+
+def converge(change: Change, given: Record) -> Record:
+    profile = profiles.find(given)
+    options = {**given, "user": profile.user, "trust_store": None}
+    jdk = jdks.require(options["java_home"] or profile.java_home)
+    if runtime.awaits_certificate(change, options):
+        return {"differences": []}
+    java = runtime.Runtime(change, options, jdk, [os.path.join(profile.home, "properties/java.security")])
+    protocol = settings.protocol(options, profile.takes_protocol_list)
+    tuning = settings.tuning(options, java.jvm_options)
+    service_options = {
+        **options,
+        "unit": options["unit"] or f"websphere-{options['name']}",
+        "scripts": None if options["unit"] else profile.scripts,
+        "product": "websphere",
+        "interface": java.provider.name.partition("-")[0] if options["tokens"] else None,
+        "log": profile.log("SystemOut.log"),
+    }
+    own, shared = {**java.own, **_limits(options)}, {**java.shared, **_client_protocol(profile, protocol)}
+    notes = {"websphere": {"profile": profile._asdict(), "name": options["name"], "mode": options["mode"]}}
+    service = service_request.prepare(change, service_options, service_request.Extra(own, shared, notes))
+    service = service._replace(after_swap=java.confirm, undoers={"websphere": wsadmin.undo})
+    if not login.store(change, profile, options):
+        change.begin(f"compare the settings of {profile.server}, once wsadmin can log in")
+        transaction.converge(change, service)
+        return {"differences": []}
+
+    pin_changed = any(differs(path, service.files[path]) for path in service.secret_files)
+    wanted = tuning + settings.tls(options, protocol, _keys(options, java, service.unit, pin_changed))
+    with wsadmin.session(profile, wanted) as session:
+        found = session.differences
+        if found:
+            before, after = ("".join(f"{each}: {each[at] or '(not set)'}\n" for each in found) for at in (3, 4))
+            change.show(f"WebSphere server {profile.server}", before, after)
+            entry = {"type": "websphere", "profile": profile._asdict(), "differences": found}
+            service = service._replace(settings=transaction.Settings(entry, f"{len(found)} settings", session.commit))
+        transaction.converge(change, service)
+    return {"differences": [each._asdict() for each in found]}
+
+
+def set_pin(entry: Record, pin: bytes) -> None:
+    """`entry` is the server's in the registry. A key store that is a file gets its own password back."""
+    noted = entry["websphere"]
+    if noted["mode"] == "token" or runtime.path_of(noted["name"], runtime.KEY_STORE) in entry["files"]:
+        password = pin.decode() if noted["mode"] == "token" else stores.USUAL_PASSWORD
+        setting = wsadmin.Setting("keystore", settings.store_name(noted["name"]), "password", password, "yes")
+        wsadmin.apply(Profile(**noted["profile"]), [setting])
+
+
+def describe(options: Record) -> Record:
+    profile = profiles.find(options)
+    asked = [
+        *(("jvm", "", attribute) for attribute in ("initialHeapSize", "maximumHeapSize")),
+        *(("thread_pool", "WebContainer", attribute) for attribute in settings.POOL_SIZES.values()),
+        *(("security_property", name, "value") for name in (settings.SOFTWARE_LTPA, settings.DEFAULT_KEY_SIZE)),
+        *(("ssl", profile.ssl_config, attribute) for attribute in ("sslProtocol", "securityLevel", "enabledCiphers")),
+        ("channel", settings.SECURE_CHAIN, "sslConfigAlias"),
+    ]
+    # Whatever is set differs from nothing, and nothing is committed.
+    with wsadmin.session(profile, [wsadmin.Setting(*each, None) for each in asked]) as session:
+        found = [{**each._asdict(), "value": each.before} for each in session.differences]
+    return {
+        **profile._asdict(),
+        "version": ".".join(map(str, profile.version)) or None,
+        "active": profile.is_running(),
+        "settings": [{key: each[key] for key in ("kind", "name", "attribute", "value")} for each in found],
+    }
+
+
+def _keys(options: Record, java: runtime.Runtime, unit: str, pin_changed: bool) -> Optional[settings.KeyStore]:
+    if options["mode"] == "token":
+        pin = pins.as_bytes(options["tokens"][0]["token"], "user_pin").decode()
+        provider = java.provider.name.partition("-")[0]
+        return settings.KeyStore("PKCS11", java.config, provider, "false", pin, options["key_label"], pin_changed)
+    if options["certificate"]:
+        was_token = (registry.service(unit) or {}).get("websphere", {}).get("mode") == "token"
+        provider, alias = "IBMJCE" if java.provider.is_ibm else "SUN", options["certificate"]
+        return settings.KeyStore("PKCS12", java.key_store, provider, "true", stores.USUAL_PASSWORD, alias, was_token)
+    return None
+
+
+def _client_protocol(profile: Profile, protocol: Optional[str]) -> Files:
+    """Or stopServer and wsadmin could be locked out."""
+    path = os.path.realpath(os.path.join(profile.path, "properties/ssl.client.props"))
+    text = disk.read_text(path)
+    if text is None or protocol is None:
+        return {}
+    return {path: FileState(disk.encode(java_properties.edited(text, {"com.ibm.ssl.protocol": protocol}, "websphere")))}
+
+
+def _limits(options: Record) -> Files:
+    """A higher limit is never lowered."""
+    user, wanted = options["user"], options["open_files"]
+    if options["unit"]:
+        unit = systemd.full_name(options["unit"])
+        path = systemd.drop_in_path(unit, "zlinux-crypto-limits")
+        current = (systemd.settings(unit, path).get("LimitNOFILE") or ["1024"])[-1].partition(":")[0]
+        text = f"[Service]\nLimitNOFILE={wanted}\n"
+    else:
+        path = f"/etc/security/limits.d/zlinux-crypto-{options['name']}.conf"
+        asked = commands.run(commands.as_user(user, ["sh", "-c", "ulimit -n; ulimit -Hn"])).stdout.split()
+        current = "0" if os.path.exists(path) else asked[0]
+        text = f"{user} soft nofile {wanted}\n"
+        # Once ours is the hard limit, it has to stay in the file.
+        text += f"{user} hard nofile {wanted}\n" if asked[1].isdigit() and int(asked[1]) <= wanted else ""
+    if not current.isdigit() or int(current) >= wanted:
+        return {}
+    return {path: FileState(f"# Managed by zlinux.crypto\n{text}".encode(), mode=0o644)}

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The OpenSSL configuration that loads ibmca. It extends the sections that exist, and so keeps the crypto policy."""
+
+import re
+from typing import List, NamedTuple, Optional, Sequence
+
+from ..._base.errors import HostError
+from ..._base.parsers.openssl_conf import Sections
+from ..._base.shapes import Record
+
+ALGORITHMS = ("RSA", "DH", "EC")
+PREFERENCE = "?provider=ibmca"
+BEGIN, END = "# BEGIN zlinux.crypto ibmca", "# END zlinux.crypto ibmca"
+BLOCK = re.compile(rf"\n{re.escape(BEGIN)}\r?\n.*?\n{re.escape(END)}\r?\n", re.DOTALL)
+
+
+class Choice(NamedTuple):
+    interface: str  # provider or engine
+    module: str
+    algorithms: Sequence[str]
+
+
+class Layout(NamedTuple):
+    """The sections that the initialisation section names, or names for those that are missing."""
+
+    init: str
+    providers: str
+    engines: str
+    properties: str
+
+
+def _layout(sections: Sections) -> Layout:
+    init = sections["default"].get("openssl_conf", "zlinux_init")
+    named = sections.get(init, {})
+    return Layout(init, *(named.get(key, f"zlinux_{key}") for key in ("providers", "engines", "alg_section")))
+
+
+def _entry(sections: Sections, listing: str, identity: str) -> Optional[str]:
+    """The key under which a section lists a provider or an engine."""
+    for key, name in sections.get(listing, {}).items():
+        own = sections.get(name, {})
+        module = own.get("module", own.get("dynamic_path", "")).rpartition("/")[2]
+        if identity in (own.get("identity", own.get("engine_id", key)), re.split(r"[-.]", module)[0]):
+            return key
+    return None
+
+
+def fragment(sections: Sections, choice: Choice) -> str:
+    """To follow the text that `sections` came from."""
+    layout, algorithms = _layout(sections), ",".join(choice.algorithms)
+    lines = ["[default]", f"openssl_conf = {layout.init}", "", f"[{layout.init}]"]
+    if choice.interface == "engine":
+        lines += [f"engines = {layout.engines}", "", f"[{layout.engines}]"]
+        lines += [f"{_entry(sections, layout.engines, 'ibmca') or 'ibmca'} = zlinux_ibmca", "", "[zlinux_ibmca]"]
+        lines += ["engine_id = ibmca", f"dynamic_path = {choice.module}", "init = 1"]
+        return "\n".join([*lines, f"default_algorithms = {algorithms}", ""])
+    default = _entry(sections, layout.providers, "default") or "default"
+    default_section = sections.get(layout.providers, {}).get(default, "zlinux_default")
+    lines += [f"providers = {layout.providers}", f"alg_section = {layout.properties}", "", f"[{layout.providers}]"]
+    lines += ["# In this order: libica checks itself with the default provider while it is being loaded."]
+    lines += [
+        f"{default} = {default_section}",
+        f"{_entry(sections, layout.providers, 'ibmca') or 'ibmca'} = zlinux_ibmca",
+    ]
+    lines += ["", f"[{default_section}]", "activate = 1", "", "[zlinux_ibmca]", "identity = ibmca"]
+    lines += [f"module = {choice.module}", f"algorithms = {algorithms}", "activate = 1", "", f"[{layout.properties}]"]
+    return "\n".join([*lines, f'default_properties = "{",".join(_properties(sections, layout))}"', ""])
+
+
+def _query(sections: Sections, layout: Layout) -> List[str]:
+    written = sections.get(layout.properties, {}).get("default_properties", "")
+    return ["".join(part.split()) for part in written.split(",") if part.strip()]
+
+
+def _properties(sections: Sections, layout: Layout) -> List[str]:
+    others = [part for part in _query(sections, layout) if not re.fullmatch(r"\??provider=ibmca\w*", part)]
+    for part in others:
+        if re.match(r"\??provider\b", part):
+            raise HostError(f"OpenSSL's default_properties already has {part}, and it can name only one provider.")
+    return [*others, PREFERENCE]
+
+
+def with_block(text: str, block: Optional[str]) -> str:
+    """None takes the block out, and leaves the text byte for byte as it was before."""
+    text = BLOCK.sub("", text)
+    if BEGIN in text or END in text:
+        raise HostError(f"The system's openssl.cnf has only one of the lines {BEGIN!r} and {END!r}. Mend it by hand.")
+    return text if block is None else f"{text}\n{BEGIN}\n{block}{END}\n"
+
+
+def in_effect(sections: Sections) -> Optional[Record]:
+    """How a configuration loads ibmca, whoever wrote it. None if it does not."""
+    layout = _layout(sections)
+    provider, engine = (_entry(sections, listing, "ibmca") for listing in (layout.providers, layout.engines))
+    if provider and _is_active(sections, layout.providers, provider):
+        own, order = sections[sections[layout.providers][provider]], list(sections[layout.providers])
+        default = _entry(sections, layout.providers, "default")
+        return {
+            "interface": "provider",
+            "algorithms": _listed(own.get("algorithms", "ALL")),
+            "default_first": default in order[: order.index(provider)]
+            and _is_active(sections, layout.providers, default or ""),
+            "preferred": any(
+                part.lstrip("?") == "provider=" + own.get("identity", provider) for part in _query(sections, layout)
+            ),
+        }
+    if engine:
+        algorithms = _listed(sections.get(sections[layout.engines][engine], {}).get("default_algorithms", ""))
+        return {"interface": "engine", "algorithms": algorithms, "default_first": True, "preferred": bool(algorithms)}
+    return None
+
+
+def _is_active(sections: Sections, listing: str, key: str) -> bool:
+    return sections.get(sections[listing][key], {}).get("activate", "0").lower() not in ("0", "no", "false", "off")
+
+
+def _listed(written: str) -> List[str]:
+    return [word.strip().upper() for word in written.split(",") if word.strip()]

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The openCryptoki stack as a desired state: group, file permissions, slots and a running pkcsslotd."""
+
+import os
+import re
+import stat
+from typing import List
+
+from .._base.errors import HostError, NotSetUp
+from .._base.parsers import opencryptoki_conf
+from .._base.parsers.opencryptoki_conf import Config
+from .._base.shapes import Record
+from .._engine import control, health, transaction
+from .._keys.pkcs11 import backup, folders, opencryptoki
+from .._keys.pkcs11.opencryptoki import CONFIG, GROUP, KINDS, UNIT
+from .._keys.pkcs11.slots import describe_slots
+from .._ledger import registry
+from .._ledger.changes import Change
+from .._system import accounts, commands, disk
+from .._system.disk import FileState
+
+SLOT_SETTINGS = ("tokname", "confname", "description", "manufacturer", "tokversion", "usergroup")
+SLOT_LIMIT = 1024
+
+
+def converge(change: Change, options: Record) -> Record:
+    config = opencryptoki.read_config()
+    if config is None or opencryptoki.library() is None:
+        if not change.check_mode:
+            raise NotSetUp("openCryptoki is not installed. The role zlinux.crypto.opencryptoki installs it.")
+        _edit(opencryptoki_conf.parse(""), options)
+        change.begin(f"configure and start {UNIT}")
+        return {"slots": []}
+
+    wanted = _edit(config, options)
+    require_keys_stay_reachable(config, wanted)
+    strangers = [user for user in options["members"] if not accounts.user_exists(user)]
+    if strangers and not change.check_mode:
+        raise HostError(f"There is no user {', '.join(strangers)} to add to the group {GROUP}.")
+    backup.recover(change)
+    _converge_group(change, options["members"])
+    for path in opencryptoki.PROTECTED_FILES:
+        state = disk.read_state(os.path.realpath(path))
+        if state:
+            change.write_file(os.path.realpath(path), state._replace(mode=0o640, uid=0, gid=accounts.group_id(GROUP)))
+    declared = [slot["number"] for slot in options["slots"]]
+    for ours in opencryptoki.slots_of(wanted):
+        if ours.number in declared or ours.type in options["token_types"]:
+            _converge_folder(change, ours)
+    _converge_daemon(change, config, wanted)
+    if change.check_mode:
+        return {"slots": []}
+
+    slots = describe_slots()
+    for slot in slots:
+        if slot["problem"] and (slot["slot"] in declared or slot["type"] in options["token_types"]):
+            change.warnings.append(f"Slot {slot['slot']} is configured but shows no token: {slot['problem']}")
+    return {"slots": slots}
+
+
+def _edit(config: Config, options: Record) -> Config:
+    for slot in options["slots"]:
+        config = _edit_slot(config, slot)
+    for kind in options["token_types"]:
+        if kind not in [slot.type for slot in opencryptoki.slots_of(config)]:
+            number = next(free for free in [KINDS[kind].usual_slot, *range(5, SLOT_LIMIT)] if free not in config.blocks)
+            config = _edit_slot(config, {"number": number, "type": kind, "state": "present"})
+    # Releases without pkcsstats do not know the keyword, and their daemon would not start.
+    if options["statistics"] is not None and commands.which("pkcsstats"):
+        config = opencryptoki_conf.with_statistics(config, options["statistics"])
+    places = [slot.folder for slot in opencryptoki.slots_of(config)]
+    for shared in sorted({folder for folder in places if places.count(folder) > 1}):
+        raise HostError(f"Two slots would keep their token in {shared}. Give one of them a `tokname`.")
+    return config
+
+
+def _edit_slot(config: Config, slot: Record) -> Config:
+    number = slot["number"]
+    if not 0 <= number < SLOT_LIMIT:
+        raise HostError(f"A slot number must be from 0 to {SLOT_LIMIT - 1}, not {number}.")
+    if slot["state"] == "absent":
+        return opencryptoki_conf.without_slot(config, number)
+    if slot.get("tokname") and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", slot["tokname"]):
+        raise HostError(f"The tokname of slot {number} names a folder, so {slot['tokname']!r} cannot be used.")
+    settings: Record = {}
+    current = {each.number: each.type for each in opencryptoki.slots_of(config)}.get(number)
+    if slot["type"] and slot["type"] != current:
+        kind = KINDS[slot["type"]]
+        # The newer storage format came with the tool that migrates to it.
+        tokversion = "3.12" if commands.which("pkcstok_migrate") else None
+        settings = {"stdll": kind.stdll, "confname": kind.confname, "tokversion": tokversion}
+    elif current is None:
+        raise HostError(f"Slot {number} does not exist yet, so it needs a `type`.")
+    settings.update({name: slot[name] for name in SLOT_SETTINGS if slot.get(name) is not None})
+    for name, value in settings.items():
+        if value is not None:
+            config = opencryptoki_conf.with_setting(config, number, name, value)
+    return config
+
+
+def require_keys_stay_reachable(before: Config, after: Config) -> None:
+    def storage(config: Config, slot: opencryptoki.Slot) -> object:
+        return slot.type, slot.folder, config.slots[slot.number].get("tokversion")
+
+    remaining = [storage(after, slot) for slot in opencryptoki.slots_of(after)]
+    for slot in opencryptoki.slots_of(before):
+        if storage(before, slot) not in remaining and folders.was_used(slot.folder):
+            raise HostError(
+                f"Slot {slot.number} has a token in use in {slot.folder}. Removing the slot, or changing its type, "
+                "tokname or tokversion, would cut off its keys. pkcstok_migrate changes the storage format."
+            )
+
+
+def _converge_group(change: Change, members: List[str]) -> None:
+    change.provide_group(GROUP)
+    for user in sorted(members):
+        change.join(user, GROUP)
+
+
+def _converge_folder(change: Change, slot: opencryptoki.Slot) -> None:
+    """Recent releases drop a token whose folder has another group, and some packages install it so."""
+    gid = accounts.group_id(slot.group)
+    for path in (slot.folder, os.path.join(slot.folder, "TOK_OBJ")):
+        if gid is None or not os.path.isdir(path) or os.stat(path).st_gid == gid:
+            continue
+        before = {"gid": os.stat(path).st_gid, "mode": stat.S_IMODE(os.stat(path).st_mode)}
+        if change.begin(f"give {path} to the group {slot.group}"):
+            change.journal.record("setting", name=path, before=before, after={"gid": gid, "mode": 0o770})
+            os.chmod(path, 0o770)
+            os.chown(path, -1, gid)
+
+
+def _converge_daemon(change: Change, config: Config, wanted: Config) -> None:
+    consumers = registry.consumers(opencryptoki.library() or "")
+    running = [unit for unit in consumers if control.find(unit).status().active] if wanted != config else []
+    # With a client attached, stopping pkcsslotd hangs, and the new daemon does not know of that client's sessions.
+    strangers = control.strangers("/libopencryptoki.so", consumers) if wanted != config else []
+
+    def prove() -> None:
+        opencryptoki.tokens()
+        for unit in consumers:
+            if control.find(unit).status().active:
+                health.require_serving(unit)
+
+    transaction.converge(
+        change,
+        transaction.Service(
+            unit=UNIT,
+            files={os.path.realpath(CONFIG): FileState(disk.encode(wanted.text))},
+            prove=prove,
+            # A daemon that is merely stopped is started without disturbing anyone.
+            dependents=running,
+            restart_disrupts=bool(running),
+            obstacle=f"these users of openCryptoki to stop: {', '.join(strangers)}" if strangers else None,
+        ),
+    )

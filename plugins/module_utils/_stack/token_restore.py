@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Backing up a token on request, and putting a backup in its place."""
+
+import filecmp
+import os
+from typing import List, Optional
+
+from .._base.errors import HostError
+from .._base.shapes import Record
+from .._engine.outage import Outage
+from .._keys.pkcs11 import backup, discovery, folders, pins, setup
+from .._keys.pkcs11.pins import SO, USER
+from .._keys.pkcs11.setup import Wanted
+from .._keys.pkcs11.token import Token
+from .._ledger import records, registry
+from .._ledger.changes import Change
+from . import rotation, token_users
+from .token_users import PinStores
+
+
+def back_up(change: Change, declarations: List[Record]) -> Record:
+    backup.recover(change)
+    taken = {}
+    for declared in declarations:
+        token = discovery.locate_ready(declared)
+        if change.begin(f"back up the {token}"):
+            taken[declared["name"]] = os.path.dirname(backup.take(change, token.identity(), on_request=True))
+            change.actions[-1] += f" in {taken[declared['name']]}"
+    return {"backups": taken}
+
+
+def restore(change: Change, options: Record, stores: PinStores) -> Record:
+    declared = {each["name"]: each for each in options["tokens"]}
+    unknown = sorted(set(options["backups"]) - set(declared))
+    if unknown:
+        raise HostError(f"There is no token {unknown[0]!r} to restore. Declared are: {', '.join(declared)}.")
+    everything = [setup.check_declaration(declared[name]) for name in options["backups"]]
+    backup.recover(change)
+    for wanted in everything:
+        _restore(change, wanted, str(options["backups"][wanted.declared["name"]]), options["discard_newer"], stores)
+    return {}
+
+
+def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, stores: PinStores) -> None:
+    try:
+        token = discovery.locate(wanted.declared, create_files=not change.check_mode)
+        token_id = token.id if token.folder else None
+    except folders.Damaged as damage:
+        token, token_id = discovery.predict(wanted.declared), damage.token_id
+    copy = _find(chosen, token_id, token)
+    about = backup.describe(copy)
+    identity = {**token.identity(), "id": about["token"], "folder": about["source"]}
+    outage = Outage(registry.consumers(token.library))
+    if token.condition == "ready" and _same_content(about["source"], copy) and not outage.interrupted:
+        return
+    newer = folders.object_names(about["source"]) - folders.object_names(copy)
+    if newer and not discard_newer:
+        raise HostError(
+            f"The {token} has {len(newer)} keys or certificates that the backup of {about['taken']} lacks. Choose a "
+            "later one, or set zlinux_restore_discard_newer. They would then remain only in a backup of today."
+        )
+    user_pin = _pin_of_backup(about, wanted)
+    token_users.require_all_known(token.library)
+    what = f"restore the backup of {about['taken']}{outage.summary}"
+    waits_for = outage.missing_consent(change)
+    if waits_for:
+        change.report_pending(str(token), what, waits_for)
+        return
+    change.show(str(token), "", what + "\n")
+    if not change.begin(f"{token}: {what}"):
+        return
+
+    outage.stop()
+    replaced = backup.take(change, identity, on_request=bool(newer)) if os.path.isdir(about["source"]) else None
+    change.journal.record("token", token=about["token"], backup=replaced)
+    try:
+        backup.restore(change, identity, copy)
+        _bring_into_use(change, wanted, user_pin, stores)
+        outage.start()
+    except (HostError, OSError) as failure:
+        if token.condition != "ready" or replaced is None:
+            raise HostError(f"The backup is in place, but does not work yet: {failure}") from None
+        outage.stop()
+        backup.restore(change, identity, replaced)
+        raise HostError(f"The restore of the {token} failed. {outage.start_again()} The cause: {failure}") from None
+
+
+def _bring_into_use(change: Change, wanted: Wanted, user_pin: bytes, stores: PinStores) -> None:
+    """A backup has the PINs of its day. Where the inventory knows those, the token moves on to today's."""
+    token = discovery.locate_ready(wanted.declared)
+    with backup.protected(change, token):
+        pins.prove(token, USER, user_pin)
+    earlier = {USER: user_pin} if user_pin != wanted.user_pin else {}
+    so_pin = rotation.previous_pin(wanted, SO)
+    if so_pin and wanted.so_pin not in (None, so_pin) and pins.Memory(token.id).standing(SO, so_pin) == "proved":
+        earlier[SO] = so_pin
+    if earlier:
+        rotation.set_pins(change, token, wanted, earlier)
+    if token_users.lacking(token.id, wanted.user_pin):
+        token_users.hand_over(token.id, wanted.user_pin, stores)
+
+
+def _find(chosen: str, token_id: Optional[str], token: Token) -> str:
+    """A SoftHSM token whose folder is gone has no id, and is known by its label."""
+
+    def is_of_token(copy: str) -> bool:
+        about = backup.describe(copy)
+        return bool(
+            about["token"] == token_id
+            if token_id
+            else about["label"] == token.info.label and about["token"].startswith("softhsm")
+        )
+
+    if os.path.isabs(chosen):
+        candidates = [os.path.join(chosen, "folder")]
+    elif chosen == "latest":
+        candidates = [copy for copy in folders.backups() if folders.object_files(copy) and _is_whole(copy)]
+    else:
+        candidates = [copy for copy in folders.backups() if os.path.basename(os.path.dirname(copy)) == chosen]
+    copy = next(filter(is_of_token, candidates), None)
+    if copy is None:
+        raise HostError(
+            f"There is no backup {chosen!r} of the {token}. Those of this host are in {records.path('backups')}."
+        )
+    if not _is_whole(copy):
+        raise HostError(f"The backup {chosen!r} was taken of a damaged token. Choose another.")
+    return copy
+
+
+def _is_whole(copy: str) -> bool:
+    files = [*(os.path.join(copy, name) for name in folders.pin_data(copy)), *folders.object_files(copy)]
+    return bool({"NVTOK.DAT", "token.object"} & set(folders.pin_data(copy))) and all(map(os.path.getsize, files))
+
+
+def _same_content(folder: str, copy: str) -> bool:
+    """But for the files that each login rewrites."""
+    names = {os.path.relpath(path, top) for top in (folder, copy) for path in folders.all_files(top)}
+    lasting = sorted(names - {"NVTOK.DAT", "token.object", "generation"})
+    return filecmp.cmpfiles(folder, copy, lasting, shallow=False)[0] == lasting
+
+
+def _pin_of_backup(about: Record, wanted: Wanted) -> bytes:
+    """One that does not say which PIN it had gets one try with the inventory's."""
+    if not about["pins"]:
+        return wanted.user_pin
+    memory = pins.Memory(about["token"], about["pins"])
+    for pin in filter(None, (wanted.user_pin, rotation.previous_pin(wanted, USER))):
+        if memory.standing(USER, pin) in ("proved", "unknown"):
+            return pin
+    raise HostError(f"The backup of {about['taken']} has an earlier user PIN. Give that one as previous_user_pin.")

@@ -1,0 +1,174 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every name that differs between distributions."""
+
+import os
+import shlex
+from typing import Dict, List, NamedTuple, Optional, Sequence
+
+from .._base.errors import HostError
+from . import disk
+
+
+class HttpdLayout(NamedTuple):
+    unit: str
+    command: str  # takes httpd's own arguments, with the distribution's environment in place
+    config: str  # our one file, in a folder that the stock configuration includes last
+    module_folders: List[str]
+    user: str
+    mpm: str  # what a fresh installation runs
+    error_log: str
+    blank: str = " "  # between the words of a directive that `command` is given
+
+
+class Family(NamedTuple):
+    name: str
+    packages: Dict[str, List[str]]
+    opencryptoki_libraries: List[str]
+    softhsm_libraries: List[str]
+    softhsm_config: str
+    softhsm_group: str
+    httpd: HttpdLayout
+    after_install: Dict[str, str]  # component -> a one-shot unit that finishes its installation
+    ibmca_engines: Sequence[str] = ()  # where packages put it instead of in OpenSSL's own folder
+
+
+SEMANAGE_PACKAGE = "policycoreutils-python-utils"  # in every family
+MULTIARCH = f"/usr/lib/{os.uname().machine}-linux-gnu"
+RPM_OPENCRYPTOKI = ["/usr/lib64/opencryptoki/libopencryptoki.so", "/usr/lib64/opencryptoki/libopencryptoki.so.0"]
+
+DEBIAN = Family(
+    name="debian",
+    packages={
+        "opencryptoki": ["opencryptoki"],
+        "soft_token": [],
+        "ica_token": ["libica-utils"],
+        "cca_token": [],
+        "ep11_token": [],
+        "softhsm": ["softhsm2"],
+        "openssl": ["openssl"],
+        "httpd": ["apache2"],
+        "pkcs11_engine": ["libengine-pkcs11-openssl"],
+        "pkcs11_provider": ["pkcs11-provider"],
+        "zcrypt": ["s390-tools", "libica-utils", "kmod"],
+        "ibmca_provider": ["openssl-ibmca"],
+        "ibmca_engine": ["openssl-ibmca"],
+        "ethtool": ["ethtool"],
+        "libaio": ["libaio1"],
+        "libaio_time64": ["libaio1t64"],
+    },
+    opencryptoki_libraries=[f"{MULTIARCH}/pkcs11/libopencryptoki.so", f"{MULTIARCH}/opencryptoki/libopencryptoki.so.0"],
+    softhsm_libraries=["/usr/lib/softhsm/libsofthsm2.so"],
+    softhsm_config="/etc/softhsm/softhsm2.conf",
+    softhsm_group="softhsm",
+    httpd=HttpdLayout(
+        unit="apache2.service",
+        command="apache2ctl",
+        config="/etc/apache2/sites-enabled/zlinux-crypto.conf",
+        module_folders=["/usr/lib/apache2/modules"],
+        user="www-data",
+        mpm="event",
+        error_log="/var/log/apache2/error.log",
+    ),
+    after_install={},
+    ibmca_engines=[f"{MULTIARCH}/engines-1.1/ibmca.so", f"{MULTIARCH}/openssl-1.0.2/engines/libibmca.so"],
+)
+
+REDHAT = Family(
+    name="redhat",
+    packages={
+        "opencryptoki": ["opencryptoki", "opencryptoki-libs"],
+        "soft_token": ["opencryptoki-swtok"],
+        "ica_token": ["opencryptoki-icatok", "libica"],
+        "cca_token": ["opencryptoki-ccatok"],
+        "ep11_token": ["opencryptoki-ep11tok"],
+        "softhsm": ["softhsm"],
+        "openssl": ["openssl"],
+        "httpd": ["httpd", "mod_ssl"],
+        "pkcs11_engine": ["openssl-pkcs11"],
+        "pkcs11_provider": ["pkcs11-provider"],
+        "zcrypt": ["s390utils-base", "libica", "kmod"],
+        "ibmca_provider": ["openssl-ibmca"],
+        "ibmca_engine": ["openssl-ibmca"],
+        "ethtool": ["ethtool"],
+        "libaio": ["libaio"],
+        "libaio_time64": ["libaio"],
+    },
+    opencryptoki_libraries=RPM_OPENCRYPTOKI,
+    softhsm_libraries=["/usr/lib64/pkcs11/libsofthsm2.so"],
+    softhsm_config="/etc/softhsm2.conf",
+    softhsm_group="ods",
+    httpd=HttpdLayout(
+        unit="httpd.service",
+        command="httpd",
+        config="/etc/httpd/conf.d/zlinux-crypto.conf",
+        module_folders=["/usr/lib64/httpd/modules"],
+        user="apache",
+        mpm="event",
+        error_log="/var/log/httpd/error_log",
+    ),
+    # The stock ssl.conf names a certificate that this unit makes. Until then `httpd -t` fails.
+    after_install={"httpd": "httpd-init.service"},
+)
+
+SUSE = Family(
+    name="suse",
+    packages={
+        "opencryptoki": ["openCryptoki", "openCryptoki-64bit"],
+        "soft_token": [],
+        "ica_token": ["libica-tools"],
+        "cca_token": [],
+        "ep11_token": [],
+        "softhsm": ["softhsm"],
+        "openssl": ["openssl"],
+        "httpd": ["apache2"],
+        "pkcs11_engine": ["openssl-engine-libp11"],
+        "pkcs11_provider": ["pkcs11-provider"],
+        "zcrypt": ["s390-tools", "libica-tools", "kmod"],
+        "ibmca_provider": ["openssl-ibmca-provider"],
+        "ibmca_engine": ["openssl-ibmca"],
+        "ethtool": ["ethtool"],
+        "libaio": ["libaio1"],
+        "libaio_time64": ["libaio1"],
+    },
+    opencryptoki_libraries=RPM_OPENCRYPTOKI,
+    softhsm_libraries=["/usr/lib64/pkcs11/libsofthsm2.so", "/usr/lib64/softhsm/libsofthsm2.so"],
+    softhsm_config="/etc/softhsm2.conf",
+    softhsm_group="ods",
+    httpd=HttpdLayout(
+        unit="apache2.service",
+        command="start_apache2",
+        config="/etc/apache2/vhosts.d/zlinux-crypto.conf",
+        module_folders=[f"/usr/lib64/apache2{mpm}" for mpm in ("", "-worker", "-event", "-prefork")],
+        user="wwwrun",
+        mpm="prefork",
+        error_log="/var/log/apache2/error_log",
+        # start_apache2 splits its arguments at blanks. A form feed is a blank to httpd, and not to the shell.
+        blank="\f",
+    ),
+    after_install={},
+)
+
+FAMILIES = {"debian": DEBIAN, "ubuntu": DEBIAN, "rhel": REDHAT, "fedora": REDHAT, "suse": SUSE, "sles": SUSE}
+
+
+def os_release() -> Dict[str, str]:
+    text = disk.read_text("/etc/os-release") or disk.read_text("/usr/lib/os-release") or ""
+    pairs = (word.partition("=") for word in shlex.split(text, comments=True))
+    return {name: value for name, equals, value in pairs if equals}
+
+
+def family_of(release: Dict[str, str]) -> Family:
+    for name in [release.get("ID", ""), *release.get("ID_LIKE", "").split()]:
+        if name in FAMILIES:
+            return FAMILIES[name]
+    raise HostError(
+        f"{release.get('PRETTY_NAME', 'This system')} is not supported. Hosts must run RHEL, SLES, Ubuntu or Debian."
+    )
+
+
+def family() -> Family:
+    return family_of(os_release())
+
+
+def first_existing(paths: Sequence[str]) -> Optional[str]:
+    return next((path for path in paths if os.path.exists(path)), None)

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""SELinux's mode, and its recent denials of the cards and of libica's counters, which programs pass over in silence."""
+
+import os
+import re
+from typing import List, Optional
+
+from .._base.shapes import Record
+from . import disk, sysfs
+
+CONFIG = "/etc/selinux/config"
+AUDIT_LOG = "/var/log/audit/audit.log"
+RECENT_BYTES = 4 * 1024 * 1024
+DENIAL = re.compile(r'avc: +denied .*? comm="([^"]*)".*? scontext=(\S+) tcontext=\S*:(crypt_device_t|ica_tmpfs_t)\b')
+
+
+def _mode() -> Optional[str]:
+    return {"1": "enforcing", "0": "permissive"}.get(sysfs.read(sysfs.path("fs/selinux/enforce")) or "")
+
+
+def is_in_use() -> bool:
+    """Now, or from the next boot on, when httpd has to start as well."""
+    configured = dict(re.findall(r"(?m)^\s*(SELINUX\w*)=\W?(\w+)", disk.read_text(CONFIG) or ""))
+    policy = os.path.join(os.path.dirname(CONFIG), configured.get("SELINUXTYPE", "targeted"), "policy")
+    planned = configured.get("SELINUX", "").lower() in ("enforcing", "permissive") and os.path.isdir(policy)
+    return planned or _mode() is not None
+
+
+def describe() -> Record:
+    mode = _mode()
+    return {"mode": mode or "disabled", "denials": denials(disk.tail(AUDIT_LOG, RECENT_BYTES)) if mode else []}
+
+
+def denials(log: str) -> List[Record]:
+    found = {
+        match.groups() for line in log.splitlines() if "denied" in line for match in [DENIAL.search(line)] if match
+    }
+    return [dict(zip(("program", "context", "target"), denial)) for denial in sorted(found)]

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Units, through systemctl."""
+
+import re
+from typing import Dict, List, NamedTuple
+
+from .._base.errors import HostError
+from . import commands
+
+
+class Unit(NamedTuple):
+    exists: bool
+    active: bool
+    enabled: bool
+
+
+def full_name(unit: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9:_.@-]*", unit):
+        raise HostError(f"{unit!r} is not the name of a systemd service.")
+    return unit if unit.endswith(".service") else unit + ".service"
+
+
+def status(unit: str) -> Unit:
+    shown = commands.run(["systemctl", "show", "--property=LoadState,ActiveState,UnitFileState", unit]).stdout
+    values = dict(line.split("=", 1) for line in shown.splitlines())
+    return Unit(
+        exists=values["LoadState"] != "not-found",
+        active=values["ActiveState"] in ("active", "reloading"),
+        enabled=values.get("UnitFileState") in ("enabled", "static", "generated"),
+    )
+
+
+def started_at(unit: str) -> float:
+    """On the monotonic clock."""
+    shown = commands.run(["systemctl", "show", "--property=InactiveExitTimestampMonotonic", unit]).stdout
+    return int(shown.partition("=")[2]) / 1e6
+
+
+def start(unit: str) -> None:
+    # Earlier failures count towards the start limit, and would refuse a start that can now succeed.
+    commands.run(["systemctl", "reset-failed", unit], check=False)
+    if commands.run(["systemctl", "start", unit], check=False, timeout=None).status != 0:
+        raise HostError(f"{unit} did not start: {recent_log(unit)}")
+
+
+def stop(unit: str) -> None:
+    commands.run(["systemctl", "stop", unit], timeout=None)
+
+
+def enable(unit: str) -> None:
+    commands.run(["systemctl", "enable", unit])
+
+
+def disable(unit: str) -> None:
+    if status(unit).exists:
+        commands.run(["systemctl", "disable", unit])
+
+
+def reread_units() -> None:
+    commands.run(["systemctl", "daemon-reload"])
+
+
+def recent_log(unit: str) -> str:
+    log = commands.run(["journalctl", "--unit", unit, "--lines=12", "--output=cat", "--no-pager"], check=False)
+    return commands.last_lines(log.stdout, 12)
+
+
+def drop_in_path(unit: str, name: str) -> str:
+    return f"/etc/systemd/system/{unit}.d/{name}.conf"
+
+
+def settings(unit: str, ignored_file: str) -> Dict[str, List[str]]:
+    """The values of each setting, such as ExecReload, as they would be without one drop-in."""
+    found: Dict[str, List[str]] = {}
+    ignoring = False
+    for line in commands.run(["systemctl", "cat", unit], check=False).stdout.replace("\\\n", " ").splitlines():
+        name, equals, value = (part.strip() for part in line.partition("="))
+        if re.fullmatch(r"# /\S+\.(service|conf)", line):
+            ignoring = line == "# " + ignored_file
+        elif equals and not ignoring:
+            found[name] = [*found.get(name, []), value] if value else []
+    return found

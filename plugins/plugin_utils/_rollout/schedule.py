@@ -1,0 +1,134 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How a playbook goes through a fleet: what runs on a host, in which batches, and when to stop."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from .._errors import InputError
+from .._inventory import names, settings
+from .._inventory.resolver import Inventory
+from . import this_run
+
+Variables = Mapping[str, Any]
+
+SERVICE_ROLES = ("db2", "java_security", "liberty", "websphere", "apache", "ihs", "vse")
+TAG = "zlinux"
+
+
+class Job(NamedTuple):
+    gated: bool = True  # a canary goes first, each host is verified, and a failure stops the rest
+    disturbs: bool = True  # so the hooks run
+    restores_for: tuple[str, ...] = ()  # "failure" of a task, or a "finding" of the verification
+
+
+JOBS = {
+    "site": Job(restores_for=("failure", "finding")),
+    # A finding about something else is no reason to serve a certificate that is about to expire.
+    "renew_certificate": Job(restores_for=("failure",)),
+    "rotate_pin": Job(),
+    "unlock_pin": Job(),
+    "restore_token": Job(),
+    "backup_token": Job(gated=False, disturbs=False),
+    # Afterwards the inventory no longer describes the host, so there is nothing to verify it against.
+    "rollback": Job(gated=False),
+}
+
+
+def job_of(variables: Variables) -> Job:
+    return JOBS[variables.get("__zlinux_playbook", "site")]
+
+
+def plan(variables: Variables, inventory: Inventory, hooks: Mapping[str, list[str]]) -> dict[str, Any]:
+    """Checks all of the host's variables first."""
+    job, checking = job_of(variables), variables["ansible_check_mode"]
+    names.require_known(variables, inventory)
+    declared = inventory.roles()
+    names.require_types([*declared, "verify"], inventory)
+    _require_inputs(variables.get("__zlinux_playbook", "site"), inventory)
+    roles = [role for role in declared if _is_chosen(role, variables)]
+    if "cipher_suites" in declared and "cipher_suites" not in roles and set(roles) & set(SERVICE_ROLES):
+        roles = [role for role in declared if role in (*roles, "cipher_suites")]  # it only reads, and they need it
+    return {
+        "roles": roles,
+        "services": role_sequence([role for role in roles if role in SERVICE_ROLES]),
+        "verifies": job.gated and not checking and _is_chosen("verify", variables),
+        **{moment: files if job.disturbs and not checking else [] for moment, files in hooks.items()},
+        "canaries": settings.value("zlinux_canary_size", inventory.variable) if job.gated and not checking else 0,
+        "batches": settings.batch_sizes(inventory.variable),
+    }
+
+
+def role_sequence(roles: list[str]) -> list[str]:
+    """Each role, preceded by those that run before it.
+
+    Ansible merges equal loop items across hosts and runs them in order of first appearance, which for hosts with
+    different roles is not each host's own order. Items that carry their predecessors merge only where that is safe.
+    """
+    return [" > ".join(roles[: position + 1]) for position in range(len(roles))]
+
+
+def tag(variables: Variables) -> str:
+    """The one tag of the plays. With all the roles' names as tags, skipping one role would skip everything."""
+    asked = [name for name in _asked_roles(variables) if name not in variables.get("ansible_skip_tags", ())]
+    return asked[0] if asked else TAG
+
+
+def batches() -> list[str]:
+    """Hosts that did not answer at the head of the list cannot be canaries, so the first batch grows by them."""
+    settled = _settings()
+    canaries = [str(settled["canaries"] + len(this_run.hosts_with("missed")))] if settled["canaries"] else []
+    return [*canaries, *settled["batches"]]
+
+
+def needs_canary() -> bool:
+    sought = len(this_run.hosts_with("plan")) > _settings()["canaries"] > len(this_run.hosts_with("reached"))
+    return sought and not why_stopped()
+
+
+def why_stopped() -> str:
+    """Empty while the rollout goes on."""
+    invalid = sorted(set(this_run.hosts_with("result")) - set(this_run.hosts_with("plan")))
+    if invalid:
+        return f"The variables of {_listed(invalid)} are not valid, so no host was touched."
+    if this_run.hosts_with("stop"):
+        return f"The rollout stopped after {_listed(this_run.hosts_with('failure'))} failed."
+    return ""
+
+
+def count_failure(host: str, tolerated: int) -> None:
+    this_run.note("failure", host, [])
+    if len(this_run.hosts_with("failure")) > tolerated:
+        this_run.note("stop", host, [])
+
+
+def _settings() -> dict[str, Any]:
+    """A play has one `serial`, so one host's variables speak for all. Without a run, as for --list-hosts, none do."""
+    planned = this_run.hosts_with("plan")
+    return dict(this_run.notes("plan", planned[0])[-1]) if planned else {"canaries": 0, "batches": ["100%"]}
+
+
+def _asked_roles(variables: Variables) -> list[str]:
+    is_site = variables.get("__zlinux_playbook", "site") == "site"
+    return [name for name in sorted(variables.get("ansible_run_tags", ())) if is_site and (names.ROLES / name).is_dir()]
+
+
+def _is_chosen(role: str, variables: Variables) -> bool:
+    """Verification is the gate, and so runs unless it is skipped by name."""
+    asked = _asked_roles(variables)
+    return role not in variables.get("ansible_skip_tags", ()) and (not asked or role in (*asked, "verify"))
+
+
+def _require_inputs(playbook: str, inventory: Inventory) -> None:
+    for name in settings.value("zlinux_renew_names", inventory.variable) or []:
+        inventory.certificate(name)
+    backups = settings.value("zlinux_restore_backups", inventory.variable)
+    for name in backups or {}:
+        inventory.token_reference(name)
+    if playbook == "restore_token" and not backups:
+        raise InputError("Say what to restore, as in -e '{zlinux_restore_backups: {main: latest}}', and use --limit.")
+
+
+def _listed(hosts: list[str]) -> str:
+    return ", ".join(hosts[:5]) + (f" and {len(hosts) - 5} more" if len(hosts) > 5 else "")
