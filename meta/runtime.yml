@@ -1,2 +1,28 @@
 ---
 requires_ansible: ">=2.16.0"
+plugin_routing:
+  # Those that change a host, need a description, or are called by the playbooks, and have no action of their own.
+  modules:
+    apache_info: &shared {action_plugin: zlinux.crypto.host_module}
+    certificate_confirmation: *shared
+    cipher_suites_info: *shared
+    crypto_facts: *shared
+    dasd: *shared
+    db2: *shared
+    gskit_certificate: *shared
+    gskit_keystore: *shared
+    ipsec: *shared
+    java_security: *shared
+    opencryptoki: *shared
+    packages: *shared
+    pkcs11_certificate: *shared
+    pkcs11_certificate_info: *shared
+    pkcs11_pin: *shared
+    pkcs11_token: *shared
+    pkcs11_token_backup: *shared
+    pkcs11_token_restore: *shared
+    qeth: *shared
+    service_config: *shared
+    vse: *shared
+    websphere: *shared
+    zcrypt: *shared

@@ -3,10 +3,10 @@
 - name: Check the inventory
   hosts: "{{ zlinux_hosts | default('all') }}"
   gather_facts: false
-  tags: &tags
-    - "{{ lookup('zlinux.crypto.rollout', 'tag') }}"
   tasks:
+    # Not on the plays, because --list-tags would show their tags as they are written.
     - name: Keep a failure for the report
+      tags: &tags ["{{ lookup('zlinux.crypto.rollout', 'tags') }}"]
       block:
         - name: Check the host's variables
           zlinux.crypto.rollout:
@@ -20,15 +20,16 @@
   hosts: "{{ zlinux_hosts | default('all') }}"
   serial: 1
   gather_facts: false
-  tags: *tags
   vars:
     __zlinux_rescue_unreachable: true
   tasks:
     - name: Stop at the first host that answers
+      tags: *tags
       ansible.builtin.meta: end_play
       when: not lookup('zlinux.crypto.rollout', 'needs_canary')
 
     - name: See whether the host answers
+      tags: *tags
       zlinux.crypto.rollout:
         step: reach
       failed_when: false
@@ -38,15 +39,16 @@
   serial: "{{ lookup('zlinux.crypto.rollout', 'batches') }}"
   gather_facts: false
   become: true
-  tags: *tags
   vars:
     __zlinux_rescue_unreachable: true
   tasks:
     - name: Leave the remaining hosts alone after a failure
+      tags: *tags
       ansible.builtin.meta: end_play
       when: lookup('zlinux.crypto.rollout', 'stopped')
 
     - name: Keep a failure for the report
+      tags: *tags
       block:
         - name: Run zlinux_before_host
           ansible.builtin.include_tasks:
@@ -70,12 +72,14 @@
           ansible.builtin.import_tasks: ../tasks/record_failure.yml
 
     - name: Put the host back if it failed, and save its outcome
+      tags: *tags
       zlinux.crypto.rollout:
         step: finish
         dest: "{{ zlinux_report_dir | default(omit) }}"
       register: zlinux_result
 
     - name: Keep a failure for the report
+      tags: *tags
       block:
         - name: Run zlinux_after_host
           ansible.builtin.include_tasks:
@@ -93,13 +97,14 @@
 - name: Report
   hosts: "{{ zlinux_hosts | default('all') }}"
   gather_facts: false
-  tags: *tags
   tasks:
     - name: Account for the hosts that the rollout did not come to # noqa: run-once[task]
+      tags: *tags
       zlinux.crypto.rollout:
         step: close
         dest: "{{ zlinux_report_dir | default(omit) }}"
       run_once: true
 
     - name: Report
+      tags: *tags
       ansible.builtin.import_tasks: ../tasks/report.yml

@@ -7,7 +7,7 @@
     request_dir: "{{ zlinux_request_dir | default('zlinux-requests') }}"
   register: __zlinux_renewal
 
-- name: Rebuild the key stores of Java and IBM's servers
+- name: Rebuild the key stores of the services that have their own
   ansible.builtin.include_role:
     name: zlinux.crypto.{{ __zlinux_roles | split(' > ') | last }}
   loop: "{{ __zlinux_renewal.role_sequence }}"

@@ -17,5 +17,5 @@
   ansible.builtin.include_role:
     name: *role
     rolespec_validate: false
-  loop: "{{ __zlinux_plan.services }}"
+  loop: "{{ __zlinux_survey.services }}"
   loop_control: *each_role

@@ -15,12 +15,13 @@ from ..module_utils._ledger.records import now
 from ..plugin_utils import _terminal
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._rollout.actions import Action, Result
+from ..plugin_utils._services.service import description_for
 
 
 class ActionModule(Action):
     def act(self, arguments: Result) -> Result:
         folder = arguments.pop("dest", None)
-        result = self.execute(arguments)
+        result = self.execute({**arguments, **description_for("assumptions_info", arguments)})
         if folder and not result.get("failed"):
             bundle = Path(folder).expanduser().absolute() / f"{quote(self.host, safe='')}.zip"
             try:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from ansible.errors import AnsibleError
 
-from ..plugin_utils._rollout.actions import Result, ServiceAction
+from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 
-class ActionModule(ServiceAction):
+class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
         result = super().act(dict(arguments))
         if result.get("failed") or not result.get("unconfirmed"):

@@ -7,12 +7,12 @@ from ..module_utils._jobs.rollback.history import CURRENT, FIRST, LAST
 from ..module_utils._ledger.journal import FOLDED
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._rollout import this_run
-from ..plugin_utils._rollout.actions import Result, ServiceAction
+from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 MOST_LISTED = 10
 
 
-class ActionModule(ServiceAction):
+class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
         target = str(arguments.get("to") or LAST).strip()
         target = target.lower() if target.lower() in (LAST, FIRST, CURRENT) else target

@@ -5,7 +5,6 @@ from __future__ import annotations
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ..module_utils._engine.transaction import BROKEN
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._findings.catalogue import finding
 from ..plugin_utils._inventory import variables
@@ -77,7 +76,7 @@ class ActionModule(ChangeAction):
     def _put_back(self, result: Record) -> None:
         inventory = self.inventory
         options: Result = {"tokens": inventory.tokens(), "certificates": inventory.certificate_references()}
-        options = {**variables.without_nulls(options), "to": "current", "allow": inventory.consent()}
+        options = {**variables.without_nulls(options), "to": "current"}
         try:
             answer = self.execute_leased(options, "zlinux.crypto.rollback")
         except AnsibleConnectionFailure:
@@ -87,8 +86,8 @@ class ActionModule(ChangeAction):
             results.add_findings(result, [finding("not-put-back", None, without_secrets(why, inventory))])
         elif answer["runs"]:
             outcomes.add_rollback(result, answer)
-            broken = any(BROKEN in each["seen"] for each in result["findings"])
-            result["outcome"] = "failed" if answer["obstacles"] or broken else "restored"
+            down = set(this_run.notes("down", self.host)) - set(answer["restarted"])
+            result["outcome"] = "failed" if answer["obstacles"] or down else "restored"
             seen = f"The changes of the run {this_run.run_id()} were undone."
             results.add_findings(result, [finding("put-back", None, seen)] if result["outcome"] == "restored" else [])
 

@@ -37,6 +37,10 @@ options:
       replaces:
         description: A run that is known to have ended, whose lease may be taken over.
         type: str
+      allow:
+        description: The variable C(zlinux_allow), unless the task says what is permitted.
+        type: list
+        elements: str
 attributes:
   check_mode:
     description: Predicts the change. It writes nothing and logs in to no token.
@@ -56,6 +60,14 @@ options:
     elements: str
     choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, change_mpm, reboot]
     default: [restart_services]
+"""
+
+    DESCRIBED = r"""
+options:
+  description:
+    description: Internal. What the host needs of a role's C(meta/service.yml). The action plugin sets it.
+    type: dict
+    default: {}
 """
 
     QUERY = r"""
@@ -100,6 +112,24 @@ options:
     type: list
     elements: str
     choices: [RSA, DH, EC]
+"""
+
+    IBMCA_WISHES = r"""
+options:
+  ibmca:
+    description: Asks for the ibmca configuration that these wishes come to.
+    type: dict
+    suboptions:
+      interface:
+        description: As for M(zlinux.crypto.ibmca).
+        type: str
+        choices: [auto, provider, engine]
+        default: auto
+      algorithms:
+        description: As for M(zlinux.crypto.ibmca).
+        type: list
+        elements: str
+        choices: [RSA, DH, EC]
 """
 
     CERTIFICATE_REFERENCES = r"""

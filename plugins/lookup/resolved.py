@@ -24,7 +24,7 @@ options:
     elements: str
     required: true
   state:
-    description: For the terms of a service role, what an earlier task of that role read or planned.
+    description: For V(cipher_suites), the result of M(zlinux.crypto.cipher_suites_info), to fit the suites to the host.
     type: dict
 """
 
@@ -42,7 +42,7 @@ _raw:
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
@@ -50,10 +50,7 @@ from ansible.plugins.lookup import LookupBase
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._inventory import hardware, system
 from ..plugin_utils._inventory.variables import inventory_of, plain, without_nulls
-from ..plugin_utils._services import apache, ihs, jvm
-
-# These are read by templates. The others become module options.
-KEEP_NULLS = ("apache_plan", "ihs_plan", "cipher_suites")
+from ..plugin_utils._services.jvm import Jvm
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
@@ -74,34 +71,20 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "zcrypt": lambda: hardware.zcrypt(inventory.variable),
             "ibmca": lambda: hardware.ibmca(inventory.variable),
             "ibmca_components": inventory.ibmca_components,
-            "apache_ibmca": lambda: apache.ibmca_wishes(inventory),
             "endpoints": inventory.endpoints,
             "other_endpoints": inventory.other_endpoints,
-            "apache_components": lambda: apache.components(inventory),
-            "apache_certificates": lambda: apache.certificate_references(inventory),
-            "apache_plan": lambda: apache.plan(inventory, state, bool(inventory.variable("ansible_check_mode"))),
-            "apache_tokens": lambda: apache.token_uses(inventory, state),
             "db2": lambda: system.db2(inventory.variable),
             "qeth": lambda: system.qeth(inventory.variable),
             "dasd": lambda: system.dasd(inventory.variable),
             "vse": lambda: system.vse(inventory.variable),
-            "java_peers": lambda: jvm.peers(inventory, state["role"]),
-            "java_plans": lambda: jvm.services(inventory, state),
-            "liberty_servers": lambda: jvm.liberty_references(inventory),
-            "liberty_plans": lambda: jvm.liberty_servers(inventory, state),
-            "websphere_plans": lambda: jvm.websphere_servers(inventory),
-            "java_secrets": lambda: jvm.secrets(inventory, state),
-            "ihs_certificates": lambda: ihs.certificate_references(inventory),
-            "ihs_key_database": lambda: ihs.key_database(inventory, state),
-            "gskit_names": lambda: [each["name"] for each in inventory.certificates("gskit")],
-            "gskit_certificate": lambda: ihs.gskit_certificate(inventory, state["name"]),
-            "ihs_plan": lambda: ihs.plan(inventory, state),
-            "ihs_tokens": lambda: ihs.token_uses(inventory, state),
+            "peers": lambda: cast(Jvm, inventory.services[state["role"]]).peers(),
         }
         unknown = [term for term in terms if term not in resolvers]
         if unknown:
             raise AnsibleLookupError(f"There is no term {unknown[0]!r}. Use: {', '.join(resolvers)}.")
-        try:
-            return [resolvers[term]() if term in KEEP_NULLS else without_nulls(resolvers[term]()) for term in terms]
+        try:  # all but the suites become the options of a module
+            return [
+                resolvers[term]() if term == "cipher_suites" else without_nulls(resolvers[term]()) for term in terms
+            ]
         except InputError as error:
             raise AnsibleLookupError(str(error)) from None

@@ -10,10 +10,10 @@ short_description: The state of the rollout in progress
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Serves the collection's playbooks. Its terms may change with them.
+  - Internal. Serves the collection's playbooks. Its terms may change with them.
 options:
   _terms:
-    description: V(tag), V(batches), V(needs_canary) or V(stopped).
+    description: V(tags), V(tag), V(batches), V(needs_canary) or V(stopped).
     type: list
     elements: str
     required: true
@@ -44,6 +44,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         answers: dict[str, Callable[[], Any]] = {
             "tag": lambda: schedule.tag(variables or {}),
+            "tags": lambda: schedule.tags(variables or {}),
             "batches": schedule.batches,
             "needs_canary": schedule.needs_canary,
             "stopped": lambda: bool(schedule.why_stopped()),

@@ -16,21 +16,8 @@ extends_documentation_fragment:
   - zlinux.crypto.common
   - zlinux.crypto.common.query
   - zlinux.crypto.common.certificate_references
-options:
-  ibmca:
-    description: Asks for the ibmca configuration that these wishes come to.
-    type: dict
-    suboptions:
-      interface:
-        description: As for M(zlinux.crypto.ibmca).
-        type: str
-        choices: [auto, provider, engine]
-        default: auto
-      algorithms:
-        description: As for M(zlinux.crypto.ibmca).
-        type: list
-        elements: str
-        choices: [RSA, DH, EC]
+  - zlinux.crypto.common.described
+  - zlinux.crypto.common.ibmca_wishes
 """
 
 EXAMPLES = r"""
@@ -66,15 +53,11 @@ hardware:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import installed
-from ..module_utils._services.apache import httpd
-from ..module_utils._stack.ibmca import state as ibmca
-
-OPTIONS = {**installed.LIST_OPTIONS, "ibmca": {"type": "dict", "options": ibmca.CHOICE_OPTIONS}}
+from ..module_utils._services.apache import httpd as step
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, httpd.describe_for_role)
+    entry.run_query(step.OPTIONS, step.query)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ description:
   - Serial numbers, addresses, and the names of machines, users and tokens are masked on the host.
 extends_documentation_fragment:
   - zlinux.crypto.common
+  - zlinux.crypto.common.described
   - zlinux.crypto.common.query
 options:
   dest:
@@ -52,10 +53,11 @@ bundle:
 
 from ..module_utils._jobs import entry
 from ..module_utils._jobs.assumptions import checks
+from ..module_utils._system.distributions import DESCRIPTION_OPTION
 
 
 def main() -> None:
-    entry.run_query({"dest": {"type": "path"}}, lambda _options: checks.run(), with_hardware=False)
+    entry.run_query({"dest": {"type": "path"}, **DESCRIPTION_OPTION}, checks.run, with_hardware=False)
 
 
 if __name__ == "__main__":

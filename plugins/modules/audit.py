@@ -9,8 +9,8 @@ short_description: Judge hosts by their saved output, without access to them
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Applies the rules of a live run to saved command output, or to an unpacked C(dbginfo.sh) or sos collection, and
-    saves a result for each host. M(zlinux.crypto.report) then makes the report.
+  - Internal. Applies the rules of a live run to saved command output, or to an unpacked C(dbginfo.sh) or sos
+    collection, and saves a result for each host. M(zlinux.crypto.report) then makes the report.
   - What is absent, over a size limit or not understood is reported as not checked, and the host does not pass.
   - It follows no link out of a host's folder, and opens only regular files.
 extends_documentation_fragment:

@@ -9,8 +9,8 @@ short_description: Run a plan of TLS workloads, and measure them
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Runs each workload in each set-up that the host has, on scratch servers, keys and tokens, or against the live
-    endpoint that the plan names.
+  - Internal. Runs each workload in each set-up that the host has, on scratch servers, keys and tokens, or against the
+    live endpoint that the plan names.
   - It installs nothing, logs in to none of the host's tokens, and changes no card's setting. Everything that it starts
     ends with it, at the plan's time limit, or when the controller goes away.
 extends_documentation_fragment:

@@ -9,7 +9,7 @@ short_description: Make a second host the load generator of the next benchmark
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Delegate it to the driver, just before M(zlinux.crypto.benchmark) runs on the measured host.
+  - Internal. Delegate it to the driver, just before M(zlinux.crypto.benchmark) runs on the measured host.
   - It leaves a process that dials the measured host for a minute at most, drives the plan's load when told to, and
     ends with that connection. The driver opens no port, and its scratch keys never leave it.
 extends_documentation_fragment:

@@ -9,8 +9,8 @@ short_description: Find out which of the benchmark's set-ups and tools a host ha
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Says for OpenSSL and for JSSE whether software, CPACF, CPACF with cards and a scratch token can be measured, and
-    why not. It also says whether the host is emulated or virtual.
+  - Internal. Says for OpenSSL and for JSSE whether software, CPACF, CPACF with cards and a scratch token can be
+    measured, and why not. It also says whether the host is emulated or virtual.
 extends_documentation_fragment:
   - zlinux.crypto.common
   - zlinux.crypto.common.query

@@ -9,8 +9,8 @@ short_description: Turn the benchmark's variables into a plan
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Checks the host's C(zlinux_benchmark_) variables, which the role C(zlinux.crypto.benchmark) documents, and lists
-    the workloads that they come to. It runs on the controller alone.
+  - Internal. Checks the host's C(zlinux_benchmark_) variables, which the role C(zlinux.crypto.benchmark) documents, and
+    lists the workloads that they come to. It runs on the controller alone.
 options: {}
 attributes:
   check_mode:

@@ -9,8 +9,8 @@ short_description: Turn a benchmark's runs into figures and advice, and save the
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Prints the figures and writes C(benchmark/hosts/HOST.json) under O(dest), for M(zlinux.crypto.report) to merge.
-    The host's verification result, in C(hosts), is left alone.
+  - Internal. Prints the figures and writes C(benchmark/hosts/HOST.json) under O(dest), for M(zlinux.crypto.report) to
+    merge. The host's verification result, in C(hosts), is left alone.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:

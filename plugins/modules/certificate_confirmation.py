@@ -9,8 +9,8 @@ short_description: End a renewal by the serial number that is served
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Makes a handshake with each endpoint of a renewed certificate. The renewal stays pending until all of them serve the
-    new serial number.
+  - Internal. Makes a handshake with each endpoint of a renewed certificate. The renewal stays pending until all of them
+    serve the new serial number.
 extends_documentation_fragment:
   - zlinux.crypto.common
   - zlinux.crypto.common.change

@@ -45,22 +45,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._hardware import openssl
 from ..module_utils._jobs import entry
-from ..module_utils._stack import abilities
-
-
-def read(_options: entry.Options) -> entry.Options:
-    return {
-        "openssl_suites": openssl.suites(),
-        "system_policy": openssl.system_policy(),
-        "fips_mode": openssl.fips_mode(),
-        "offload": abilities.describe(with_mechanisms=True),
-    }
+from ..module_utils._stack import abilities as step
 
 
 def main() -> None:
-    entry.run_query({}, read)
+    entry.run_query(step.OPTIONS, step.query)
 
 
 if __name__ == "__main__":

@@ -42,11 +42,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._stack.channel import dasd
+from ..module_utils._stack.channel import dasd as step
 
 
 def main() -> None:
-    entry.run_change({"aliases": {"type": "list", "elements": "raw", "required": True}}, dasd.converge)
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

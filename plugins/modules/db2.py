@@ -73,11 +73,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._services.db2 import converge
+from ..module_utils._services.db2 import converge as step
 
 
 def main() -> None:
-    entry.run_change({**converge.OPTIONS, **entry.CONSENT_OPTIONS}, converge.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

@@ -108,11 +108,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._services.ihs import token_certificate
+from ..module_utils._services.ihs import token_certificate as step
 
 
 def main() -> None:
-    entry.run_change(token_certificate.OPTIONS, token_certificate.converge)
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

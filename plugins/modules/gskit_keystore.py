@@ -65,11 +65,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._services.ihs import key_database
+from ..module_utils._services.ihs import key_database as step
 
 
 def main() -> None:
-    entry.run_change(key_database.OPTIONS, key_database.converge)
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

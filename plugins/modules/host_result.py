@@ -9,7 +9,7 @@ short_description: Turn a host's facts and probes into findings, and save its re
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Applies the collection's rules and writes C(hosts/HOST.json), for M(zlinux.crypto.report) to merge.
+  - Internal. Applies the collection's rules and writes C(hosts/HOST.json), for M(zlinux.crypto.report) to merge.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:

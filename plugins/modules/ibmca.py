@@ -86,11 +86,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._stack.ibmca import converge
+from ..module_utils._stack.ibmca import converge as step
 
 
 def main() -> None:
-    entry.run_change({**converge.OPTIONS, **entry.CONSENT_OPTIONS}, converge.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

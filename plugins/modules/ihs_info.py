@@ -52,27 +52,11 @@ hardware:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import installed
-from ..module_utils._services.ihs import server
-
-OPTIONS = {
-    "home": {"type": "str", "default": "/opt/IBM/HTTPServer"},
-    "config": {"type": "str"},
-    "unit": {"type": "str"},
-    **installed.LIST_OPTIONS,
-}
-
-
-def read(options: entry.Options) -> entry.Options:
-    found = server.describe(options["home"], options["config"], options["unit"])
-    return {
-        "ihs": {**found, "logged_errors": server.logged_errors(found["error_log"] or "")},
-        "certificates": installed.describe_all(options["certificates"]),
-    }
+from ..module_utils._services.ihs import server as step
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, read)
+    entry.run_query(step.OPTIONS, step.query)
 
 
 if __name__ == "__main__":

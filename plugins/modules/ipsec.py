@@ -47,11 +47,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._stack import ipsec
+from ..module_utils._stack import ipsec as step
 
 
 def main() -> None:
-    entry.run_change(ipsec.OPTIONS, ipsec.converge)
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ description:
     puts everything back.
 extends_documentation_fragment:
   - zlinux.crypto.common
+  - zlinux.crypto.common.described
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.service
@@ -105,11 +106,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._services.java import converge
+from ..module_utils._services.java import converge as step
 
 
 def main() -> None:
-    entry.run_change({**converge.OPTIONS, **entry.CONSENT_OPTIONS}, converge.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

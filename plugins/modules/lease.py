@@ -9,8 +9,8 @@ short_description: Give up this run's lease on the host
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - A run takes a lease with its first change to a host, and other runs wait for it. The collection's playbooks end
-    with this module.
+  - Internal. A run takes a lease with its first change to a host, and other runs wait for it. The collection's
+    playbooks end with this module.
   - Without it the lease expires after C(zlinux_lease_seconds), or passes at once to the next run from the same
     controller.
   - It also prunes the journal and the token backups.

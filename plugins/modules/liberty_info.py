@@ -63,17 +63,11 @@ hardware:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._services.liberty import installation
-
-OPTIONS = {"servers": {"type": "list", "elements": "dict", "required": True, "options": installation.SERVER_OPTIONS}}
-
-
-def read(options: entry.Options) -> entry.Options:
-    return {"servers": {server["name"]: installation.describe(server) for server in options["servers"]}}
+from ..module_utils._services.liberty import installation as step
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, read)
+    entry.run_query(step.OPTIONS, step.query)
 
 
 if __name__ == "__main__":

@@ -99,26 +99,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.pkcs11.opencryptoki import KINDS
-from ..module_utils._stack import pkcsslotd
-
-SLOT_OPTIONS = {
-    "number": {"type": "int", "required": True},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "type": {"type": "str", "choices": list(KINDS)},
-    **{name: {"type": "str"} for name in pkcsslotd.SLOT_SETTINGS},
-}
-OPTIONS = {
-    "token_types": {"type": "list", "elements": "str", "choices": list(KINDS), "default": [], "no_log": False},
-    "members": {"type": "list", "elements": "str", "default": []},
-    "statistics": {"type": "bool"},
-    "slots": {"type": "list", "elements": "dict", "default": [], "options": SLOT_OPTIONS},
-    **entry.CONSENT_OPTIONS,
-}
+from ..module_utils._stack import pkcsslotd as step
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, pkcsslotd.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

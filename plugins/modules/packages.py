@@ -9,9 +9,11 @@ short_description: Install parts of the crypto stack under the distribution's pa
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Installs what is missing through apt, dnf or zypper. It never upgrades or removes on request, and needs no facts.
+  - Internal. Installs what is missing through apt, dnf or zypper. It never upgrades or removes on request, and needs no
+    facts.
 extends_documentation_fragment:
   - zlinux.crypto.common
+  - zlinux.crypto.common.described
   - zlinux.crypto.common.change
 options:
   components:
@@ -45,14 +47,12 @@ actions:
   elements: str
 """
 
-from ..module_utils._engine import packages
+from ..module_utils._engine import packages as step
 from ..module_utils._jobs import entry
-
-OPTIONS = {"components": {"type": "list", "elements": "str", "required": True, "choices": packages.COMPONENTS}}
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, lambda change, options: packages.converge(change, options["components"]))
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

@@ -45,11 +45,11 @@ actions:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import converge
+from ..module_utils._keys.certificates import converge as step
 
 
 def main() -> None:
-    entry.run_change(converge.OPTIONS, lambda change, options: converge.converge(change, options["certificates"]))
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

@@ -76,18 +76,11 @@ actions:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.pkcs11 import discovery, setup
-
-TOKEN_OPTIONS = {
-    **discovery.LOGIN_OPTIONS,
-    "so_pin": discovery.PIN_OPTION,
-    "prove_pin": {"type": "bool", "default": False},
-}
-OPTIONS = {"tokens": {"type": "list", "elements": "dict", "required": True, "no_log": False, "options": TOKEN_OPTIONS}}
+from ..module_utils._keys.pkcs11 import setup as step
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, lambda change, options: setup.converge(change, options["tokens"]))
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

@@ -67,11 +67,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._stack.channel import qeth, qeth_plan
+from ..module_utils._stack.channel import qeth as step
 
 
 def main() -> None:
-    entry.run_change({**qeth_plan.OPTIONS, **entry.CONSENT_OPTIONS}, qeth.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

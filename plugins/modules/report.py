@@ -9,8 +9,8 @@ short_description: Merge host results into one report
 version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Writes C(report.html), C(report.json), C(junit.xml), C(report.csv) and C(findings.csv), and prints a short table.
-    Run it once.
+  - Internal. Writes C(report.html), C(report.json), C(junit.xml), C(report.csv) and C(findings.csv), and prints a short
+    table. Run it once.
   - It writes them in check mode too, since they are how a check run shows drift.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller

@@ -53,6 +53,11 @@ not_undone:
   returned: success
   type: list
   elements: str
+restarted:
+  description: The services that were stopped for it, and are now as they were before.
+  returned: success
+  type: list
+  elements: str
 obstacles:
   description: Those of RV(not_undone) that someone has to see to.
   returned: success

@@ -9,7 +9,7 @@ short_description: Keep track of a playbook's way through a fleet
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Serves the collection's playbooks. Its options and results may change with them.
+  - Internal. Serves the collection's playbooks. Its options and results may change with them.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:

@@ -13,9 +13,11 @@ description:
     handshakes. If those fail it restores the earlier files. A change that was interrupted is completed by the next run.
   - For a service that uses a token it writes the PIN files, if that PIN has been proved, and guards the unit's start
     and reload against a stale PIN.
-  - Files of an earlier call that are no longer listed are removed.
+  - Files that an earlier call of the same O(owner) listed, and this one does not, are removed. What a role or another
+    owner has on the unit stays, and their endpoints are proved too.
 extends_documentation_fragment:
   - zlinux.crypto.common
+  - zlinux.crypto.common.described
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.service
@@ -30,6 +32,14 @@ options:
       - In it, and in the files, the paths of O(files) stand for temporary candidates.
     type: list
     elements: str
+  main_config:
+    description:
+      - For a server that includes its files by a pattern. O(validate) is given a copy of the file C(path), in which the
+        text C(replace) has become the text C(by).
+    type: dict
+  owner:
+    description: Keeps apart several tasks on one unit. Tasks without it count as one owner.
+    type: str
   interface:
     description: How the service reaches its token or the cards, for the report.
     type: str
@@ -70,14 +80,19 @@ pending:
   returned: always
   type: list
   elements: dict
+down:
+  description: The services that also failed with their previous configuration.
+  returned: if there are any
+  type: list
+  elements: str
 """
 
-from ..module_utils._engine import service_request
+from ..module_utils._engine import service_request as step
 from ..module_utils._jobs import entry
 
 
 def main() -> None:
-    entry.run_change({**service_request.OPTIONS, **entry.CONSENT_OPTIONS}, service_request.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

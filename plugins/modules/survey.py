@@ -5,35 +5,27 @@
 
 DOCUMENTATION = r"""
 module: survey
-short_description: Find in one call which roles have nothing to do on a host
+short_description: Find which roles have nothing to do on a host
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Runs the code of several roles in check mode, so that C(zlinux.crypto.site) can pass over those that are converged.
-  - Serves that playbook. Its action plugin fills in the options from the inventory, and they may change with it.
+  - Internal. It reads the roles' tasks and makes their calls many at a time, so that C(zlinux.crypto.site) can pass
+    over the roles before the first that has work.
+  - Of its options only O(roles) is read. The others are accepted and ignored.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.tokens
   - zlinux.crypto.keys.certificates
 options:
   roles:
-    description: The roles, in order. None after the first that has work to do is looked at.
+    description: The roles, in order. By default those that the inventory switches on.
     type: list
     elements: str
-    required: true
-    choices: [opencryptoki, pkcs11_token, pkcs11_certificate]
-  components:
-    description: What those roles and httpd need installed.
-    type: list
-    elements: str
-    required: true
-  opencryptoki:
-    description: The options of M(zlinux.crypto.opencryptoki).
-    type: dict
-  apache:
-    description: The options of M(zlinux.crypto.apache_info), if its answer is wanted too.
-    type: dict
+  components: {description: Ignored., type: list, elements: str}
+  opencryptoki: {description: Ignored., type: dict}
+  apache: {description: Ignored., type: dict}
+  tokens: {required: false}
+  certificates: {required: false}
 """
 
 EXAMPLES = r"""
@@ -48,24 +40,3 @@ converged:
   type: list
   elements: str
 """
-
-from ..module_utils._jobs import entry, survey
-from ..module_utils._keys.certificates import converge as certificates
-from ..module_utils._keys.pkcs11 import discovery
-
-OPTIONS = {
-    **discovery.LIST_OPTIONS,
-    **certificates.OPTIONS,
-    "roles": {"type": "list", "elements": "str", "required": True, "choices": survey.ROLES},
-    "components": {"type": "list", "elements": "str", "required": True},
-    "opencryptoki": {"type": "dict"},
-    "apache": {"type": "dict"},
-}
-
-
-def main() -> None:
-    entry.run_change(OPTIONS, survey.survey)
-
-
-if __name__ == "__main__":
-    main()

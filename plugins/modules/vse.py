@@ -105,11 +105,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._services.vse import decks
+from ..module_utils._services.vse import decks as step
 
 
 def main() -> None:
-    entry.run_change(decks.OPTIONS, decks.converge)
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

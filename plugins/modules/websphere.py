@@ -14,6 +14,7 @@ description:
   - A setting that is not given is left alone. Changing a running server needs V(restart_application_servers).
 extends_documentation_fragment:
   - zlinux.crypto.common
+  - zlinux.crypto.common.described
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.java
@@ -179,11 +180,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._services.websphere import converge
+from ..module_utils._services.websphere import converge as step
 
 
 def main() -> None:
-    entry.run_change({**converge.OPTIONS, **entry.CONSENT_OPTIONS}, converge.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

@@ -80,11 +80,11 @@ pending:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._stack.zcrypt import converge, settings
+from ..module_utils._stack.zcrypt import converge as step
 
 
 def main() -> None:
-    entry.run_change({**settings.OPTIONS, **entry.CONSENT_OPTIONS}, converge.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

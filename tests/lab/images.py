@@ -1,16 +1,19 @@
 """The lab's images, each built once and cached under the hash of its recipe."""
 
+import contextlib
 import fcntl
+import functools
 import hashlib
 import os
 import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import BUILD, artifacts, distributions, emulated
+from . import BUILD, OWNER, artifacts, distributions, emulated
 from .podman import is_installed, limits, podman
 
 REPOSITORY = "localhost/zlinux-lab"
@@ -38,6 +41,11 @@ RECIPES = {
     "debian13-stack": Recipe(
         "trixie",
         "opencryptoki softhsm2 apache2 libengine-pkcs11-openssl pkcs11-provider openssl opensc strace curl",
+        parent="debian13",
+    ),
+    "debian13-nginx": Recipe(
+        "trixie",
+        "opencryptoki softhsm2 nginx libengine-pkcs11-openssl pkcs11-provider openssl opensc curl",
         parent="debian13",
     ),
     "debian13-java": Recipe("trixie", "default-jdk-headless unzip ethtool udev", parent="debian13-stack"),
@@ -75,9 +83,7 @@ def ensure(name: str) -> str:
     script += unpacking + "".join(f"\n# {each}" for each in coordinates)
     emulation = emulated.recipe_text() if recipe.borrows_systemd else ""
     image = _tag(name, f"{recipe} {parent} {script} {emulation}")
-    BUILD.mkdir(exist_ok=True)
-    with open(BUILD / f"image-{name}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with _building(image):
         if podman("images", "--quiet", image):
             return image
         duration = "some minutes" if recipe.architecture else "a minute"
@@ -104,10 +110,25 @@ def remove_all() -> None:
 def _ensure_official(name: str) -> str:
     source, script = distributions.recipe(name, SETUP.read_text())
     image = _tag(name, f"{source} {script}")
-    if not podman("images", "--quiet", image):
-        print(f"Building the image {name} from {source}. That takes a minute, once.", flush=True)
-        _customise(source, script, image)
+    with _building(image):
+        if not podman("images", "--quiet", image):
+            print(f"Building the image {name} from {source}. That takes a minute, once.", flush=True)
+            _customise(source, script, image)
     return image
+
+
+@contextlib.contextmanager
+def _building(image: str) -> Iterator[None]:
+    """The lock lies in Podman's store, so that every checkout that shares the images shares it too."""
+    BUILD.mkdir(exist_ok=True)
+    with open(_store() / f"zlinux-lab-{image.rpartition(':')[2]}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+@functools.cache
+def _store() -> Path:
+    return Path(podman("info", "--format={{.Store.GraphRoot}}"))
 
 
 def _tag(name: str, recipe: str) -> str:
@@ -119,7 +140,7 @@ def _install(packages: str) -> str:
 
 
 def _customise(source: str, script: str, image: str, *options: str) -> None:
-    builder = "zlinux-lab-build-" + image.rpartition(":")[2]
+    builder = f"zlinux-lab-build-{OWNER}-{image.rpartition(':')[2]}"
     try:
         settings = ["--replace", f"--name={builder}", "--env=DEBIAN_FRONTEND=noninteractive", *limits()]
         podman("run", *settings, *options, source, "/bin/sh", "-euc", script)
@@ -132,16 +153,20 @@ def _base(recipe: Recipe) -> str:
     """From mmdebstrap on Debian and Ubuntu. Elsewhere, or with LAB_OFFICIAL_IMAGES=1, Debian's official image."""
     suite, foreign = recipe.suite, [f"--arch={recipe.architecture}"] if recipe.architecture else []
     base = _tag(f"base-{suite}", f"{foreign} {recipe.packages}")
-    if podman("images", "--quiet", base):
-        return base
+    with _building(base):
+        if not podman("images", "--quiet", base):
+            _build_base(recipe, foreign, base)
+    return base
+
+
+def _build_base(recipe: Recipe, foreign: list[str], base: str) -> None:
     if os.environ.get("LAB_OFFICIAL_IMAGES") or not (shutil.which("mmdebstrap") and shutil.which("apt-config")):
-        _customise(podman("pull", "--quiet", *foreign, f"debian:{suite}"), _install(recipe.packages), base)
-        return base
+        _customise(podman("pull", "--quiet", *foreign, f"debian:{recipe.suite}"), _install(recipe.packages), base)
+        return
     with tempfile.TemporaryDirectory(dir=BUILD) as folder:
         tarball = f"{folder}/root.tar"
-        mmdebstrap(suite, Path(tarball), "--variant=apt", f"--include={recipe.packages}", *foreign)
+        mmdebstrap(recipe.suite, Path(tarball), "--variant=apt", f"--include={recipe.packages}", *foreign)
         podman("import", "--quiet", "--change=ENV PATH=/usr/sbin:/usr/bin:/sbin:/bin", tarball, base)
-    return base
 
 
 def mmdebstrap(suite: str, target: Path, *contents: str) -> None:

@@ -53,7 +53,7 @@ def resolve(written: Record) -> Record:
         "certificates": inventory.certificates(),
         "suites": inventory.cipher_suites(),
         "endpoints": inventory.endpoints(),
-        "servers": {"apache": inventory.apache_sites, **inventory.servers},
+        "servers": {role: service.entries for role, service in inventory.services.items()},
         **{part.__name__: part(variables.get) for part in (hardware.zcrypt, hardware.ibmca)},
         **{part.__name__: part(variables.get) for part in (system.db2, system.qeth, system.dasd, system.vse)},
     }

@@ -13,6 +13,8 @@ from typing import Any
 
 import yaml
 
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import description_for
+
 from . import CHECKOUT, controller, hosts
 
 ON_HOST = Path(__file__).with_name("on_host")
@@ -92,6 +94,7 @@ class Host:
 
     def module(self, name: str, /, check: bool = False, kill_at: int = 0, under: str = "", **options: Any) -> Record:
         """The real module without a controller, which is many times quicker. {"killed": True} if it gave no result."""
+        options = {**description_for(name, options), **options}  # as its action plugin would
         arguments = {"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check, "_ansible_diff": True}}
         done = self.run(f"{under} {self.tool('run_module.py')} {name} {kill_at}", json.dumps(arguments).encode())
         if not done.stdout.strip() and b"Traceback" not in done.stderr:

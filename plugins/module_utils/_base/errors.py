@@ -12,3 +12,8 @@ class NotSetUp(HostError):
 
 class ParseError(HostError):
     """The text is not what the parser reads."""
+
+
+def cause(failure: Exception) -> str:
+    """Also of one that nobody foresaw."""
+    return str(failure) if isinstance(failure, (HostError, OSError)) else f"{type(failure).__name__}: {failure}"

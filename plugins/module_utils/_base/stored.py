@@ -13,6 +13,7 @@ class Traits(TypedDict):
     consent: str  # to restart it
     library: str  # OpenSSL, JSSE or GSKit
     warm_up_seconds: int  # for which its port may be open before it can serve
+    check_logs_in: bool  # checking its configuration does, so the guard goes before that
     key_store: bool  # it serves from a store that only its role can rebuild
 
 
@@ -60,3 +61,53 @@ class Service(Share, OptionalInService):
     user: Optional[str]
     interface: Optional[str]
     libica: bool
+
+
+class OptionalInEntry(TypedDict, total=False):
+    unit: str  # that it belongs to
+
+
+class Entry(OptionalInEntry):
+    """Of the journal. Each type has further keys."""
+
+    type: str
+    run: str
+    number: int
+
+
+class FileSide(TypedDict):
+    mode: Optional[int]
+    uid: Optional[int]
+    gid: Optional[int]
+    context: Optional[str]
+    link: Optional[str]
+    sha256: Optional[str]  # null for a link or a secret
+
+
+class FileEntry(Entry):
+    path: str
+    secret: bool
+    before: Optional[FileSide]
+    after: Optional[FileSide]
+
+
+class OptionalInRun(TypedDict, total=False):
+    sequence: int
+    folded: List[str]  # the runs that pruning has put into this one
+
+
+class Run(OptionalInRun):
+    run: str
+    started: str
+    entries: List[Entry]
+
+
+class Debt(TypedDict):
+    """A restart that is owed, from before a service is disturbed until it has been proved."""
+
+    unit: str
+    was_active: bool
+    dependents: List[str]
+    entries: List[Entry]  # to undo if it fails
+    scripts: Record
+    pins: Dict[str, List[str]]  # by token, those that its PIN files held

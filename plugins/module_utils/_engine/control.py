@@ -113,9 +113,10 @@ def find(name: str, scripts: Optional[Record] = None) -> Server:
     if not name.endswith(SUFFIX):
         return Server(name)
     entry = registry.service(name)
-    if scripts is None and entry is None:
+    scripts = scripts or (entry and {**entry["scripts"], "log": entry.get("log")})
+    if not scripts:
         raise HostError(f"{registry.path(name)} is missing, so it is not known how to start {name}.")
-    return ScriptedServer(name, scripts or {**(entry or {})["scripts"], "log": (entry or {}).get("log")})
+    return ScriptedServer(name, scripts)
 
 
 def quote_log(path: Optional[str]) -> str:

@@ -22,12 +22,13 @@ CLIENTS, HANDSHAKES = 10, 20
 def require_serving(unit: str, scripts: Optional[Record] = None) -> None:
     """Judges the unit by its registry entry, which is swapped and put back along with its files."""
     server = control.find(unit, scripts)
-    entry = registry.service(unit) or {}
-    for endpoint in entry.get("endpoints", []):
+    entry = registry.service(unit)
+    warm_up = entry["traits"]["warm_up_seconds"] if entry else 0
+    for endpoint in map(dict, entry["endpoints"] if entry else []):
         _wait_for_port(server, endpoint)
         tls = client.Client(clean_client.target_of(endpoint, HANDSHAKE_SECONDS))
-        # These open the port before their key store. A JVM logs in once, so asking again costs no try.
-        deadline = time.monotonic() + (HANDSHAKE_SECONDS if entry.get("product") in ("liberty", "websphere") else 0)
+        # Some open the port before their key store. They log in once, so asking again costs no try.
+        deadline = time.monotonic() + warm_up
         while time.monotonic() < deadline and "error" in tls.handshake():
             time.sleep(1)
         # One alone first: if a handshake makes a worker log in and that fails, it costs one try and not ten.

@@ -1,27 +1,32 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Services that stand still while something beneath them changes: a PIN, a key, or all their files at once."""
 
-from typing import Iterable, List, Optional
+from typing import Iterable, List, Optional, Sequence
 
 from .._base.errors import HostError
+from .._base.stored import Debt
+from .._keys.pkcs11 import pin_handover
 from .._keys.pkcs11.opencryptoki import UNIT as PKCSSLOTD
-from .._ledger import records
+from .._ledger import debts, registry
 from .._ledger.changes import Change
-from .._system import disk, systemd
-from . import control, health, transaction
+from .._system import systemd
+from . import control, health
+
+RUN_AS_BEFORE = "It was put back, and the services run as before."
 
 
 class Outage:
     """Each stopped service is owed a restart on disk, so the next run of any playbook knows that it was running."""
 
-    def __init__(self, units: Iterable[str]) -> None:
+    def __init__(self, change: Change, units: Iterable[str], were_running: Sequence[str] = ()) -> None:
+        self._change = change
         self._servers: List[control.Server] = []  # in the order in which to start them
         self.interrupted = False
-        for unit in sorted(set(units), key=lambda unit: (unit != PKCSSLOTD, unit)):
-            debt = records.load(transaction.owed_path(unit)) or {}
-            server = control.find(unit, debt.get("scripts"))
-            self.interrupted = self.interrupted or bool(debt.get("was_active"))
-            if debt.get("was_active") or server.status().active:
+        for unit in sorted({*units, *were_running}, key=lambda unit: (unit != PKCSSLOTD, unit)):
+            debt = debts.load(unit)
+            server, was_active = control.find(unit, debt and debt["scripts"]), debt and debt["was_active"]
+            self.interrupted = self.interrupted or bool(was_active)
+            if was_active or unit in were_running or server.status().active:
                 self._servers.append(server)
 
     @property
@@ -32,15 +37,13 @@ class Outage:
     def summary(self) -> str:
         return f", and restart {', '.join(self.units)}" if self._servers else ""
 
-    def missing_consent(self, change: Change) -> Optional[str]:
-        needs = {transaction.restart_consent(server.name) for server in self._servers if server.status().active}
-        refused = sorted(needs - set(change.allowed))
-        return " and ".join(refused) + " in zlinux_allow" if refused else None
+    def missing_consent(self) -> Optional[str]:
+        running = [server.name for server in self._servers if server.status().active]
+        return self._change.missing_consent(sorted(map(registry.consent_to_restart, running)))
 
     def stop(self) -> None:
         for server in self._servers:
-            debt = records.load(transaction.owed_path(server.name)) or transaction.new_debt(server.name, True)
-            records.save(transaction.owed_path(server.name), {**debt, "was_active": True, "scripts": server.scripts})
+            debts.save({**(debts.load(server.name) or new_debt(server, True)), "was_active": True})
         for server in reversed(self._servers):
             server.stop()
 
@@ -50,10 +53,12 @@ class Outage:
         failures = []
         for server in self._servers:
             try:
+                self._change.down.add(server.name)
                 if server.name not in leave_stopped:
                     server.start()
                     health.require_serving(server.name, server.scripts)
-                disk.remove(transaction.owed_path(server.name))
+                self._change.down.remove(server.name)
+                debts.settle(server.name)
             except HostError as failure:
                 failures.append(str(failure))
         if failures:
@@ -64,5 +69,25 @@ class Outage:
         try:
             self.start()
         except HostError as failure:
-            return f"It was put back, but {transaction.BROKEN} that way either ({failure})."
-        return "It was put back, and the services run as before."
+            return self.why_down(failure)
+        return RUN_AS_BEFORE
+
+    def why_down(self, failure: Exception) -> str:
+        down = sorted(self._change.down)
+        logs = "".join(f" See `journalctl -u {unit}`." for unit in down if not unit.endswith(control.SUFFIX))
+        return f"{' and '.join(down)} is down: it also failed with its previous configuration ({failure}).{logs}"
+
+
+def new_debt(server: control.Server, active: bool, dependents: Sequence[str] = ()) -> Debt:
+    """It keeps the service's PINs, since the change may remove the only files that hold them."""
+    entry = registry.service(server.name)
+    return {
+        "unit": server.name,
+        "was_active": active,
+        "dependents": [other for other in dependents if control.find(other).status().active],
+        "entries": [],
+        "scripts": server.scripts,
+        "pins": {used["id"]: [pin.hex() for pin in pin_handover.held(used)] for used in entry["tokens"]}
+        if entry
+        else {},
+    }

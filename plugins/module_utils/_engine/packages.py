@@ -21,7 +21,12 @@ CHOICES = {
 }
 # For these, a second that is installed will do. SUSE's two packages of ibmca hold the same files.
 EITHER = ("ibmca", "db2")
-COMPONENTS = [*distributions.DEBIAN.packages, *CHOICES]
+# The last is released, and stands for the packages in a description.
+COMPONENTS = [*distributions.DEBIAN.packages, *CHOICES, "httpd"]
+OPTIONS: Record = {
+    "components": {"type": "list", "elements": "str", "required": True, "choices": COMPONENTS},
+    **distributions.DESCRIPTION_OPTION,
+}
 IBM_Z_ONLY = {
     "ica_token": "The ICA token",
     "ep11_token": "The EP11 token",
@@ -92,8 +97,9 @@ def missing(names: Sequence[str]) -> List[str]:
     return _manager(distributions.family()).missing(names)
 
 
-def converge(change: Change, components: Sequence[str]) -> Record:
-    family = distributions.family()
+def converge(change: Change, options: Record) -> Record:
+    family, description = distributions.family(), options["description"]
+    service = distributions.platform_of(description) if description or COMPONENTS[-1] in options["components"] else {}
     manager = _manager(family)
 
     def choose(component: str) -> str:
@@ -111,16 +117,17 @@ def converge(change: Change, components: Sequence[str]) -> Record:
         # Asking what is on offer refreshes the package lists, which check mode must not.
         return preferred if not manager.missing(names) or change.check_mode or manager.offers(names[0]) else fallback
 
-    chosen = [choose(component) for component in components]
-    tools = [distributions.SEMANAGE_PACKAGE] if "httpd" in chosen and selinux.is_in_use() else []
-    wanted = sorted({*tools, *(name for component in chosen for name in family.packages[component])})
+    chosen = [choose(component) for component in options["components"] if component != COMPONENTS[-1]]
+    tools = [distributions.SEMANAGE_PACKAGE] if "selinux" in description and selinux.is_in_use() else []
+    wanted = sorted(
+        {*tools, *service.get("packages", []), *(name for component in chosen for name in family.packages[component])}
+    )
     absent = manager.missing(wanted) if wanted else []
     if absent:
         change.show("packages", "", "".join(name + "\n" for name in absent))
     if absent and change.begin("install " + ", ".join(absent)):
         change.journal.record("packages", names=absent)
         manager.install(absent)
-        for component, unit in family.after_install.items():
-            if component in chosen:
-                systemd.start(unit)
+        for unit in service.get("after_install", []):
+            systemd.start(unit)
     return {"packages": wanted}

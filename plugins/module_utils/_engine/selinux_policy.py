@@ -1,31 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What httpd needs of SELinux's policy: its ports, lasting labels on our folders, and booleans.
+"""What a service needs of SELinux's policy: its ports, lasting labels on our folders, and booleans.
 
 A port or folder that the administrator has labelled is left alone, and the mode is never changed.
 """
 
-import contextlib
 import os
 import re
 import shlex
-from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 from urllib.parse import urlsplit
 
 from .._base.errors import HostError
+from .._base.options import SelinuxNeeds, ServiceOptions
 from .._base.shapes import Record
 from .._keys.pkcs11 import discovery
 from .._ledger.changes import Change
 from .._system import commands, distributions, selinux
 
-# Without these they would be etc_t, which nearly every confined service may read.
-FOLDER_TYPES = {"/etc/zlinux-crypto/apache": "httpd_config_t", "/etc/zlinux-crypto/certificates": "cert_t"}
-# httpd may listen on these, and relay to them.
-WEB_PORT_TYPES = ("http_port_t", "http_cache_port_t")
 # semanage builds the whole policy anew at each change.
 COMMIT_SECONDS = 900
 
 
 class Needs(NamedTuple):
+    described: SelinuxNeeds
     ports: Sequence[int] = ()
     backend_ports: Sequence[int] = ()
     opencryptoki: bool = False
@@ -49,23 +46,35 @@ class Policy(NamedTuple):
         holding = [(len(span), kind) for span, kind in self.ports if port in span]
         return [kind for size, kind in holding if size == min(holding)[0]]
 
-    def is_web_port(self, port: int) -> bool:
-        return any(kind in WEB_PORT_TYPES for kind in self.port_types(port))
+    def allows(self, needs: Needs, port: int) -> bool:
+        return any(kind in needs.described["port_types"] for kind in self.port_types(port))
 
 
-@contextlib.contextmanager
-def allowing(change: Change, unit: str, options: Record) -> Iterator[None]:
-    """Around a change by `service_config`. If that fails, the policy is put back too."""
-    first = len(change.journal.recorded)
-    if options["endpoints"] and selinux.is_in_use() and unit == distributions.family().httpd.unit:
-        _converge(change, needs_of(options, change.check_mode))
-    entries = change.journal.recorded[first:]
-    try:
-        yield
-    except (HostError, OSError):
-        if entries:
-            change.journal.undo(entries, {"selinux": undo})
-        raise
+def converge(change: Change, options: ServiceOptions) -> None:
+    described = options["description"].get("selinux")
+    if not (described and options["endpoints"] and selinux.is_in_use()):
+        return
+    needs, policy = _needs(described, options, change.check_mode), _read()
+    if policy is None:
+        if change.begin(f"allow the ports and folders of {options['unit']} in SELinux"):
+            raise HostError(
+                f"This host uses SELinux, and semanage is missing. Install {distributions.SEMANAGE_PACKAGE}."
+            )
+        return
+    for port in needs.ports:
+        if not policy.allows(needs, port) and ("port", str(port)) in policy.local:
+            kind = policy.local["port", str(port)]
+            change.warnings.append(
+                f"Port {port} keeps the SELinux type {kind}, which the service may not be allowed to use."
+            )
+    settings = plan(needs, policy)
+    if not settings:
+        return
+    shown = [" ".join(setting) for setting in settings]
+    change.show("SELinux", "", "".join(line + "\n" for line in shown))
+    if change.begin("set in SELinux: " + ", ".join(shown)):
+        change.journal.record("selinux", settings=[dict(setting._asdict()) for setting in settings])
+        _commit([_command(setting, policy) for setting in settings])
 
 
 def undo(entry: Record) -> None:
@@ -76,27 +85,27 @@ def undo(entry: Record) -> None:
     _commit([lines[each["kind"]].format(each["name"]) for each in made])
 
 
-def needs_of(options: Record, check_mode: bool) -> Needs:
+def _needs(described: SelinuxNeeds, options: ServiceOptions, check_mode: bool) -> Needs:
     text = "\n".join(each["content"] or "" for each in options["files"])
-    backends = [urlsplit(url) for url in re.findall(r'(?m)^\s*ProxyPass +\S+ +"?(https?://[^"\s]+)', text)]
+    backends = [urlsplit(url) for url in re.findall(described["backends"], text, re.MULTILINE)]
+    tokens = [discovery.locate_or_predict(use["token"], check_mode) for use in options["tokens"]]
     return Needs(
+        described,
         ports=[endpoint["port"] for endpoint in options["endpoints"]],
         backend_ports=[url.port or (443 if url.scheme == "https" else 80) for url in backends],
-        opencryptoki=any(
-            discovery.locate_or_predict(use["token"], check_mode).uses_pkcsslotd for use in options["tokens"]
-        ),
+        opencryptoki=any(token.uses_pkcsslotd for token in tokens),
     )
 
 
 def plan(needs: Needs, policy: Policy) -> List[Setting]:
     """A boolean that this policy does not have is left out."""
-    booleans = {"httpd_use_opencryptoki"} if needs.opencryptoki else set()
-    if needs.backend_ports and not policy.booleans.get("httpd_can_network_connect"):
-        narrow = all(policy.is_web_port(port) for port in needs.backend_ports)
-        booleans.add("httpd_can_network_relay" if narrow else "httpd_can_network_connect")
+    named, port_type = needs.described["booleans"], needs.described["port_types"][0]
+    booleans = {named["opencryptoki"]} if needs.opencryptoki else set()
+    if needs.backend_ports and not policy.booleans.get(named["connect"]):
+        booleans.add(named["relay" if all(policy.allows(needs, port) for port in needs.backend_ports) else "connect"])
     labels = [
-        *(Setting("port", str(port), "http_port_t") for port in sorted({*needs.ports}) if not policy.is_web_port(port)),
-        *(Setting("fcontext", folder + "(/.*)?", kind) for folder, kind in FOLDER_TYPES.items()),
+        *(Setting("port", str(port), port_type) for port in sorted({*needs.ports}) if not policy.allows(needs, port)),
+        *(Setting("fcontext", folder + "(/.*)?", kind) for folder, kind in needs.described["folders"].items()),
     ]
     switches = [Setting("boolean", name, "on") for name in sorted(booleans) if policy.booleans.get(name) is False]
     return [label for label in labels if (label.kind, label.name) not in policy.local] + switches
@@ -134,28 +143,6 @@ def _read() -> Optional[Policy]:
     return Policy(ports, booleans, parse_export(_semanage("export")))
 
 
-def _converge(change: Change, needs: Needs) -> None:
-    policy = _read()
-    if policy is None:
-        if change.begin("allow httpd's ports and folders in SELinux"):
-            raise HostError(
-                f"This host uses SELinux, and semanage is missing. Install {distributions.SEMANAGE_PACKAGE}."
-            )
-        return
-    for port in needs.ports:
-        if not policy.is_web_port(port) and ("port", str(port)) in policy.local:
-            kind = policy.local["port", str(port)]
-            change.warnings.append(f"Port {port} keeps the SELinux type {kind}, which httpd may not be allowed to use.")
-    settings = plan(needs, policy)
-    if not settings:
-        return
-    described = [" ".join(setting) for setting in settings]
-    change.show("SELinux", "", "".join(line + "\n" for line in described))
-    if change.begin("set in SELinux: " + ", ".join(described)):
-        change.journal.record("selinux", settings=[dict(setting._asdict()) for setting in settings])
-        _commit([_command(setting, policy) for setting in settings])
-
-
 def _command(setting: Setting, policy: Policy) -> str:
     if setting.kind == "port":
         shipped = any(list(span) == [int(setting.name)] for span, _kind in policy.ports if len(span) == 1)
@@ -170,7 +157,7 @@ def _commit(lines: List[str]) -> None:
     if not lines:
         return
     commands.run(["semanage", "import"], stdin="\n".join(lines).encode() + b"\n", timeout=COMMIT_SECONDS)
-    for folder in filter(os.path.isdir, FOLDER_TYPES):
+    for folder in filter(os.path.isdir, re.findall(r"'(/.*)\(/", "\n".join(lines))):
         commands.run(["restorecon", "-R", folder])
 
 

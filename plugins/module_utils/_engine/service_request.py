@@ -2,11 +2,11 @@
 """From the options of `service_config` to a service change: rendered files, PIN files, the guard and the probe."""
 
 import os
-import shlex
-import sys
-from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, List, NamedTuple, Optional, Tuple, cast
 
+from .._base import stored
 from .._base.errors import HostError
+from .._base.options import Endpoint, File, ServiceOptions
 from .._base.shapes import Record
 from .._base.x509 import certificates
 from .._hardware import ap, card_device, openssl
@@ -14,13 +14,13 @@ from .._keys.pkcs11 import discovery, guard_bundle, pin_files, pin_handover, pin
 from .._keys.pkcs11.token import Token
 from .._ledger import records, registry
 from .._ledger.changes import Change
-from .._system import disk, systemd
+from .._system import disk, distributions
 from .._system.disk import FileState
-from . import control, health, selinux_policy, transaction
+from . import control, drop_ins, health, selinux_policy, transaction
+from .outage import Outage
+from .transaction import Files
+from .undo import restoring
 
-Files = Dict[str, Optional[FileState]]
-
-GUARD_DROP_IN, CARDS_DROP_IN = "zlinux-crypto-token", "zlinux-crypto-cards"
 FILE_OPTIONS = {
     "path": {"type": "str", "required": True},
     "content": {"type": "str"},
@@ -61,11 +61,14 @@ SERVICE_OPTIONS: Dict[str, Record] = {
     "tokens": {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": TOKEN_OPTIONS},
     "user": {"type": "str"},
     "log": {"type": "path"},
+    **distributions.DESCRIPTION_OPTION,
 }
 OPTIONS: Dict[str, Record] = {
     **SERVICE_OPTIONS,
     "unit": {"type": "str", "required": True},
     "validate": {"type": "list", "elements": "str"},
+    "main_config": {"type": "dict"},
+    "owner": {"type": "str"},
     "interface": {"type": "str"},
     "libica": {"type": "bool", "default": False},
     "needs": {"type": "list", "elements": "str", "default": []},
@@ -80,84 +83,133 @@ class Extra(NamedTuple):
     notes: Record = {}  # for the registry
 
 
-def converge(change: Change, options: Record) -> Record:
-    service = prepare(change, options, Extra())
-    with selinux_policy.allowing(change, service.unit, options):
+def converge(change: Change, given: Record) -> Record:
+    service, options = prepare(change, given, Extra()), _completed(given)
+    first = len(change.journal.recorded)
+    selinux_policy.converge(change, options)
+    allowed = change.journal.recorded[first:]
+    try:
         transaction.converge(change, service)
+    except Exception:
+        if allowed:
+            restoring.after_failure(change, allowed, Outage(change, []), {})
+        raise
     return {}
 
 
 def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
-    options = {**{name: option.get("default") for name, option in OPTIONS.items()}, **given}
-    scripts = options["scripts"]
+    options = _completed(given)
+    scripts, logs_in = options["scripts"], _traits(options)["check_logs_in"]
     unit = control.full_name(options["unit"], scripts)
-    rendered = dict(_rendered(item) for item in options["files"])
-    shared = {path for path, item in zip(rendered, options["files"]) if item.get("shared") or item.get("block")}
-    files = {**rendered, **extra.own, **extra.shared}
-    previous = registry.service(unit) or {"files": [], "tokens": []}
-    if previous["files"] and previous.get("product") != options["product"]:
-        raise HostError(f"Another role of the collection already configures {unit}.")
-    uses = [(discovery.locate_or_predict(use["token"], change.check_mode), use) for use in options["tokens"]]
-    tokens = [token for token, _use in uses]
-    logins = [(token, pins.as_bytes(use["token"], "user_pin")) for token, use in uses]
+    files = {**dict(map(_rendered, options["files"])), **extra.own, **extra.shared}
+    shared = {*extra.shared, *(_rendered(item)[0] for item in options["files"] if item["shared"] or item["block"])}
+    tokens = [discovery.locate_or_predict(use["token"], change.check_mode) for use in options["tokens"]]
+    logins = [(token, pins.as_bytes(use["token"], "user_pin")) for token, use in zip(tokens, options["tokens"])]
 
     def require_proved_pins() -> None:
         for token, pin in logins:
             pins.require_proved(token, pin)
+            if logs_in:  # a refusal is remembered here, and would not be in the service's own check
+                pins.prove(token, pins.USER, pin)
 
-    for use in options["tokens"]:
+    for use, (_token, pin) in zip(options["tokens"], logins):
         wanted = [{**each, "path": _absolute(each["path"])} for each in use["pin_files"]]
-        files.update(pin_handover.files(wanted, pins.as_bytes(use["token"], "user_pin"), change.check_mode))
-    if tokens and not scripts:
-        files[_guard_drop_in_path(unit)] = FileState(_guard_drop_in(unit, tokens).encode(), mode=0o644)
-        change.write_file(guard_bundle.PATH, FileState(guard_bundle.build(), mode=0o644))
+        files.update(pin_handover.files(wanted, pin, change.check_mode))
     uses_cards = options["libica"] or any(token.type in ("ica", "cca", "ep11") for token in tokens)
-    if files and not scripts and os.path.exists(ap.DEVICE) and (uses_cards or openssl.uses_cards()):
-        files.update(_way_through_sandbox(unit))
-
-    entry = {
-        "unit": unit,
-        "user": options["user"],
-        "interface": options["interface"],
-        "libica": options["libica"] or any(token.type == "ica" for token in tokens),
-        "files": sorted(path for path, state in files.items() if state and path not in {*shared, *extra.shared}),
-        "tokens": [{**token.identity(), "pin_files": list(map(_set_only, use["pin_files"]))} for token, use in uses],
-        "endpoints": [_endpoint(endpoint, files) for endpoint in options["endpoints"]],
-        # An entry that differs means a restart, so what does not apply is left out.
-        **_set_only({"scripts": scripts, "product": options["product"], "log": options["product"] and options["log"]}),
-        **extra.notes,
-    }
-    files.update({path: None for path in previous["files"] if path not in files})
-    files[registry.path(unit)] = records.as_file(entry)
-    every_use = [*previous["tokens"], *options["tokens"]]
+    if (files or tokens) and not scripts and os.path.exists(ap.DEVICE) and (uses_cards or openssl.uses_cards()):
+        files.update(drop_ins.way_through_sandbox(unit))
+    guard = drop_ins.guard_path(unit)
+    ours = {path for path, state in files.items() if state and path not in shared}
+    own = _entry(unit, options, sorted(ours | ({guard} if tokens and not scripts else set())), tokens, files)
+    previous = registry.stored(unit)
+    entry = registry.joined(previous, cast(stored.Service, {**own, **extra.notes}))
+    before, after = registry.whole(previous or entry), registry.whole(entry)
+    if previous and previous["files"] and _are_rivals(previous, own):
+        raise HostError(f"Another role of the collection already configures {unit}.")
+    if tokens and not scripts:
+        files[guard] = drop_ins.guard(unit, after["tokens"], entry["traits"]["check_logs_in"])
+        change.write_file(guard_bundle.PATH, FileState(guard_bundle.build(), mode=0o644))
+    files.update({path: None for path in before["files"] if path not in {*files, *after["files"]}})
+    if not previous or _as_served(previous) != _as_served(entry):
+        files[registry.path(unit)] = records.as_file(entry)
+    elif previous != entry:
+        change.write_file(registry.path(unit), records.as_file(entry))
     needed = {*(token.group for token in tokens), card_device.group_for_access() if uses_cards else None}
-    groups = sorted(filter(None, needed)) if options["user"] else []
     return transaction.Service(
         unit=unit,
         files=files,
         prove=lambda: _prove(unit, scripts, options["log"]),
-        secret_files=frozenset(pin_file["path"] for use in every_use for pin_file in use["pin_files"]),
-        memberships=[(options["user"], group) for group in groups],
+        secret_files=frozenset(each["path"] for use in before["tokens"] + after["tokens"] for each in use["pin_files"]),
+        memberships=[(options["user"], group) for group in sorted(filter(None, needed)) if options["user"]],
         validate=options["validate"] or (),
+        main_config=options["main_config"],
         needs=options["needs"],
         before_change=require_proved_pins,
-        product=options["product"],
+        consent=entry["traits"]["consent"],
         scripts=scripts and {**scripts, "log": options["log"]},
     )
 
 
-def drop_in_paths(unit: str) -> List[str]:
-    """Of those that are added to the rendered files."""
-    return [systemd.drop_in_path(unit, name) for name in (GUARD_DROP_IN, CARDS_DROP_IN)]
+def as_role(options: Record, role: str) -> Record:
+    """For the module of a role, which stands for that role also when it is called without its description."""
+    traits = {**registry.traits_of(options["product"]), "role": role}
+    return {**options, "description": options["description"] or {"traits": traits}}
+
+
+def _completed(given: Record) -> ServiceOptions:
+    """Other modules give only the options that they need."""
+    options = {**{name: option.get("default") for name, option in OPTIONS.items()}, **given}
+    options["files"] = [{**dict.fromkeys(FILE_OPTIONS), **each} for each in options["files"]]
+    return cast(ServiceOptions, options)
+
+
+def _traits(options: ServiceOptions) -> stored.Traits:
+    return options["description"].get("traits") or registry.traits_of(options["product"])
+
+
+def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[Token], files: Files) -> stored.Service:
+    traits = _traits(options)
+    uses = [
+        {**token.identity(), "pin_files": list(map(_set_only, use["pin_files"]))}
+        for token, use in zip(tokens, options["tokens"])
+    ]
+    # An entry that differs means a restart, so what does not apply is left out.
+    optional = {
+        "scripts": options["scripts"],
+        "product": options["product"],
+        "log": options["product"] and options["log"],
+    }
+    return {
+        **cast(stored.OptionalInService, _set_only(optional)),
+        "unit": unit,
+        "owner": traits["role"] or options["owner"] or registry.USER,
+        "traits": traits,
+        "user": options["user"],
+        "interface": options["interface"],
+        "libica": options["libica"] or any(token.type == "ica" for token in tokens),
+        "files": paths,
+        "tokens": cast(List[stored.TokenUse], uses),
+        "endpoints": [_endpoint(endpoint, files) for endpoint in options["endpoints"]],
+    }
+
+
+def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
+    """Roles that use one TLS library can follow each other on a unit, as apache can follow ibmca."""
+    return bool(previous["traits"]["role"] and own["traits"]["role"] and previous.get("product") != own.get("product"))
+
+
+def _as_served(entry: stored.Service) -> Record:
+    """Without what only the collection reads, and so is no reason for a restart."""
+    return {key: value for key, value in registry.whole(entry).items() if key not in ("owner", "others", "traits")}
 
 
 def _set_only(record: Record) -> Record:
     return {key: value for key, value in record.items() if value is not None}
 
 
-def _rendered(item: Record) -> Tuple[str, Optional[FileState]]:
+def _rendered(item: File) -> Tuple[str, Optional[FileState]]:
     path = _absolute(item["path"])
-    if not item.get("block"):
+    if not item["block"]:
         return path, _file_state(item)
     path = os.path.realpath(path)
     return path, FileState(disk.encode(disk.with_block(disk.read_text(path) or "", item["content"])))
@@ -169,8 +221,8 @@ def _absolute(path: str) -> str:
     return path
 
 
-def _file_state(item: Record) -> Optional[FileState]:
-    if item.get("link"):
+def _file_state(item: File) -> Optional[FileState]:
+    if item["link"]:
         return FileState(link=item["link"])
     if item["content"] is None:
         return None
@@ -180,48 +232,13 @@ def _file_state(item: Record) -> Optional[FileState]:
         raise HostError(f"The mode of {item['path']} must be quoted octal digits, such as '0644'.") from None
 
 
-def _endpoint(endpoint: Record, files: Dict[str, Optional[FileState]]) -> Record:
+def _endpoint(endpoint: Endpoint, files: Files) -> stored.Endpoint:
     """Notes the fingerprint of the certificate that the endpoint has to serve."""
     path = endpoint["certificate_file"]
     state = files.get(path) or disk.read_state(path) if path else None
     chain = certificates.from_pem(state.content.decode("ascii", "replace")) if state else []
-    address = {key: endpoint[key] for key in ("name", "host", "port", "server_name")}
-    return {**address, "fingerprint": chain[0].fingerprint if chain else None}
-
-
-def _way_through_sandbox(unit: str) -> Dict[str, Optional[FileState]]:
-    """A hardened unit, such as recent Debian's for httpd, has no /dev/z90crypt and signs in software without a word.
-
-    Other units get no DeviceAllow, which would shut them out of every other device.
-    """
-    path = systemd.drop_in_path(unit, CARDS_DROP_IN)
-    settings = systemd.settings(unit, path)
-    limits = ("PrivateDevices", "ProtectClock", "DevicePolicy", "DeviceAllow")
-    values = [value for name in limits for value in settings.get(name, [])[-1:]]
-    if all(value in ("no", "false", "off", "0", "auto") for value in values):
-        return {}
-    text = f"# Managed by zlinux.crypto\n[Service]\nBindPaths=-{ap.DEVICE}\nDeviceAllow={ap.DEVICE} rw\n"
-    return {path: FileState(text.encode(), mode=0o644)}
-
-
-def _guard_drop_in_path(unit: str) -> str:
-    return systemd.drop_in_path(unit, GUARD_DROP_IN)
-
-
-def _guard_drop_in(unit: str, tokens: Sequence[Token]) -> str:
-    guard = f"+{shlex.quote(sys.executable)} -I {guard_bundle.PATH} {unit}"
-    lines = ["# Managed by zlinux.crypto. The guard keeps a stale PIN from locking the token."]
-    if any(token.uses_pkcsslotd for token in tokens):
-        lines += ["[Unit]", "Wants=pkcsslotd.service", "After=pkcsslotd.service", ""]
-    lines += [
-        "[Service]",
-        "SupplementaryGroups=" + " ".join(sorted({token.group for token in tokens})),
-        f"ExecStartPre={guard}",
-    ]
-    reloads = systemd.settings(unit, _guard_drop_in_path(unit)).get("ExecReload")
-    if reloads:
-        lines += [f"ExecReload={command}" for command in ["", guard, *reloads]]
-    return "\n".join(lines) + "\n"
+    address = {key: value for key, value in endpoint.items() if key != "certificate_file"}
+    return cast(stored.Endpoint, {**address, "fingerprint": chain[0].fingerprint if chain else None})
 
 
 def _prove(unit: str, scripts: Optional[Record], log: Optional[str]) -> None:

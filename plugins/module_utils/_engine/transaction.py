@@ -1,20 +1,25 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The one way to change a service: validate, journal, swap, restart, prove, and put back on failure."""
 
+import contextlib
 import os
+import re
 import tempfile
 from typing import Callable, Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Tuple
 
-from .._base.errors import HostError, NotSetUp
+from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
-from .._ledger import lease, records, registry
+from .._base.stored import Debt
+from .._ledger import debts, lease, records, registry
 from .._ledger.changes import Change, differs
 from .._system import accounts, commands, disk, systemd
 from .._system.disk import FileState
 from . import control
+from .outage import Outage, new_debt
+from .undo import files, restoring
+from .undo.steps import Undoers
 
-# In the message of a failure after which a service is down. The rollout then does not call its host restored.
-BROKEN = "IT DOES NOT WORK"
+Files = Dict[str, Optional[FileState]]  # None removes the file
 
 
 class Settings(NamedTuple):
@@ -27,22 +32,23 @@ class Settings(NamedTuple):
 
 class Service(NamedTuple):
     unit: str
-    files: Dict[str, Optional[FileState]]  # None removes the file
-    prove: Callable[[], None]  # raises HostError unless the service works; also judges a service that was put back
+    files: Files
+    prove: Callable[[], None]  # raises HostError unless the service works
     secret_files: FrozenSet[str] = frozenset()
     memberships: Sequence[Tuple[str, str]] = ()  # (user, group)
     validate: Sequence[str] = ()  # a command; paths of `files` in it are replaced by their candidates
+    main_config: Optional[Record] = None  # see `_validate`
     dependents: Sequence[str] = ()  # stopped before the restart and started after it
     needs: Sequence[str] = ()  # consents, beyond the one to restart
     obstacle: Optional[str] = None  # why it cannot be restarted now
     restart_disrupts: bool = True
     before_change: Optional[Callable[[], None]] = None  # a last check, skipped when nothing changes
     restart_for: Optional[str] = None  # a reason to restart it although no file changes
-    product: Optional[str] = None
+    consent: Optional[str] = None  # to restart it; by default the one in the registry
     scripts: Optional[Record] = None  # how it is started and stopped, if not by systemd
     after_swap: Optional[Callable[[], None]] = None  # a check of the new files, before the service is disturbed
     settings: Optional[Settings] = None
-    undoers: Optional[Dict[str, Callable[[Record], None]]] = None  # for the journal entries of its settings
+    undoers: Undoers = {}  # for the journal entries of its settings
 
     @property
     def server(self) -> control.Server:
@@ -55,7 +61,7 @@ def converge(change: Change, service: Service) -> None:
         raise NotSetUp(f"The unit {service.unit} does not exist. Install the service first.")
     stale = {path: state for path, state in service.files.items() if differs(path, state)}
     joins = [(user, group) for user, group in service.memberships if user not in accounts.members(group)]
-    owed = records.load(owed_path(service.unit))
+    owed = debts.load(service.unit)
 
     if stale or joins or owed or service.restart_for or service.settings or not unit.active:
         _show(change, service, stale, joins)
@@ -68,14 +74,8 @@ def converge(change: Change, service: Service) -> None:
                 service.before_change()
             _validate(service)
         if change.begin(f"{'restart' if unit.active else 'start'} {service.unit}: {_summary(service, stale, joins)}"):
-            _swap_and_prove(
-                change,
-                service,
-                stale,
-                joins,
-                owed or new_debt(service.unit, unit.active, service.dependents),
-                bool(owed),
-            )
+            debt = owed or new_debt(service.server, unit.active, service.dependents)
+            _swap_and_prove(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
     change.settle(service.unit)
     if not unit.enabled:
         enable(change, service.unit)
@@ -88,28 +88,7 @@ def enable(change: Change, unit: str) -> None:
         systemd.enable(unit)
 
 
-def restart_consent(unit: str, product: Optional[str] = None) -> str:
-    product = product or (registry.service(unit) or {}).get("product")
-    return "restart_application_servers" if product in ("liberty", "websphere") else "restart_services"
-
-
-def owed_restarts() -> List[str]:
-    """Units whose change was interrupted before it was proved."""
-    return [debt["unit"] for debt in records.load_all("owed")]
-
-
-def owed_path(unit: str) -> str:
-    return records.path("owed", unit + ".json")
-
-
-def new_debt(unit: str, active: bool, dependents: Sequence[str] = ()) -> Record:
-    running = [other for other in dependents if control.find(other).status().active]
-    return {"unit": unit, "was_active": active, "dependents": running, "entries": []}
-
-
-def _show(
-    change: Change, service: Service, stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]]
-) -> None:
+def _show(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]]) -> None:
     for path, state in stale.items():
         if not records.holds(path):
             change.show_file(path, state, path in service.secret_files)
@@ -117,7 +96,7 @@ def _show(
         change.show(f"group {group}", "", user + "\n")
 
 
-def _summary(service: Service, stale: Dict[str, Optional[FileState]], joins: List[Tuple[str, str]]) -> str:
+def _summary(service: Service, stale: Files, joins: List[Tuple[str, str]]) -> str:
     reason = service.restart_for or "prove its configuration"
     parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not records.holds(path)]
     parts += [service.settings.summary] if service.settings else []
@@ -126,26 +105,32 @@ def _summary(service: Service, stale: Dict[str, Optional[FileState]], joins: Lis
 
 def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:
     """Without consent nothing is swapped either: the next reload by logrotate would take it up unproved."""
-    restarted = [service.unit, *service.dependents] if active and service.restart_disrupts else []
-    needs = dict.fromkeys([*service.needs, *(restart_consent(unit, service.product) for unit in restarted)])
-    refused = [consent for consent in needs if consent not in change.allowed]
-    if refused:
-        return " and ".join(refused) + " in zlinux_allow"
-    return service.obstacle if active else None
+    own = service.consent or registry.consent_to_restart(service.unit)
+    restarts = (
+        [own, *map(registry.consent_to_restart, service.dependents)] if active and service.restart_disrupts else []
+    )
+    return change.missing_consent([*service.needs, *restarts]) or (service.obstacle if active else None)
 
 
 def _validate(service: Service) -> None:
-    """Runs the service's own check on candidates that refer to one another in place of the live files."""
+    """Runs the service's own check on candidates that refer to one another in place of the live files.
+
+    A server that finds its files by a pattern is given a copy of its `main_config` that names them one by one.
+    """
     if not service.validate:
         return
     regular = {path: state for path, state in service.files.items() if state and not state.link}
-    with tempfile.TemporaryDirectory(prefix="candidate-", dir=lease.FOLDER) as stage:
+    with tempfile.TemporaryDirectory(prefix="candidate-", dir=lease.FOLDER) as stage, contextlib.ExitStack() as cleanup:
         candidates = {path: os.path.join(stage, str(number)) for number, path in enumerate(regular)}
+        if service.main_config:
+            main, old, new = (service.main_config[key] for key in ("path", "replace", "by"))
+            regular[main] = FileState(disk.encode((disk.read_text(main) or "").replace(old, new)))
+            candidates[main] = main + ".zlinux-candidate"  # beside it, because relative paths start there
+            cleanup.callback(disk.remove, candidates[main])
 
         def redirect(text: str) -> str:
-            for path in sorted(candidates, key=len, reverse=True):
-                text = text.replace(path, candidates[path])
-            return text
+            paths = "|".join(map(re.escape, sorted(candidates, key=len, reverse=True)))
+            return re.sub(paths, lambda found: candidates[found.group()], text) if paths else text
 
         for path, state in regular.items():
             text = redirect(state.content.decode("utf-8", "surrogateescape"))
@@ -158,14 +143,7 @@ def _validate(service: Service) -> None:
         raise HostError(f"The new configuration of {service.unit} is not valid, so nothing was changed: {complaint}")
 
 
-def _swap_and_prove(
-    change: Change,
-    service: Service,
-    stale: Dict[str, Optional[FileState]],
-    joins: List[Tuple[str, str]],
-    debt: Record,
-    disturbed: bool,
-) -> None:
+def _journalled(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], debt: Debt) -> Files:
     """`debt` carries on from an interrupted run, so a failure goes back to the last state that was proved."""
     swaps = {}
     for path, state in stale.items():
@@ -179,10 +157,15 @@ def _swap_and_prove(
     others += [] if debt["was_active"] else [{"type": "start"}]
     for details in map(dict, others):
         debt["entries"].append(change.journal.record(details.pop("type"), unit=service.unit, **details))
-    records.save(owed_path(service.unit), debt)
+    debts.save(debt)
+    return swaps
+
+
+def _swap_and_prove(
+    change: Change, service: Service, swaps: Files, joins: List[Tuple[str, str]], debt: Debt, disturbed: bool
+) -> None:
     try:
-        for path, state in swaps.items():
-            disk.write_state(path, state)
+        files.write(swaps, service.secret_files)
         for user, group in joins:
             accounts.join(user, group)
         if service.after_swap:
@@ -192,11 +175,21 @@ def _swap_and_prove(
             service.settings.apply()
         _restart(service, debt["dependents"])
         service.prove()
-    except (HostError, OSError) as failure:
-        outcome = _put_back(change, service, debt, disturbed)
-        disk.remove(owed_path(service.unit))
-        raise HostError(f"The change to {service.unit} failed. {outcome} The cause: {failure}") from None
-    disk.remove(owed_path(service.unit))
+    except Exception as failure:
+        outcome = _restore(change, service, debt, disturbed)
+        raise HostError(f"The change to {service.unit} failed. {outcome} The cause: {cause(failure)}") from None
+    debts.settle(service.unit)
+
+
+def _restore(change: Change, service: Service, debt: Debt, disturbed: bool) -> str:
+    change.begin(f"put {service.unit} back")
+    outage = Outage(change, [], [service.unit, *debt["dependents"]] if disturbed else [])
+    problem = restoring.after_failure(change, debt["entries"], outage, service.undoers)
+    if problem:
+        return problem
+    debts.settle(service.unit)
+    now = "runs as before" if debt["was_active"] else "is stopped as it was before"
+    return f"Its files were put back, and it {now if disturbed else 'was not restarted'}."
 
 
 def _restart(service: Service, dependents: Sequence[str]) -> None:
@@ -206,23 +199,3 @@ def _restart(service: Service, dependents: Sequence[str]) -> None:
         stopping.stop()
     for starting in [service.server, *others]:
         starting.start()
-
-
-def _put_back(change: Change, service: Service, debt: Record, disturbed: bool) -> str:
-    change.begin(f"put {service.unit} back")
-    if disturbed and service.undoers:
-        service.server.stop()  # its tool cannot talk to a server that is half up
-    change.journal.undo(debt["entries"], service.undoers)
-    if not disturbed:
-        systemd.reread_units()
-        return "Its files were put back, and it was not restarted."
-    if not debt["was_active"]:
-        systemd.reread_units()
-        service.server.stop()
-        return "Its files were put back, and it is stopped as it was before."
-    try:
-        _restart(service, debt["dependents"])
-        service.prove()
-    except HostError as failure:
-        return f"Its files were put back, but {BROKEN} with them either ({failure})."
-    return "Its files were put back, and it runs as before."

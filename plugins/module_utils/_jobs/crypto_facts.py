@@ -8,10 +8,10 @@ from .._base import cache
 from .._base.errors import HostError
 from .._base.parsers import proc_crypto
 from .._base.shapes import Record
-from .._engine import control, transaction
+from .._engine import control
 from .._hardware import ap, card_device, cpacf, libica, mainframe, openssl
 from .._keys.pkcs11 import backup, discovery, slots
-from .._ledger import changes, registry
+from .._ledger import changes, debts, registry
 from .._services.db2 import running as db2
 from .._services.ihs import server as ihs
 from .._services.vse import decks
@@ -81,9 +81,9 @@ def _one_service(entry: Record) -> Record:
 
 def _services() -> Record:
     return {
-        "services": [_one_service(entry) for entry in registry.services()],
+        "services": [_one_service(dict(entry)) for entry in registry.services()],
         "pending": changes.pending_changes(),
-        "interrupted": transaction.owed_restarts(),
+        "interrupted": [debt["unit"] for debt in debts.load_all()],
     }
 
 

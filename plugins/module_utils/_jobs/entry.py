@@ -22,6 +22,7 @@ RUN_OPTIONS: Options = {
             "pid": {"type": "int"},
             "lease_seconds": {"type": "int", "default": 0},
             "replaces": {"type": "str"},
+            "allow": {"type": "list", "elements": "str"},
         },
     },
 }
@@ -50,7 +51,7 @@ def run_change(options: Options, converge: Callable[[Change, Options], Options])
     """Runs `converge` with the lock held from its first read to its last write."""
     module = DiscreetModule({**options, **RUN_OPTIONS}, supports_check_mode=True)
     run = lease.Run(**(module.params["run"] or {"id": lease.new_run_id()}))
-    change = Change(run, module.check_mode, module.params.get("allow") or [])
+    change = Change(run, module.check_mode, module.params.get("allow", []) if run.allow is None else run.allow)
     result: Options
     try:
         if os.geteuid() != 0:
@@ -66,6 +67,8 @@ def run_change(options: Options, converge: Callable[[Change, Options], Options])
     for warning in change.warnings:
         module.warn(warning)
     result.update(changed=bool(change.actions), actions=change.actions, pending=change.pending)
+    if change.down:
+        result["down"] = sorted(change.down)
     if module._diff and change.diffs:
         result["diff"] = change.diffs
     (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)

@@ -1,66 +1,74 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Finding in one call which roles have nothing to do. It runs their own code in check mode, and caches nothing."""
+"""Making several modules' calls in one, as far as they change nothing.
 
-import contextlib
-import functools
-from typing import Callable, Dict, List, Optional
+Each runs its module's own code in the run's own mode, and ends where that code would make its first change.
+"""
+
+import importlib
+from typing import List, Optional
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._base.cache import one_look
-from .._base.errors import HostError
 from .._base.shapes import Record
-from .._engine import packages, service_replay, service_request
-from .._keys.certificates import converge as certificates
-from .._keys.pkcs11 import discovery, setup
-from .._ledger import records
 from .._ledger.changes import Change
-from .._services.apache import httpd
-from .._stack import pkcsslotd
 
-ROLES = ["opencryptoki", "pkcs11_token", "pkcs11_certificate"]
+OPTIONS = {"calls": {"type": "list", "elements": "dict", "required": True}}
 
 
-def survey(change: Change, options: Record) -> Record:
-    answer: Record = {"converged": [], "apache": None, "apache_service": None}
-    components = options["components"]
-    # A real run clears notes that no longer hold, and check mode would not say so.
-    if records.load_all("pending") or not _is_converged(change, lambda each: packages.converge(each, components)):
-        return answer
-    roles: Dict[str, Callable[[Change], object]] = {
-        "opencryptoki": lambda each: pkcsslotd.converge(each, {**options["opencryptoki"], "slots": []}),
-        "pkcs11_token": lambda each: setup.converge(each, options["tokens"]),
-        "pkcs11_certificate": lambda each: _certificates(each, options["certificates"]),
-    }
+class HasWork(Exception):
+    """No HostError, so that nothing on its way takes it for a failure."""
+
+
+class NoChange(Change):
+    def begin(self, action: str) -> bool:
+        raise HasWork
+
+    def try_out(self) -> None:
+        raise HasWork
+
+
+def converge(change: Change, options: Record) -> Record:
+    answers: List[Record] = []
     with one_look():
-        for role in options["roles"]:
-            if not _is_converged(change, roles[role]):
-                return answer
-            answer["converged"].append(role)
-        if options["apache"]:
-            with contextlib.suppress(HostError):
-                answer["apache"] = httpd.describe_for_role(options["apache"])
-                answer["apache_service"] = _service_digest(change, answer["apache"]["httpd"]["unit"], options)
-    return answer
+        for call in options["calls"]:
+            answer = _answer(NoChange(change.run, change.check_mode, change.allowed), call)
+            if answer is None:
+                break
+            answers.append(answer)
+    return {"answers": answers}
 
 
-def _is_converged(change: Change, converge: Callable[[Change], object]) -> bool:
-    prediction = Change(change.run, True, change.allowed)
+def _answer(change: Change, call: Record) -> Optional[Record]:
+    """None where the role has to run. It then meets any failure again, and reports it."""
     try:
-        converge(prediction)
-    except HostError:
-        return False  # the role meets the same failure, and reports it
-    return not (prediction.actions or prediction.warnings)
+        step = importlib.import_module(".." + call["step"], __package__)
+        checked = ArgumentSpecValidator(step.OPTIONS).validate(call["options"])
+        if checked.error_messages:
+            return None
+        options = checked.validated_parameters
+        answer = step.query(options) if hasattr(step, "query") else step.converge(change, options)
+    except Exception:
+        return None
+    return None if change.pending else {**answer, "notices": change.warnings}
 
 
-def _service_digest(change: Change, unit: str, options: Record) -> Optional[str]:
-    """Of options with which `service_config` would change nothing."""
-    used = {each["token"]["name"] for each in options["apache"]["certificates"] if each.get("token")}
-    logins = [{key: each[key] for key in discovery.LOGIN_OPTIONS} for each in options["tokens"] if each["name"] in used]
-    guessed = service_replay.guess(unit, logins)
-    if guessed and _is_converged(change, functools.partial(service_request.converge, options=guessed)):
-        return service_replay.digest(guessed)
-    return None
-
-
-def _certificates(prediction: Change, declarations: List[Record]) -> None:
-    if any(held["request"] for held in certificates.converge(prediction, declarations)["certificates"].values()):
-        prediction.begin("save the request on the controller")
+def _steps() -> None:
+    """Never called. Ansible sends a host what it sees imported, and only the steps that are asked for are loaded."""
+    # ruff: disable[F401]
+    # pylint: disable=unused-import
+    from .._engine import packages, service_request
+    from .._keys.certificates import converge as pkcs11_certificate
+    from .._keys.pkcs11 import setup
+    from .._services.apache import httpd
+    from .._services.db2 import converge as db2
+    from .._services.ihs import key_database, server, token_certificate
+    from .._services.java import converge as java
+    from .._services.liberty import installation
+    from .._services.vse import decks
+    from .._services.websphere import converge as websphere
+    from .._stack import abilities, ipsec, pkcsslotd, service_state
+    from .._stack.channel import dasd, qeth
+    from .._stack.ibmca import converge as ibmca
+    from .._stack.zcrypt import converge as zcrypt
+    # ruff: enable[F401]

@@ -1,10 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What one module call does to a host: check mode, consent, the lease, the journal and the diff."""
 
-import contextlib
-from typing import Callable, Dict, Iterator, List, Optional, Sequence
+from typing import Dict, List, Optional, Sequence, Set
 
-from .._base.errors import HostError
 from .._base.shapes import Record
 from .._system import accounts, commands, disk, sysfs
 from .._system.disk import FileState
@@ -32,6 +30,7 @@ class Change:
         self.diffs: List[Dict[str, str]] = []
         self.warnings: List[str] = []
         self.pending: List[Record] = []
+        self.down: Set[str] = set()  # the services that were stopped for it, and could not be started again
         self.leased = False
 
     def begin(self, action: str) -> bool:
@@ -42,6 +41,13 @@ class Change:
             self.leased = True
         self.actions.append(action)
         return not self.check_mode
+
+    def missing_consent(self, needs: Sequence[str]) -> Optional[str]:
+        refused = [consent for consent in dict.fromkeys(needs) if consent not in self.allowed]
+        return " and ".join(refused) + " in zlinux_allow" if refused else None
+
+    def try_out(self) -> None:
+        """Before a step of which only doing it shows whether it changes anything."""
 
     def show(self, subject: str, before: str, after: str) -> None:
         self.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
@@ -55,7 +61,7 @@ class Change:
         self.show(path, before_text, after_text)
 
     def write_file(self, path: str, wanted: Optional[FileState], secret: bool = False) -> None:
-        """For a file that no running service depends on. The others go through `_service`."""
+        """For a file that no running service depends on. The others go through `transaction`."""
         if not differs(path, wanted):
             return
         if not records.holds(path):
@@ -82,18 +88,6 @@ class Change:
         self.journal.record("command", action=action, undo=undo)
         commands.run(command)
         return True
-
-    @contextlib.contextmanager
-    def all_or_nothing(self, others: Optional[Dict[str, Callable[[Record], None]]] = None) -> Iterator[None]:
-        """Puts back what was journalled inside, if it fails. `others` is as for `Journal.undo`."""
-        first = len(self.journal.recorded)
-        try:
-            yield
-        except (HostError, OSError) as failure:
-            if len(self.journal.recorded) == first:
-                raise
-            self.journal.undo(self.journal.recorded[first:], others)
-            raise HostError(f"{failure} What had been changed for this was put back.") from None
 
     def join(self, user: str, group: str) -> None:
         if user not in accounts.members(group):

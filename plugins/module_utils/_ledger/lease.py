@@ -5,7 +5,7 @@ import contextlib
 import fcntl
 import os
 import time
-from typing import Iterator, NamedTuple, Optional
+from typing import Iterator, List, NamedTuple, Optional
 
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -25,6 +25,7 @@ class Run(NamedTuple):
     pid: Optional[int] = None
     lease_seconds: int = 0
     replaces: Optional[str] = None
+    allow: Optional[List[str]] = None
 
 
 def new_run_id() -> str:

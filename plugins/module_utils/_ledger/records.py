@@ -5,7 +5,7 @@ import glob
 import json
 import os
 import time
-from typing import List, Optional
+from typing import List, Mapping, Optional
 
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -31,7 +31,7 @@ def prepare() -> None:
     disk.make_folder(ROOT, 0o700)
 
 
-def as_file(record: Record) -> disk.FileState:
+def as_file(record: Mapping[str, object]) -> disk.FileState:
     text = json.dumps({**record, "format": FORMAT}, indent=1, sort_keys=True)
     return disk.FileState(text.encode() + b"\n", mode=0o600)
 
@@ -55,6 +55,6 @@ def load_all(folder: str) -> List[Record]:
     return [record for record in records if record is not None]
 
 
-def save(location: str, record: Record) -> None:
+def save(location: str, record: Mapping[str, object]) -> None:
     prepare()
     disk.write_state(location, as_file(record))

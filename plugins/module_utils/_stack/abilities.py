@@ -10,6 +10,17 @@ from .._hardware import ap, cpacf, mainframe, openssl
 from .._keys.pkcs11 import opencryptoki
 from .ibmca import state as ibmca
 
+OPTIONS: Record = {}
+
+
+def query(_options: Record) -> Record:
+    return {
+        "openssl_suites": openssl.suites(),
+        "system_policy": openssl.system_policy(),
+        "fips_mode": openssl.fips_mode(),
+        "offload": describe(with_mechanisms=True),
+    }
+
 
 def describe(with_mechanisms: bool = False) -> Record:
     cards = [card for card in ap.read_cards() if ap.usable(card)]

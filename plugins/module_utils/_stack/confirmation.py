@@ -39,7 +39,7 @@ def _confirm(change: Change, declared: Record, note: Record, others: List[Record
     stopped = []
     for entry in renewal_notes.users(note):
         ours = [each for each in entry["endpoints"] if each["fingerprint"] in (old.fingerprint, new.fingerprint)]
-        endpoints.update({each["name"]: each for each in ours})
+        endpoints.update({each["name"]: dict(each) for each in ours})
         stopped += [] if control.find(entry["unit"]).status().active else [each["name"] for each in ours]
     served = {name: None if name in stopped else _serial(endpoint) for name, endpoint in endpoints.items()}
     behind = [name for name in served if served[name] != serial]

@@ -117,6 +117,7 @@ def _load(change: Change, name: str) -> bool:
     if os.path.exists(f"/sys/module/{name}/initstate"):
         return True
     if not change.check_mode:
+        change.try_out()
         commands.run(["modprobe", name], check=False)
         loads = os.path.exists(f"/sys/module/{name}/initstate")
     elif os.path.exists(MODULES_FILE):  # an earlier run found out which ones CPACF has the function for

@@ -21,6 +21,18 @@ from .._system.disk import FileState
 
 SLOT_SETTINGS = ("tokname", "confname", "description", "manufacturer", "tokversion", "usergroup")
 SLOT_LIMIT = 1024
+SLOT_OPTIONS = {
+    "number": {"type": "int", "required": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "type": {"type": "str", "choices": list(KINDS)},
+    **{name: {"type": "str"} for name in SLOT_SETTINGS},
+}
+OPTIONS = {
+    "token_types": {"type": "list", "elements": "str", "choices": list(KINDS), "default": [], "no_log": False},
+    "members": {"type": "list", "elements": "str", "default": []},
+    "statistics": {"type": "bool"},
+    "slots": {"type": "list", "elements": "dict", "default": [], "options": SLOT_OPTIONS},
+}
 
 
 def converge(change: Change, options: Record) -> Record:

@@ -2,21 +2,21 @@
 """Renewing a certificate: getting its successor, and putting that in use with the services that serve it."""
 
 import time
-from typing import List, Optional
+from typing import Dict, List, Optional
 
-from .._base.errors import HostError
+from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._base.x509 import certificates, issue
 from .._base.x509.certificates import Certificate
-from .._engine.outage import Outage
+from .._engine.outage import RUN_AS_BEFORE, Outage
+from .._engine.undo import restoring
 from .._keys.certificates import converge, installed, keyring
 from .._keys.certificates.converge import Wanted
+from .._ledger import journal
 from .._ledger.changes import Change
 from .._system import chain_checks, disk
 from .._system.disk import FileState
 from . import renewal_notes
-
-ROLES = {"java": "java_security", "liberty": "liberty", "websphere": "websphere", "ihs": "ihs"}
 
 
 def renew(change: Change, options: Record) -> Record:
@@ -28,8 +28,8 @@ def renew(change: Change, options: Record) -> Record:
             note = _renew(change, wanted, options["within_days"], options["new_key"]) or {}
         described[name] = {**installed.describe(wanted.declared), "request": note.get("request")}
         if note.get("new") and not change.check_mode:
-            roles |= {ROLES[entry["product"]] for entry in renewal_notes.users(note) if entry.get("product")}
-    return {"certificates": described, "roles": [role for role in ROLES.values() if role in roles]}
+            roles |= {entry["traits"]["role"] for entry in renewal_notes.users(note) if entry["traits"]["key_store"]}
+    return {"certificates": described, "roles": sorted(filter(None, roles))}
 
 
 def _renew(change: Change, wanted: Wanted, within_days: int, new_key: bool) -> Optional[Record]:
@@ -126,15 +126,13 @@ def _provide_next_key(change: Change, wanted: Wanted, current: Certificate) -> s
 def _change_over(change: Change, wanted: Wanted, note: Record) -> Optional[Record]:
     declared, path = wanted.declared, wanted.paths.certificate
     old, new = certificates.from_pem(note["old"]), certificates.from_pem(note["new"])
-    # The others serve from a key store of their own, which stays whole until their role replaces it.
-    direct = [entry for entry in renewal_notes.users(note) if declared["token"] or not entry.get("product")]
-    files = {entry["unit"]: renewal_notes.updated_files(entry, note) for entry in direct}
-    outage = Outage(files)
+    files = _copies(declared, note)
+    outage = Outage(change, files)
     is_installed = installed.chain(declared["name"]) == new
     if is_installed and not outage.interrupted and not any(files.values()):
         return note
     what = f"put the certificate {declared['name']!r} with serial {new[0].describe()['serial']} in use{outage.summary}"
-    waits_for = outage.missing_consent(change)
+    waits_for = outage.missing_consent()
     if waits_for:
         change.report_pending(declared["name"], what, waits_for)
         return None
@@ -160,21 +158,25 @@ def _change_over(change: Change, wanted: Wanted, note: Record) -> Optional[Recor
                 change.journal.record_file(location, before, after, False, unit=unit)
                 disk.write_state(location, after)
         outage.start()
-    except (HostError, OSError) as failure:
+    except Exception as failure:
         outage.stop()
-        _go_back(change, declared, old, note, change.journal.recorded[first:])
-        raise HostError(f"The renewal failed. {outage.start_again()} The cause: {failure}") from None
+        _go_back(change, declared, old, note)
+        problem = restoring.after_failure(change, journal.of_files(change.journal.recorded[first:]), outage, {})
+        raise HostError(f"The renewal failed. {problem or RUN_AS_BEFORE} The cause: {cause(failure)}") from None
     return note
 
 
-def _go_back(change: Change, declared: Record, old: List[Certificate], note: Record, entries: List[Record]) -> None:
-    """Also from what an interrupted run had done, whose entries are not among these."""
+def _copies(declared: Record, note: Record) -> Dict[str, Dict[str, FileState]]:
+    """By unit. A key store of a service's own stays whole until its role replaces it."""
+    direct = [entry for entry in renewal_notes.users(note) if declared["token"] or not entry["traits"]["key_store"]]
+    return {entry["unit"]: renewal_notes.updated_files(entry, note) for entry in direct}
+
+
+def _go_back(change: Change, declared: Record, old: List[Certificate], note: Record) -> None:
+    """From what this run's entries do not cover: the key, and what an interrupted run had done."""
     converge.prepare(change, [declared])
     keyring.install(change, declared, old, aside=keyring.NEXT)
-    change.journal.undo([entry for entry in entries if entry["type"] == "file"])
-    backwards = {**note, "old": note["new"], "new": note["old"]}
-    for entry in renewal_notes.users(backwards):
-        if declared["token"] or not entry.get("product"):
-            for location, state in renewal_notes.updated_files(entry, backwards).items():
-                disk.update(location, state)
+    for states in _copies(declared, {**note, "old": note["new"], "new": note["old"]}).values():
+        for location, state in states.items():
+            disk.update(location, state)
     renewal_notes.remove(declared["name"])

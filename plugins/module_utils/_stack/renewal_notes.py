@@ -4,6 +4,7 @@
 from typing import Dict, List, Optional
 
 from .._base.shapes import Record
+from .._base.stored import Service
 from .._base.x509 import certificates
 from .._ledger import records, registry
 from .._system import disk
@@ -26,20 +27,19 @@ def fingerprints(note: Record) -> List[str]:
     return [certificates.from_pem(note[side])[0].fingerprint for side in ("old", "new")]
 
 
-def users(note: Record) -> List[Record]:
+def users(note: Record) -> List[Service]:
     """The registry's entries of the services that serve either certificate."""
     return [entry for entry in registry.services() if registry.certificates_of(entry) & set(fingerprints(note))]
 
 
-def updated_files(entry: Record, note: Record) -> Dict[str, FileState]:
+def updated_files(entry: Service, note: Record) -> Dict[str, FileState]:
     """A service's copies of the certificate, and after them its entry, where they still have the old one."""
     old, new = fingerprints(note)
     copies = [path for path in entry["files"] if disk.read_text(path) == note["old"]]
     files = dict.fromkeys(copies, FileState(note["new"].encode()))
-    endpoints = [{**each, "fingerprint": new} if each["fingerprint"] == old else each for each in entry["endpoints"]]
-    updated = {**entry, "endpoints": endpoints, **({"fingerprint": new} if entry.get("fingerprint") == old else {})}
-    if updated != entry:
-        files[registry.path(entry["unit"])] = records.as_file(updated)
+    noted = disk.read_text(registry.path(entry["unit"])) or ""
+    if old in noted:
+        files[registry.path(entry["unit"])] = FileState(noted.replace(old, new).encode())
     return files
 
 

@@ -7,7 +7,7 @@ remains shows in the PIN files and the restarts that are owed.
 
 from typing import Dict, Optional
 
-from .._base.errors import HostError
+from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._engine.outage import Outage
 from .._keys.pkcs11 import backup, discovery, pin_handover, pins, setup
@@ -50,9 +50,9 @@ def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
     current = _current_pins(token, wanted)
     to_set = {role: pin for role, pin in current.items() if pin != pins.as_bytes(wanted.declared, role.key)}
     hands_over = USER in current or bool(token_users.lacking(token.id, wanted.user_pin))
-    outage = Outage(token_users.units(token.id))
+    outage = Outage(change, token_users.units(token.id))
     if not (hands_over or outage.interrupted):
-        outage = Outage([])  # no service holds the SO PIN
+        outage = Outage(change, [])  # no service holds the SO PIN
         if not current:
             return
     steps = [f"{'change' if role in to_set else 'prove'} the {role.title}" for role in current]
@@ -70,21 +70,25 @@ def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
         if hands_over:
             token_users.hand_over(token.id, wanted.user_pin, stores)
         outage.start()
-    except (HostError, OSError) as failure:
+    except Exception as failure:
         if hands_over and USER not in to_set:  # an earlier run set the PIN, so there is none to go back to
-            raise HostError(f"The {token} has its new PIN, but its services do not work yet: {failure}") from None
+            raise HostError(
+                f"The {token} has its new PIN, but its services do not work yet: {cause(failure)}"
+            ) from None
         if intent:
             outage.stop()
             if USER in to_set:
                 token_users.hand_over(token.id, to_set[USER], stores)
             backup.put_pins_back(change, intent)
-        raise HostError(f"The PIN change of the {token} failed. {outage.start_again()} The cause: {failure}") from None
+        raise HostError(
+            f"The PIN change of the {token} failed. {outage.start_again()} The cause: {cause(failure)}"
+        ) from None
 
 
 def _unlock(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> None:
     """Also the way out of a user PIN that nobody remembers."""
     resets = bool(token.failures) or pins.Memory(token.id).standing(USER, wanted.user_pin) != "proved"
-    outage = Outage(token_users.units(token.id))
+    outage = Outage(change, token_users.units(token.id))
     if not (resets or outage.interrupted or token_users.lacking(token.id, wanted.user_pin)):
         return
     if resets:
@@ -109,7 +113,7 @@ def _unlock(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
 def _begin(change: Change, token: Token, what: str, outage: Outage) -> bool:
     token_users.require_all_known(token.library)
     token_users.require_space(token.id)
-    waits_for = outage.missing_consent(change)
+    waits_for = outage.missing_consent()
     if waits_for:
         change.report_pending(str(token), what + outage.summary, waits_for)
         return False

@@ -5,7 +5,7 @@ import filecmp
 import os
 from typing import List, Optional
 
-from .._base.errors import HostError
+from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._engine.outage import Outage
 from .._keys.pkcs11 import backup, discovery, folders, pins, setup
@@ -50,7 +50,7 @@ def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, s
     copy = _find(chosen, token_id, token)
     about = backup.describe(copy)
     identity = {**token.identity(), "id": about["token"], "folder": about["source"]}
-    outage = Outage(registry.consumers(token.library))
+    outage = Outage(change, registry.consumers(token.library))
     if token.condition == "ready" and _same_content(about["source"], copy) and not outage.interrupted:
         return
     newer = folders.object_names(about["source"]) - folders.object_names(copy)
@@ -62,7 +62,7 @@ def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, s
     user_pin = _pin_of_backup(about, wanted)
     token_users.require_all_known(token.library)
     what = f"restore the backup of {about['taken']}{outage.summary}"
-    waits_for = outage.missing_consent(change)
+    waits_for = outage.missing_consent()
     if waits_for:
         change.report_pending(str(token), what, waits_for)
         return
@@ -77,12 +77,14 @@ def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, s
         backup.restore(change, identity, copy)
         _bring_into_use(change, wanted, user_pin, stores)
         outage.start()
-    except (HostError, OSError) as failure:
+    except Exception as failure:
         if token.condition != "ready" or replaced is None:
-            raise HostError(f"The backup is in place, but does not work yet: {failure}") from None
+            raise HostError(f"The backup is in place, but does not work yet: {cause(failure)}") from None
         outage.stop()
         backup.restore(change, identity, replaced)
-        raise HostError(f"The restore of the {token} failed. {outage.start_again()} The cause: {failure}") from None
+        raise HostError(
+            f"The restore of the {token} failed. {outage.start_again()} The cause: {cause(failure)}"
+        ) from None
 
 
 def _bring_into_use(change: Change, wanted: Wanted, user_pin: bytes, stores: PinStores) -> None:

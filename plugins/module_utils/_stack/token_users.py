@@ -5,14 +5,14 @@ import os
 from typing import Callable, List, Mapping
 
 from .._base.errors import HostError
-from .._base.shapes import Record
+from .._base.stored import Service
 from .._engine import control
 from .._keys.pkcs11 import pin_handover
 from .._ledger import registry
 from .._system import disk
 
 # For products that keep the PIN themselves: how to set it, by the key that their registry entries have.
-PinStores = Mapping[str, Callable[[Record, bytes], None]]
+PinStores = Mapping[str, Callable[[Service, bytes], None]]
 
 
 def require_all_known(library: str) -> None:

@@ -1,23 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Every name that differs between distributions."""
+"""Every name that differs between distributions, but for those in the description of a service."""
 
 import os
 import shlex
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from .._base.errors import HostError
+from .._base.options import Description
+from .._base.shapes import Record
 from . import disk
-
-
-class HttpdLayout(NamedTuple):
-    unit: str
-    command: str  # takes httpd's own arguments, with the distribution's environment in place
-    config: str  # our one file, in a folder that the stock configuration includes last
-    module_folders: List[str]
-    user: str
-    mpm: str  # what a fresh installation runs
-    error_log: str
-    blank: str = " "  # between the words of a directive that `command` is given
 
 
 class Family(NamedTuple):
@@ -27,11 +18,10 @@ class Family(NamedTuple):
     softhsm_libraries: List[str]
     softhsm_config: str
     softhsm_group: str
-    httpd: HttpdLayout
-    after_install: Dict[str, str]  # component -> a one-shot unit that finishes its installation
     ibmca_engines: Sequence[str] = ()  # where packages put it instead of in OpenSSL's own folder
 
 
+DESCRIPTION_OPTION: Dict[str, Record] = {"description": {"type": "dict", "default": {}}}
 SEMANAGE_PACKAGE = "policycoreutils-python-utils"  # in every family
 MULTIARCH = f"/usr/lib/{os.uname().machine}-linux-gnu"
 RPM_OPENCRYPTOKI = ["/usr/lib64/opencryptoki/libopencryptoki.so", "/usr/lib64/opencryptoki/libopencryptoki.so.0"]
@@ -46,7 +36,6 @@ DEBIAN = Family(
         "ep11_token": [],
         "softhsm": ["softhsm2"],
         "openssl": ["openssl"],
-        "httpd": ["apache2"],
         "pkcs11_engine": ["libengine-pkcs11-openssl"],
         "pkcs11_provider": ["pkcs11-provider"],
         "zcrypt": ["s390-tools", "libica-utils", "kmod"],
@@ -60,16 +49,6 @@ DEBIAN = Family(
     softhsm_libraries=["/usr/lib/softhsm/libsofthsm2.so"],
     softhsm_config="/etc/softhsm/softhsm2.conf",
     softhsm_group="softhsm",
-    httpd=HttpdLayout(
-        unit="apache2.service",
-        command="apache2ctl",
-        config="/etc/apache2/sites-enabled/zlinux-crypto.conf",
-        module_folders=["/usr/lib/apache2/modules"],
-        user="www-data",
-        mpm="event",
-        error_log="/var/log/apache2/error.log",
-    ),
-    after_install={},
     ibmca_engines=[f"{MULTIARCH}/engines-1.1/ibmca.so", f"{MULTIARCH}/openssl-1.0.2/engines/libibmca.so"],
 )
 
@@ -83,7 +62,6 @@ REDHAT = Family(
         "ep11_token": ["opencryptoki-ep11tok"],
         "softhsm": ["softhsm"],
         "openssl": ["openssl"],
-        "httpd": ["httpd", "mod_ssl"],
         "pkcs11_engine": ["openssl-pkcs11"],
         "pkcs11_provider": ["pkcs11-provider"],
         "zcrypt": ["s390utils-base", "libica", "kmod"],
@@ -97,17 +75,6 @@ REDHAT = Family(
     softhsm_libraries=["/usr/lib64/pkcs11/libsofthsm2.so"],
     softhsm_config="/etc/softhsm2.conf",
     softhsm_group="ods",
-    httpd=HttpdLayout(
-        unit="httpd.service",
-        command="httpd",
-        config="/etc/httpd/conf.d/zlinux-crypto.conf",
-        module_folders=["/usr/lib64/httpd/modules"],
-        user="apache",
-        mpm="event",
-        error_log="/var/log/httpd/error_log",
-    ),
-    # The stock ssl.conf names a certificate that this unit makes. Until then `httpd -t` fails.
-    after_install={"httpd": "httpd-init.service"},
 )
 
 SUSE = Family(
@@ -120,7 +87,6 @@ SUSE = Family(
         "ep11_token": [],
         "softhsm": ["softhsm"],
         "openssl": ["openssl"],
-        "httpd": ["apache2"],
         "pkcs11_engine": ["openssl-engine-libp11"],
         "pkcs11_provider": ["pkcs11-provider"],
         "zcrypt": ["s390-tools", "libica-tools", "kmod"],
@@ -134,18 +100,6 @@ SUSE = Family(
     softhsm_libraries=["/usr/lib64/pkcs11/libsofthsm2.so", "/usr/lib64/softhsm/libsofthsm2.so"],
     softhsm_config="/etc/softhsm2.conf",
     softhsm_group="ods",
-    httpd=HttpdLayout(
-        unit="apache2.service",
-        command="start_apache2",
-        config="/etc/apache2/vhosts.d/zlinux-crypto.conf",
-        module_folders=[f"/usr/lib64/apache2{mpm}" for mpm in ("", "-worker", "-event", "-prefork")],
-        user="wwwrun",
-        mpm="prefork",
-        error_log="/var/log/apache2/error_log",
-        # start_apache2 splits its arguments at blanks. A form feed is a blank to httpd, and not to the shell.
-        blank="\f",
-    ),
-    after_install={},
 )
 
 FAMILIES = {"debian": DEBIAN, "ubuntu": DEBIAN, "rhel": REDHAT, "fedora": REDHAT, "suse": SUSE, "sles": SUSE}
@@ -168,6 +122,14 @@ def family_of(release: Dict[str, str]) -> Family:
 
 def family() -> Family:
     return family_of(os_release())
+
+
+def platform_of(description: Description) -> Record:
+    """A service's packages and paths on this host."""
+    name = family().name
+    if name not in description.get("platforms", {}):
+        raise HostError(f"The service's description, which its action plugin passes on, has no platform {name}.")
+    return {**description["platforms"][name], "family": name}
 
 
 def first_existing(paths: Sequence[str]) -> Optional[str]:

@@ -7,19 +7,19 @@ from collections.abc import Callable
 from typing import Any
 
 from ...module_utils._base.errors import HostError
+from ...module_utils._base.shapes import Record
 from ...module_utils._stack.ibmca import converge as ibmca_module
 from ...module_utils._stack.zcrypt import settings
 from ...module_utils._system.systemd import full_name
 from .._errors import InputError
 from . import schema
 
-Entry = dict[str, Any]
 Variable = Callable[[str], Any]
 
 IBMCA_SERVICE: schema.Spec = {key: spec for key, spec in ibmca_module.SERVICE_OPTIONS.items() if key != "unit"}
 
 
-def zcrypt(variable: Variable) -> Entry:
+def zcrypt(variable: Variable) -> Record:
     """Only what is set."""
     options = schema.prefixed("zlinux_zcrypt_", variable, settings.OPTIONS)
     try:
@@ -34,11 +34,11 @@ def cards_kept_offline(variable: Variable) -> list[str]:
     return [name for name, online in settings.parse(zcrypt(variable)).online.items() if not online]
 
 
-def ibmca_choice(variable: Variable) -> Entry:
+def ibmca_choice(variable: Variable) -> Record:
     return {key: value for key, value in ibmca(variable).items() if key in ("interface", "algorithms")}
 
 
-def ibmca(variable: Variable) -> Entry:
+def ibmca(variable: Variable) -> Record:
     """Only what is set."""
     plain = {key: spec for key, spec in ibmca_module.OPTIONS.items() if key not in ("services", "trial")}
     options = schema.prefixed("zlinux_ibmca_", variable, plain)

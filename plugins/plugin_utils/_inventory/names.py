@@ -5,30 +5,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.module_utils.common.yaml import yaml_load
 
 from .._errors import InputError, suggestion
-from . import settings
+from . import roles, settings
 from .resolver import Inventory
 
-ROLES = Path(__file__).parents[3] / "roles"
 # What the collection itself sets, and a fact cache or an AWX workflow can hand back.
-OUTPUTS = re.compile(r"zlinux_(result|crypto|cipher_suites|assumptions|benchmark|artifact_.*)")
-
-
-@cache
-def role_options() -> dict[str, dict[str, Any]]:
-    specs = {path.parents[1].name: yaml_load(path.read_bytes()) for path in ROLES.glob("*/meta/argument_specs.yml")}
-    return {role: spec["argument_specs"]["main"].get("options", {}) for role, spec in specs.items()}
+OUTPUTS = re.compile(r"zlinux_((\w+_)?result|crypto|cipher_suites|assumptions|benchmark|artifact_.*)")
 
 
 def known() -> set[str]:
-    return {*settings.SPEC, *(name for options in role_options().values() for name in options)}
+    return {*settings.SPEC, *(name for role in roles.SPECS for name in roles.options(role))}
 
 
 def require_known(variables: Mapping[str, Any], inventory: Inventory) -> None:
@@ -46,10 +36,10 @@ def require_known(variables: Mapping[str, Any], inventory: Inventory) -> None:
         raise InputError(f"{named} If it is your own, list it in zlinux_own_variables.")
 
 
-def require_types(roles: Iterable[str], inventory: Inventory) -> None:
+def require_types(planned: Iterable[str], inventory: Inventory) -> None:
     for name in settings.SPEC:
         settings.value(name, inventory.variable)
-    options = {name: option for role in roles for name, option in role_options()[role].items()}
+    options = {name: option for role in planned for name, option in roles.options(role).items()}
     given = {name: value for name in options if (value := inventory.variable(name)) is not None}
     errors = ArgumentSpecValidator({name: options[name] for name in given}).validate(given).error_messages
     if errors:

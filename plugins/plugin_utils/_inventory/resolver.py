@@ -5,10 +5,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue, keys
 from ...module_utils._keys.pkcs11 import setup
 from ...module_utils._keys.pkcs11.opencryptoki import KINDS
@@ -16,17 +17,23 @@ from ...module_utils._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS
 from ...module_utils._stack.ibmca.converge import only_removes
 from .._ciphers import offload, policy
 from .._errors import InputError, at, suggestion
-from . import hardware, middleware, schema, settings, sites, supplied, system
+from .._services import catalogue
+from .._services.service import Service
+from . import hardware, listeners, schema, settings, supplied, system
 
-Entry = dict[str, Any]
+# From a role, the path of a template and further variables to its text.
+Render = Callable[[str, str, Record], str]
 
 PREVIOUS_PINS = ("previous_user_pin", "previous_so_pin")
 
 
 class Inventory:
-    def __init__(self, variable: Callable[[str], Any], read_file: Callable[[str], bytes | None]) -> None:
+    def __init__(
+        self, variable: Callable[[str], Any], read_file: Callable[[str], bytes | None], render: Render | None = None
+    ) -> None:
         """`variable` gives null for what is not set, and `read_file` for a controller file that does not exist."""
         self.variable = variable
+        self.render = cast(Render, render)  # only a service's steps need it
         self.files = supplied.Files(read_file)
 
     def roles(self) -> list[str]:
@@ -37,9 +44,8 @@ class Inventory:
         self.endpoints()
         stack = self.opencryptoki()
         ibmca = hardware.ibmca(self.variable)
-        with_cards = self.apache_ibmca or ibmca.get("services") or ibmca.get("system_wide")
+        with_cards = self.services_use_ibmca or ibmca.get("services") or ibmca.get("system_wide")
         with_cards = with_cards or set(stack["token_types"]) & {"ica", "cca", "ep11"}
-        shapes_suites = any(self.variable(f"zlinux_cipher_{name}") for name in ("policy", "offload", "path"))
         wanted = {
             "zcrypt": self.flag("zlinux_zcrypt_enabled", bool(hardware.zcrypt(self.variable) or with_cards)),
             **{role: getattr(system, role)(self.variable) for role in ("qeth", "dasd", "ipsec")},
@@ -49,13 +55,11 @@ class Inventory:
             or stack["statistics"] is not None,
             "pkcs11_token": self._tokens,
             "pkcs11_certificate": self.certificates(),
-            "ibmca": self.apache_ibmca or "services" in ibmca or "system_wide" in ibmca,
-            "cipher_suites": self.cipher_suites() and shapes_suites,
+            "ibmca": self.services_use_ibmca or "services" in ibmca or "system_wide" in ibmca,
             "db2": system.db2(self.variable),
-            **{role: self.servers[role] for role in ("java_security", "liberty", "websphere")},
-            "apache": self.apache_sites and self.apache_interface,
-            "ihs": self.servers["ihs"],
+            **{role: service.entries for role, service in self.services.items()},
             "vse": system.vse(self.variable),
+            "cipher_suites": self.cipher_suites() and self.shapes_suites,
         }
         return [role for role, declared in wanted.items() if declared]
 
@@ -77,7 +81,7 @@ class Inventory:
         except TypeError:
             raise InputError(f"{name} must be true or false, not {value!r}.") from None
 
-    def _choice(self, name: str, choices: Sequence[str], default: str) -> str:
+    def choice(self, name: str, choices: Sequence[str], default: str) -> str:
         chosen = str(self.variable(name) or default)
         if chosen not in choices:
             raise InputError(f"{name} is {chosen!r}. Use {', '.join(choices)}.")
@@ -93,25 +97,31 @@ class Inventory:
     def cipher_policy_for(self, stack: offload.Stack) -> policy.Policy:
         return offload.apply(self.cipher_policy, stack, self._offload_mode)
 
-    def rendered_policy(self, naming: str) -> Entry:
-        """As the role `cipher_suites` shaped it for this host, if that role ran."""
-        shaped = (self.variable("zlinux_cipher_suites") or {}).get(naming)
-        return dict(shaped or self.cipher_policy.render(naming))
+    @property
+    def shapes_suites(self) -> bool:
+        return any(self.variable(f"zlinux_cipher_{name}") for name in ("policy", "offload", "path"))
+
+    def rendered_policy(self, naming: str, hosts: list[Record]) -> Record:
+        """`hosts` has the answer of `cipher_suites_info`, if the variables ask for suites that fit the host."""
+        return dict(self.cipher_suites(hosts[0])[naming] if hosts else self.cipher_policy.render(naming))
+
+    def require_servable(self, key: str | None, certificate: str) -> None:
+        if key:
+            self.cipher_policy.require_servable(key, f"The certificate {certificate}")
 
     @property
     def _offload_mode(self) -> str:
         """The order of a user's own list is kept unless asked otherwise."""
         default = "keep" if self.cipher_policy.name == "custom" else "prefer"
-        return self._choice("zlinux_cipher_offload", offload.MODES, default)
+        return self.choice("zlinux_cipher_offload", offload.MODES, default)
 
-    def cipher_suites(self, host: Entry | None = None) -> Entry:
+    def cipher_suites(self, host: Record | None = None) -> Record:
         """The policy in every naming, once it is known to suit each declared key. `host` is `cipher_suites_info`'s."""
         for name, certificate in self._certificates.items():
-            if certificate["key"]:
-                self.cipher_policy.require_servable(certificate["key"], f"The certificate {name}")
+            self.require_servable(certificate["key"], name)
         first = next(iter(self._certificates.values()), {"token": None, "key": None})
-        in_use = offload.path_of(first["token"] and self._tokens[first["token"]]["type"], self.apache_ibmca)
-        path, mode = self._choice("zlinux_cipher_path", offload.PATHS, in_use), self._offload_mode
+        in_use = offload.path_of(first["token"] and self._tokens[first["token"]]["type"], self.services_use_ibmca)
+        path, mode = self.choice("zlinux_cipher_path", offload.PATHS, in_use), self._offload_mode
         if host is None:
             return {**self.cipher_policy.render_all(), "offload": None}
         stack = offload.Stack(host["offload"], path, first["key"] or keys.DEFAULT_SPEC)
@@ -122,23 +132,20 @@ class Inventory:
     # ibmca
 
     @property
-    def apache_ibmca(self) -> bool:
-        wanted = bool(self.flag("zlinux_apache_ibmca") and self.apache_sites)
-        if wanted and any(site["token"] for site in self.apache_sites):
-            raise InputError("zlinux_apache_ibmca is for key files, and a site has its key in a token. Choose one.")
-        return wanted
+    def services_use_ibmca(self) -> bool:
+        return any(service.uses_ibmca for service in self.services.values())
 
     def ibmca_components(self) -> list[str]:
         """None if the variables only take ibmca away."""
         options = hardware.ibmca(self.variable)
         interface = options.get("interface", "auto")
         component = "ibmca" if interface == "auto" else f"ibmca_{interface}"
-        return ["openssl", component] if self.apache_ibmca or (options and not only_removes(options)) else []
+        return ["openssl", component] if self.services_use_ibmca or (options and not only_removes(options)) else []
 
     # Tokens
 
     @cached_property
-    def _tokens(self) -> dict[str, Entry]:
+    def _tokens(self) -> dict[str, Record]:
         tokens = schema.entries("zlinux_tokens", self.variable("zlinux_tokens"), schema.TOKEN)
         places: dict[tuple[Any, ...], str] = {}
         for name, token in tokens.items():
@@ -151,23 +158,23 @@ class Inventory:
                 raise InputError(f"zlinux_tokens: {places[place]} and {name} are the same token. Declare it once.")
         return tokens
 
-    def tokens(self) -> list[Entry]:
+    def tokens(self) -> list[Record]:
         """With their PINs."""
         for name, token in self._tokens.items():
             with at(f"zlinux_tokens.{name}"):
                 setup.check_declaration(token)
         return [{key: token[key] for key in token if key not in PREVIOUS_PINS} for token in self._tokens.values()]
 
-    def tokens_to_rotate(self) -> list[Entry]:
+    def tokens_to_rotate(self) -> list[Record]:
         """With their previous PINs too."""
         return [
             {**token, **{key: self._tokens[token["name"]][key] for key in PREVIOUS_PINS}} for token in self.tokens()
         ]
 
-    def token_references(self) -> list[Entry]:
+    def token_references(self) -> list[Record]:
         return [self.token_reference(name) for name in self._tokens]
 
-    def token_reference(self, name: str, with_pin: bool = False) -> Entry:
+    def token_reference(self, name: str, with_pin: bool = False) -> Record:
         _require_declared(name, "token", "zlinux_tokens", self._tokens)
         keys = ("name", "type", "label", "slot", *(("user_pin",) if with_pin else ()))
         return {key: self._tokens[name][key] for key in keys}
@@ -175,7 +182,7 @@ class Inventory:
     def token_components(self) -> list[str]:
         return ["softhsm"] if any(token["type"] == "softhsm" for token in self._tokens.values()) else []
 
-    def opencryptoki(self) -> Entry:
+    def opencryptoki(self) -> Record:
         slots = self.variable("zlinux_opencryptoki_slots") or []
         if not isinstance(slots, list) or not all(isinstance(slot, dict) for slot in slots):
             raise InputError("zlinux_opencryptoki_slots must be a list of dictionaries, each with a `number`.")
@@ -192,7 +199,7 @@ class Inventory:
     # Certificates
 
     @cached_property
-    def _certificates(self) -> dict[str, Entry]:
+    def _certificates(self) -> dict[str, Record]:
         declared = schema.entries("zlinux_certificates", self.variable("zlinux_certificates"), schema.CERTIFICATE)
         places: dict[tuple[str, str], str] = {}
         for name, entry in declared.items():
@@ -209,11 +216,11 @@ class Inventory:
                     raise InputError("YAML did not read import_password as text. Put it in quotes.")
         return declared
 
-    def certificate(self, name: str) -> Entry:
+    def certificate(self, name: str) -> Record:
         _require_declared(name, "certificate", "zlinux_certificates", self._certificates)
         return self._certificates[name]
 
-    def certificates(self, tool: str | None = None) -> list[Entry]:
+    def certificates(self, tool: str | None = None) -> list[Record]:
         """With the token's PIN and the content of every file, as `pkcs11_certificate` takes them."""
         resolved = []
         for name, entry in self._certificates.items():
@@ -226,15 +233,15 @@ class Inventory:
                 )
         return resolved
 
-    def renewals(self) -> list[Entry]:
+    def renewals(self) -> list[Record]:
         chosen = settings.value("zlinux_renew_names", self.variable) or self._certificates
         return [each for tool in (None, "gskit") for each in self.certificates(tool) if each["name"] in chosen]
 
-    def certificate_references(self) -> list[Entry]:
+    def certificate_references(self) -> list[Record]:
         """With their tokens' PINs."""
         return [self.certificate_reference(name, with_pin=True) for name in self._certificates]
 
-    def certificate_reference(self, name: str, with_pin: bool = False) -> Entry:
+    def certificate_reference(self, name: str, with_pin: bool = False) -> Record:
         entry = self._certificates[name]
         token = self.token_reference(entry["token"], with_pin) if entry["token"] else None
         return {"name": name, "label": entry["label"], "token": token}
@@ -242,43 +249,14 @@ class Inventory:
     # Services
 
     @cached_property
-    def apache_sites(self) -> list[Entry]:
-        declared = schema.entries("zlinux_apache_sites", self.variable("zlinux_apache_sites"), schema.APACHE_SITE)
-        places: dict[tuple[Any, ...], str] = {}
-        for name, site in declared.items():
-            with at(f"zlinux_apache_sites.{name}"):
-                self.complete_site(site)
-                twin = places.setdefault((site["address"], site["port"], site["server_name"]), name)
-                if twin != name:
-                    raise InputError(f"it has the same port and server_name as {twin}.")
-        tokens = sorted({site["token"] for site in declared.values() if site["token"]})
-        if len(tokens) > 1:
-            raise InputError(f"zlinux_apache_sites uses the tokens {' and '.join(tokens)}. One httpd can use only one.")
-        return list(declared.values())
+    def services(self) -> dict[str, Service]:
+        """The described ones, by role and in their order."""
+        return {role: kind(role, self) for role, kind in catalogue.CLASSES.items()}
 
-    @cached_property
-    def servers(self) -> dict[str, list[Entry]]:
-        """Of Java and IBM's middleware, by role."""
-        return middleware.declared(self)
-
-    @property
-    def apache_interface(self) -> str:
-        return self._choice("zlinux_apache_interface", schema.APACHE_INTERFACES, "auto")
-
-    def complete_site(self, site: Entry) -> None:
-        self.check_endpoint(site)
-        certificate = self._certificates[site["certificate"]]
-        site.update(token=certificate["token"], declared_key=certificate["key"])
-        if certificate["key"]:
-            self.cipher_policy.require_servable(certificate["key"], f"The certificate {site['certificate']}")
-        sites.complete(site, certificate["names"])
-        for key in ("client_ca", "proxy_ca"):
-            site[key] = site[key] and self.files.certificates(site[key])
-
-    def endpoints(self) -> list[Entry]:
+    def endpoints(self) -> list[Record]:
         """Everything that `verify` probes: the sites of our services, and zlinux_endpoints."""
-        by_role = {"apache": self.apache_sites, **self.servers}
-        sites.require_apart(by_role)
+        by_role = {role: service.entries for role, service in self.services.items()}
+        listeners.require_apart(by_role)
         ours = [entry for entries in by_role.values() for entry in entries if entry["port"]]
         for peer in system.vse(self.variable):
             ours.append({"name": peer["name"], "host": peer["address"], "port": peer["port"], "certificate": None})
@@ -298,20 +276,20 @@ class Inventory:
             for entry in [*ours, *others.values(), *self._ibmca_endpoints(others)]
         ]
 
-    def other_endpoints(self) -> list[Entry]:
+    def other_endpoints(self) -> list[Record]:
         """Those of zlinux_endpoints that serve a declared certificate."""
         others = schema.entries("zlinux_endpoints", self.variable("zlinux_endpoints"), schema.ENDPOINT)
         keys = ("name", "certificate", "host", "port", "server_name")
         return [{key: each[key] for key in keys} for each in others.values() if each["certificate"]]
 
-    def _ibmca_endpoints(self, others: dict[str, Entry]) -> Iterator[Entry]:
+    def _ibmca_endpoints(self, others: dict[str, Record]) -> Iterator[Record]:
         for service in hardware.ibmca(self.variable).get("services", []):
             name = service["unit"].removesuffix(".service")
             if service["port"] and name not in others:
                 yield {"name": name, "host": service["host"], "port": service["port"], "certificate": None}
 
-    def check_endpoint(self, endpoint: Entry) -> None:
-        sites.check_endpoint(endpoint)
+    def check_endpoint(self, endpoint: Record) -> None:
+        listeners.check_endpoint(endpoint)
         if endpoint["certificate"]:
             _require_declared(endpoint["certificate"], "certificate", "zlinux_certificates", self._certificates)
             in_token = self._certificates[endpoint["certificate"]]["token"] or endpoint.get("accelerate")
@@ -319,6 +297,6 @@ class Inventory:
                 raise InputError(f"it expects `token`, but the certificate {endpoint['certificate']} has a key file.")
 
 
-def _require_declared(name: str, kind: str, variable: str, declared: dict[str, Entry]) -> None:
+def _require_declared(name: str, kind: str, variable: str, declared: dict[str, Record]) -> None:
     if name not in declared:
         raise InputError(f"there is no {kind} {name!r} in {variable}.{suggestion(name, declared)}")

@@ -8,71 +8,18 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ...module_utils._base.x509 import issue, keys
 from ...module_utils._keys.certificates.installed import NAME
-from ...module_utils._keys.pkcs11 import discovery
 from .._errors import InputError, suggestion
+from . import roles
 
 Spec = dict[str, dict[str, Any]]
 
 # A blank at either end of these is part of them.
 VERBATIM = ("label",)
 
-EXPECT: dict[str, Any] = {"type": "str", "choices": ["hardware", "token", "software"]}
-
-TOKEN: Spec = {
-    "type": {"type": "str", "choices": discovery.TYPES},
-    "label": {"type": "str"},
-    "slot": {"type": "int"},
-    "user_pin": {"type": "raw"},
-    "so_pin": {"type": "raw"},
-    "previous_user_pin": {"type": "raw"},
-    "previous_so_pin": {"type": "raw"},
-    "prove_pin": {"type": "bool", "default": False},
-}
-
-CERTIFICATE: Spec = {
-    "token": {"type": "str"},
-    "label": {"type": "str"},
-    "key": {"type": "str", "choices": keys.SPECS},
-    "names": {"type": "list", "elements": "str", "default": []},
-    "subject": {"type": "dict"},
-    "digest": {"type": "str", "choices": list(issue.DIGESTS), "default": "sha256"},
-    "days": {"type": "int", "default": 365},
-    "issuer": {"type": "str", "choices": ["self", "ca"]},
-    "certificate": {"type": "str"},
-    "chain": {"type": "str"},
-    "import_key": {"type": "str"},
-    "import_password": {"type": "raw"},
-    "remote_src": {"type": "bool", "default": False},
-    "tool": {"type": "str", "choices": ["gskit"]},
-}
-
-APACHE_INTERFACES = ("auto", "engine", "provider")
-APACHE_SITE: Spec = {
-    "certificate": {"type": "str", "required": True},
-    "port": {"type": "int", "default": 443},
-    "address": {"type": "str"},
-    "server_name": {"type": "str"},
-    "document_root": {"type": "str"},
-    "proxy": {"type": "str"},
-    "proxy_ca": {"type": "str"},
-    "client_auth": {"type": "str", "choices": ["none", "optional", "required"], "default": "none"},
-    "client_ca": {"type": "str"},
-    "expect": EXPECT,
-    "transfer": {"type": "str"},
-}
-
-ENDPOINT: Spec = {
-    "host": {"type": "str", "default": "localhost"},
-    "port": {"type": "int", "default": 443},
-    "server_name": {"type": "str"},
-    "certificate": {"type": "str"},
-    "client_certificate": {"type": "str"},
-    "client_key": {"type": "str"},
-    "expect": EXPECT,
-    "transfer": {"type": "str"},
-}
+TOKEN: Spec = roles.options("pkcs11_token", "token")
+CERTIFICATE: Spec = roles.options("pkcs11_certificate", "certificate")
+ENDPOINT: Spec = roles.options("verify", "endpoint")
 
 
 def entries(variable: str, value: object, spec: Spec) -> dict[str, dict[str, Any]]:

@@ -7,13 +7,13 @@ import contextlib
 
 from ansible.errors import AnsibleError
 
+from . import roles
 from .resolver import PREVIOUS_PINS, Inventory
 
 SECRET_KEYS = {
     "zlinux_tokens": ("user_pin", "so_pin", *PREVIOUS_PINS),
     "zlinux_certificates": ("import_password",),
-    "zlinux_websphere_servers": ("admin_password",),
-    "zlinux_java_services": ("password",),  # of its trust store
+    **{each["variable"]: each["secrets"] for each in roles.DESCRIPTIONS.values() if "secrets" in each},
 }
 
 

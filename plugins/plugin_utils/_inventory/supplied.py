@@ -4,20 +4,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
+from ...module_utils._base.shapes import Record
 from .._errors import InputError, at
 from . import key_material
-
-Entry = dict[str, Any]
 
 
 class Files:
     def __init__(self, read_file: Callable[[str], bytes | None]) -> None:
         self._read_file = read_file
 
-    def of_certificate(self, entry: Entry) -> Entry:
-        supplied: Entry = {}
+    def of_certificate(self, entry: Record) -> Record:
+        supplied: Record = {}
         chain = ""
         # With `issuer: ca` the file may be named before the CA has answered.
         awaited = entry["issuer"] == "ca" and not (entry["certificate"] and self._read_file(entry["certificate"]))

@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._services.db2 import plan as db2_plan
 from ...module_utils._services.vse import decks
 from ...module_utils._stack import ipsec as tunnels
@@ -13,11 +14,10 @@ from ...module_utils._stack.channel import bus_ids, qeth_plan
 from .._errors import at
 from . import schema
 
-Entry = dict[str, Any]
 Variable = Callable[[str], Any]
 
 
-def db2(variable: Variable) -> list[Entry]:
+def db2(variable: Variable) -> list[Record]:
     instances = schema.entries("zlinux_db2_instances", variable("zlinux_db2_instances"), db2_plan.OPTIONS)
     for name, instance in instances.items():
         with at(f"zlinux_db2_instances.{name}"):
@@ -25,7 +25,7 @@ def db2(variable: Variable) -> list[Entry]:
     return list(instances.values())
 
 
-def qeth(variable: Variable) -> list[Entry]:
+def qeth(variable: Variable) -> list[Record]:
     given = variable("zlinux_qeth_devices")
     with at("zlinux_qeth_devices"):
         for name in given if isinstance(given, Mapping) else []:
@@ -43,12 +43,12 @@ def dasd(variable: Variable) -> list[str]:
         return bus_ids.expand([] if given in (None, "") else given if isinstance(given, list) else [given])
 
 
-def ipsec(variable: Variable) -> Entry:
+def ipsec(variable: Variable) -> Record:
     options = schema.prefixed("zlinux_ipsec_", variable, {**tunnels.OPTIONS, "enabled": {"type": "bool"}})
     return options if options.get("enabled", True) else {}
 
 
-def vse(variable: Variable) -> list[Entry]:
+def vse(variable: Variable) -> list[Record]:
     peers = schema.entries("zlinux_vse_peers", variable("zlinux_vse_peers"), decks.PEER_OPTIONS)
     for name, peer in peers.items():
         with at(f"zlinux_vse_peers.{name}"):

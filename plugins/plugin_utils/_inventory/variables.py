@@ -5,10 +5,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.parsing.vault import is_encrypted
+from ansible.plugins.loader import lookup_loader
+from ansible.utils.unsafe_proxy import wrap_var
 
+from ...module_utils._base.shapes import Record
+from .._errors import InputError
+from . import roles
 from .resolver import Inventory
 
 VAULTED_TYPES = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
@@ -27,13 +34,25 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
         # DataLoader's public way to decrypt leaves the plain text in a temporary file.
         return bytes(loader._vault.decrypt(data)) if is_encrypted(data) else data
 
-    return Inventory(variable, read_file)
+    def render(role: str, path: str, more: Record) -> str:
+        """The role's folder is searched too, so that a user's template can extend the role's."""
+        search = [str(roles.FOLDER / role), *variables.get("ansible_search_path", [])]
+        # What came from a host is never taken for a template.
+        given = {**variables, **wrap_var(more), "ansible_search_path": search}
+        lookup = lookup_loader.get("ansible.builtin.template", loader=loader, templar=templar)
+        try:
+            return str(lookup.run([find_file(variables, path) or path], variables=given)[0] or "")
+        except AnsibleError as error:
+            raise InputError(f"The template {path} cannot be rendered: {error}") from None
+
+    return Inventory(variable, read_file, render)
 
 
 def find_file(variables: Mapping[str, Any], path: str) -> str | None:
     # Under `ansible-playbook zlinux.crypto.site` the playbook lies in the collection, so the inventory comes first.
     folders = filter(None, [variables.get("inventory_dir"), *variables.get("ansible_search_path", []), os.getcwd()])
-    places = [place for folder in folders for place in (os.path.join(folder, "files"), folder)]
+    theirs = [folder for folder in folders if not Path(folder).is_relative_to(roles.FOLDER)]
+    places = [os.path.join(folder, part) for folder in theirs for part in ("files", "", "templates")]
     return next(filter(os.path.isfile, (os.path.join(place, os.path.expanduser(path)) for place in places)), None)
 
 

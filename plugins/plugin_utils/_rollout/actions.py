@@ -12,13 +12,14 @@ from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from .._inventory import settings, variables
 from .._inventory.resolver import Inventory
 from .._report.store import write
 from . import this_run
 
-Result = dict[str, Any]
+Result = Record
 
 LEASE_POLL_SECONDS = 3
 
@@ -62,15 +63,6 @@ class Action(ActionBase):  # type: ignore[misc]
             self._low_level_execute_command("true", sudoable=False)
             this_run.note("reached", self.host, [])
 
-    def keep_answer(self, module: str, arguments: Result | None, answer: Result) -> None:
-        """For a later task that asks the same, unless the host is changed before then."""
-        this_run.note(f"answer-{module}", self.host, [[arguments, {"changed": False, **answer}]])
-
-    def kept_answer(self, module: str, arguments: Result) -> Result | None:
-        kept = [] if this_run.notes("changes", self.host) else this_run.notes(f"answer-{module}", self.host)
-        this_run.forget(f"answer-{module}", self.host)
-        return next((answer for asked, answer in kept if asked == arguments), None)
-
     def execute(self, arguments: Result, module: str | None = None) -> Result:
         result = dict(self._execute_module(module, arguments, task_vars=self.task_vars))
         this_run.note("reached", self.host, [])
@@ -78,27 +70,38 @@ class Action(ActionBase):  # type: ignore[misc]
 
 
 class ChangeAction(Action):
-    """Tells the module which run it belongs to, and waits while another run has the host's lease."""
-
-    takes_consent = False
+    """Tells a module which run it belongs to and what it may disrupt, and waits while another run has the lease."""
 
     def act(self, arguments: Result) -> Result:
-        if self.takes_consent and arguments.get("allow") is None:
-            arguments["allow"] = self.inventory.consent()
+        return self.call(arguments)
+
+    def call(self, arguments: Result, module: str | None = None) -> Result:
+        if (module or self._task.action).endswith(("_info", "_facts", ".tls_service")):
+            return self.execute(arguments, module)
+        folder = arguments.pop("request_dir", None)
         self.reach()
-        result = self.execute_leased(arguments)
-        if self.takes_note:
-            this_run.note("changes", self.host, result.get("actions", []))
-            this_run.note("pending", self.host, result.get("pending", []))
+        result = self.execute_leased(arguments, module)
+        # One task in check mode, in a run that is not, changes nothing.
+        if bool(self._task.check_mode) == bool(self.task_vars["ansible_check_mode"]):
+            for kind, key in (("changes", "actions"), ("pending", "pending"), ("down", "down")):
+                this_run.note(kind, self.host, result.get(key, []))
+        for name, held in result.get("certificates", {}).items():
+            if folder and held["request"]:
+                self._save_request(Path(folder).expanduser().absolute(), name, result)
         return result
 
-    @property
-    def takes_note(self) -> bool:
-        """One task in check mode, in a run that is not, changes nothing."""
-        return bool(self._task.check_mode) == bool(self.task_vars["ansible_check_mode"])
+    def _save_request(self, folder: Path, name: str, result: Result) -> None:
+        held, location = result["certificates"][name], folder / f"{quote(self.host, safe='')}-{name}.csr"
+        held["request_file"] = str(location)
+        if not location.exists() or location.read_text() != held["request"]:
+            result["changed"] = True
+            result["actions"].append(f"save the request as {location} on the controller")
+            if not self._task.check_mode:
+                write(location, held["request"])
 
     def execute_leased(self, arguments: Result, module: str | None = None) -> Result:
-        run = {**this_run.identity(), "lease_seconds": self.setting("zlinux_lease_seconds")}
+        allowed = self.inventory.consent() if arguments.get("allow") is None else None  # the task's own comes first
+        run = {**this_run.identity(), "lease_seconds": self.setting("zlinux_lease_seconds"), "allow": allowed}
         deadline = time.monotonic() + self.setting("zlinux_lease_wait")
         announced = False
         while True:
@@ -122,29 +125,7 @@ class ChangeAction(Action):
             return {"changed": False, "msg": "The host cannot be reached. The lease will expire."}
 
 
-class ServiceAction(ChangeAction):
-    takes_consent = True
-
-
 class ControllerAction(Action):
     """Needs no connection, so it also works for a host that cannot be reached."""
 
     _requires_connection = False
-
-
-class CertificateAction(ChangeAction):
-    """Saves the certificate requests that the module returns on the controller."""
-
-    def act(self, arguments: Result) -> Result:
-        folder = arguments.pop("request_dir", None)
-        result = super().act(arguments)
-        for name, held in result.get("certificates", {}).items():
-            if folder and held["request"]:
-                location = Path(folder).expanduser().absolute() / f"{quote(self.host, safe='')}-{name}.csr"
-                held["request_file"] = str(location)
-                if not location.exists() or location.read_text() != held["request"]:
-                    result["changed"] = True
-                    result["actions"].append(f"save the request as {location} on the controller")
-                    if not self._task.check_mode:
-                        write(location, held["request"])
-        return result

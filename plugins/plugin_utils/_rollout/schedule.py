@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from .._errors import InputError
 from .._inventory import names, settings
 from .._inventory.resolver import Inventory
+from .._inventory.roles import DESCRIPTIONS, SPECS
 from . import this_run
 
 Variables = Mapping[str, Any]
 
-SERVICE_ROLES = ("db2", "java_security", "liberty", "websphere", "apache", "ihs", "vse")
+# The role cipher_suites only sets a fact. As the last, it keeps no other from being passed over.
+SERVICE_ROLES = ("db2", *DESCRIPTIONS, "vse", "cipher_suites")
 TAG = "zlinux"
 
 
@@ -47,16 +49,20 @@ def plan(variables: Variables, inventory: Inventory, hooks: Mapping[str, list[st
     declared = inventory.roles()
     names.require_types([*declared, "verify"], inventory)
     _require_inputs(variables.get("__zlinux_playbook", "site"), inventory)
-    roles = [role for role in declared if _is_chosen(role, variables)]
-    if "cipher_suites" in declared and "cipher_suites" not in roles and set(roles) & set(SERVICE_ROLES):
-        roles = [role for role in declared if role in (*roles, "cipher_suites")]  # it only reads, and they need it
     return {
-        "roles": roles,
-        "services": role_sequence([role for role in roles if role in SERVICE_ROLES]),
+        "roles": [role for role in declared if _is_chosen(role, variables)],
         "verifies": job.gated and not checking and _is_chosen("verify", variables),
         **{moment: files if job.disturbs and not checking else [] for moment, files in hooks.items()},
         "canaries": settings.value("zlinux_canary_size", inventory.variable) if job.gated and not checking else 0,
         "batches": settings.batch_sizes(inventory.variable),
+    }
+
+
+def phases(roles: list[str]) -> dict[str, list[str]]:
+    services = [role for role in roles if role in SERVICE_ROLES]
+    return {
+        "stack": role_sequence([role for role in roles if role not in services]),
+        "services": role_sequence(services),
     }
 
 
@@ -69,10 +75,13 @@ def role_sequence(roles: list[str]) -> list[str]:
     return [" > ".join(roles[: position + 1]) for position in range(len(roles))]
 
 
+def tags(variables: Variables) -> list[str]:
+    """Of all the tasks. A role that is skipped is left out, or skipping it would skip everything."""
+    return [TAG, *(name for name in _role_tags(variables) if name not in variables.get("ansible_skip_tags", ()))]
+
+
 def tag(variables: Variables) -> str:
-    """The one tag of the plays. With all the roles' names as tags, skipping one role would skip everything."""
-    asked = [name for name in _asked_roles(variables) if name not in variables.get("ansible_skip_tags", ())]
-    return asked[0] if asked else TAG
+    return next((name for name in _asked_roles(variables) if name in tags(variables)), TAG)
 
 
 def batches() -> list[str]:
@@ -109,9 +118,14 @@ def _settings() -> dict[str, Any]:
     return dict(this_run.notes("plan", planned[0])[-1]) if planned else {"canaries": 0, "batches": ["100%"]}
 
 
+def _role_tags(variables: Variables) -> list[str]:
+    return (
+        [role for role in SPECS if role != "benchmark"] if variables.get("__zlinux_playbook", "site") == "site" else []
+    )
+
+
 def _asked_roles(variables: Variables) -> list[str]:
-    is_site = variables.get("__zlinux_playbook", "site") == "site"
-    return [name for name in sorted(variables.get("ansible_run_tags", ())) if is_site and (names.ROLES / name).is_dir()]
+    return [name for name in _role_tags(variables) if name in variables.get("ansible_run_tags", ())]
 
 
 def _is_chosen(role: str, variables: Variables) -> bool:

@@ -6,9 +6,7 @@ argument_specs:
       - Adds mod_ssl virtual hosts in one file of its own, and proves them by handshakes or puts the old state back.
     options:
       zlinux_apache_sites:
-        description:
-          - The sites by name, each with a C(certificate) and any of C(port), C(address), C(server_name),
-            C(document_root), C(proxy), C(proxy_ca), C(client_auth), C(client_ca), C(expect) and C(transfer).
+        description: The sites by name. The entry point C(site) lists their keys.
         type: dict
         default: {}
       zlinux_apache_interface:
@@ -30,6 +28,9 @@ argument_specs:
         description: The seconds for which a session can be resumed. Null leaves it alone.
         type: int
         default: 300
+      zlinux_apache_template:
+        description: A template on the controller to use in place of C(httpd.conf.j2), which it can extend.
+        type: str
       zlinux_certificates:
         description: The certificates that the sites name, as for the role C(pkcs11_certificate).
         type: dict
@@ -43,3 +44,45 @@ argument_specs:
         description: The disruptions that are permitted. By default V(restart_services).
         type: list
         elements: str
+  site:
+    short_description: The keys of each site in zlinux_apache_sites
+    description: These are no variables, and the role has no tasks of this name.
+    options:
+      certificate:
+        description: A name in C(zlinux_certificates).
+        type: str
+        required: true
+      port:
+        description: The port to listen on.
+        type: int
+        default: 443
+      address:
+        description: The IP address to listen on. By default every address.
+        type: str
+      server_name:
+        description: By default the certificate's first name, with its other names as aliases.
+        type: str
+      document_root:
+        description: A folder to serve.
+        type: str
+      proxy:
+        description: The URL of an application server to pass all requests to.
+        type: str
+      proxy_ca:
+        description: For an https proxy, a file on the controller with the CA that it is checked against.
+        type: str
+      client_auth:
+        description: Whether clients have to show a certificate.
+        type: str
+        choices: [none, optional, required]
+        default: none
+      client_ca:
+        description: A file on the controller with the CA of the clients' certificates.
+        type: str
+      expect:
+        description: The verdict that verification has to reach.
+        type: str
+        choices: [hardware, token, software]
+      transfer:
+        description: The path of a URL to fetch, to see where bulk encryption runs.
+        type: str

@@ -14,3 +14,4 @@
   loop_control:
     loop_var: instance
     label: "{{ instance.name }}"
+  register: zlinux_db2_result

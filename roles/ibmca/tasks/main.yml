@@ -10,3 +10,4 @@
     services: "{{ __zlinux_ibmca.services | default(omit) }}"
     system_wide: "{{ __zlinux_ibmca.system_wide | default(omit) }}"
     confirm_seconds: "{{ __zlinux_ibmca.confirm_seconds | default(omit) }}"
+  register: zlinux_ibmca_result

@@ -8,3 +8,4 @@ zlinux_ihs_session_cache: true
 zlinux_ihs_session_timeout: 300
 zlinux_ihs_preload: null
 zlinux_ihs_symmetric_offload: null
+zlinux_ihs_template: null

@@ -1,2 +1,3 @@
 ---
 zlinux_liberty_servers: {}
+zlinux_liberty_template: null

@@ -10,6 +10,9 @@ argument_specs:
         description: The servers by name. C(docs/java.md) lists their keys.
         type: dict
         default: {}
+      zlinux_liberty_template:
+        description: A template on the controller to use in place of C(zlinux-crypto.xml.j2), which it can extend.
+        type: str
       zlinux_certificates:
         description: The certificates that are named, as for the role C(pkcs11_certificate).
         type: dict

@@ -9,3 +9,4 @@
     members: "{{ __zlinux_opencryptoki.members }}"
     slots: "{{ __zlinux_opencryptoki.slots }}"
     statistics: "{{ __zlinux_opencryptoki.statistics | default(omit) }}"
+  register: zlinux_opencryptoki_result

@@ -6,9 +6,7 @@ argument_specs:
       - Generates, imports or adopts keys in tokens or files, and self-signs, requests or installs their certificates.
     options:
       zlinux_certificates:
-        description:
-          - The certificates by name, each with any of C(token), C(label), C(key), C(names), C(subject), C(digest),
-            C(days), C(issuer), C(certificate), C(chain), C(import_key), C(import_password) and C(remote_src).
+        description: The certificates by name. The entry point C(certificate) lists their keys.
         type: dict
         default: {}
       zlinux_tokens:
@@ -18,3 +16,58 @@ argument_specs:
         description: The folder on the controller in which requests for a CA are saved.
         type: path
         default: zlinux-requests
+  certificate:
+    short_description: The keys of each certificate in zlinux_certificates
+    description: These are no variables, and the role has no tasks of this name.
+    options:
+      token:
+        description: A name in C(zlinux_tokens). Without it the key is a file that only root reads.
+        type: str
+      label:
+        description: The key's label in the token. By default the certificate's name.
+        type: str
+      key:
+        description: The kind of key. A new one is V(rsa-3072) by default.
+        type: str
+        choices: [rsa-2048, rsa-3072, rsa-4096, ec-p256, ec-p384, ec-p521]
+      names:
+        description: Host names and IP addresses, as subject alternative names.
+        type: list
+        elements: str
+        default: []
+      subject:
+        description: Any of C(C), C(ST), C(L), C(O), C(OU) and C(CN), which is the first name by default.
+        type: dict
+      digest:
+        description: For the signature of a request or a self-signed certificate.
+        type: str
+        choices: [sha256, sha384, sha512]
+        default: sha256
+      days:
+        description: The life of a new self-signed certificate.
+        type: int
+        default: 365
+      issuer:
+        description: V(ca) makes a request. V(self) self-signs even in place of a CA's certificate.
+        type: str
+        choices: [self, ca]
+      certificate:
+        description: A file on the controller, in PEM, DER or PKCS#7 form.
+        type: str
+      chain:
+        description: A file on the controller with the certificates of its issuers.
+        type: str
+      import_key:
+        description: A file with a key in PEM, DER or PKCS#12 form.
+        type: str
+      import_password:
+        description: That file's password, in quotes.
+        type: raw
+      remote_src:
+        description: Whether C(import_key) is a PEM or PKCS#12 file on the host.
+        type: bool
+        default: false
+      tool:
+        description: Has IBM HTTP Server's tool make the key.
+        type: str
+        choices: [gskit]

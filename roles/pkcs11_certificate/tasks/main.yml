@@ -7,3 +7,4 @@
   zlinux.crypto.pkcs11_certificate:
     certificates: "{{ lookup('zlinux.crypto.resolved', 'certificates') }}"
     request_dir: "{{ zlinux_request_dir }}"
+  register: zlinux_pkcs11_certificate_result

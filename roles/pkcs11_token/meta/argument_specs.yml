@@ -6,8 +6,36 @@ argument_specs:
       - Brings each token to initialised, with its own SO PIN and a proved user PIN. It never erases one.
     options:
       zlinux_tokens:
-        description:
-          - The tokens by name, each with C(type), C(user_pin) and C(so_pin), and optionally C(label), C(slot) and
-            C(prove_pin). See M(zlinux.crypto.pkcs11_token).
+        description: The tokens by name. The entry point C(token) lists their keys.
         type: dict
         default: {}
+  token:
+    short_description: The keys of each token in zlinux_tokens
+    description: These are no variables, and the role has no tasks of this name.
+    options:
+      type:
+        description: The kind of token. Without it, a token that exists is found by its label.
+        type: str
+        choices: [ica, cca, ep11, soft, softhsm]
+      label:
+        description: Up to 32 bytes. A new token without one gets its name as its label.
+        type: str
+      slot:
+        description: Chooses among several openCryptoki slots of one type.
+        type: int
+      user_pin:
+        description: The user PIN, in quotes. The ICA and soft tokens take 4 to 8 bytes.
+        type: raw
+      so_pin:
+        description: The security officer's PIN. It is not needed to adopt a token that is ready.
+        type: raw
+      previous_user_pin:
+        description: For the playbooks C(rotate_pin) and C(restore_token).
+        type: raw
+      previous_so_pin:
+        description: For the playbooks C(rotate_pin) and C(restore_token).
+        type: raw
+      prove_pin:
+        description: Allows one login after a PIN was changed by hand, or to clear a failed login.
+        type: bool
+        default: false

@@ -6,3 +6,4 @@
 - name: Set up the tokens
   zlinux.crypto.pkcs11_token:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"
+  register: zlinux_pkcs11_token_result

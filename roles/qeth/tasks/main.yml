@@ -6,3 +6,4 @@
 - name: Tune the devices
   zlinux.crypto.qeth:
     devices: "{{ lookup('zlinux.crypto.resolved', 'qeth') }}"
+  register: zlinux_qeth_result

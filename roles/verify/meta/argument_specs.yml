@@ -8,9 +8,7 @@ argument_specs:
       - It sets C(zlinux_result), with the host's C(status) and C(findings).
     options:
       zlinux_endpoints:
-        description:
-          - Further endpoints by name, each with any of C(host), C(port), C(server_name), C(certificate),
-            C(client_certificate), C(client_key), C(expect) and C(transfer).
+        description: Further endpoints by name. The entry point C(endpoint) lists their keys.
         type: dict
         default: {}
       zlinux_verify_handshakes:
@@ -29,3 +27,34 @@ argument_specs:
         description: The report's folder on the controller.
         type: path
         default: zlinux-report
+  endpoint:
+    short_description: The keys of each endpoint in zlinux_endpoints
+    description: These are no variables, and the role has no tasks of this name.
+    options:
+      host:
+        description: The name or address to connect to, from the host.
+        type: str
+        default: localhost
+      port:
+        description: Its port.
+        type: int
+        default: 443
+      server_name:
+        description: The name to ask for.
+        type: str
+      certificate:
+        description: The name in C(zlinux_certificates) of the certificate that it has to serve.
+        type: str
+      client_certificate:
+        description: A PEM file on the host, for a server that asks its clients for a certificate.
+        type: str
+      client_key:
+        description: The key of that certificate, if it is in a file of its own.
+        type: str
+      expect:
+        description: The verdict that verification has to reach.
+        type: str
+        choices: [hardware, token, software]
+      transfer:
+        description: The path of a URL to fetch, to see where bulk encryption runs.
+        type: str

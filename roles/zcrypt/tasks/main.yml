@@ -15,3 +15,4 @@
     aqmask: "{{ __zlinux_zcrypt.aqmask | default(omit) }}"
     device_group: "{{ __zlinux_zcrypt.device_group | default(omit) }}"
     device_mode: "{{ __zlinux_zcrypt.device_mode | default(omit) }}"
+  register: zlinux_zcrypt_result

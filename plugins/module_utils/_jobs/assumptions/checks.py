@@ -53,7 +53,7 @@ class Survey:
         return self._parsed[name]
 
 
-def run() -> Record:
+def run(options: Record) -> Record:
     survey = Survey()
     cards_before = ap.read_cards()
     for name, source in outputs.SOURCES.items():
@@ -76,8 +76,8 @@ def run() -> Record:
         ),
         "read opencryptoki.conf": _opencryptoki_config,
         "read openssl.cnf": _openssl_config,
-        "read httpd's configuration": _httpd_config,
-        "package, path and unit names": _names,
+        "read httpd's configuration": lambda: _httpd_config(distributions.platform_of(options["description"])),
+        "package, path and unit names": lambda: _names(distributions.platform_of(options["description"])),
     }
     for name, differences in comparing.items():
         survey.check(name, differences)
@@ -130,9 +130,9 @@ def _openssl_config() -> List[str]:
     return [] if found["config"] else ["it is not in the folder that `openssl version -d` names"]
 
 
-def _httpd_config() -> List[str]:
+def _httpd_config(layout: Record) -> List[str]:
     try:
-        found = httpd.describe()
+        found = httpd.describe(layout)
     except HostError:
         # httpd's complaint can quote a line of its configuration, which may hold a password.
         return ["httpd refused to list it. The module zlinux.crypto.apache_info shows why"]
@@ -141,20 +141,19 @@ def _httpd_config() -> List[str]:
     return [f"no {part} were found in it" for part in ("modules", "listens") if not found[part]]
 
 
-def _names() -> Iterator[str]:
+def _names(web: Record) -> Iterator[str]:
     """Where a program is installed, what we take to come with it must be there too."""
     family = distributions.family()
-    web = family.httpd
     expected = {
-        "pkcsconf": ("opencryptoki", [family.opencryptoki_libraries], opencryptoki.UNIT),
-        "softhsm2-util": ("softhsm", [family.softhsm_libraries, [family.softhsm_config]], None),
-        web.command: ("httpd", [web.module_folders, [os.path.dirname(web.config)]], web.unit),
-        "icainfo": ("zcrypt", [], None),
+        "pkcsconf": (family.packages["opencryptoki"], [family.opencryptoki_libraries], opencryptoki.UNIT),
+        "softhsm2-util": (family.packages["softhsm"], [family.softhsm_libraries, [family.softhsm_config]], None),
+        web["command"]: (web["packages"], [web["module_folders"], [os.path.dirname(web["config"])]], web["unit"]),
+        "icainfo": (family.packages["zcrypt"], [], None),
     }
-    for program, (component, places, unit) in expected.items():
+    for program, (names, places, unit) in expected.items():
         if not commands.which(program):
             continue
-        absent = [f"the package {name}" for name in packages.missing(family.packages[component])]
+        absent = [f"the package {name}" for name in packages.missing(names)]
         absent += [" or ".join(paths) for paths in places if not distributions.first_existing(paths)]
         absent += [unit] if unit and not systemd.status(unit).exists else []
         yield from (f"{program} is installed, and {each} is not" for each in absent)

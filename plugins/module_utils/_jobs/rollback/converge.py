@@ -1,141 +1,86 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Carrying a rollback out: stop the services, restore, start and prove them, or go forward again."""
+"""The module `rollback`: which runs to undo, with what consent, and what to say of it."""
 
-import contextlib
-import functools
 import os
-from typing import List, Set
+from typing import List, Sequence, Set
 
-from ..._base.errors import HostError
+from ..._base.errors import HostError, cause
 from ..._base.shapes import Record
-from ..._engine import transaction
+from ..._base.stored import Entry
 from ..._engine.outage import Outage
-from ..._keys.certificates import installed, keyring
+from ..._engine.undo import restoring
+from ..._keys.certificates import keyring
 from ..._keys.pkcs11 import backup
-from ..._ledger import records
+from ..._ledger import debts, records
 from ..._ledger.changes import Change
-from ..._services.websphere import converge as websphere
 from ..._stack import renewal_notes
 from ..._stack.ibmca import trial
 from ..._system import disk
-from . import history, steps
-from .plan import DAEMON, Plan
+from . import history
+from .plan import RollbackPlan
+
+NOTE = "rollback.json"
 
 
 def converge(change: Change, options: Record) -> Record:
     every = history.runs()
     chosen = history.since(options["to"], change.run.id, every)
     entries = history.standing(chosen, every)
+    answer = {"runs": [run["run"] for run in chosen], "undone": [], "not_undone": [], "obstacles": [], "restarted": []}
     if not entries and not _still_stopped([]):
-        return {"runs": [run["run"] for run in chosen], "undone": [], "not_undone": [], "obstacles": []}
+        return answer
     backup.recover(change)
     keyring.recover(change, options["certificates"])
     if trial.outcome() == "unconfirmed" and change.begin("undo the unconfirmed change to the system's openssl.cnf"):
         trial.undo()
         trial.forget()
 
-    plan = Plan(change, entries, options)
-    reversing = steps.plan(change, plan.others, plan.kept, plan.obstacles)
-    outage = Outage(plan.units | _still_stopped(entries))
+    plan = RollbackPlan(change, entries, options)
+    outage = Outage(change, plan.units | _still_stopped(entries))
+    shown = [each for each in plan.changing if not records.holds(each.path)]
     actions = [
-        *(step.action for step in reversing),
-        *(
-            f"{'restore' if each.target else 'remove'} {each.path}"
-            for each in plan.changing
-            if not records.holds(each.path)
-        ),
-        *(f"{'stop' if unit in _started(plan) else 'restart'} {unit}" for unit in outage.units),
+        *(step.action for step in plan.steps if step.action),
+        *(f"{'restore' if each.target else 'remove'} {each.path}" for each in shown),
+        *(f"{'stop' if unit in plan.were_stopped else 'restart'} {unit}" for unit in outage.units),
     ]
-    waits_for = outage.missing_consent(change)
+    waits_for = outage.missing_consent()
     if waits_for:
         change.report_pending("rollback", f"roll back{outage.summary}", waits_for)
-        actions = []
     elif actions or plan.changing or any(each.entries and not each.secret for each in plan.files.values()):
-        for each in plan.changing:
-            if not records.holds(each.path):
-                change.show_file(each.path, each.target, each.secret)
+        for each in shown:
+            change.show_file(each.path, each.target, each.secret)
         for action in actions or ["restore the collection's own records"]:
             change.begin(action)
-        if not change.check_mode:
-            failed = _carry_out(change, plan, reversing, outage)
-            actions = [action for action in actions if action not in failed]
-    return {
-        "runs": [run["run"] for run in chosen],
-        "undone": actions,
-        "not_undone": list(dict.fromkeys([*plan.obstacles, *plan.kept])),
-        "obstacles": list(dict.fromkeys(plan.obstacles)),
-    }
+        failed = [] if change.check_mode else _carry_out(change, plan, outage)
+        answer.update(undone=[action for action in actions if action not in failed], restarted=outage.units)
+    obstacles = list(dict.fromkeys(plan.obstacles))
+    return {**answer, "not_undone": list(dict.fromkeys([*obstacles, *plan.kept])), "obstacles": obstacles}
 
 
-def _carry_out(change: Change, plan: Plan, reversing: List[steps.Step], outage: Outage) -> List[str]:
+def _carry_out(change: Change, plan: RollbackPlan, outage: Outage) -> List[str]:
     """Returns the actions that failed by themselves."""
     for each in plan.changing:
         disk.require_space(os.path.dirname(each.path))
-    records.save(_note_path(), {"units": outage.units})
-    outage.stop()
-    with contextlib.ExitStack() as forward:
-        try:
-            _restore(change, plan, [step for step in reversing if step.beneath_services], forward)
-            outage.start(leave_stopped=_started(plan))
-        except (HostError, OSError) as failure:
-            outage.stop()
-            forward.close()
-            outcome = outage.start_again()
-            disk.remove(_note_path())
-            if any(step.beneath_services and not step.redo for step in reversing):
-                outcome += " WebSphere's own settings need a run of zlinux.crypto.site."
-            raise HostError(f"The rollback failed. {outcome} The cause: {failure}") from None
-        forward.pop_all()
-    failed = [step for step in reversing if not step.beneath_services and not steps.run_apart(step, plan.obstacles)]
-    done = [entry for each in plan.files.values() for entry in each.entries]
-    done += [entry for step in reversing if step not in failed for entry in step.entries]
+    units = plan.units | set(outage.units)
+    records.save(records.path(NOTE), {"units": outage.units})
+    try:
+        failed = restoring.restore(plan, outage, or_go_forward=True)
+    except Exception as failure:
+        outcome = outage.start_again()
+        disk.remove(records.path(NOTE))
+        if any(step.action and step.beneath_services and not step.redo for step in plan.steps):
+            outcome += " Settings that a server keeps itself need a run of zlinux.crypto.site."
+        raise HostError(f"The rollback failed. {outcome} The cause: {cause(failure)}") from None
     for declared, _chain in plan.certificates:
         renewal_notes.remove(declared["name"])
-    for unit in plan.units | set(outage.units):
+    for unit in units:
         change.settle(unit)
-        disk.remove(transaction.owed_path(unit))
-    for path in plan.files:
-        _remove_our_empty_folders(os.path.dirname(path))
-    change.journal.note_undone([*done, *(entry for entry in plan.others if entry["type"] == "start")])
-    disk.remove(_note_path())
+        debts.settle(unit)
+    disk.remove(records.path(NOTE))
     return [step.action for step in failed]
 
 
-def _restore(change: Change, plan: Plan, reversing: List[steps.Step], forward: contextlib.ExitStack) -> None:
-    """`forward` is told how to take each step again. The registry comes last, since a repeated rollback reads it."""
-    for step in reversing:
-        step.undo()
-        if step.redo:
-            forward.callback(step.redo)
-    for declared, chain in plan.certificates:
-        later = installed.chain(declared["name"])
-        keyring.install(change, declared, chain)
-        if later:
-            forward.callback(keyring.install, change, declared, later)
-    for unit in {entry["unit"] for entry in plan.others if entry["type"] == "websphere"} & set(plan.services):
-        websphere.set_pin(plan.services[unit], plan.pins.get(unit, b""))
-    for each in sorted(plan.changing, key=lambda each: records.holds(each.path)):
-        forward.callback(functools.partial(disk.write_state, each.path, each.current))
-        disk.write_state(each.path, each.target)
-
-
-def _started(plan: Plan) -> List[str]:
-    """The services that were stopped before. pkcsslotd is left running, as programs that we do not know may need it."""
-    return [entry["unit"] for entry in plan.others if entry["type"] == "start" and entry["unit"] != DAEMON]
-
-
-def _still_stopped(entries: List[Record]) -> Set[str]:
+def _still_stopped(entries: Sequence[Entry]) -> Set[str]:
     """By an interrupted rollback, or by an interrupted change that is now reversed."""
-    noted = [*(records.load(_note_path()) or {"units": []})["units"], *(entry.get("unit") for entry in entries)]
-    return {debt["unit"] for debt in records.load_all("owed") if debt["unit"] in noted}
-
-
-def _note_path() -> str:
-    return records.path("rollback.json")
-
-
-def _remove_our_empty_folders(folder: str) -> None:
-    while ("/zlinux-crypto" in folder or folder.endswith(".service.d")) and not records.holds(folder + "/"):
-        with contextlib.suppress(OSError):  # it is gone already, or not empty
-            os.rmdir(folder)
-        folder = os.path.dirname(folder)
+    noted = [*(records.load(records.path(NOTE)) or {"units": []})["units"], *(entry.get("unit") for entry in entries)]
+    return {debt["unit"] for debt in debts.load_all() if debt["unit"] in noted}

@@ -6,36 +6,36 @@ from typing import List, Set, Tuple
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
-from ..._ledger import journal, records
+from ..._base.stored import Entry, Run
+from ..._ledger import debts, journal
 
 LAST, FIRST, CURRENT = "last", "first", "current"
 # A rollback's own entries, and a token's backup, are no change to go back from.
 BOOKKEEPING = ("undo", "token")
 
 
-def runs() -> List[Record]:
+def runs() -> List[Run]:
     """Oldest first. Those that an interrupted pruning has folded and not yet removed are left out."""
-    found = [run for run in map(records.load, glob.glob(journal.location_of("*"))) if run]
+    found = [run for run in map(journal.load, glob.glob(journal.location_of("*"))) if run]
     folded = {name for run in found for name in run.get("folded", [])}
     found.sort(key=lambda run: (run["run"] != journal.FOLDED, run.get("sequence", 0), run["started"], run["run"]))
     return [run for run in found if run["run"] not in folded]
 
 
-def is_change(run: Record) -> bool:
+def is_change(run: Run) -> bool:
     return any(entry["type"] not in BOOKKEEPING for entry in run["entries"])
 
 
-def standing(chosen: List[Record], every: List[Record]) -> List[Record]:
+def standing(chosen: List[Run], every: List[Run]) -> List[Entry]:
     """An undo is noted before it is done, so what an interrupted one was about still stands."""
-    undone = _names(
-        [each for run in every for entry in run["entries"] if entry["type"] == "undo" for each in entry["entries"]]
-    )
-    undone -= _names([entry for debt in records.load_all("owed") for entry in debt["entries"]])
+    undos = [journal.details(entry) for run in every for entry in run["entries"] if entry["type"] == "undo"]
+    undone = _names([each for undo in undos for each in undo["entries"]])
+    undone -= _names([entry for debt in debts.load_all() for entry in debt["entries"]])
     entries = [entry for run in chosen for entry in run["entries"] if entry["type"] != "undo"]
     return [entry for entry in entries if (entry["run"], entry["number"]) not in undone]
 
 
-def since(target: str, current: str, every: List[Record]) -> List[Record]:
+def since(target: str, current: str, every: List[Run]) -> List[Run]:
     """The runs to reverse. A run of the fleet that changed nothing here is placed by the time in its id."""
     names = [run["run"] for run in every]
     if target == CURRENT:
@@ -67,7 +67,8 @@ def describe() -> List[Record]:
     ]
 
 
-def sentence(entry: Record) -> str:
+def sentence(journalled: Entry) -> str:
+    entry = journal.details(journalled)
     if entry["type"] == "file":
         return f"{'removed' if entry['after'] is None else 'wrote'} {entry['path']}"
     if entry["type"] == "packages":
@@ -96,5 +97,5 @@ SENTENCES = {
 }
 
 
-def _names(entries: List[Record]) -> Set[Tuple[str, int]]:
+def _names(entries: List[Entry]) -> Set[Tuple[str, int]]:
     return {(entry["run"], entry["number"]) for entry in entries}

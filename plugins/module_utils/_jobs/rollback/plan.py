@@ -1,119 +1,67 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a rollback restores, what it has to leave, and which services stand still meanwhile. It changes nothing."""
+"""What a rollback has to mind beyond one failed change: keys that are gone, and what other services still need."""
 
+import functools
 import os
-from typing import Dict, List, Optional, Set, Tuple
+from typing import Iterator, List, Optional, Sequence, Set, Tuple
 
 from ..._base.errors import HostError
 from ..._base.parsers import opencryptoki_conf
 from ..._base.shapes import Record
+from ..._base.stored import Entry
 from ..._base.x509 import certificates
 from ..._base.x509.certificates import Certificate
 from ..._engine import control
+from ..._engine.undo.plan import Plan
+from ..._engine.undo.steps import Step
 from ..._keys.certificates import installed, keyring
-from ..._keys.pkcs11 import guard_bundle, opencryptoki, pin_handover, pins
+from ..._keys.pkcs11 import guard_bundle, opencryptoki, pins
 from ..._ledger import registry
 from ..._ledger.changes import Change
 from ..._stack import pkcsslotd
-from ..._system import disk
 from ..._system.disk import FileState
-from . import files
+from . import steps
 
 DAEMON = opencryptoki.UNIT
 
 
-class Plan:
-    def __init__(self, change: Change, entries: List[Record], options: Record) -> None:
-        self._change, self._options = change, options
-        self.kept: List[str] = []
-        self.obstacles: List[str] = []  # those of `kept` that the user has to see to
+class RollbackPlan(Plan):
+    def __init__(self, change: Change, entries: Sequence[Entry], options: Record) -> None:
+        self._declared = {installed.paths(each["name"]).certificate: each for each in options["certificates"]}
         self.certificates: List[Tuple[Record, List[Certificate]]] = []
-        self.pins: Dict[str, bytes] = {}
-        self.files = files.plan(entries)
-        self.others = [entry for entry in entries if entry["type"] != "file"]
-        self._units = _units_by_path(entries, files.registry_after(self.files))
-
-        self._leave_edited_files()
-        self._plan_certificates()
-        self._plan_pin_files()
-        self.services = files.registry_after(self.files)
-        self._plan_daemon()
-        if any(entry["tokens"] for entry in self.services.values()):
-            self.files.pop(guard_bundle.PATH, None)
+        declared_pins = [pins.as_bytes(token, "user_pin") for token in options["tokens"]]
+        super().__init__(change, steps.permitted(change, entries), steps.undoers(change), declared_pins)
+        self.kept += steps.lasting(self.others, self.steps)
+        self.steps += self._certificate_steps()
 
     @property
-    def changing(self) -> List[files.Reversal]:
-        return [each for each in self.files.values() if each.current != each.target]
+    def were_stopped(self) -> Set[str]:
+        """pkcsslotd is left running, as programs that we do not know may need it."""
+        return super().were_stopped - {DAEMON}
 
-    @property
-    def units(self) -> Set[str]:
-        found = {self._units.get(each.path, "") for each in self.changing}
-        found |= {entry.get("unit", "") for entry in self.others if entry["type"] != "unit"}
-        found -= set() if any(self._units.get(each.path) == DAEMON for each in self.changing) else {DAEMON}
-        if DAEMON in found:
-            found |= set(registry.consumers(opencryptoki.library() or ""))
-        return {unit for unit in found if unit and (not unit.endswith(control.SUFFIX) or registry.service(unit))}
-
-    def _hold(self, unit: str, reason: str) -> None:
-        """Half of a service's files would not work, so all of them stay."""
-        self.files = {path: each for path, each in self.files.items() if self._units.get(path) != unit}
-        self.others = [entry for entry in self.others if entry.get("unit") != unit]
-        self.obstacles.append(f"{unit} stays as it is, because {reason}")
-
-    def _leave_edited_files(self) -> None:
-        for each in [each for each in self.files.values() if each.edited]:
-            reason = f"someone else has changed {each.path} since the collection wrote it."
-            if each.path in self._units:
-                self._hold(self._units[each.path], reason)
-            else:
-                self.obstacles.append(f"A file was not overwritten, because {reason}")
-
-    def _plan_certificates(self) -> None:
-        declared = {installed.paths(each["name"]).certificate: each for each in self._options["certificates"]}
+    def leave_what_cannot_go_back(self) -> None:
+        super().leave_what_cannot_go_back()
         for each in self.changing:
             if os.path.dirname(each.path) != installed.FOLDER or not each.path.endswith(".crt") or not each.target:
                 continue
             chain = certificates.from_pem(each.target.content.decode("ascii", "replace"))
-            owner = declared.get(each.path)
-            if chain and owner and keyring.ending_of(self._change, owner, [chain[0].public_key]) is not None:
+            owner = self._declared.get(each.path)
+            if chain and owner and keyring.ending_of(self.change, owner, [chain[0].public_key]) is not None:
                 self.certificates.append((owner, chain))
                 continue
             del self.files[each.path]
             why = "the key of its earlier certificate is gone." if owner else "the inventory no longer declares it."
             self.obstacles.append(f"{each.path} stays, because {why}")
             earlier = {certificate.fingerprint for certificate in chain[:1]}
-            for unit, entry in files.registry_after(self.files).items():
+            for unit, entry in self.services.items():
                 if registry.path(unit) in self.files and earlier & registry.certificates_of(entry):
-                    self._hold(unit, f"it served the earlier {each.path}.")
+                    self.hold(unit, f"it served the earlier {each.path}.")
 
-    def _plan_pin_files(self) -> None:
-        """They are written anew with today's PIN, in the places and forms that the earlier configuration had."""
-        wanted_paths = set()
-        for unit, entry in files.registry_after(self.files).items():
-            for used in entry["tokens"] if registry.path(unit) in self.files else []:
-                pin = self._proved_pin(used["id"])
-                if pin is None:
-                    self._hold(unit, f"the user PIN of the token {used['label']!r} is not known. Declare the token.")
-                    break
-                self.pins[unit] = pin
-                for path, state in pin_handover.files(used["pin_files"], pin, self._change.check_mode).items():
-                    current, entries = disk.read_state(path), self.files[path].entries if path in self.files else []
-                    self.files[path] = files.Reversal(path, current, disk.inherit(state, current), entries, False, True)
-                    self._units[path] = unit
-                    wanted_paths.add(path)
-        for each in self.files.values():
-            if each.secret and each.target and each.path not in wanted_paths:
-                self.kept.append(f"{each.path} keeps its present content, since the journal holds no copy of a secret.")
-
-    def _proved_pin(self, token_id: str) -> Optional[bytes]:
-        declared = [pins.as_bytes(token, "user_pin") for token in self._options["tokens"]]
-        memory = pins.Memory(token_id)
-        return pin_handover.proved_pin(token_id) or next(
-            (pin for pin in declared if memory.standing(pins.USER, pin) == "proved"), None
-        )
-
-    def _plan_daemon(self) -> None:
-        if any(used["type"] != "softhsm" for entry in self.services.values() for used in entry["tokens"]):
+    def leave_what_is_still_needed(self) -> None:
+        in_use = {used["type"] for entry in self.services.values() for used in entry["tokens"]}
+        if in_use:
+            self.files.pop(guard_bundle.PATH, None)
+        if in_use - {"softhsm"}:
             self.others = [entry for entry in self.others if entry.get("unit") != DAEMON]
             for path in filter(self.files.__contains__, map(os.path.realpath, opencryptoki.PROTECTED_FILES)):
                 del self.files[path]
@@ -129,17 +77,17 @@ class Plan:
             return
         strangers = control.strangers("/libopencryptoki.so", registry.consumers(opencryptoki.library() or ""))
         if strangers:
-            self._hold(DAEMON, f"these processes use it: {', '.join(strangers)}.")
+            self.hold(DAEMON, f"these processes use it: {', '.join(strangers)}.")
+
+    def _certificate_steps(self) -> Iterator[Step]:
+        """They need no action of their own, since the certificate's file is listed."""
+        for declared, chain in self.certificates:
+            install, later = (
+                functools.partial(keyring.install, self.change, declared),
+                installed.chain(declared["name"]),
+            )
+            yield Step("", functools.partial(install, chain), functools.partial(install, later) if later else None)
 
 
 def _slots(state: Optional[FileState]) -> opencryptoki_conf.Config:
     return opencryptoki_conf.parse(state.content.decode("utf-8", "surrogateescape") if state else "")
-
-
-def _units_by_path(entries: List[Record], after: Dict[str, Record]) -> Dict[str, str]:
-    """Journals of version 0.1 do not name a file's unit, so the registry is asked too."""
-    units = {os.path.realpath(opencryptoki.CONFIG): DAEMON}
-    for service in [*registry.services(), *after.values()]:
-        units.update(dict.fromkeys([*service["files"], registry.path(service["unit"])], service["unit"]))
-    units.update({entry["path"]: entry["unit"] for entry in entries if entry["type"] == "file" and "unit" in entry})
-    return units

@@ -7,8 +7,9 @@ import shutil
 from typing import Dict, List, Set
 
 from ..._base.shapes import Record
+from ..._base.stored import Entry, Run
 from ..._keys.pkcs11 import backup, folders
-from ..._ledger import journal, records
+from ..._ledger import debts, journal, records
 from ..._ledger.journal import FOLDED
 from ..._system import disk
 from . import history
@@ -19,7 +20,7 @@ BACKUPS_KEPT = 10
 
 def prune(runs_kept: int) -> None:
     """Not while an interrupted change may still need what would go."""
-    if records.load_all("owed") or backup.is_recovery_due():
+    if debts.load_all() or backup.is_recovery_due():
         return
     every = history.runs()
     old = [run for run in every if run["run"] != FOLDED][: -max(runs_kept, 1)]
@@ -31,11 +32,11 @@ def prune(runs_kept: int) -> None:
         _prune_backups(os.path.basename(home))
 
 
-def condensed(entries: List[Record]) -> List[Record]:
+def condensed(entries: List[Entry]) -> List[Record]:
     """Changes of a file that follow on one another become one, and a repeated entry stays once."""
     kept: List[Record] = []
     latest: Dict[str, Record] = {}
-    for entry in map(dict, entries):
+    for entry in map(journal.details, entries):
         earlier = latest.get(entry["path"]) if entry["type"] == "file" else None
         if earlier and earlier["secret"] == entry["secret"] and _content(earlier["after"]) == _content(entry["before"]):
             earlier["after"] = entry["after"]
@@ -49,7 +50,7 @@ def _content(described: Record) -> object:
     return described and (described["sha256"], described["link"])
 
 
-def _fold(runs: List[Record], every: List[Record]) -> None:
+def _fold(runs: List[Run], every: List[Run]) -> None:
     """Entries keep their run and number, by which later rollbacks know them."""
     entries = condensed(history.standing(runs, every))
     needed: Set[str] = set()
@@ -58,7 +59,7 @@ def _fold(runs: List[Record], every: List[Record]) -> None:
             copy = journal.copy_path(FOLDED, entry["before"]["sha256"])
             needed.add(copy)
             if not os.path.exists(copy):
-                disk.write_state(copy, disk.read_state(journal.copy_of(entry)))
+                disk.write_state(copy, disk.read_state(journal.copy_of(entry["run"], entry["before"]["sha256"])))
     names = [run["run"] for run in runs if run["run"] != FOLDED]
     records.save(
         journal.location_of(FOLDED),

@@ -56,11 +56,11 @@ class Wanted(NamedTuple):
         return installed.paths(self.declared["name"])
 
 
-def converge(change: Change, declarations: List[Record]) -> Record:
-    for wanted in prepare(change, declarations):
+def converge(change: Change, options: Record) -> Record:
+    for wanted in prepare(change, options["certificates"]):
         with naming(wanted.declared), keyring.opened(change, wanted.declared) as key:
             _converge(change, wanted, key)
-    return {"certificates": installed.describe_all(declarations)}
+    return {"certificates": installed.describe_all(options["certificates"])}
 
 
 def prepare(change: Change, declarations: List[Record]) -> List[Wanted]:

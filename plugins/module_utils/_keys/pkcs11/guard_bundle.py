@@ -6,7 +6,7 @@ import io
 import zipfile
 from pathlib import PurePosixPath
 
-from ..._base import errors, shapes
+from ..._base import errors, shapes, stored
 from ..._ledger import records, registry
 from ..._system import accounts, commands, disk
 from . import binding, constants, guard, pin_files, pins, process, token
@@ -14,7 +14,7 @@ from . import binding, constants, guard, pin_files, pins, process, token
 PATH = "/usr/local/libexec/zlinux-crypto/pin-guard.pyz"
 PACKAGE = "zlinux_crypto"
 MODULES = (
-    *(accounts, commands, errors, shapes, disk, registry, records),
+    *(accounts, commands, errors, shapes, stored, disk, registry, records),
     *(binding, constants, guard, pin_files, pins, process, token),
 )
 

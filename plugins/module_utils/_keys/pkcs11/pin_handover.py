@@ -3,11 +3,12 @@
 
 import os
 import tempfile
-from typing import Dict, List, Optional, Set
+from typing import Dict, List, Optional, Sequence, Set
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
-from ..._ledger import registry
+from ..._base.stored import TokenUse
+from ..._ledger import debts, registry
 from ..._system import accounts, commands, disk
 from ..._system.disk import FileState
 from . import pin_files, pins
@@ -25,18 +26,19 @@ def files(wanted: List[Record], pin: bytes, check_mode: bool, afresh: bool = Fal
     return {each["path"]: FileState(contents[each["path"]], 0o600, *accounts.ids(each.get("owner"))) for each in wanted}
 
 
-def held(used: Record) -> Set[bytes]:
+def held(used: TokenUse) -> Set[bytes]:
     """The PINs in the readable files of one token of a registry entry."""
     readable = [each for each in used["pin_files"] if each["format"] in pin_files.FORMATS]
     states = [(each["format"], disk.read_state(each["path"])) for each in readable]
     return {pin_files.decode(form, state.content) for form, state in states if state}
 
 
-def proved_pin(token_id: str) -> Optional[bytes]:
-    """The token's user PIN, if one of its services has it."""
+def proved_pin(token_id: str, declared: Sequence[bytes] = ()) -> Optional[bytes]:
+    """The token's user PIN, if one of its services has it, had it before an unfinished change, or it is `declared`."""
     uses = [used for entry in registry.services() for used in entry["tokens"] if used["id"] == token_id]
-    memory = pins.Memory(token_id)
-    return next((pin for used in uses for pin in held(used) if memory.standing(pins.USER, pin) == "proved"), None)
+    kept = [bytes.fromhex(pin) for debt in debts.load_all() for pin in debt["pins"].get(token_id, [])]
+    memory, known = pins.Memory(token_id), [*(pin for used in uses for pin in held(used)), *kept, *declared]
+    return next((pin for pin in known if memory.standing(pins.USER, pin) == "proved"), None)
 
 
 def _stashed(tool: str, pin: bytes) -> bytes:

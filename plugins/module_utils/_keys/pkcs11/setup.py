@@ -21,6 +21,8 @@ REPLACE_SO_PIN = "replace the factory SO PIN"
 PROVE_SO_PIN = "prove the SO PIN"
 SET_USER_PIN = "set the user PIN"
 PROVE_USER_PIN = "prove the user PIN"
+TOKEN_OPTIONS = {key: option for key, option in discovery.ROTATION_OPTIONS.items() if not key.startswith("previous")}
+OPTIONS = {"tokens": {**discovery.LIST_OPTIONS["tokens"], "options": TOKEN_OPTIONS}}
 
 
 class Wanted(NamedTuple):
@@ -29,8 +31,8 @@ class Wanted(NamedTuple):
     so_pin: Optional[bytes]
 
 
-def converge(change: Change, declarations: List[Record]) -> Record:
-    everything = [check_declaration(declared) for declared in declarations]
+def converge(change: Change, options: Record) -> Record:
+    everything = [check_declaration(declared) for declared in options["tokens"]]
     backup.recover(change)
     if change.check_mode and backup.is_recovery_due():
         return {"tokens": {}}

@@ -6,6 +6,7 @@ from typing import Callable, List, NamedTuple, Optional, TypeVar
 from urllib.parse import quote
 
 from ..._base.shapes import Record
+from ..._base.stored import TokenUse
 from . import process
 from .binding import Library, TokenInfo
 
@@ -86,6 +87,6 @@ def unread(slot: int, label: str) -> TokenInfo:
     return TokenInfo(slot, label, model="", serial="", flags=[], min_pin=0, max_pin=0)
 
 
-def from_identity(identity: Record) -> Token:
+def from_identity(identity: TokenUse) -> Token:
     info = unread(identity["slot"], identity["label"])
     return Token(identity["type"], identity["library"], identity["group"], identity["folder"], info).reread()

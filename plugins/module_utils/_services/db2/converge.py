@@ -7,6 +7,7 @@ from typing import Dict, List, Optional
 from ..._base.errors import HostError
 from ..._base.parsers import db2 as parser
 from ..._base.shapes import Record
+from ..._engine.undo import restoring, steps
 from ..._hardware import mainframe
 from ..._ledger import records
 from ..._ledger.changes import Change
@@ -41,7 +42,7 @@ def converge(change: Change, options: Record) -> Record:
     rooms = {name: _room(state["databases"][name]["log_path"]) for name in names}
     plan.require_bearable(state, [advised, explicit], mainframe.memory(), rooms)
 
-    with change.all_or_nothing({"db2": undo}):
+    with restoring.all_or_nothing(change, undoers(change)):
         if options["kernel_limits"]:
             kernel.converge(change)
         if applied and _announce(change, instance, advised, state, "apply AUTOCONFIGURE"):
@@ -60,12 +61,19 @@ def converge(change: Change, options: Record) -> Record:
     return {"advice": advice, "changes": changes}
 
 
-def undo(entry: Record) -> None:
+def undoers(change: Change) -> steps.Undoers:
+    return {
+        "db2": steps.apart(lambda entry: _undo(change, entry), "put back the settings of the Db2 instance {instance}")
+    }
+
+
+def _undo(change: Change, entry: Record) -> None:
     instance = clp.Instance(entry["instance"])
     if not running.engine(instance.owner):  # it did not come up with the new values, so these go back first
         _apply(instance, {**entry["before"], "databases": {}})
         instance.restart()
     _apply(instance, plan.differences(entry["before"], instance.read(list(entry["before"]["databases"]))))
+    restart_if_due(change, instance, [])
 
 
 def restart_if_due(change: Change, instance: clp.Instance, deferred: List[str]) -> None:

@@ -10,17 +10,32 @@ from typing import Iterator, List, NamedTuple, Optional
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._engine import control
+from ..._keys.certificates import installed
 from ..._system import commands, disk
 
 INCLUDED = "/etc/zlinux-crypto/ihs/ssl.conf"
 DEEPEST_INCLUDE = 16
 LOG_BYTES = 256 * 1024
+OPTIONS = {
+    "home": {"type": "str", "default": "/opt/IBM/HTTPServer"},
+    "config": {"type": "str"},
+    "unit": {"type": "str"},
+    **installed.LIST_OPTIONS,
+}
 
 
 class Directive(NamedTuple):
     place: str
     name: str  # in lower case, with "<" before a section's
     words: List[str]
+
+
+def query(options: Record) -> Record:
+    found = describe(options["home"], options["config"], options["unit"])
+    return {
+        "ihs": {**found, "logged_errors": logged_errors(found["error_log"] or "")},
+        "certificates": installed.describe_all(options["certificates"]),
+    }
 
 
 def describe(home: str, config: Optional[str], unit: Optional[str]) -> Record:

@@ -82,7 +82,9 @@ def converge(change: Change, options: Record) -> Record:
     # Until the CA has answered, the key is GSKit's alone.
     if token_key.look(token, label).certificate:
         unused = dict.fromkeys(("import_path", "import_pem", "import_password"))
-        certificate_module.converge(change, [{**options, **unused, "issuer": "ca" if supplied else None}])
+        certificate_module.converge(
+            change, {"certificates": [{**options, **unused, "issuer": "ca" if supplied else None}]}
+        )
     elif options["issuer"] != "ca":
         raise HostError(f"The {token} shows no certificate {label!r}. Does its key wait for a CA's answer?")
     return {"certificates": installed.describe_all([options])}

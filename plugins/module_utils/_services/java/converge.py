@@ -7,6 +7,7 @@ from typing import List
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._engine import service_request, transaction
+from ..._engine.undo import restoring
 from ..._keys.certificates import installed
 from ..._keys.pkcs11 import discovery, pins
 from ..._ledger.changes import Change, differs
@@ -64,6 +65,7 @@ def _converge_service(change: Change, options: Record, java: runtime.Runtime, jv
     # An endpoint notes its certificate. Without one, this is what restarts the service after a renewal.
     chain = installed.chain(options["certificate"]) if options["certificate"] and not options["endpoints"] else []
     notes = {"fingerprint": chain[0].fingerprint} if chain else {}
+    given = service_request.as_role(given, "java_security" if given["product"] == "java" else given["product"])
     service = service_request.prepare(change, given, service_request.Extra(java.own, java.shared, notes))
     transaction.converge(change, service._replace(after_swap=java.confirm))
 
@@ -86,7 +88,7 @@ def _converge_alone(change: Change, options: Record, java: runtime.Runtime) -> N
         raise HostError("`files`, `endpoints` and `pin_files` need a `unit`.")
     files = {**java.own, **java.shared}
     before = len(change.actions)
-    with change.all_or_nothing():
+    with restoring.all_or_nothing(change):
         for use in options["tokens"]:
             token = discovery.locate_or_predict(use["token"], change.check_mode)
             if not change.check_mode and any(differs(path, state) for path, state in files.items()):

@@ -11,7 +11,7 @@ from typing import Dict, List, Optional, Sequence
 from ..._base.errors import HostError
 from ..._base.parsers import java_properties
 from ..._base.shapes import Record
-from ..._engine.service_request import Files
+from ..._engine.transaction import Files
 from ..._keys.certificates import installed
 from ..._keys.pkcs11 import discovery, pins
 from ..._ledger.changes import Change

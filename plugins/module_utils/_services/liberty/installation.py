@@ -24,6 +24,11 @@ SERVER_OPTIONS: Dict[str, Record] = {
     "unit": {"type": "str"},
     "user": {"type": "str"},
 }
+OPTIONS = {"servers": {"type": "list", "elements": "dict", "required": True, "options": SERVER_OPTIONS}}
+
+
+def query(options: Record) -> Record:
+    return {"servers": {server["name"]: describe(server) for server in options["servers"]}}
 
 
 def describe(wanted: Record) -> Record:

@@ -2,13 +2,15 @@
 """The module `websphere`: wsadmin's settings, the Java files and the limits, as one change of the server."""
 
 import os
-from typing import Dict, Optional
+from typing import Dict, Optional, cast
 
 from ..._base.parsers import java_properties
 from ..._base.shapes import Record
+from ..._base.stored import Service
 from ..._engine import service_request, transaction
-from ..._engine.service_request import Files
-from ..._keys.pkcs11 import pins
+from ..._engine.transaction import Files
+from ..._engine.undo import steps
+from ..._keys.pkcs11 import pin_handover, pins
 from ..._ledger import registry
 from ..._ledger.changes import Change, differs
 from ..._system import commands, disk, systemd
@@ -20,7 +22,7 @@ from .profile import Profile
 
 OPTIONS: Dict[str, Record] = {
     **{name: option for name, option in runtime.OPTIONS.items() if name != "trust_store"},
-    **{name: service_request.SERVICE_OPTIONS[name] for name in ("unit", "endpoints", "tokens")},
+    **{name: service_request.SERVICE_OPTIONS[name] for name in ("unit", "endpoints", "tokens", "description")},
     **profiles.OPTIONS,
     **settings.OPTIONS,
     "admin_user": {"type": "str"},
@@ -48,8 +50,10 @@ def converge(change: Change, given: Record) -> Record:
     }
     own, shared = {**java.own, **_limits(options)}, {**java.shared, **_client_protocol(profile, protocol)}
     notes = {"websphere": {"profile": profile._asdict(), "name": options["name"], "mode": options["mode"]}}
-    service = service_request.prepare(change, service_options, service_request.Extra(own, shared, notes))
-    service = service._replace(after_swap=java.confirm, undoers={"websphere": wsadmin.undo})
+    service = service_request.prepare(
+        change, service_request.as_role(service_options, "websphere"), service_request.Extra(own, shared, notes)
+    )
+    service = service._replace(after_swap=java.confirm, undoers=UNDOERS)
     if not login.store(change, profile, options):
         change.begin(f"compare the settings of {profile.server}, once wsadmin can log in")
         transaction.converge(change, service)
@@ -68,13 +72,31 @@ def converge(change: Change, given: Record) -> Record:
     return {"differences": [each._asdict() for each in found]}
 
 
-def set_pin(entry: Record, pin: bytes) -> None:
+def set_pin(entry: Service, pin: bytes) -> None:
     """`entry` is the server's in the registry. A key store that is a file gets its own password back."""
-    noted = entry["websphere"]
+    noted = _noted(entry)
     if noted["mode"] == "token" or runtime.path_of(noted["name"], runtime.KEY_STORE) in entry["files"]:
         password = pin.decode() if noted["mode"] == "token" else stores.USUAL_PASSWORD
         setting = wsadmin.Setting("keystore", settings.store_name(noted["name"]), "password", password, "yes")
         wsadmin.apply(Profile(**noted["profile"]), [setting])
+
+
+def _noted(entry: Optional[Service]) -> Record:
+    return cast(Record, entry or {}).get("websphere") or {}
+
+
+def _undo(entry: Record) -> steps.Step:
+    """The journal holds no password, so that is set from the PIN file, once that is back."""
+
+    def restore_pin() -> None:
+        restored = registry.service(entry["unit"])
+        if restored and _noted(restored):
+            set_pin(restored, next((pin for used in restored["tokens"] for pin in pin_handover.held(used)), b""))
+
+    return steps.Step("put back WebSphere's settings", lambda: wsadmin.undo(entry), before_start=restore_pin)
+
+
+UNDOERS = {"websphere": _undo, "websphere_login": steps.apart(login.undo, "take the login out of {path}")}
 
 
 def describe(options: Record) -> Record:
@@ -103,7 +125,7 @@ def _keys(options: Record, java: runtime.Runtime, unit: str, pin_changed: bool) 
         provider = java.provider.name.partition("-")[0]
         return settings.KeyStore("PKCS11", java.config, provider, "false", pin, options["key_label"], pin_changed)
     if options["certificate"]:
-        was_token = (registry.service(unit) or {}).get("websphere", {}).get("mode") == "token"
+        was_token = _noted(registry.service(unit)).get("mode") == "token"
         provider, alias = "IBMJCE" if java.provider.is_ibm else "SUN", options["certificate"]
         return settings.KeyStore("PKCS12", java.key_store, provider, "true", stores.USUAL_PASSWORD, alias, was_token)
     return None

@@ -8,6 +8,7 @@ from typing import List, Optional
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
+from ..._engine.undo import restoring, steps
 from ..._ledger.changes import Change
 from ..._system import commands, sysfs
 from ..._system.disk import FileState
@@ -15,6 +16,7 @@ from . import bus_ids
 
 RULES = "/etc/udev/rules.d/42-zlinux-crypto-dasd.rules"
 APPEAR_SECONDS = 20
+OPTIONS = {"aliases": {"type": "list", "elements": "raw", "required": True}}
 
 
 def converge(change: Change, options: Record) -> Record:
@@ -24,7 +26,7 @@ def converge(change: Change, options: Record) -> Record:
     bases = [each for each in wanted if _read(each, "online") == "1" and _read(each, "alias") != "1"]
     if bases:
         raise HostError(f"{', '.join(bases)}: a base device, or no DASD at all. Only aliases can be listed.")
-    with change.all_or_nothing({"dasd": undo}):
+    with restoring.all_or_nothing(change, UNDOERS):
         _free(change, [each for each in wanted if not os.path.isdir(_path(each))])
         for device in (each for each in wanted if _read(each, "online") != "1"):
             _bring_online(change, device)
@@ -35,6 +37,9 @@ def converge(change: Change, options: Record) -> Record:
 def undo(entry: Record) -> None:
     if _read(entry["device"], "alias") == "1":
         sysfs.write(_path(entry["device"], "online"), "0")
+
+
+UNDOERS = {"dasd": steps.apart(undo, "take the alias {device} offline")}
 
 
 def rules(devices: List[str]) -> str:

@@ -7,11 +7,14 @@ from typing import Dict, List, Optional, Set
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
+from ..._engine.undo import restoring, steps
 from ..._hardware import mainframe
 from ..._keys.pkcs11 import process
 from ..._ledger.changes import Change
 from ..._system import commands, network, sysfs
 from . import qeth_boot, qeth_plan, qeth_state
+
+OPTIONS = qeth_plan.OPTIONS
 
 
 def converge(change: Change, options: Record) -> Record:
@@ -22,7 +25,7 @@ def converge(change: Change, options: Record) -> Record:
     carriers = network.carrying_this_session()
     chosen = [(device, assigned[device["id"]]) for device in devices if device["id"] in assigned]
     differing = {device["id"]: _differences(change, device, wanted) for device, wanted in chosen}
-    with change.all_or_nothing({"qeth": undo}):
+    with restoring.all_or_nothing(change, UNDOERS):
         for device, wanted in chosen:
             qeth_boot.persist(change, device, wanted)
             _converge_live(change, device, differing[device["id"]], carriers)
@@ -33,6 +36,9 @@ def undo(entry: Record) -> None:
     device = next((each for each in qeth_state.devices() if each["id"] == entry["device"]), None)
     if device and device["interface"] not in network.carrying_this_session():
         _set(device, entry["before"])
+
+
+UNDOERS = {"qeth": steps.apart(undo, "put back the settings of the network device {device}")}
 
 
 def _current(device: Record, with_features: bool) -> Dict[str, str]:

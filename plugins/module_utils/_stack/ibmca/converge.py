@@ -2,13 +2,14 @@
 """ibmca as a desired state: for chosen services, and on request for the whole system."""
 
 import os
-from typing import Dict, Optional
+from typing import Dict, Optional, cast
 
 from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
+from ..._base.stored import Service
 from ..._engine import health, service_request, transaction
 from ..._hardware import mainframe, openssl
-from ..._ledger import registry
+from ..._ledger import records, registry
 from ..._ledger.changes import Change
 from ..._system import accounts, disk, systemd
 from ..._system.disk import FileState
@@ -16,6 +17,7 @@ from . import candidate, config, state, trial
 
 # A copy of what was last tried, for services that the collection does not manage to point OPENSSL_CONF at.
 TRIED = state.FOLDER + "/openssl.cnf"
+ROLE = "ibmca"
 CONFIRM_SECONDS = range(20, 3601)
 SERVICE_OPTIONS: Dict[str, Record] = {
     "unit": {"type": "str", "required": True},
@@ -97,8 +99,10 @@ def _checked(options: Record) -> Optional[Dict[str, Record]]:
             raise HostError(f"There is no user {services[unit]['user']} for {unit}.")
         if unit in ("ssh.service", "sshd.service"):
             raise HostError("A mistake in sshd locks you out. Use system_wide, which a new login has to confirm.")
-        if (registry.service(unit) or {}).get("files") and unit not in state.services():
-            raise HostError(f"Another role configures {unit}. For httpd, set `zlinux_apache_ibmca: true`.")
+        entry = registry.stored(unit)
+        role = entry and entry["files"] and entry["traits"]["role"]
+        if role and role != ROLE:
+            raise HostError(f"Another role configures {unit}. If it takes ibmca, set `zlinux_{role}_ibmca: true`.")
     return services
 
 
@@ -112,6 +116,7 @@ def _give(change: Change, unit: str, service: Record, choice: config.Choice, tex
         change,
         {
             "unit": unit,
+            "description": {"traits": {**registry.PLAIN, "role": ROLE}},
             "files": [{"mode": "0644", "path": each, "content": content} for each, content in contents.items()],
             "endpoints": [{**endpoint, "host": service["host"], "port": service["port"]}] if service["port"] else [],
             "user": service["user"],
@@ -123,14 +128,14 @@ def _give(change: Change, unit: str, service: Record, choice: config.Choice, tex
 
 def _take_away(change: Change, unit: str) -> None:
     """A service that is stopped, or gone, is not started for this."""
-    paths = [*(registry.service(unit) or {})["files"], registry.path(unit)]
+    entry = cast(Service, registry.stored(unit))
+    left = {**entry, "files": [], "endpoints": [], "libica": False, "interface": None} if "others" in entry else None
+    files = {**dict.fromkeys(entry["files"]), registry.path(unit): records.as_file(left) if left else None}
     if systemd.status(unit).active:
-        transaction.converge(
-            change, transaction.Service(unit, dict.fromkeys(paths), lambda: health.require_serving(unit))
-        )
+        transaction.converge(change, transaction.Service(unit, files, lambda: health.require_serving(unit)))
         return
-    for path in paths:
-        change.write_file(path, None)
+    for path, wanted in files.items():
+        change.write_file(path, wanted)
     if not change.check_mode:
         systemd.reread_units()
 

@@ -8,6 +8,8 @@ import time
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._engine import health, transaction
+from ..._engine.undo import restoring
+from ..._engine.undo.steps import Step
 from ..._hardware import ap, card_device, mainframe
 from ..._ledger import records
 from ..._ledger.changes import Change
@@ -17,6 +19,7 @@ from . import persistence, plan, settings, state
 from .settings import Settings
 
 BIND_SECONDS = 30
+OPTIONS = settings.OPTIONS
 
 
 def converge(change: Change, options: Record) -> Record:
@@ -57,6 +60,7 @@ def _load_modules(change: Change) -> None:
         if change.check_mode:
             loads = name == "prng" or ap.read_bus() is not None
         else:
+            change.try_out()
             loads = commands.run(["modprobe", name], check=False).status == 0
         if loads and change.begin(f"load the kernel module {name}"):
             change.journal.record("module", name=name)
@@ -73,7 +77,7 @@ def _apply(change: Change, wanted: Settings, gains_card: bool) -> None:
     notes_card = gains_card and not change.check_mode
     if notes_card:  # now too, in case this run ends before the restarts
         state.note_card_appeared()
-    with change.all_or_nothing():
+    with restoring.all_or_nothing(change):
         for name, steps in wanted.mask_writes():
             inverse = ",".join({"+": "-", "-": "+"}[step[0]] + step[1:] for step in steps.split(","))
             change.write_attribute(ap.bus_path(name), inverse, steps)
@@ -103,8 +107,7 @@ def _converge_device(change: Change, wanted: Settings) -> None:
         change.show(ap.DEVICE, f"{before}\n", f"{after}\n")
         if change.begin(f"give {ap.DEVICE} the group {after['group']} and mode {after['mode']}"):
             change.journal.record("setting", name=ap.DEVICE, before=before, after=after)
-            os.chown(ap.DEVICE, -1, accounts.group_id(after["group"]) or 0)
-            os.chmod(ap.DEVICE, wanted.device_mode)
+            _put_device(after)
 
 
 def _persist(change: Change, lasting: Settings) -> None:
@@ -115,3 +118,17 @@ def _persist(change: Change, lasting: Settings) -> None:
     if len(change.actions) > before and not change.check_mode:
         systemd.reread_units()
     transaction.enable(change, persistence.UNIT)
+
+
+def _undo_device(entry: Record) -> Step:
+    action = f"give {ap.DEVICE} the group {entry['before']['group']} and mode {entry['before']['mode']}"
+    return Step(action, lambda: _put_device(entry["before"]), lambda: _put_device(entry["after"]))
+
+
+def _put_device(wanted: Record) -> None:
+    if card_device.describe() is not None:
+        os.chown(ap.DEVICE, -1, accounts.group_id(wanted["group"]) or 0)
+        os.chmod(ap.DEVICE, int(wanted["mode"], 8))
+
+
+UNDOERS = {"device": _undo_device}

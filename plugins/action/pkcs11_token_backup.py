@@ -1,8 +1,0 @@
-# SPDX-License-Identifier: GPL-3.0-or-later
-from __future__ import annotations
-
-from ..plugin_utils._rollout.actions import ChangeAction
-
-
-class ActionModule(ChangeAction):
-    pass

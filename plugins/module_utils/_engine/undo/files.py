@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""How far each file can go back. That follows from the file as it is, so a rollback can be repeated."""
+
+import json
+from typing import Collection, Dict, List, Mapping, NamedTuple, Optional, Sequence
+
+from ..._base.stored import Entry, FileEntry, Service
+from ..._ledger import journal, records, registry
+from ..._system import disk
+from ..._system.disk import FileState
+
+
+class Reversal(NamedTuple):
+    path: str
+    current: Optional[FileState]
+    target: Optional[FileState]
+    entries: List[FileEntry]  # those that `target` reverses
+    edited: bool  # someone else's edit keeps it from going all the way
+    secret: bool
+
+
+def plan(entries: Sequence[Entry]) -> Dict[str, Reversal]:
+    by_path: Dict[str, List[FileEntry]] = {}
+    for entry in journal.of_files(entries):
+        by_path.setdefault(entry["path"], []).append(entry)
+    return {path: reverse(path, disk.read_state(path), chain) for path, chain in by_path.items()}
+
+
+def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> Reversal:
+    """`chain` is the file's entries, oldest first."""
+    if any(entry["secret"] for entry in chain):
+        return Reversal(path, current, None if chain[0]["before"] is None else current, chain, False, True)
+    if journal.matches(current, chain[0]["before"]):
+        return Reversal(path, current, current, chain, False, False)
+    state = current
+    for position in reversed(range(len(chain))):
+        entry = chain[position]
+        if journal.matches(state, entry["after"]):
+            state = journal.state_before(entry)
+        elif not journal.matches(state, entry["before"]):  # else it was journalled and never written
+            return Reversal(path, current, state, chain[position + 1 :], True, False)
+    return Reversal(path, current, state, chain, False, False)
+
+
+def registry_after(reversals: Dict[str, Reversal]) -> Dict[str, Service]:
+    """The services' entries as they will be, by unit."""
+    entries = {registry.path(entry["unit"]): entry for entry in registry.services()}
+    for path in (each for each in reversals if each.startswith(registry.path("")[: -len(".json")])):
+        target = reversals[path].target
+        entries.pop(path, None)
+        entries.update({path: registry.whole(registry.upgraded(json.loads(target.content.decode())))} if target else {})
+    return {entry["unit"]: entry for entry in entries.values()}
+
+
+def write(states: Mapping[str, Optional[FileState]], secrets: Collection[str]) -> None:
+    """A PIN file is gone while the rest changes, so that after a kill no service offers one token another's PIN."""
+    ours = [path for path in states if path in secrets]
+    for path in ours:
+        wanted, current = states[path], disk.read_state(path)
+        if not (wanted and current and wanted.content == current.content):
+            disk.remove(path)
+    # The registry follows the service's files, since an undo that is repeated reads it.
+    for path in sorted(states, key=lambda path: (path in ours, records.holds(path))):
+        disk.write_state(path, states[path])

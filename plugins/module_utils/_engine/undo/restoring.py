@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The one undo, for a change that failed and for `rollback`: stop the services, restore, start and prove them."""
+
+import contextlib
+import os
+from typing import Iterator, List, Optional, Sequence
+
+from ..._base.errors import HostError, cause
+from ..._base.stored import Entry
+from ..._ledger import records
+from ..._ledger.changes import Change
+from ..outage import Outage
+from . import files
+from .plan import Plan
+from .steps import Step, Undoers
+
+
+def restore(plan: Plan, outage: Outage, or_go_forward: bool = False) -> List[Step]:
+    """Returns the steps that failed by themselves.
+
+    With `or_go_forward`, what is there now works, so a failure brings it back and leaves the services stopped.
+    """
+    failed: List[Step] = []
+    secrets = [each.path for each in plan.changing if each.secret]
+    outage.stop()
+    with contextlib.ExitStack() as forward:
+        for step in (each for each in plan.steps if each.beneath_services):
+            if or_go_forward:
+                step.undo()
+                forward.callback(step.redo or (lambda: None))
+            else:
+                failed += _attempt(step, plan)
+        if or_go_forward:
+            forward.callback(files.write, {each.path: each.current for each in plan.changing}, secrets)
+            forward.callback(outage.stop)
+        files.write({each.path: each.target for each in plan.changing}, secrets)
+        for step in plan.steps:
+            step.before_start()
+        outage.start(leave_stopped=plan.were_stopped)
+        forward.pop_all()
+    failed += [each for step in plan.steps if not step.beneath_services for each in _attempt(step, plan)]
+    done: List[Entry] = [entry for each in plan.files.values() for entry in each.entries]
+    done += [entry for step in plan.steps if step not in failed for entry in step.entries]
+    for path in plan.files:
+        _remove_our_empty_folders(os.path.dirname(path))
+    plan.change.journal.note_undone([*done, *(entry for entry in plan.others if entry["type"] == "start")])
+    return failed
+
+
+def after_failure(change: Change, entries: Sequence[Entry], outage: Outage, undoers: Undoers) -> Optional[str]:
+    """Returns what went wrong with the undo, if anything did. Its entries then still stand, for the next try."""
+    try:
+        plan = Plan(change, entries, undoers)
+        restore(plan, outage)
+    except Exception as failure:
+        return outage.why_down(failure) if change.down else f"Restoring it failed too: {cause(failure)}"
+    return " ".join(plan.obstacles) or None
+
+
+@contextlib.contextmanager
+def all_or_nothing(change: Change, undoers: Optional[Undoers] = None) -> Iterator[None]:
+    """Restores what was journalled inside, if it fails. For changes that stop no service."""
+    first = len(change.journal.recorded)
+    try:
+        yield
+    except Exception as failure:
+        if len(change.journal.recorded) == first:
+            raise
+        problem = after_failure(change, change.journal.recorded[first:], Outage(change, []), undoers or {})
+        raise HostError(f"{cause(failure)} {problem or 'What had been changed for this was put back.'}") from None
+
+
+def _attempt(step: Step, plan: Plan) -> List[Step]:
+    try:
+        step.undo()
+    except (HostError, OSError) as failure:
+        plan.obstacles.append(f"It was not possible to {step.action}: {failure}")
+        return [step]
+    return []
+
+
+def _remove_our_empty_folders(folder: str) -> None:
+    while ("/zlinux-crypto" in folder or folder.endswith(".service.d")) and not records.holds(folder + "/"):
+        with contextlib.suppress(OSError):  # it is gone already, or not empty
+            os.rmdir(folder)
+        folder = os.path.dirname(folder)

@@ -1,0 +1,49 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: tls_service
+short_description: Bring a service to what the inventory declares, from its role's description
+version_added: 1.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Internal. The task of each service's role. It installs the service, reads the host, renders the role's templates
+    and hands them to M(zlinux.crypto.service_config) or the product's own module.
+  - A task gives O(role) and O(peers). The action plugin sets the other options, when it has this module read the host.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.described
+  - zlinux.crypto.common.certificate_references
+  - zlinux.crypto.common.ibmca_wishes
+options:
+  role:
+    description: A role of the collection that has a C(meta/service.yml).
+    type: str
+  peers:
+    description: The results of M(zlinux.crypto.pkcs11_certificate_info) for the hosts that trust stores name.
+    type: list
+    elements: dict
+"""
+
+EXAMPLES = r"""
+- name: Serve the declared sites
+  zlinux.crypto.tls_service:
+    role: apache
+"""
+
+RETURN = ""
+
+from ..module_utils._jobs import entry
+from ..module_utils._stack import service_state as step
+
+
+def main() -> None:
+    entry.run_query(
+        {**step.OPTIONS, "role": {"type": "str"}, "peers": {"type": "list", "elements": "dict"}}, step.query
+    )
+
+
+if __name__ == "__main__":
+    main()

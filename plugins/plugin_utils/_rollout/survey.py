@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Finding the roles that have nothing to do, by making the calls of their own tasks many at a time."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ...module_utils._base.shapes import Record
+from .._errors import InputError
+from .._inventory import roles
+from .._inventory.variables import inventory_of, plain, without_nulls
+from .._services.service import Call, Steps, steps_of
+
+PREFIX = "zlinux.crypto."
+KEYWORDS = {"name", "register", "loop", "loop_control"}
+
+
+class MustRun(Exception):
+    """The role has a task that only Ansible can run."""
+
+
+def idle_roles(steps: dict[str, Steps], ask: Callable[[list[Record]], list[Record]]) -> list[str]:
+    """Those before the first that has work, which could give work to any after it.
+
+    `ask` makes calls on the host, and returns the answers of those before the first that would change something.
+    """
+    idle, answers = list(steps), dict.fromkeys(steps)
+    while True:
+        asked: list[tuple[str, Call]] = []
+        requests: list[Record] = []
+        for role in [each for each in idle if each in answers]:
+            try:
+                calls = _next_calls(steps[role], answers.pop(role))
+                requests += [{"step": _step_of(module), "options": without_nulls(options)} for module, options in calls]
+            except (MustRun, InputError, AnsibleError):  # the role meets the same failure, and reports it
+                idle = idle[: idle.index(role)]
+                break
+            asked += [(role, call) for call in calls]
+        if not asked:
+            return idle
+        given = ask(requests)
+        for number, (role, call) in enumerate(asked):
+            if number == len(given) or _has_request_to_save(call, given[number]):
+                idle = idle[: idle.index(role)]
+                break
+            answers[role] = [*(answers.get(role) or []), given[number]]
+
+
+def steps_in(role: str, task_vars: Record, templar: Any, loader: Any) -> Steps:
+    """The calls of the role's tasks, as its file has them now."""
+    variables = {**_load(loader, role, "defaults", {}), **task_vars, **_load(loader, role, "vars", {})}
+    templar = templar.copy_with_new_env(available_variables=variables)
+    calls: list[Call] = []
+    for task in _load(loader, role, "tasks", []):
+        loop_variable, results = task.get("loop_control", {}).get("loop_var", "item"), []
+        for item in templar.template(task["loop"]) if "loop" in task else [None]:
+            module, *others = set(task) - KEYWORDS
+            if others or not module.startswith(PREFIX):
+                raise MustRun
+            variables[loop_variable] = item
+            given = plain(templar.template(task[module] or {}))
+            options = {key: value for key, value in given.items() if value != variables.get("omit")}
+            if module == PREFIX + "tls_service":
+                yield calls
+                yield from steps_of(inventory_of(variables, templar, loader), options)
+            calls = [] if module == PREFIX + "tls_service" else [*calls, Call(module.removeprefix(PREFIX), options)]
+            results.append(item)
+        # Another task that reads any other result finds it undefined, and so the role runs.
+        variables.pop(task.get("register"), None)
+        variables.update({task["register"]: {"results": []}} if "register" in task and not results else {})
+    yield calls
+
+
+def _load(loader: Any, role: str, folder: str, absent: Any) -> Any:
+    path = roles.FOLDER / role / folder / "main.yml"
+    if not path.exists() and list(path.parent.glob("main*")):
+        raise MustRun
+    # From ansible-core 2.19 on, only what is marked so is a template.
+    trust = dict.fromkeys({"trusted_as_template"} & set(inspect.signature(loader.load_from_file).parameters), True)
+    return (path.exists() and loader.load_from_file(str(path), **trust)) or absent
+
+
+def _next_calls(steps: Steps, answers: Any) -> list[Call]:
+    """Empty once there are no more."""
+    try:
+        calls = steps.send(answers)
+        while not calls:
+            calls = steps.send([])
+    except StopIteration:
+        return []
+    return calls
+
+
+def _step_of(module: str) -> str:
+    """A module that can be surveyed imports its code as `step`."""
+    try:
+        return str(
+            importlib.import_module(f"...modules.{module}", __package__).step.__name__.split(".module_utils.")[1]
+        )
+    except (ImportError, AttributeError):
+        raise MustRun from None
+
+
+def _has_request_to_save(call: Call, answer: Record) -> bool:
+    return "request_dir" in call.options and any(each["request"] for each in answer["certificates"].values())

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The class of each described service: that in the file of its role's name, or else the one for OpenSSL's servers."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+
+from .._inventory import roles
+from .openssl_sites import OpensslSites
+from .service import Service
+
+CLASSES: dict[str, type[Service]] = {
+    role: importlib.import_module(f".{role}", __package__).SERVICE
+    if Path(__file__).with_stem(role).exists()
+    else OpensslSites
+    for role in roles.DESCRIPTIONS
+}

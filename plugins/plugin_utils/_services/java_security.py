@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Any Java program: a systemd service, or one that is started by hand."""
+
+from __future__ import annotations
+
+from ...module_utils._base.shapes import Record
+from ...module_utils._services.java import runtime
+from .._errors import InputError
+from .jvm import KEYS, LAUNCHED, Jvm
+from .service import Call, Steps
+
+
+class JavaSecurity(Jvm):
+    keys = KEYS | LAUNCHED | {"port": {"type": "int"}}
+
+    def complete(self, entry: Record) -> None:
+        super().complete(entry)
+        if entry["port"] and not entry["unit"]:
+            raise InputError("a `port` needs the `unit` that serves it.")
+
+    def steps(self, peers: list[Record]) -> Steps:
+        policy = self.inventory.rendered_policy("jsse", (yield self.cipher_calls))
+        yield [self._change(entry, policy, peers) for entry in self.entries]
+
+    def _change(self, entry: Record, policy: Record, peers: list[Record]) -> Call:
+        defaults = {"protocols": policy["protocols"], "cipherSuites": policy["suites"]} if entry["port"] else {}
+        tls = [f"-Djdk.tls.server.{key}={','.join(each)}" for key, each in defaults.items()]
+        pin_file = entry["unit"] and {"path": runtime.path_of(entry["name"], "pin"), "owner": entry["user"]}
+        own = {"jvm_options": tls + entry["jvm_options"], "trust_store": self.trust_store(entry, peers)}
+        return self.call("java_security", **self.options(entry, pin_file), **own)
+
+
+SERVICE = JavaSecurity

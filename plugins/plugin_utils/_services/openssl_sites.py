@@ -1,0 +1,147 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Sites of a server that uses OpenSSL, with their keys in a token, in files, or in files through ibmca."""
+
+from __future__ import annotations
+
+from ...module_utils._base.shapes import Record
+from ...module_utils._base.x509 import keys
+from ...module_utils._system.systemd import drop_in_path
+from .._ciphers import offload
+from .._errors import InputError
+from .._inventory import hardware, roles
+from .service import Call, Steps
+from .sites import Sites, endpoints
+
+INTERFACES = {"auto": "pkcs11_interface", "engine": "pkcs11_engine", "provider": "pkcs11_provider"}
+PIN_FILES = {"engine": ("pin.cnf", "openssl"), "provider": ("pin", "plain")}
+NOT_INSTALLED = {
+    "absent": "is not on the host. Run the role zlinux.crypto.pkcs11_certificate",
+    "requested": "still waits for the CA. Keep the site on its present certificate until then",
+    "mismatched": "does not match its key. Supply the CA's certificate for that key",
+}
+
+
+class OpensslSites(Sites):
+    # The module that reads the host, and the key of its answer that is about the server.
+    reader = ("tls_service", "server")
+
+    @property
+    def folder(self) -> str:
+        return f"/etc/zlinux-crypto/{self.role}"
+
+    @property
+    def uses_ibmca(self) -> bool:  # type: ignore[override]
+        return bool(self.entries and self.inventory.flag(f"zlinux_{self.role}_ibmca"))
+
+    @property
+    def interface(self) -> str:
+        return self.inventory.choice(f"zlinux_{self.role}_interface", list(INTERFACES), "auto")
+
+    def check(self, entries: list[Record]) -> None:
+        places: dict[tuple[object, ...], str] = {}
+        for site in entries:
+            twin = places.setdefault((site["address"], site["port"], site["server_name"]), site["name"])
+            if twin != site["name"]:
+                raise self.refusal(site, f"it has the same port and server_name as {twin}.")
+        tokens = sorted({site["token"] for site in entries if site["token"]})
+        if len(tokens) > 1:
+            program = self.described["program"]
+            raise InputError(f"{self.variable} uses the tokens {' and '.join(tokens)}. One {program} can use only one.")
+        if entries and self.interface and tokens and self.inventory.flag(f"zlinux_{self.role}_ibmca"):
+            raise InputError(
+                f"zlinux_{self.role}_ibmca is for key files, and a site has its key in a token. Choose one."
+            )
+
+    def steps(self, peers: list[Record]) -> Steps:
+        components = ["openssl", *(self.inventory.ibmca_components() if self.uses_ibmca else [])]
+        components += [INTERFACES[self.interface]] if any(site["token"] for site in self.entries) else []
+        ibmca = {"interface": "auto", **hardware.ibmca_choice(self.inventory.variable)} if self.uses_ibmca else None
+        read = self.call(self.reader[0], certificates=self.certificate_references(), ibmca=ibmca)
+        _installed, host = yield [self.call("packages", components=components), read]
+        server = host[self.reader[1]]
+        yield [self._change(self.plan(server, host), server)]
+
+    def plan(self, server: Record, host: Record) -> Record:
+        """What the templates get. It holds no secret."""
+        sites = [site for site in (self._site(entry, server, host) for entry in self.entries) if site]
+        token, ibmca = next((site["token"] for site in sites if site["token"]), None), host["ibmca"] or {}
+        has_only_provider = server["openssl"]["pkcs11_provider"] and not server["openssl"]["pkcs11_engine"]
+        interface = token and self.interface.replace("auto", "provider" if has_only_provider else "engine")
+        return {
+            "sites": sites,
+            "waiting": [each["name"] for each in self.entries if each["name"] not in [site["name"] for site in sites]],
+            "token": token,
+            "interface": interface,
+            "ibmca_config": ibmca.get("service_config"),
+            "route": f"PKCS#11 {interface}" if token else ibmca.get("interface") and f"ibmca {ibmca['interface']}",
+            "openssl_config": f"{self.folder}/openssl.cnf",
+            "pin_file": interface
+            and {"path": f"{self.folder}/{PIN_FILES[interface][0]}", "format": PIN_FILES[interface][1]},
+            "files": [file for site in sites for file in site.pop("files")],
+            # These go to `service_config` as they are.
+            "options": {"validate": server.get("validate")},
+        }
+
+    def require_room(self, site: Record, server: Record) -> None:
+        """Among the `virtual_hosts` of others, if the reader lists any."""
+        for other in server.get("virtual_hosts", []):
+            if site["port"] in other["ports"] and (site["server_name"] in other["names"] or not other["tls"]):
+                clash = f"serves {site['server_name']}" if other["tls"] else "serves plain HTTP"
+                raise self.refusal(site, f"a virtual host in {other['file']} already {clash} on port {site['port']}.")
+
+    def _change(self, plan: Record, server: Record) -> Call:
+        given = {"plan": plan, "server": server, "service": self.described}
+        files = [*plan["files"], self.file(server["config"], **given)]
+        if plan["route"]:
+            to_token = str(roles.FOLDER / "pkcs11_token/templates/openssl.cnf.j2")
+            by_ibmca = {"path": plan["openssl_config"], "content": plan["ibmca_config"], "mode": "0644"}
+            files.append(self.file(plan["openssl_config"], to_token, **given) if plan["token"] else by_ibmca)
+            unit_template = str(roles.FOLDER / self.role / "templates/unit.conf.j2")
+            files.append(self.file(drop_in_path(server["unit"], "zlinux-crypto"), unit_template, **given))
+        return self.call(
+            "service_config",
+            unit=server["unit"],
+            user=server["user"],
+            log=server.get("error_log"),
+            files=files,
+            endpoints=endpoints(plan["sites"]),
+            tokens=self.logins(plan["sites"], [plan["pin_file"]]),
+            interface=plan["route"],
+            libica=bool(plan["ibmca_config"]),
+            **plan["options"],
+        )
+
+    def _site(self, site: Record, server: Record, host: Record) -> Record | None:
+        """None while the site waits for a CA."""
+        held = host["certificates"][site["certificate"]]
+        if held["state"] == "requested" and site["name"] not in server["sites"]:
+            return None
+        if held["state"] != "installed" and not self.inventory.variable("ansible_check_mode"):
+            raise self.refusal(site, f"the certificate {site['certificate']} {NOT_INSTALLED[held['state']]}.")
+        self.inventory.require_servable(held["key"]["spec"], site["certificate"])
+        self.require_room(site, server)
+        # The service gets its own copy, so that a new certificate is swapped, proved and put back with the rest.
+        contents = {
+            "certificate_file": (".crt", held["pem"] or "(not issued yet)\n"),
+            "client_ca_file": (".clients.pem", site["client_ca"]),
+            "proxy_ca_file": (".backend.pem", site["proxy_ca"]),
+        }
+        paths = {key: text and f"{self.folder}/{site['name']}{ending}" for key, (ending, text) in contents.items()}
+        return {
+            **site,
+            **paths,
+            "policy": self._policy(site, held["key"], host),
+            "key": held["key"]["location"],
+            "token": held["key"]["token"],
+            "files": [
+                {"path": paths[key], "content": text, "mode": "0644"} for key, (_, text) in contents.items() if text
+            ],
+        }
+
+    def _policy(self, site: Record, key: Record, host: Record) -> Record:
+        """In check mode neither the key nor ibmca may be there yet."""
+        path = offload.path_of((key["token"] or {}).get("type"), self.uses_ibmca)
+        chosen = (host["ibmca"] or {}).get("algorithms")
+        abilities = {**host["offload"], **({"ibmca_algorithms": chosen} if chosen else {})}
+        stack = offload.Stack(abilities, path, key["spec"] or site["declared_key"] or keys.DEFAULT_SPEC)
+        return self.inventory.cipher_policy_for(stack).render("openssl")

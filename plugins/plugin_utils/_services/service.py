@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A service on the controller: its role's description, what the inventory declares of it, and its calls to a host."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from ...module_utils._base.options import Description
+from ...module_utils._base.shapes import Record
+from ...module_utils._ledger.registry import PLAIN
+from .._errors import InputError, at
+from .._inventory import roles, schema
+
+if TYPE_CHECKING:
+    from .._inventory.resolver import Inventory
+
+
+class Call(NamedTuple):
+    module: str
+    options: Record
+
+
+# It yields the calls that need no answer of one another, and is sent their answers.
+Steps = Generator[list[Call], list[Record], None]
+
+
+def for_host(role: str) -> Description:
+    described = roles.DESCRIPTIONS[role]
+    traits = {**{key: described.get(key, usual) for key, usual in PLAIN.items()}, "role": role}
+    return cast(
+        Description, {"traits": traits, **{key: described[key] for key in ("platforms", "selinux") if key in described}}
+    )
+
+
+def description_for(module: str, options: Record) -> Record:
+    """The option that a user's own task needs, where it is about a described service."""
+    unit = str(options.get("unit")).removesuffix(".service") + ".service"
+    for role, described in roles.DESCRIPTIONS.items():
+        named = module == "packages" and described.get("component", role) in (options.get("components") or [])
+        if named or module in described.get("readers", []):
+            return {"description": for_host(role)}
+        if module == "service_config" and any(unit == each["unit"] for each in described.get("platforms", {}).values()):
+            return {"description": {"selinux": described.get("selinux")}}
+    return {}
+
+
+def steps_of(inventory: Inventory, task: Record) -> Steps:
+    """`task` has the options of `tls_service`."""
+    if task.get("role") not in inventory.services:
+        raise InputError(f"`role` must be one that has a meta/service.yml: {', '.join(inventory.services)}.")
+    return inventory.services[task["role"]].steps(task.get("peers") or [])
+
+
+class Service:
+    uses_ibmca = False
+
+    def __init__(self, role: str, inventory: Inventory) -> None:
+        self.role, self.inventory, self.described = role, inventory, roles.DESCRIPTIONS[role]
+        self.variable: str = self.described["variable"]
+
+    @property
+    def keys(self) -> schema.Spec:
+        return roles.options(self.role, "site")
+
+    @cached_property
+    def entries(self) -> list[Record]:
+        """The sites or servers that are declared, checked."""
+        entries = list(schema.entries(self.variable, self.inventory.variable(self.variable), self.keys).values())
+        for entry in entries:
+            with at(f"{self.variable}.{entry['name']}"):
+                self.complete(entry)
+        self.check(entries)
+        if entries and self.setting("template"):
+            with at(f"zlinux_{self.role}_template"):
+                self.inventory.files.required(self.setting("template"))
+        return entries
+
+    def complete(self, entry: Record) -> None:
+        raise NotImplementedError
+
+    def check(self, entries: list[Record]) -> None:
+        """What holds between the entries."""
+
+    def steps(self, peers: list[Record]) -> Steps:
+        """`peers` are the certificates that were read from other hosts."""
+        raise NotImplementedError
+
+    def setting(self, name: str) -> Any:
+        variable = f"zlinux_{self.role}_{name}"
+        return self.inventory.variable(variable) if variable in roles.options(self.role) else None
+
+    def file(self, path: str, template: str | None = None, /, **variables: Any) -> Record:
+        """By default from the role's main template, or the user's in its place."""
+        text = self.inventory.render(self.role, template or self.setting("template") or self.own_template, variables)
+        return {"path": path, "content": text, "mode": "0644"}
+
+    @property
+    def own_template(self) -> str:
+        return str(roles.FOLDER / self.role / "templates" / self.described["template"])
+
+    @property
+    def cipher_calls(self) -> list[Call]:
+        """Their answers are for `Inventory.rendered_policy`."""
+        return [Call("cipher_suites_info", {})] if self.inventory.shapes_suites else []
+
+    def call(self, module: str, **options: Any) -> Call:
+        return Call(module, {**options, "description": for_host(self.role)})

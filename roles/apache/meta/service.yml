@@ -1,0 +1,54 @@
+---
+variable: zlinux_apache_sites
+order: 40
+program: httpd
+template: httpd.conf.j2
+shares_port: true
+# The name of its packages for the module packages, and the modules that read it with this description.
+component: httpd
+readers: [apache_info, assumptions_info]
+# `config` is our one file, in a folder that the stock configuration includes last. `command` takes httpd's own
+# arguments, with `blank` between the words of a directive. `mpm` is what a fresh installation runs.
+platforms:
+  debian:
+    packages: [apache2]
+    unit: apache2.service
+    user: www-data
+    config: /etc/apache2/sites-enabled/zlinux-crypto.conf
+    error_log: /var/log/apache2/error.log
+    command: apache2ctl
+    blank: " "
+    module_folders: [/usr/lib/apache2/modules]
+    mpm: event
+  redhat:
+    packages: [httpd, mod_ssl]
+    # The stock ssl.conf names a certificate that this unit makes. Until then `httpd -t` fails.
+    after_install: [httpd-init.service]
+    unit: httpd.service
+    user: apache
+    config: /etc/httpd/conf.d/zlinux-crypto.conf
+    error_log: /var/log/httpd/error_log
+    command: httpd
+    blank: " "
+    module_folders: [/usr/lib64/httpd/modules]
+    mpm: event
+  suse:
+    packages: [apache2]
+    unit: apache2.service
+    user: wwwrun
+    config: /etc/apache2/vhosts.d/zlinux-crypto.conf
+    error_log: /var/log/apache2/error_log
+    command: start_apache2
+    # start_apache2 splits its arguments at blanks. A form feed is a blank to httpd, and not to the shell.
+    blank: "\f"
+    module_folders: [/usr/lib64/apache2, /usr/lib64/apache2-worker, /usr/lib64/apache2-event,
+                     /usr/lib64/apache2-prefork]
+    mpm: prefork
+selinux:
+  port_types: [http_port_t, http_cache_port_t]
+  # Without these they would be etc_t, which nearly every confined service may read.
+  folders:
+    /etc/zlinux-crypto/apache: httpd_config_t
+    /etc/zlinux-crypto/certificates: cert_t
+  booleans: {opencryptoki: httpd_use_opencryptoki, relay: httpd_can_network_relay, connect: httpd_can_network_connect}
+  backends: ^\s*ProxyPass +\S+ +"?(https?://[^"\s]+)
