@@ -22,5 +22,5 @@ class ActionModule(ControllerAction):
         folder, hosts = store.folder_of(options["dest"]), []
         for result in fleet.audit_all(Path(options["src"]).absolute(), folder):
             store.save_result(folder, {**result, "run": this_run.run_id()})
-            hosts.append({key: result[key] for key in ("name", "status")})
+            hosts.append({"name": result["name"], "status": result["status"]})
         return {"changed": False, "hosts": [host["name"] for host in hosts], **table.conclusion(hosts)}

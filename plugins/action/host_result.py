@@ -33,12 +33,8 @@ class ActionModule(ControllerAction):
         )
         changes = outcomes.noted("changes", self.host, self.inventory)
         if options["facts"] is None:
-            result = results.failed(
-                self.host,
-                without_secrets(PREAMBLE.sub("", options["error"]), self.inventory),
-                options["unreachable"],
-                changes,
-            )
+            message = without_secrets(PREAMBLE.sub("", options["error"]), self.inventory)
+            result = results.failed(self.host, message, options["unreachable"], changes)
         else:
             inventory = self.inventory
             expectations = results.Expectations(

@@ -11,7 +11,7 @@ from ..plugin_utils._findings.catalogue import finding
 from ..plugin_utils._inventory import variables
 from ..plugin_utils._inventory.secrets import without_secrets
 from ..plugin_utils._report import result as results
-from ..plugin_utils._report.result import Record
+from ..plugin_utils._report.result import HostResult
 from ..plugin_utils._rollout import outcomes, schedule, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
@@ -74,7 +74,7 @@ class ActionModule(ChangeAction):
         serves = result["outcome"] in ("changed", "unchanged", "restored")
         return {**outcomes.summary(result), "outcome": result["outcome"], "serves": serves}
 
-    def _put_back(self, result: Record) -> None:
+    def _put_back(self, result: HostResult) -> None:
         inventory = self.inventory
         options: Result = {"tokens": inventory.tokens(), "certificates": inventory.certificate_references()}
         options = {**variables.without_nulls(options), "to": "current", "allow": inventory.consent()}

@@ -25,10 +25,10 @@ def save(folder: Path, count: int) -> None:
         store.save_result(folder, host(number))
 
 
-def host(number: int) -> Record:
+def host(number: int) -> result.HostResult:
     """Of every 20, one each is unreachable, restored, untouched, drifted, in software and about to expire."""
     name, turn = f"web{number}", number % 20
-    run = {"run": RUN, "playbook": "site"}
+    run: Any = {"run": RUN, "playbook": "site"}
     if turn == 3:
         return {**result.failed(name, "No route to host.", True, []), **run, "outcome": "unreachable"}
     if turn == 4:
@@ -47,7 +47,7 @@ def host(number: int) -> Record:
     return {**verified, **run, "outcome": "changed" if changes else "unchanged"}
 
 
-def _endpoint(host_name: str, name: str, port: int, verdict: str, days: int) -> Record:
+def _endpoint(host_name: str, name: str, port: int, verdict: str, days: int) -> Any:
     server_name = f"{name}.{host_name}.example.com"
     counter = {"source": "cards", "name": "Card requests", "place": "hardware", "outcome": "tracked", "total": 20}
     return {
@@ -74,15 +74,14 @@ def _facts(endpoints: list[Record]) -> Record:
         for number in range(4)
     ]
     cpacf = generations.cpacf_of("3931")
-    service = {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": False}
+    service: Record = {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": False}
+    service |= {"traits": {"library": "OpenSSL"}, "missing_groups": [], "logged_errors": []}
     return {
         "machine": {"distribution": "Example Linux 9", "generation": "z16", "hypervisor": "zvm", "fips_mode": False},
         "hardware": {"architecture": "s390x", "ibm_z": True, "cards": cards},
-        "cpacf": {"functions": cpacf},
+        "cpacf": {"functions": cpacf, "enabled": True, "cpacfstats": {"pai": {"user": {"status": "enabled"}}}},
         "offload": {"cpacf": cpacf, "openssl_uses_cards": False, "cards": cards}
         | {"ibmca_algorithms": ["RSA"], "system_ibmca_algorithms": []},
         "openssl": {"version": "3.5.0"},
-        "opencryptoki": {},
-        "pkcs11": {"problems": []},
-        "services": {"services": [{**service, "endpoints": endpoints, "missing_groups": []}]},
+        "services": {"services": [{**service, "endpoints": endpoints}], "pending": [], "interrupted": []},
     }

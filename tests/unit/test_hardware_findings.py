@@ -34,18 +34,21 @@ HEALTHY = {
     "certificate": {"key": "rsa-2048", "days_left": 90, "self_signed": False, "digest": "sha256", "fingerprint": "f"}
     | {"names": [], "not_after": "2030-01-01"},
     "service": {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": True}
-    | {"endpoints": [{"name": "www", "port": 443}], "missing_groups": [], "may_open_device": True},
+    | {"endpoints": [{"name": "www", "port": 443}], "missing_groups": [], "may_open_device": True}
+    | {"traits": {"library": "OpenSSL"}, "logged_errors": []},
     "machine": {"hypervisor": "lpar", "fips_mode": False, "generation": "z16"},
     "zcrypt": {"available": True, "device": {"group": "root", "mode": "0600"}, "started_before_card": []},
     "cpacf": {"available": True, "enabled": True, "source": "icainfo", "functions": generations.cpacf_of("3931")}
     | {"cpacfstats": {"pai": {"user": {"status": "enabled"}}, "problem": None}},
-    "libica": {"loaded_by": [{"unit": "httpd.service", "has_device": True}]},
+    "libica": {
+        "loaded_by": [{"unit": "httpd.service", "has_device": True}],
+        "self_test_failed": False,
+        "fips_active": None,
+    },
     "ibmca": {"available": True, "system_wide": None, "trial": None},
     "offload": {"cpacf": generations.cpacf_of("3931"), "openssl_uses_cards": False, "system_ibmca_algorithms": []}
     | {"ibmca_algorithms": ["RSA"], "cards": [{"mode": "accelerator", "largest_rsa": 4096}]},
     "selinux": {"denials": []},
-    "pkcs11": {"problems": []},
-    "openssl": {},
 }
 
 
@@ -53,7 +56,7 @@ def judged(kept_offline=(), **changes):
     facts = {name: {**part, **changes.get(name, {})} for name, part in copy.deepcopy(HEALTHY).items()}
     facts["hardware"] = {"ibm_z": True, "cards": ap.read_cards()}
     facts["zcrypt"].update(bus=ap.read_bus(), guest_queues=ap.guest_queues())
-    facts["services"] = {"services": [facts["service"]]}
+    facts["services"] = {"services": [facts["service"]], "pending": [], "interrupted": []}
     endpoint = {**facts["endpoint"], "certificate": facts["certificate"]}
     return result.verified("z1", facts, [endpoint], result.Expectations([], 30, False, kept_offline), [])
 

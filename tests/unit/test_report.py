@@ -43,10 +43,7 @@ def judged(endpoint=(), token=(), name="web1", legacy=False):
     facts = {
         "machine": {"distribution": "Debian"},
         "hardware": {"architecture": "x86_64", "ibm_z": False, "cards": []},
-        "openssl": {},
-        "opencryptoki": {},
-        "pkcs11": {"tokens": [{**TOKEN, **dict(token)}], "problems": []},
-        "services": {},
+        "pkcs11": {"tokens": [{**TOKEN, **dict(token)}], "problems": [], "interrupted_change": False},
     }
     declared = [{"name": "main", "type": "soft", "label": None, "slot": None}]
     return result.verified(name, facts, [{**ENDPOINT, **dict(endpoint)}], result.Expectations(declared, 30, legacy), [])
@@ -161,7 +158,7 @@ def test_no_finding_is_defined_twice():
 
 
 def test_library_that_crashes_is_an_error_and_not_a_host_without_tokens():
-    facts = {"pkcs11": {"problems": ["It ended with signal 11."]}, "services": {}, "opencryptoki": {}}
+    facts = {"pkcs11": {"tokens": [], "problems": ["It ended with signal 11."], "interrupted_change": False}}
     found = host_rules.check(facts, [{"name": "main", "type": "ica", "label": None, "slot": None}])
     assert [(each["id"], each["severity"]) for each in found] == [
         ("token-unreadable", "error"),

@@ -6,11 +6,11 @@ import glob
 import json
 import os
 import re
-from typing import Dict, List, Optional, Sequence, Set
+from typing import Dict, List, Optional, Set
 
 from .._base.cache import once_per_look
+from .._base.facts import Activity, Bus, Card, CardAbility
 from .._base.parsers import pasted
-from .._base.shapes import Record
 from .._system import disk, sysfs
 
 DEVICE = "/dev/z90crypt"
@@ -22,7 +22,6 @@ CEX3C, CEX4 = 9, 10
 # libica and OpenSSL send clear keys to these alone.
 CLEAR_KEY_MODES = ("accelerator", "cca")
 MASKS = ("apmask", "aqmask")
-COUNTS = {"request_count": "request_count", "pending": "pendingq_count", "waiting": "requestq_count"}
 
 
 def bus_path(attribute: str = "") -> str:
@@ -46,7 +45,7 @@ def mask_ids(text: Optional[str]) -> Optional[List[int]]:
     return [number for number in range(256) if bits >> (255 - number) & 1]
 
 
-def read_bus() -> Optional[Record]:
+def read_bus() -> Optional[Bus]:
     if not os.path.isdir(bus_path()):
         return None
     domain, polling, interrupts = (_number(bus_path(name)) for name in ("ap_domain", "poll_thread", "ap_interrupts"))
@@ -59,7 +58,8 @@ def read_bus() -> Optional[Record]:
         "poll_thread": None if polling is None else bool(polling),
         "poll_timeout": _number(bus_path("poll_timeout")),
         "rescan_seconds": _number(bus_path("config_time")),
-        **{name: sysfs.read(bus_path(name)) for name in MASKS},
+        "apmask": sysfs.read(bus_path("apmask")),
+        "aqmask": sysfs.read(bus_path("aqmask")),
         "usage_domains": mask_ids(sysfs.read(bus_path("ap_usage_domain_mask"))),
         "adapters": None if adapters is None else [f"{number:02x}" for number in adapters],
     }
@@ -72,7 +72,7 @@ def read_masks() -> Dict[str, Set[int]]:
 
 
 @once_per_look
-def read_cards() -> List[Record]:
+def read_cards() -> List[Card]:
     masks = read_masks()
     return [_card(folder[-2:], masks) for folder in _card_folders()]
 
@@ -82,24 +82,24 @@ def request_count() -> int:
     return sum(_number(folder + "/request_count") or 0 for folder in _card_folders())
 
 
-def usable(card: Record) -> bool:
+def usable(card: Card) -> bool:
     """A card without an online queue takes no request, whatever its own status says."""
     return card["status"] == "online" and any(queue["status"] == "online" for queue in card["queues"])
 
 
-def clear_key_cards(cards: List[Record]) -> List[Record]:
+def clear_key_cards(cards: List[Card]) -> List[Card]:
     """Those that can take RSA for libica and OpenSSL now."""
     return [card for card in cards if usable(card) and card["mode"] in CLEAR_KEY_MODES]
 
 
-def takes_key(card: Record, spec: str) -> bool:
+def takes_key(card: CardAbility, spec: str) -> bool:
     """Whether a key such as rsa-4096 is small enough for it."""
     return not spec.startswith("rsa") or int(spec[4:]) <= card["largest_rsa"]
 
 
-def takes_ec(card: Record) -> bool:
+def takes_ec(card: CardAbility) -> bool:
     """With a clear key, as libica sends it."""
-    return bool(card["mode"] == "cca" and (card["hwtype"] or 0) >= CEX4)
+    return card["mode"] == "cca" and (card["hwtype"] or 0) >= CEX4
 
 
 def guest_queues() -> Dict[str, str]:
@@ -129,15 +129,13 @@ def _card_folders() -> List[str]:
     return sorted(glob.glob(sysfs.path("devices/ap/card[0-9a-f][0-9a-f]")))
 
 
-def _card(card_id: str, masks: Dict[str, Set[int]]) -> Record:
+def _card(card_id: str, masks: Dict[str, Set[int]]) -> Card:
     folder = device_path(card_id)
     functions, hwtype = int(sysfs.read(folder + "ap_functions") or "0", 16), _number(folder + "hwtype")
     depth = _number(folder + "depth")
     masked = int(card_id, 16) not in masks["apmask"]
     domains = sorted(int(queue[-4:], 16) for queue in glob.glob(f"{folder}{card_id}.????"))
     activity = _activity(folder)
-    # The card's count of unanswered requests is the sum of its queues'.
-    idle = [key for key in ("pending", "waiting") if activity[key] == 0]
     takes_4096 = hwtype is None or hwtype >= CEX3C or functions & RSA_4096_BITS == RSA_4096_BITS
     return {
         "id": card_id,
@@ -152,20 +150,26 @@ def _card(card_id: str, masks: Dict[str, Set[int]]) -> Record:
             {
                 "domain": domain,
                 "masked": masked or domain not in masks["aqmask"],
-                **_activity(f"{folder}{queue_name(card_id, domain)}/", idle),
+                **_activity(f"{folder}{queue_name(card_id, domain)}/", activity),
             }
             for domain in domains
         ],
     }
 
 
-def _activity(folder: str, known_zero: Sequence[str] = ()) -> Record:
+def _activity(folder: str, card: Optional[Activity] = None) -> Activity:
+    """A card's count of unanswered requests is the sum of its queues', so those of an idle card are not read."""
     try:
         driver: Optional[str] = os.readlink(folder + "driver").rpartition("/")[2]
     except OSError:
         driver = None
-    counts = {key: 0 if key in known_zero else _number(folder + attribute) for key, attribute in COUNTS.items()}
-    return {"status": _status(folder), **counts, "driver": driver}
+    return {
+        "status": _status(folder),
+        "request_count": _number(folder + "request_count"),
+        "pending": 0 if card and card["pending"] == 0 else _number(folder + "pendingq_count"),
+        "waiting": 0 if card and card["waiting"] == 0 else _number(folder + "requestq_count"),
+        "driver": driver,
+    }
 
 
 def _status(folder: str) -> Optional[str]:

@@ -7,11 +7,11 @@ import pwd
 import stat
 from typing import Optional
 
-from .._base.shapes import Record
+from .._base.facts import CardDevice
 from . import ap
 
 
-def describe() -> Optional[Record]:
+def describe() -> Optional[CardDevice]:
     if not os.path.exists(ap.DEVICE):
         return None
     status = os.stat(ap.DEVICE)
@@ -25,7 +25,7 @@ def describe() -> Optional[Record]:
 def group_for_access() -> Optional[str]:
     """The group that a service's user has to join to reach the cards, if there is one."""
     found = describe()
-    return str(found["group"]) if found and found["mode"] == "0660" and found["group"] != "root" else None
+    return found["group"] if found and found["mode"] == "0660" and found["group"] != "root" else None
 
 
 def may_open(user: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Dict, List, Optional, Tuple
 
 from .._base import generations
 from .._base.errors import HostError
+from .._base.facts import Cpacf, CpacfAbility, Cpacfstats
 from .._base.parsers import cpacfstats
 from .._base.shapes import Record
 from .._system import commands, sysfs
@@ -29,21 +30,22 @@ FUNCTIONS = {
 }
 
 
-def describe() -> Record:
+def describe() -> Cpacf:
     try:
-        counted = {**counters(), "problem": None}
+        counted = counters()
     except HostError as error:
         counted = {"counters": None, "pai": None, "hotplug": None, "problem": str(error)}
     has_pai = os.path.isdir(sysfs.path("bus/event_source/devices/pai_crypto"))
     return {**capabilities(), "cpacfstats": counted, "pai_supported": has_pai}
 
 
-def counters() -> Record:
+def counters() -> Cpacfstats:
     """As they are. Enabling them is left to the administrator."""
-    return cpacfstats.parse(commands.run(["cpacfstats"], timeout=30).stdout)
+    shown = cpacfstats.parse(commands.run(["cpacfstats"], timeout=30).stdout)
+    return {"counters": shown["counters"], "pai": shown["pai"], "hotplug": shown["hotplug"], "problem": None}
 
 
-def capabilities() -> Record:
+def capabilities() -> CpacfAbility:
     """A machine's type says what CPACF could do, and not whether its ciphers have been enabled."""
     source, functions = _functions()
     measured = source in ("sysfs", "icainfo")
@@ -70,9 +72,8 @@ def from_icainfo(rows: Dict[str, Record], machine_type: Optional[str]) -> List[s
 
 def _functions() -> Tuple[Optional[str], Optional[List[str]]]:
     if _query("km") is not None:
-        return "sysfs", [
-            name for name, (query, code, _rows) in FUNCTIONS.items() if (_query(query) or 0) >> 127 - code & 1
-        ]
+        shown = [name for name, (query, code, _rows) in FUNCTIONS.items() if (_query(query) or 0) >> 127 - code & 1]
+        return "sysfs", shown
     machine_type = mainframe.machine()["machine_type"]
     try:
         found = libica.capabilities()

@@ -7,6 +7,7 @@ from typing import List, Optional
 
 from .._base.cache import once_per_look
 from .._base.errors import HostError
+from .._base.facts import Icainfo
 from .._base.parsers import icainfo, icastats
 from .._base.shapes import Record
 from .._system import commands
@@ -14,7 +15,7 @@ from . import openssl
 
 
 @functools.lru_cache(maxsize=None)
-def capabilities() -> Record:
+def capabilities() -> Icainfo:
     # icainfo loads OpenSSL, which must not load ibmca, which would load libica again.
     return icainfo.parse(commands.run(["icainfo"], env=openssl.SOFTWARE_ONLY).stdout)
 
@@ -27,16 +28,12 @@ def counters() -> List[Record]:
 
 
 def used_counters() -> Optional[List[Record]]:
-    """Without the functions at zero. None where they cannot be read."""
+    """None where they cannot be read."""
     try:
-        users = counters()
+        return [without_zeros(user) for user in counters()]
     except HostError:
         return None
-    return [
-        {**user, "functions": {name: each for name, each in user["functions"].items() if any(each.values())}}
-        for user in users
-    ]
 
 
-def describe() -> Record:
-    return {**capabilities(), "users": counters()}
+def without_zeros(user: Record) -> Record:
+    return {**user, "functions": {name: each for name, each in user["functions"].items() if any(each.values())}}

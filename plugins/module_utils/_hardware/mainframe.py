@@ -5,8 +5,8 @@ import os
 import platform
 
 from .._base.cache import once_per_look
+from .._base.facts import Hardware, Mainframe
 from .._base.parsers import sysinfo
-from .._base.shapes import Record
 from .._system import disk
 from . import ap, libica
 
@@ -22,17 +22,18 @@ def why_not_ibm_z() -> str:
 
 
 @once_per_look
-def machine() -> Record:
+def machine() -> Mainframe:
     text = disk.read_text("/proc/sysinfo")
     found = sysinfo.parse(text) if text else {}
-    return {field: found.get(field) for field in MACHINE_FIELDS}
+    kind, generation, hypervisor, lpar = map(found.get, MACHINE_FIELDS)
+    return {"machine_type": kind, "generation": generation, "hypervisor": hypervisor, "lpar_name": lpar}
 
 
 def memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
-def describe() -> Record:
+def describe() -> Hardware:
     return {
         "architecture": platform.machine(),
         "ibm_z": is_ibm_z(),

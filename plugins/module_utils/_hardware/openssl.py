@@ -7,8 +7,8 @@ import os
 import re
 from typing import Dict, List, Optional
 
+from .._base.facts import Openssl
 from .._base.parsers import openssl_conf
-from .._base.shapes import Record
 from .._system import commands, disk
 
 # No engine or provider is loaded, and OpenSSL does not reach for the cards by itself.
@@ -43,7 +43,7 @@ def uses_cards() -> bool:
     return False
 
 
-def describe() -> Record:
+def describe() -> Openssl:
     shown, config = _build_details(), config_path()
     text = disk.read_text(config)
     sections = sections_of(text or "")

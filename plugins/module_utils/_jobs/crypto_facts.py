@@ -2,12 +2,14 @@
 """The subsets of `crypto_facts`. A part that is missing or broken is reported as such, and fails nothing."""
 
 import platform
-from typing import Callable, Dict, List, Optional
+from typing import Callable, Dict, List, Mapping, Optional, cast
 
 from .._base import cache
 from .._base.errors import HostError
+from .._base.facts import Libica, Machine, Pkcs11, Services, ServiceState
 from .._base.parsers import proc_crypto
 from .._base.shapes import Record
+from .._base.stored import Service
 from .._engine import control, transaction
 from .._hardware import ap, card_device, cpacf, libica, mainframe, openssl
 from .._keys.pkcs11 import backup, discovery, slots
@@ -21,8 +23,10 @@ from .._stack.ibmca import state as ibmca
 from .._stack.zcrypt import state as zcrypt
 from .._system import accounts, commands, disk, distributions, selinux
 
+Reader = Callable[[], Mapping[str, object]]
 
-def _machine() -> Record:
+
+def _machine() -> Machine:
     return {
         "distribution": distributions.os_release().get("PRETTY_NAME"),
         "kernel": platform.release(),
@@ -31,7 +35,7 @@ def _machine() -> Record:
     }
 
 
-def _unless(reason: Optional[str], read: Callable[[], Record]) -> Record:
+def _unless(reason: Optional[str], read: Reader) -> Record:
     return {"available": False, "reason": reason} if reason else {"available": True, "reason": None, **read()}
 
 
@@ -48,8 +52,8 @@ def why_no_libica() -> Optional[str]:
     return _away_from_ibm_z() or (None if has_tools else "libica's tools are not installed.")
 
 
-def _libica_state() -> Record:
-    return {**libica.describe(), "loaded_by": zcrypt.units_with_libica()}
+def _libica_state() -> Libica:
+    return {**libica.capabilities(), "users": libica.counters(), "loaded_by": zcrypt.units_with_libica()}
 
 
 def ibmca_state(interface: str = "auto", algorithms: Optional[List[str]] = None) -> Record:
@@ -57,37 +61,37 @@ def ibmca_state(interface: str = "auto", algorithms: Optional[List[str]] = None)
 
 
 def _kernel_crypto() -> Record:
-    text = disk.read_text("/proc/crypto")
-    return _unless(
-        None if text else "The kernel lists no algorithm in /proc/crypto.", lambda: proc_crypto.parse(text or "")
-    )
+    text = disk.read_text("/proc/crypto") or ""
+    return _unless(None if text else "The kernel lists no algorithm in /proc/crypto.", lambda: proc_crypto.parse(text))
 
 
-def _tokens() -> Record:
-    return {**discovery.describe_all(), "interrupted_change": backup.is_recovery_due()}
+def _tokens() -> Pkcs11:
+    found = discovery.describe_all()
+    return {"tokens": found["tokens"], "problems": found["problems"], "interrupted_change": backup.is_recovery_due()}
 
 
-def _one_service(entry: Record) -> Record:
+def _one_service(entry: Service) -> ServiceState:
     user = entry["user"] if entry["user"] and accounts.user_exists(entry["user"]) else None
     groups = sorted({token["group"] for token in entry["tokens"]}) if user else []
+    has_gskit_log = entry["traits"]["library"] == "GSKit" and "log" in entry
     return {
         **entry,
         "active": control.find(entry["unit"]).status().active,
-        "logged_errors": ihs.logged_errors(entry["log"]) if entry.get("product") == "ihs" and "log" in entry else [],
+        "logged_errors": ihs.logged_errors(entry["log"]) if has_gskit_log else [],
         "missing_groups": [group for group in groups if user not in accounts.members(group)],
         "may_open_device": card_device.may_open(user) if user and card_device.describe() else None,
     }
 
 
-def _services() -> Record:
+def _services() -> Services:
     return {
-        "services": [_one_service(entry) for entry in registry.services()],
+        "services": [_one_service(cast(Service, entry)) for entry in registry.services()],
         "pending": changes.pending_changes(),
         "interrupted": transaction.owed_restarts(),
     }
 
 
-SUBSETS: Dict[str, Callable[[], Record]] = {
+SUBSETS: Dict[str, Reader] = {
     "machine": _machine,
     "hardware": mainframe.describe,
     "zcrypt": zcrypt_state,
@@ -119,8 +123,10 @@ def gather(subsets: List[str]) -> Record:
         return {name: _subset(name) for name in chosen}
 
 
-def _subset(name: str) -> Record:
+def _subset(name: str) -> Mapping[str, object]:
     try:
         return SUBSETS[name]()
     except (HostError, OSError) as error:
         return {"error": str(error)}
+    except Exception as error:  # a fault in one reader must not cost the other subsets
+        return {"error": f"{type(error).__name__}: {error}"}

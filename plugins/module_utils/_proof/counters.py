@@ -86,7 +86,7 @@ def _icastats() -> Reading:
 
 def _pai() -> Reading:
     """Signing alone: the probe's own key agreement, verification and decryption move CPACF's other counters."""
-    space = cpacf.counters()["pai"].get("user", {})
+    space = (cpacf.counters()["pai"] or {}).get("user", {})
     if space.get("status") != "enabled":
         raise HostError("The PAI counters are not enabled.")
     signing = {name: count for name, count in space["functions"].items() if name.startswith("KDSA-ECDSA-SIGN")}

@@ -6,9 +6,11 @@ import ipaddress
 import random
 import socket
 import time
-from typing import Any, Callable, Dict, List, Optional, Sequence
+from typing import Any, Callable, Dict, List, Optional, Sequence, cast
 
 from .._base.errors import HostError
+from .._base.facts import Card
+from .._base.probed import Probed
 from .._base.shapes import Record
 from .._base.x509 import certificates
 from .._base.x509.certificates import Certificate
@@ -57,19 +59,20 @@ class Probe:
         self._options = options
         self._tokens = tokens
         # With a client certificate the probe signs too, which CPACF's counters would see.
-        self._sources = {
-            name: each for name, each in sources.items() if name != "pai" or not endpoint["client_certificate"]
-        }
+        unfit = "pai" if endpoint["client_certificate"] else None
+        self._sources = {name: each for name, each in sources.items() if name != unfit}
         self._target = clean_client.target_of(endpoint, options["timeout"])
         self._local = is_local(endpoint["host"])
         self._declared: Optional[Record] = None
         self._served: Dict[str, Certificate] = {}
         self._answer: Record = {}
-        self._result: Record = {
-            **{key: endpoint[key] for key in ("host", "port", "server_name", "expect")},
+        self._result: Probed = {
+            **cast(Probed, dict.fromkeys(Probed.__annotations__)),  # what is not found out stays null
             "name": endpoint["name"] or f"{endpoint['host']}:{endpoint['port']}",
-            **dict.fromkeys(("evidence", "certificate", "expected_certificate", "token", "key_location", "error")),
-            **dict.fromkeys(("protocol", "suite", "protocols", "suites", "resumption", "bulk", "stopped_by")),
+            "host": endpoint["host"],
+            "port": endpoint["port"],
+            "server_name": endpoint["server_name"],
+            "expect": endpoint["expect"],
             "awaiting_certificate": False,
             "handshakes": 0,
             "failed_handshakes": 0,
@@ -77,7 +80,7 @@ class Probe:
             "counters": [],
         }
 
-    def run(self) -> Record:
+    def run(self) -> Probed:
         try:
             self._read_declaration()
             self.watch_flags()
@@ -85,12 +88,14 @@ class Probe:
                 self._measure(call)
                 self._survey(call)
         except Stopped as stop:
-            if self._result["stopped_by"] or "verdict" not in self._result:
+            if self._result["stopped_by"] or not self._result["verdict"]:
                 serves = self._served or self._result["stopped_by"]
-                self._result.update(verdict="unproven" if serves else "down", evidence=None, reason=str(stop))
+                self._result.update(
+                    {"verdict": "unproven" if serves else "down", "evidence": None, "reason": str(stop)}
+                )
         if self._served:
             self._result["certificate"] = self._certificate().describe()
-            self._result.update({key: self._answer[key] for key in ("protocol", "suite")})
+            self._result.update({"protocol": self._answer["protocol"], "suite": self._answer["suite"]})
         return self._result
 
     def _read_declaration(self) -> None:
@@ -98,7 +103,7 @@ class Probe:
             return
         with contextlib.suppress(HostError):  # a damaged token is a finding of its own, and may still be serving
             self._declared = declared = installed.describe(self._endpoint["certificate"])
-            self._result.update(key_location=declared["key"]["location"], token=declared["key"]["token"])
+            self._result.update({"key_location": declared["key"]["location"], "token": declared["key"]["token"]})
             self._result["expected_certificate"] = (declared["certificate"] or {}).get("fingerprint")
             if declared["state"] == "requested":
                 self._result["awaiting_certificate"] = True
@@ -141,13 +146,14 @@ class Probe:
         self._result["counters"] = [each.describe() for each in found if each.outcome != "flat"]
         if not self._local:
             remote = "The endpoint is on another host, whose counters cannot be read from here."
-            self._result.update(verdict="unproven", reason=remote)
+            self._result.update({"verdict": "unproven", "reason": remote})
             return
-        self._result.update(proof.judge(found, self._result["bursts"], self._circumstances(found))._asdict())
+        verdict, evidence, reason = proof.judge(found, self._result["bursts"], self._circumstances(found))
+        self._result.update({"verdict": verdict, "evidence": evidence, "reason": reason})
 
     def _round(self, call: Callable[..., Any], total: int) -> List[proof.Trace]:
         sizes = burst_sizes(total)
-        self._result.update(handshakes=0, bursts=sizes)
+        self._result.update({"handshakes": 0, "bursts": sizes})
         watch = _Stopwatch(self._sources if self._local else {})
         intervals = [watch.idle(SHORTEST_GAP)]
         for size in sizes:
@@ -186,7 +192,7 @@ class Probe:
             token_is_counted=holder is not None and holder.uses_pkcsslotd and "pkcsstats" in self._sources,
         )
 
-    def _takes(self, card: Record, spec: str) -> bool:
+    def _takes(self, card: Card, spec: str) -> bool:
         """A key that is not known to be a clear one may be an EP11 token's."""
         token = self._result["token"]
         is_clear = self._serves_key_file() or (token and token["type"] in ("ica", "soft", "softhsm"))
@@ -199,7 +205,7 @@ class Probe:
             self.watch_flags()
         if self._options["scan"]:
             accepted = hello.accepted(self._target, self.watch_flags)
-            self._result.update(protocols=list(accepted), suites=accepted)
+            self._result.update({"protocols": list(accepted), "suites": accepted})
         if self._endpoint["transfer"]:
             watch = _Stopwatch(self._sources if self._local else {})
             fetched = call("transfer", self._endpoint["transfer"])

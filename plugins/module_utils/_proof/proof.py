@@ -4,7 +4,7 @@
 import math
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-from .._base.shapes import Record
+from .._base.probed import CounterTrace
 
 VERDICTS = ("hardware", "token", "software", "unproven", "down")
 # One signature can count more than once: a token's inner mechanism, or a card request for RSA blinding.
@@ -41,9 +41,13 @@ class Trace(NamedTuple):
     rises: List[int]
     idle_rises: List[int]
 
-    def describe(self) -> Record:
+    def describe(self) -> CounterTrace:
         return {
-            **self.counter._asdict(),
+            "source": self.counter.source,
+            "name": self.counter.name,
+            "work": self.counter.work,
+            "place": self.counter.place,
+            "slot": self.counter.slot,
             "outcome": self.outcome,
             "rises": self.rises,
             "idle_rises": self.idle_rises,
@@ -144,10 +148,8 @@ def judge(found: Sequence[Trace], sizes: Sequence[int], known: Circumstances) ->
     tracked = tracking("token")
     if tracked and not known.key_file:
         return by_counter("token", tracked)
-    contradicted = known.token_is_counted and all(
-        each.outcome == "flat" for each in found if each.counter.place == "token"
-    )
-    if known.confined_key and not contradicted:
+    tokens_idle = all(each.outcome == "flat" for each in found if each.counter.place == "token")
+    if known.confined_key and not (known.token_is_counted and tokens_idle):
         return Verdict(
             "token",
             "served key",

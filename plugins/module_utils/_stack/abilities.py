@@ -5,19 +5,21 @@ import contextlib
 from typing import Dict, List
 
 from .._base.errors import HostError
-from .._base.shapes import Record
+from .._base.facts import Offload
 from .._hardware import ap, cpacf, mainframe, openssl
 from .._keys.pkcs11 import opencryptoki
 from .ibmca import state as ibmca
 
 
-def describe(with_mechanisms: bool = False) -> Record:
+def describe(with_mechanisms: bool = False) -> Offload:
     cards = [card for card in ap.read_cards() if ap.usable(card)]
     on_z = mainframe.is_ibm_z()
     system_wide = ibmca.system_wide() if on_z else None
     return {
         "cpacf": (cpacf.capabilities()["functions"] or []) if on_z else [],
-        "cards": [{key: card[key] for key in ("mode", "hwtype", "largest_rsa")} for card in cards],
+        "cards": [
+            {"mode": each["mode"], "hwtype": each["hwtype"], "largest_rsa": each["largest_rsa"]} for each in cards
+        ],
         "openssl_uses_cards": on_z and openssl.uses_cards(),
         "ibmca_algorithms": ibmca.helpful_algorithms() if on_z else [],
         "system_ibmca_algorithms": system_wide["algorithms"] if system_wide else [],

@@ -6,6 +6,7 @@ import re
 from typing import Dict, Iterator, List, Optional, Tuple
 
 from .._base.errors import HostError
+from .._base.facts import Association, Ipsec
 from .._base.parsers import proc_crypto
 from .._base.shapes import Record
 from .._hardware import mainframe
@@ -64,7 +65,7 @@ def drop_in(daemon: str, proposals: List[str]) -> str:
     return "# Managed by zlinux.crypto\n" + body
 
 
-def describe() -> Record:
+def describe() -> Ipsec:
     algorithms = _algorithms()
     # Without `nokeys` the listing has every SA's keys.
     listing = commands.run(["ip", "xfrm", "state", "list", "nokeys"]).stdout
@@ -74,11 +75,11 @@ def describe() -> Record:
     }
 
 
-def describe_managed() -> Record:
+def describe_managed() -> Ipsec:
     return describe() if os.path.exists(MODULES_FILE) else {"proposals": None, "associations": []}
 
 
-def associations(listing: str, algorithms: List[Record]) -> Iterator[Record]:
+def associations(listing: str, algorithms: List[Record]) -> Iterator[Association]:
     """The kernel names no SA's driver. It is the instance of the SA's algorithm that has users."""
     for block in re.split(r"(?m)^src ", listing)[1:]:
         head = re.match(r"(\S+) dst (\S+)\s+proto esp spi (0x\w+)", block)
@@ -92,7 +93,9 @@ def associations(listing: str, algorithms: List[Record]) -> Iterator[Record]:
         ]
         drivers = sorted({each["driver"] for each in instances if (each["refcnt"] or 0) > 1})
         yield {
-            **dict(zip(("source", "destination", "spi"), head.groups())),
+            "source": head.group(1),
+            "destination": head.group(2),
+            "spi": head.group(3),
             "algorithm": " with ".join(names[kind] for kind in ("aead", "enc", "auth") if kind in names),
             "drivers": drivers,
             "cpacf": _share(drivers),

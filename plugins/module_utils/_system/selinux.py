@@ -5,7 +5,7 @@ import os
 import re
 from typing import List, Optional
 
-from .._base.shapes import Record
+from .._base.facts import Denial, Selinux
 from . import disk, sysfs
 
 CONFIG = "/etc/selinux/config"
@@ -26,13 +26,13 @@ def is_in_use() -> bool:
     return planned or _mode() is not None
 
 
-def describe() -> Record:
+def describe() -> Selinux:
     mode = _mode()
     return {"mode": mode or "disabled", "denials": denials(disk.tail(AUDIT_LOG, RECENT_BYTES)) if mode else []}
 
 
-def denials(log: str) -> List[Record]:
+def denials(log: str) -> List[Denial]:
     found = {
         match.groups() for line in log.splitlines() if "denied" in line for match in [DENIAL.search(line)] if match
     }
-    return [dict(zip(("program", "context", "target"), denial)) for denial in sorted(found)]
+    return [{"program": program, "context": context, "target": target} for program, context, target in sorted(found)]

@@ -12,10 +12,10 @@ from urllib.parse import quote
 
 from .._errors import InputError
 from .._report.overview import printable
+from .._report.result import HostResult
 from . import host
 from .collection import LOOSE, SYSTEM_FOLDERS, Collection, layout_of
 from .folder import Folder, Unreadable
-from .parsers import Record
 from .reading import Reading
 
 DEEPEST = 3
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     problem: str = ""
 
 
-def audit_all(location: Path, report_folder: Path) -> Iterator[Record]:
+def audit_all(location: Path, report_folder: Path) -> Iterator[HostResult]:
     if not location.is_dir():
         cause = "is not a folder. If it is an archive, unpack it" if location.exists() else "does not exist"
         raise InputError(f"{location} {cause}.")
@@ -88,7 +88,7 @@ def _below(folder: Folder, name: str, depth: int, skipped: Path) -> Iterator[Ent
         yield Entry(location, None, f"{name} is packed. Unpack it first.")
 
 
-def _audit(entry: Entry, relative: Path, taken: set[str]) -> Record:
+def _audit(entry: Entry, relative: Path, taken: set[str]) -> HostResult:
     date = DATE.match(entry.location.name)
     origin = {"folder": printable(str(relative)), "collected": date and "-".join(date.groups())}
     if not entry.layout:

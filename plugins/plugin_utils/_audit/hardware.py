@@ -5,16 +5,20 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator
+from typing import cast
 
 from ...module_utils._base import generations
+from ...module_utils._base.facts import Bus, CpacfAbility, Cpacfstats
 from ...module_utils._base.parsers import pasted
+from ...module_utils._base.shapes import Record
 from ...module_utils._hardware import ap, cpacf, mainframe
+from ...module_utils._hardware.libica import without_zeros
 from .._findings import cards as card_rules
 from .._findings import libraries as library_rules
 from .._findings.catalogue import Finding, finding
+from .._findings.subsets import readable
 from . import dbginfo
 from .folder import Absent
-from .parsers import Record
 from .reading import Reading
 
 BUS = "sys/bus/ap/"
@@ -62,7 +66,7 @@ def bus(reading: Reading, facts: Record) -> Iterator[Finding]:
     if None in (settings["interrupts"], settings["poll_thread"]):
         reading.gaps.append("Not checked: polling. The copy lacks ap_interrupts or poll_thread.")
     facts["bus"] = settings
-    yield from card_rules.bus_settings(settings)
+    yield from card_rules.bus_settings(cast(Bus, settings))
 
 
 def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
@@ -78,7 +82,6 @@ def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
     facts["hardware"]["ibm_z"] = True
     bound = any(card["status"] or card["masked"] for card in found)
     zcrypt = {
-        "available": True,
         "bus": None if listing.get("driver_loaded") is False else {**settings, "driver_loaded": bound},
         "guest_queues": [
             ap.queue_name(card["id"], queue["domain"])
@@ -89,7 +92,8 @@ def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
     }
     if any(card["status"] == "online" and (card["depth"] is None or card["pending"] is None) for card in found):
         reading.gaps.append("Not checked: how full the queues are. That takes the verbose output of lszcrypt.")
-    yield from card_rules.check({**facts, "zcrypt": zcrypt}, (), needs_clear_key_card=True)
+    known = {"machine": facts["machine"], "hardware": facts["hardware"], "zcrypt": zcrypt}
+    yield from card_rules.check(readable(known), (), needs_clear_key_card=True)
 
 
 def cpacf_functions(reading: Reading, facts: Record) -> Iterator[Finding]:
@@ -98,7 +102,7 @@ def cpacf_functions(reading: Reading, facts: Record) -> Iterator[Finding]:
     functions: list[str] | None
     if icainfo:
         functions = cpacf.from_icainfo(icainfo["functions"], machine_type)
-        found = {"source": "icainfo", "functions": functions, "enabled": "AES-128" in functions}
+        found: CpacfAbility = {"source": "icainfo", "functions": functions, "enabled": "AES-128" in functions}
     elif reading.optional("proc_crypto", _has_cpacf_aes):
         # The driver registers only where CPACF runs AES. Without it, the module may just not be loaded.
         functions = generations.cpacf_of(machine_type)
@@ -111,19 +115,17 @@ def cpacf_functions(reading: Reading, facts: Record) -> Iterator[Finding]:
 
 def cpacf_counters(reading: Reading, _facts: Record) -> Iterator[Finding]:
     counted = reading.need("cpacfstats", essence=lambda parsed: parsed["pai"].get("user", {}).get("status"))
-    yield from library_rules.cpacf_counters({**counted, "problem": None})
+    yield from library_rules.cpacf_counters(cast(Cpacfstats, {**counted, "problem": None}))
 
 
 def libica(reading: Reading, _facts: Record) -> Iterator[Finding]:
-    yield from library_rules.check({"libica": reading.need("icainfo", essence=lambda each: each["self_test_failed"])})
+    icainfo = reading.need("icainfo", essence=lambda each: each["self_test_failed"])
+    yield from library_rules.check(readable({"libica": icainfo}))
 
 
 def libica_counters(reading: Reading, facts: Record) -> Iterator[Finding]:
     users = reading.need("icastats")["users"]
-    used = [
-        {**user, "functions": {name: each for name, each in user["functions"].items() if any(each.values())}}
-        for user in users
-    ]
+    used = [without_zeros(user) for user in users]
     facts["hardware"].update(libica_counters=used, ibm_z=True)
     if any(user["name"] is None for user in users):
         reading.gaps.append("Not checked: other users' counters. That takes icastats --all.")

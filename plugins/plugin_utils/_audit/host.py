@@ -6,14 +6,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._hardware import mainframe
 from .._findings.catalogue import Finding, finding
 from .._report import result as results
 from . import hardware, system
 from .collection import Collection
 from .folder import Absent, Unreadable
-from .parsers import Record
 from .reading import Reading
+
+
+class CheckFinding(Finding):
+    check: str
 
 
 class Check(NamedTuple):
@@ -45,13 +49,13 @@ LIVE_ONLY = {
 MOST_UNUSED = 20
 
 
-def audit(collection: Collection, name: str, origin: Record) -> Record:
+def audit(collection: Collection, name: str, origin: Record) -> results.HostResult:
     facts: Record = {
         "machine": dict.fromkeys(("distribution", "kernel", "fips_mode", *mainframe.MACHINE_FIELDS)),
         "hardware": dict.fromkeys(("architecture", "ibm_z", "cards", "cpacf", "libica_counters")),
     }
     checks, problems = [], list(collection.problems)
-    findings: dict[tuple[str | None, ...], Finding] = {}
+    findings: dict[tuple[str | None, ...], CheckFinding] = {}
     for check in CHECKS:
         reading = Reading(collection)
         state, detail, found = _run(check, reading, facts)
@@ -61,16 +65,17 @@ def audit(collection: Collection, name: str, origin: Record) -> Record:
             findings.setdefault((each["id"], each["subject"], each["seen"]), {**each, "check": check.name})
     unused = collection.unused[:MOST_UNUSED] + ["..."] * (len(collection.unused) > MOST_UNUSED)
     result = _result(name, {**origin, "layout": collection.layout, "unused": unused}, checks, problems)
-    results.add_findings(result, list(findings.values()))
+    results.add_findings(result, findings.values())
     return {
         **result,
-        **{key: facts[key] for key in ("machine", "hardware")},
+        "machine": facts["machine"],
+        "hardware": facts["hardware"],
         "tokens": [{**each, "keys": []} for each in facts.get("tokens", []) if each["condition"] != "new"],
         "hipersockets": facts.get("hipersockets", []),
     }
 
 
-def unread(name: str, origin: Record, problem: str) -> Record:
+def unread(name: str, origin: Record, problem: str) -> results.HostResult:
     """For an entry that should have been a host's collection."""
     checks = [{"name": check.name, "state": "not checked", "detail": "Nothing was read."} for check in CHECKS]
     return _result(name, {**origin, "layout": "nothing readable", "unused": []}, checks, [problem])
@@ -94,7 +99,7 @@ def _sentences(*sentences: str) -> str:
     return " ".join(dict.fromkeys(filter(None, sentences)))
 
 
-def _result(name: str, origin: Record, checks: list[Record], problems: list[str]) -> Record:
+def _result(name: str, origin: Record, checks: list[Record], problems: list[str]) -> results.HostResult:
     findings = [finding("input-unreadable", None, problem) for problem in dict.fromkeys(problems)]
     lacking = {
         state: ", ".join(check["name"] for check in checks if check["state"] == state)

@@ -6,7 +6,6 @@ from __future__ import annotations
 import ipaddress
 import re
 from collections.abc import Callable
-from typing import Any
 
 from ...module_utils._base.errors import ParseError
 from ...module_utils._base.parsers import (
@@ -22,9 +21,8 @@ from ...module_utils._base.parsers import (
     sysinfo,
     z90crypt,
 )
+from ...module_utils._base.shapes import Record
 from ...module_utils._system import selinux
-
-Record = dict[str, Any]
 
 NET_DEV_COLUMNS = {"rx_packets": 1, "rx_errors": 2, "rx_dropped": 3, "tx_packets": 9, "tx_errors": 10, "tx_dropped": 11}
 

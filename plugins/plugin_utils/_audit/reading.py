@@ -7,9 +7,10 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from ...module_utils._base.errors import ParseError
+from ...module_utils._base.shapes import Record
 from .collection import INPUTS, Collection, Output
 from .folder import Absent, Unreadable
-from .parsers import EXPLAINS_FAILURE, PARSERS, Record
+from .parsers import EXPLAINS_FAILURE, PARSERS
 
 
 class Reading:

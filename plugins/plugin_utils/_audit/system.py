@@ -6,8 +6,11 @@ from __future__ import annotations
 import fnmatch
 import itertools
 from collections.abc import Iterator
+from typing import cast
 
+from ...module_utils._base.facts import QethDevice
 from ...module_utils._base.parsers import openssl_conf
+from ...module_utils._base.shapes import Record
 from ...module_utils._keys.pkcs11.token import condition_of
 from ...module_utils._stack.channel import dasd as channel_dasd
 from ...module_utils._stack.channel import qeth_state
@@ -16,8 +19,8 @@ from .._findings import host as host_rules
 from .._findings import libraries as library_rules
 from .._findings import system as system_rules
 from .._findings.catalogue import Finding
+from .._findings.subsets import readable
 from .folder import Absent, Unreadable
-from .parsers import Record
 from .reading import Reading
 
 MOST_INCLUDES = 50
@@ -40,7 +43,8 @@ def tokens(reading: Reading, facts: Record) -> Iterator[Finding]:
     ]
     # With no inventory, every token that was ever set up counts as one that the host needs.
     needed = [{**each, "name": each["label"]} for each in found if each["condition"] in ("ready", "locked")]
-    yield from host_rules.check({"pkcs11": {"tokens": found, "problems": []}, "services": {}}, needed)
+    state = {"tokens": found, "problems": [], "interrupted_change": False}
+    yield from host_rules.check(readable({"pkcs11": state}), needed)
 
 
 def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
@@ -56,20 +60,16 @@ def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
         return texts
 
     system_wide = config.in_effect(openssl_conf.parse(text, read_included))
-    state = {
-        "available": True,
-        "trial": None,
-        "system_wide": system_wide and {**system_wide, "managed": config.BEGIN in text},
-    }
-    known = {"machine": facts["machine"], "cpacf": {"functions": facts["hardware"]["cpacf"]}, "services": {}}
-    for found in library_rules.check({**known, "ibmca": state}):
+    state = {"trial": None, "system_wide": system_wide and {**system_wide, "managed": config.BEGIN in text}}
+    known = readable({"machine": facts["machine"], "ibmca": state})
+    for found in library_rules.ibmca(known, facts["hardware"]["cpacf"]):
         # What seems to be lacking may stand in a file that was not collected.
         if not (reading.gaps and found["id"] == "ibmca-ineffective"):
             yield found
 
 
 def selinux(reading: Reading, _facts: Record) -> Iterator[Finding]:
-    yield from library_rules.check({"selinux": reading.need("audit_log")})
+    yield from library_rules.check(readable({"selinux": reading.need("audit_log")}))
 
 
 def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
@@ -89,6 +89,7 @@ def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
         for each in listed
     ]
     state = {"devices": devices, "advised_buffers": 0, "machine_serial": facts.get("machine_serial")}
+    state["ineffective_rules"] = []
     with reading.part("buffer counts"):
         state["advised_buffers"] = qeth_state.buffers_for(reading.need("meminfo")["bytes"])
         if any(each["buffer_count"] is None for each in listed):
@@ -103,8 +104,9 @@ def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
             if not state["machine_serial"]:
                 raise Absent("No /proc/sysinfo says which machine this is.")
             _add_by_interface(links, reading.need("addresses"))
-    facts["hipersockets"] = system_rules.hipersockets({"qeth": state})
-    yield from system_rules.check({"qeth": state})
+    known = readable({"qeth": state})
+    facts["hipersockets"] = system_rules.hipersockets(known["qeth"])
+    yield from system_rules.check(known)
 
 
 def dasd(reading: Reading, _facts: Record) -> Iterator[Finding]:
@@ -116,7 +118,11 @@ def dasd(reading: Reading, _facts: Record) -> Iterator[Finding]:
     elif any(each["alias"] or not each["type"] for each in online):
         raise Absent("Only lsdasd -u says which volume an alias serves.")
     else:
-        devices = [{**each, "aliases": []} for each in online if each["type"].startswith("ECKD")]
+        devices = [
+            {"id": each["id"], "alias": False, "uid": None, "aliases": []}
+            for each in online
+            if each["type"].startswith("ECKD")
+        ]
     yield from system_rules.check({"dasd": {"devices": devices}})
 
 
@@ -155,5 +161,5 @@ def _ineffective_rules(reading: Reading, devices: list[Record]) -> list[str]:
     return [
         f"/{RULES}/{name}"
         for name in fnmatch.filter(names, "51-qeth*.rules")
-        if qeth_state.is_ineffective(folder.text(f"{RULES}/{name}"), devices, names)
+        if qeth_state.is_ineffective(folder.text(f"{RULES}/{name}"), cast(list[QethDevice], devices), names)
     ]

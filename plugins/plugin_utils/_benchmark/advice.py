@@ -6,11 +6,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ...module_utils._base.shapes import Record
 from .._findings.catalogue import Finding, finding
 from .figures import TITLES, ratio
 from .plan import key_text
-
-Record = dict[str, Any]
 
 WORTHWHILE = 1.2
 WIDE_SPREAD, MUCH_STEAL, BUSY_BEFORE = 0.2, 0.1, 0.25

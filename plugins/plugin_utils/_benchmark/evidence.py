@@ -3,9 +3,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-Record = dict[str, Any]
+from ...module_utils._base.shapes import Record
 
 MOSTLY = 0.9
 

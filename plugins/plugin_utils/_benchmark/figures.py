@@ -5,12 +5,10 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Iterable
-from typing import Any
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._jobs.benchmark.marks import PERCENTILES
 from . import evidence
-
-Record = dict[str, Any]
 
 SATURATED = 0.85
 TITLES = {"software": "Software", "cpacf": "CPACF", "cards": "CPACF + cards", "token": "Token", "live": "Live"}

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue, keys
 from ...module_utils._jobs.benchmark import setups
 from ...module_utils._proof import clean_client
@@ -15,7 +16,6 @@ from .._ciphers import catalogue
 from .._errors import InputError, at, suggestion
 from .._inventory import schema
 
-Record = dict[str, Any]
 Row = tuple[str, Record]  # its label, and how it differs from the base workload
 
 PREFIX = "zlinux_benchmark_"

@@ -4,13 +4,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
+from ...module_utils._base.shapes import Record
 from .. import _terminal
 from .figures import TITLES
 from .plan import connections_text, key_text, size_text
-
-Record = dict[str, Any]
 
 HYPERVISORS = {"zvm": "z/VM", "kvm": "KVM", "lpar": "an LPAR"}
 

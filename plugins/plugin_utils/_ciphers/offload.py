@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...module_utils._base.facts import Offload
 from ...module_utils._hardware.ap import CLEAR_KEY_MODES, takes_ec, takes_key
 from .._errors import InputError
 from .catalogue import Suite
@@ -60,7 +61,7 @@ class Anatomy:
 class Stack:
     """`host` is the `offload` subset of the facts, and `key` a spec such as rsa-3072."""
 
-    host: Mapping[str, Any]
+    host: Offload
     path: str
     key: str
 
@@ -149,10 +150,9 @@ def in_software(classed: Mapping[str, Any]) -> list[str]:
 def _fully_offloaded(policy: Policy, stack: Stack, classes: Mapping[Suite, Mapping[str, Any]]) -> Policy:
     """A protocol is never dropped in silence, since that would shut clients out."""
     kept = tuple(suite for suite in policy.suites if classes[suite]["offload"] == "full")
+    algorithm = stack.key.partition("-")[0]
     for protocol in policy.protocols:
-        fitting = [
-            each for each in policy.suites if protocol in each.protocols and each.serves(stack.key.split("-")[0])
-        ]
+        fitting = [each for each in policy.suites if protocol in each.protocols and each.serves(algorithm)]
         if fitting and not set(fitting) & set(kept):
             nearest = min(fitting, key=lambda suite: len(in_software(classes[suite])))
             raise InputError(

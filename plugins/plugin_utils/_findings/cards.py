@@ -3,31 +3,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Container, Iterator, Sequence
 
+from ...module_utils._base.facts import Bus, Card, Facts, Queue
 from ...module_utils._hardware import ap
 from ...module_utils._stack.zcrypt.plan import OUTSIDE_LINUX
 from .catalogue import Finding, finding
-
-Record = dict[str, Any]
 
 OUT_OF_SERVICE = {"offline": "card-offline", "deconfig": "card-deconfigured", "chkstop": "card-check-stopped"}
 NEARLY_FULL = 0.75
 
 
-def check(facts: Record, kept_offline: Sequence[str], needs_clear_key_card: bool) -> Iterator[Finding]:
+def check(facts: Facts, kept_offline: Sequence[str], needs_clear_key_card: bool) -> Iterator[Finding]:
     """What the inventory asks for, or what costs this host's keys nothing, is only an `info`."""
-    zcrypt = facts.get("zcrypt", {})
-    if not zcrypt.get("available"):
+    if "zcrypt" not in facts:
         return
-    bus, cards = zcrypt["bus"], facts["hardware"].get("cards", [])
-    outside_linux = OUTSIDE_LINUX.get(facts["machine"].get("hypervisor"), OUTSIDE_LINUX[None])
+    bus, hypervisor = facts["zcrypt"]["bus"], facts["machine"]["hypervisor"] if "machine" in facts else None
+    outside_linux = OUTSIDE_LINUX.get(hypervisor, OUTSIDE_LINUX[None])
     if_needed = None if needs_clear_key_card else "info"
     if bus is None:
         seen = "There is no AP bus. Either the module ap is not loaded, or no card is assigned."
         yield finding("zcrypt-not-loaded", None, f"{seen} {outside_linux}", if_needed)
         return
+    if "hardware" not in facts:
+        yield from bus_settings(bus)
+        return
+    cards = facts["hardware"]["cards"]
     # A card without a domain is often not listed at all.
     unlisted = [each for each in bus["adapters"] or [] if bus["usage_domains"] == [] and each not in _ids(cards)]
     for card_id in unlisted + _ids([card for card in cards if not card["queues"]]):
@@ -38,21 +39,21 @@ def check(facts: Record, kept_offline: Sequence[str], needs_clear_key_card: bool
         yield finding("zcrypt-not-loaded", None, f"No driver is bound to card {', '.join(_ids(cards))}.")
     starved = needs_clear_key_card and not ap.clear_key_cards(cards)
     for card in cards:
-        yield from _card(card, kept_offline, starved, zcrypt["guest_queues"])
+        yield from _card(card, kept_offline, starved, facts["zcrypt"]["guest_queues"])
     yield from _capacity([card for card in cards if ap.usable(card)], needs_clear_key_card)
     yield from bus_settings(bus)
 
 
-def _ids(cards: list[Record]) -> list[str]:
+def _ids(cards: list[Card]) -> list[str]:
     return [card["id"] for card in cards]
 
 
-def _queue_name(card: Record, queue: Record) -> str:
+def _queue_name(card: Card, queue: Queue) -> str:
     """Saved output of an old driver names no domain."""
-    return str(card["id"]) if queue["domain"] is None else ap.queue_name(card["id"], queue["domain"])
+    return card["id"] if queue["domain"] is None else ap.queue_name(card["id"], queue["domain"])
 
 
-def _card(card: Record, kept_offline: Sequence[str], starved: bool, guest_queues: Record) -> Iterator[Finding]:
+def _card(card: Card, kept_offline: Sequence[str], starved: bool, guest_queues: Container[str]) -> Iterator[Finding]:
     subject, title = f"card {card['id']}", f"card {card['id']} ({card['type'] or card['mode']})"
     queues = {_queue_name(card, queue): queue for queue in card["queues"]}
     # A card's state is that of all its queues, so they are named only where they differ.
@@ -76,7 +77,7 @@ def _card(card: Record, kept_offline: Sequence[str], starved: bool, guest_queues
             yield finding("queue-near-depth", subject, seen)
 
 
-def _capacity(usable: list[Record], needs_clear_key_card: bool) -> Iterator[Finding]:
+def _capacity(usable: list[Card], needs_clear_key_card: bool) -> Iterator[Finding]:
     clear = ap.clear_key_cards(usable)
     if usable and not clear and needs_clear_key_card:
         yield finding("only-ep11-cards", None, f"The usable cards are {', '.join(_ids(usable))}, in EP11 mode.")
@@ -85,7 +86,7 @@ def _capacity(usable: list[Record], needs_clear_key_card: bool) -> Iterator[Find
         yield finding("single-card", f"card {card['id']}", f"Card {card['id']} ({card['type']}) has no backup.")
 
 
-def bus_settings(bus: Record) -> Iterator[Finding]:
+def bus_settings(bus: Bus) -> Iterator[Finding]:
     if bus["interrupts"] and bus["poll_thread"]:
         yield finding("polling-with-interrupts", None, "poll_thread and ap_interrupts are both 1.")
     if bus["usage_domains"] and bus["domain"] not in (None, *bus["usage_domains"]):

@@ -3,10 +3,20 @@
 
 from __future__ import annotations
 
+from ...module_utils._base.shapes import TypedDict
 from . import audit_kinds, benchmark_kinds, hardware_kinds, lifecycle_kinds, system_kinds
 from .kind import Kind
 
-Finding = dict[str, str | None]
+
+class Finding(TypedDict):
+    id: str
+    subject: str | None
+    seen: str
+    severity: str
+    title: str
+    why: str
+    fix: str
+
 
 SEVERITIES = ("error", "warning", "info")
 
@@ -218,5 +228,5 @@ KINDS = {name: kind for kinds in BY_TOPIC.values() for name, kind in kinds.items
 
 
 def finding(finding_id: str, subject: str | None, seen: str, severity: str | None = None) -> Finding:
-    kind = KINDS[finding_id]
-    return {"id": finding_id, "subject": subject, "seen": seen, **kind._asdict(), "severity": severity or kind.severity}
+    usual, title, why, fix = KINDS[finding_id]
+    return Finding(id=finding_id, subject=subject, seen=seen, severity=severity or usual, title=title, why=why, fix=fix)

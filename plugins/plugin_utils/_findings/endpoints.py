@@ -4,24 +4,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
+from ...module_utils._base.probed import Probed
 from ...module_utils._base.x509 import certificates
 from .._ciphers import catalogue
 from .catalogue import Finding, finding
-
-Endpoint = dict[str, Any]
 
 RANK = {"down": 0, "software": 1, "token": 2, "hardware": 3}
 OLD_PROTOCOLS = ("TLSv1.1", "TLSv1", "SSLv3")
 
 
-def check(endpoint: Endpoint, expiry_days: int, legacy_allowed: bool) -> list[Finding]:
+def check(endpoint: Probed, expiry_days: int, legacy_allowed: bool) -> list[Finding]:
     seen = [*_verdict(endpoint), *_certificate(endpoint, expiry_days), *_protocol(endpoint, legacy_allowed)]
     return [{**each, "subject": endpoint["name"]} for each in seen]
 
 
-def _verdict(endpoint: Endpoint) -> Iterator[Finding]:
+def accepted_suites(endpoint: Probed) -> list[str]:
+    return list(dict.fromkeys(name for names in (endpoint["suites"] or {}).values() for name in names))
+
+
+def _verdict(endpoint: Probed) -> Iterator[Finding]:
     verdict, expected, reason = endpoint["verdict"], endpoint["expect"], endpoint["reason"]
     if endpoint["awaiting_certificate"]:
         yield finding("certificate-awaited", None, reason)
@@ -40,7 +42,7 @@ def _verdict(endpoint: Endpoint) -> Iterator[Finding]:
         yield finding("handshakes-failing", None, f"{endpoint['failed_handshakes']} failed: {endpoint['error']}.")
 
 
-def _certificate(endpoint: Endpoint, expiry_days: int) -> Iterator[Finding]:
+def _certificate(endpoint: Probed, expiry_days: int) -> Iterator[Finding]:
     served = endpoint["certificate"]
     if not served:
         return
@@ -62,10 +64,9 @@ def _certificate(endpoint: Endpoint, expiry_days: int) -> Iterator[Finding]:
         yield finding("certificate-weak", None, f"The key is {served['key']}, the signature {served['digest']}.")
 
 
-def _protocol(endpoint: Endpoint, legacy_allowed: bool) -> Iterator[Finding]:
-    accepted = list(dict.fromkeys(name for names in (endpoint["suites"] or {}).values() for name in names))
+def _protocol(endpoint: Probed, legacy_allowed: bool) -> Iterator[Finding]:
     for grade, severity in (("broken", "warning" if legacy_allowed else None), ("weak", None)):
-        graded = [name for name in accepted if catalogue.grade_of(name) == grade]
+        graded = [name for name in accepted_suites(endpoint) if catalogue.grade_of(name) == grade]
         if graded:
             yield finding(f"{grade}-suites", None, f"It accepts {', '.join(graded)}.", severity)
     old = [protocol for protocol in endpoint["protocols"] or [] if protocol in OLD_PROTOCOLS]

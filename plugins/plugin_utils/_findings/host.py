@@ -4,33 +4,38 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
+from ...module_utils._base.facts import Facts, TokenWithKeys
+from ...module_utils._base.shapes import Record
 from .catalogue import Finding, finding
-
-Record = dict[str, Any]
 
 PIN_FINDINGS = {"LOCKED": "pin-locked", "FINAL_TRY": "pin-final-try", "COUNT_LOW": "pin-failed"}
 
 
-def check(facts: Record, declared_tokens: list[Record]) -> list[Finding]:
-    return [*_tokens(facts, declared_tokens), *_changes(facts)]
+def check(facts: Facts, declared_tokens: list[Record]) -> Iterator[Finding]:
+    if "pkcs11" in facts:
+        yield from _tokens(facts, declared_tokens)
+    if "services" in facts:
+        yield from map(pending, facts["services"]["pending"])
+        for unit in facts["services"]["interrupted"]:
+            yield finding("change-interrupted", unit, "Its restart was never proved.")
+    if "pkcs11" in facts and facts["pkcs11"]["interrupted_change"]:
+        yield finding("change-interrupted", "token", "A change to a token did not finish.")
 
 
-def is_declared_as(token: Record, declared: Record) -> bool:
+def is_declared_as(token: TokenWithKeys, declared: Record) -> bool:
     label = declared["label"] or (declared["name"] if declared["type"] == "softhsm" else None)
-    wishes = {"type": declared["type"], "label": label, "slot": declared["slot"]}
-    return all(wish in (None, token[key]) for key, wish in wishes.items())
+    pairs = ((declared["type"], token["type"]), (label, token["label"]), (declared["slot"], token["slot"]))
+    return all(wish in (None, found) for wish, found in pairs)
 
 
 def pending(note: Record) -> Finding:
     return finding("change-pending", note["subject"], f"To do: {note['change']}. It waits for {note['waits_for']}.")
 
 
-def _tokens(facts: Record, declared_tokens: list[Record]) -> Iterator[Finding]:
-    pkcs11 = facts["pkcs11"]
-    tokens = pkcs11.get("tokens", [])
-    for problem in pkcs11.get("problems", [pkcs11.get("error")]):
+def _tokens(facts: Facts, declared_tokens: list[Record]) -> Iterator[Finding]:
+    tokens = facts["pkcs11"]["tokens"]
+    for problem in facts["pkcs11"]["problems"]:
         yield finding("token-unreadable", None, problem, None if declared_tokens else "warning")
     for declared in declared_tokens:
         matches = [token for token in tokens if is_declared_as(token, declared)]
@@ -41,16 +46,16 @@ def _tokens(facts: Record, declared_tokens: list[Record]) -> Iterator[Finding]:
             yield from _token(token, ours=any(is_declared_as(token, declared) for declared in declared_tokens))
 
 
-def _why_missing(facts: Record, declared: Record, matches: list[Record]) -> str:
+def _why_missing(facts: Facts, declared: Record, matches: list[TokenWithKeys]) -> str:
     if matches:
         return f"The token in slot {matches[0]['slot']} is not set up. Its flags are {', '.join(matches[0]['flags'])}."
-    for slot in facts["opencryptoki"].get("slots", []):
+    for slot in facts["opencryptoki"]["slots"] if "opencryptoki" in facts else []:
         if slot["type"] == declared["type"] and slot["problem"]:
             return f"Slot {slot['slot']} is configured but shows no token: {slot['problem']}"
     return "No token on the host has its type and label."
 
 
-def _token(token: Record, ours: bool) -> Iterator[Finding]:
+def _token(token: TokenWithKeys, ours: bool) -> Iterator[Finding]:
     for role, title in (("USER", "user"), ("SO", "SO")):
         worst = next((state for state in PIN_FINDINGS if f"{role}_PIN_{state}" in token["flags"]), None)
         if worst:
@@ -61,14 +66,3 @@ def _token(token: Record, ours: bool) -> Iterator[Finding]:
     for label, key in token["keys"].items():
         if key.get("extractable") or key.get("sensitive") is False:
             yield finding("key-extractable", token["label"], f"The key {label!r} is extractable or not sensitive.")
-
-
-def _changes(facts: Record) -> Iterator[Finding]:
-    services = facts["services"]
-    if "error" in services:
-        yield finding("run-failed", None, services["error"])
-    yield from map(pending, services.get("pending", []))
-    for unit in services.get("interrupted", []):
-        yield finding("change-interrupted", unit, "Its restart was never proved.")
-    if facts["pkcs11"].get("interrupted_change"):
-        yield finding("change-interrupted", "token", "A change to a token did not finish.")

@@ -4,62 +4,43 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
+from ...module_utils._base.facts import CpacfAbility, Cpacfstats, Facts
 from .catalogue import Finding, finding
-
-Record = dict[str, Any]
-
-SUBSETS = (
-    "machine",
-    "hardware",
-    "zcrypt",
-    "cpacf",
-    "libica",
-    "ibmca",
-    "offload",
-    "qeth",
-    "dasd",
-    "ipsec",
-    "db2",
-    "vse",
-)
+from .services import managed, uses_ibmca
 
 
-def check(facts: Record) -> Iterator[Finding]:
-    for subset in SUBSETS:
-        if "error" in facts.get(subset, {}):
-            yield finding("facts-incomplete", subset, facts[subset]["error"])
-    if facts.get("cpacf", {}).get("available"):
+def check(facts: Facts) -> Iterator[Finding]:
+    if "cpacf" in facts:
         yield from cpacf_ciphers(facts["cpacf"])
         yield from cpacf_counters(facts["cpacf"]["cpacfstats"])
-    if facts.get("libica", {}).get("self_test_failed"):
+    if "libica" in facts and facts["libica"]["self_test_failed"]:
         yield finding("libica-self-test-failed", None, "icainfo reports FIPS SELF-TEST FAILURE.")
-    if facts.get("ibmca", {}).get("available"):
-        yield from _ibmca(facts)
-    for denial in facts.get("selinux", {}).get("denials", []):
+    if "ibmca" in facts:
+        yield from ibmca(facts, facts["cpacf"]["functions"] if "cpacf" in facts else None)
+    for denial in facts["selinux"]["denials"] if "selinux" in facts else []:
         seen = f"{denial['program']} in {denial['context']} was denied {denial['target']}."
         yield finding("selinux-denial", denial["program"], seen)
 
 
-def cpacf_ciphers(cpacf: Record) -> Iterator[Finding]:
+def cpacf_ciphers(cpacf: CpacfAbility) -> Iterator[Finding]:
     if cpacf["enabled"] is False:
-        functions = ", ".join(cpacf["functions"]) or "nothing"
+        functions = ", ".join(cpacf["functions"] or []) or "nothing"
         yield finding("cpacf-not-enabled", None, f"By {cpacf['source']}, CPACF runs {functions}, and not AES.")
 
 
-def cpacf_counters(counted: Record) -> Iterator[Finding]:
+def cpacf_counters(counted: Cpacfstats) -> Iterator[Finding]:
     status = (counted["pai"] or {}).get("user", {}).get("status")
     if status != "enabled":
         yield finding("cpacf-counters-unavailable", None, counted["problem"] or f"pai_user is {status or 'missing'}.")
 
 
-def _ibmca(facts: Record) -> Iterator[Finding]:
+def ibmca(facts: Facts, cpacf_functions: list[str] | None) -> Iterator[Finding]:
     system, trial = facts["ibmca"]["system_wide"], facts["ibmca"]["trial"]
     if trial:
         yield finding("ibmca-unconfirmed", None, f"The change to the system's openssl.cnf is {trial}.")
-    services = [each for each in facts["services"].get("services", []) if (each["interface"] or "").startswith("ibmca")]
-    if facts["machine"].get("fips_mode") and (system or services):
+    services = [each for each in managed(facts) if uses_ibmca(each)]
+    if "machine" in facts and facts["machine"]["fips_mode"] and (system or services):
         users = "Every program" if system else ", ".join(each["unit"] for each in services)
         yield finding("ibmca-in-fips-mode", None, f"{users} loads it, and the kernel is in FIPS mode.")
     if not system:
@@ -70,7 +51,7 @@ def _ibmca(facts: Record) -> Iterator[Finding]:
         yield finding("ibmca-ineffective", None, "The default provider is not activated before it.")
     if not system["preferred"]:
         yield finding("ibmca-ineffective", None, "The settings in effect send no algorithm to it.")
-    on_cpacf = "ECC" in (facts.get("cpacf", {}).get("functions") or [])
+    on_cpacf = "ECC" in (cpacf_functions or [])
     slower = {"ALL", "CIPHERS", "DIGESTS"} if system["interface"] == "engine" else set()
     listed = sorted(set(system["algorithms"]) & (slower | ({"ALL", "EC"} if on_cpacf else set())))
     if listed:

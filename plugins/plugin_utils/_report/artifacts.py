@@ -13,18 +13,18 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
+from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from . import store
-from .result import Record
+from .result import HostResult
 
 SUMMARY = "zlinux_artifact_summary"
 RESULTS = "zlinux_artifact_results_"
 LARGEST_UNPACKED = 256 * 2**20
 
 
-def of(report: Record, with_results: bool) -> dict[str, Any]:
+def of(report: Record, with_results: bool) -> Record:
     hosts = report["hosts"]
     findings = Counter(kind for host in hosts for kind in {each["id"] for each in host["findings"]})
     summary = {
@@ -38,7 +38,7 @@ def of(report: Record, with_results: bool) -> dict[str, Any]:
     return {SUMMARY: summary, RESULTS + slice_id: _pack(hosts)}
 
 
-def unpack(name: str, packed: object) -> Iterator[Record]:
+def unpack(name: str, packed: object) -> Iterator[HostResult]:
     unpacker = zlib.decompressobj()
     try:
         lines = unpacker.decompress(base64.b64decode(str(packed), validate=True), LARGEST_UNPACKED)

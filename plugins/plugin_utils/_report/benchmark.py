@@ -6,10 +6,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from ...module_utils._base.shapes import Record
 from .._benchmark import text
 from .._benchmark.figures import TITLES
-
-Record = dict[str, Any]
 
 WIDTH, BARS_AT, LONGEST_BAR = 460, 104, 250
 HEADING, ROW, GAP = 19, 18, 7

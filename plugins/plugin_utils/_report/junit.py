@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from xml.etree import ElementTree
 
+from ...module_utils._base.shapes import Record
 from . import overview
-from .result import Record
 
 PROPERTIES = ("status", "outcome", "playbook", "run")
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ...module_utils._base.shapes import Record
 from .._findings.catalogue import SEVERITIES
-
-Record = dict[str, Any]
 
 # Worst first. `unverified` is never stored: see `standing`.
 STANDINGS = ("fail", "unreachable", "warn", "unverified", "pass")
@@ -72,7 +71,7 @@ def outcome_rank(host: Record) -> int:
     return list(OUTCOMES).index(host["outcome"]) if host.get("outcome") in OUTCOMES else len(OUTCOMES)
 
 
-def count_outcomes(hosts: Sequence[Record]) -> dict[str, int]:
+def count_outcomes(hosts: Sequence[Mapping[str, Any]]) -> dict[str, int]:
     return {**dict.fromkeys(OUTCOMES, 0), **Counter(host["outcome"] for host in hosts if host.get("outcome"))}
 
 

@@ -14,10 +14,10 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._proof.proof import VERDICTS
 from .._ciphers import catalogue
 from . import benchmark, overview
-from .result import Record
 
 FOLDER = Path(__file__).parent
 STYLES = ("page.css", "host.css", "benchmark.css")

@@ -3,10 +3,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
+from ...module_utils._base.facts import Facts
+from ...module_utils._base.probed import Probed
+from ...module_utils._base.shapes import Record, TypedDict
 from ...module_utils._hardware import ap
 from ...module_utils._ledger.records import now
 from .._findings import cards as card_rules
@@ -14,10 +17,9 @@ from .._findings import endpoints as endpoint_rules
 from .._findings import host as host_rules
 from .._findings import libraries as library_rules
 from .._findings import services as service_rules
+from .._findings import subsets
 from .._findings import system as system_rules
 from .._findings.catalogue import SEVERITIES, Finding, finding
-
-Record = dict[str, Any]
 
 SCHEMA = 1
 STATUSES = ("fail", "unreachable", "warn", "pass")
@@ -27,7 +29,6 @@ ENDPOINT_FIELDS = (
     *("protocol", "suite", "protocols", "suites", "resumption", "certificate"),
 )
 TOKEN_FIELDS = ("type", "label", "model", "slot", "library", "condition", "flags")
-LIBRARIES = {"ihs": "GSKit", **dict.fromkeys(("java", "liberty", "websphere"), "JSSE")}
 TOKEN_TITLES = {
     "ica": "ICA token",
     "cca": "CCA token",
@@ -35,6 +36,31 @@ TOKEN_TITLES = {
     "soft": "Soft token",
     "softhsm": "SoftHSM2",
 }
+
+
+class OptionalInResult(TypedDict, total=False):
+    hipersockets: list[Record]
+    run: str
+    playbook: str | None
+    outcome: str
+    drift: list[str]
+    undone: list[str]
+    not_undone: list[str]
+    audit: Record
+    benchmark: Record
+
+
+class HostResult(OptionalInResult):
+    schema: int
+    name: str
+    generated: str
+    status: str
+    machine: Record | None
+    hardware: Record | None
+    tokens: list[Record]
+    endpoints: list[Record]
+    findings: list[Finding]
+    changes: list[str]
 
 
 @dataclass(frozen=True)
@@ -46,48 +72,42 @@ class Expectations:
 
 
 def verified(
-    name: str, facts: Record, endpoints: list[Record], expectations: Expectations, changes: list[str]
-) -> Record:
-    findings = host_rules.check(facts, expectations.tokens)
+    name: str, gathered: Record, endpoints: list[Probed], expectations: Expectations, changes: list[str]
+) -> HostResult:
+    facts = subsets.readable(gathered)
+    findings = [*subsets.check(facts, bool(expectations.tokens)), *host_rules.check(facts, expectations.tokens)]
     for endpoint in endpoints:
         findings += endpoint_rules.check(endpoint, expectations.expiry_days, expectations.legacy_allowed)
     findings += card_rules.check(facts, expectations.cards_kept_offline, service_rules.needs_clear_key_card(endpoints))
     findings += [*service_rules.check(facts, endpoints), *library_rules.check(facts), *system_rules.check(facts)]
     if not endpoints:
         findings.append(finding("nothing-to-probe", None, "The inventory declares no TLS endpoint for this host."))
-    tokens = [token for token in facts["pkcs11"].get("tokens", []) if token["condition"] != "new"]
+    tokens = [token for token in facts["pkcs11"]["tokens"] if token["condition"] != "new"] if "pkcs11" in facts else []
     return {
         **new(name, findings, changes=changes),
-        "machine": {**facts["machine"], "openssl": facts["openssl"].get("version")},
-        "hardware": {**facts["hardware"], "cpacf": facts.get("cpacf", {}).get("functions")},
-        "hipersockets": system_rules.hipersockets(facts),
+        "machine": {**gathered["machine"], "openssl": _openssl_version(facts)},
+        "hardware": {**gathered["hardware"], "cpacf": facts["cpacf"]["functions"] if "cpacf" in facts else None},
+        "hipersockets": system_rules.hipersockets(facts["qeth"]) if "qeth" in facts else [],
         "tokens": [{**_pick(token, TOKEN_FIELDS), "keys": sorted(token["keys"])} for token in tokens],
-        "endpoints": [
-            {
-                **_pick(each, ENDPOINT_FIELDS),
-                "path": _path(each, facts),
-                "offload": service_rules.classify_suites(each, facts),
-            }
-            for each in endpoints
-        ],
+        "endpoints": [_endpoint(each, facts) for each in endpoints],
     }
 
 
-def failed(name: str, message: str, unreachable: bool, changes: list[str]) -> Record:
+def failed(name: str, message: str, unreachable: bool, changes: list[str]) -> HostResult:
     result = new(name, [finding("host-unreachable" if unreachable else "run-failed", None, message)], changes=changes)
     return {**result, "status": "unreachable"} if unreachable else result
 
 
-def add_findings(result: Record, more: list[Finding]) -> None:
-    findings = sorted([*result["findings"], *more], key=lambda each: SEVERITIES.index(str(each["severity"])))
+def add_findings(result: HostResult, more: Iterable[Finding]) -> None:
+    findings = sorted([*result["findings"], *more], key=lambda each: SEVERITIES.index(each["severity"]))
     worst = findings[0]["severity"] if findings else None
     result["findings"] = findings
     if result["status"] != "unreachable":
         result["status"] = {"error": "fail", "warning": "warn"}.get(worst or "", "pass")
 
 
-def new(name: str, findings: list[Finding], **fields: Any) -> Record:
-    result: Record = {
+def new(name: str, findings: list[Finding], **fields: Any) -> HostResult:
+    result: HostResult = {
         "schema": SCHEMA,
         "name": name,
         "generated": now(),
@@ -98,14 +118,23 @@ def new(name: str, findings: list[Finding], **fields: Any) -> Record:
         "endpoints": [],
         "findings": [],
         "changes": [],
-        **fields,
+        **cast(OptionalInResult, fields),
     }
     add_findings(result, findings)
     return result
 
 
-def _pick(record: Record, fields: tuple[str, ...]) -> Record:
+def _pick(record: Mapping[str, object], fields: tuple[str, ...]) -> Record:
     return {field: record[field] for field in fields}
+
+
+def _endpoint(endpoint: Probed, facts: Facts) -> Record:
+    offload = service_rules.classify_suites(endpoint, facts)
+    return {**_pick(endpoint, ENDPOINT_FIELDS), "path": _path(endpoint, facts), "offload": offload}
+
+
+def _openssl_version(facts: Facts) -> str | None:
+    return facts["openssl"]["version"] if "openssl" in facts else None
 
 
 def _step(layer: str, name: str, detail: str, state: str) -> Record:
@@ -113,7 +142,7 @@ def _step(layer: str, name: str, detail: str, state: str) -> Record:
     return {"layer": layer, "name": name, "detail": detail, "state": state}
 
 
-def _path(endpoint: Record, facts: Record) -> list[Record]:
+def _path(endpoint: Probed, facts: Facts) -> list[Record]:
     """From the service to the hardware, with how much is known of each step."""
     verdict, token = endpoint["verdict"], endpoint["token"]
     service = service_rules.service_of(endpoint, facts)
@@ -122,35 +151,39 @@ def _path(endpoint: Record, facts: Record) -> list[Record]:
         counter["place"] == "token" and counter["outcome"] == "tracked" for counter in endpoint["counters"]
     )
     through = "proved" if token_signed else "configured"
-    steps = [_step("Service", service["unit"] if service else "Not managed here", f"port {endpoint['port']}", serving)]
+    unnamed = "Not managed here" if "services" in facts else "Not known"
+    steps = [_step("Service", service["unit"] if service else unnamed, f"port {endpoint['port']}", serving)]
     if service and service["interface"]:
         by_libica = any(each["source"] == "icastats" and each["outcome"] == "tracked" for each in endpoint["counters"])
         state = through if token else "proved" if by_libica else "configured"
-        library = LIBRARIES.get(service.get("product", ""), f"OpenSSL {facts['openssl'].get('version')}")
-        steps.append(_step("Interface", service["interface"], library, state))
-    key = (endpoint["certificate"] or {}).get("key", "")
+        library = service["traits"]["library"]
+        version = _openssl_version(facts) if library == "OpenSSL" else None
+        steps.append(_step("Interface", service["interface"], f"{library} {version}" if version else library, state))
+    key = service_rules.key_of(endpoint)
     if token:
-        steps.append(
-            _step("Key", TOKEN_TITLES.get(token["type"], token["type"]), f"{key} in {token['label']}".strip(), through)
-        )
+        title = TOKEN_TITLES.get(token["type"], token["type"])
+        steps.append(_step("Key", title, f"{key} in {token['label']}".strip(), through))
     elif endpoint["key_location"]:
         steps.append(_step("Key", "Key file", key, "configured"))
     else:
         steps.append(_step("Key", "Place not known", key, "unknown"))
-    return [*steps, _hardware_step(endpoint, facts["hardware"])]
+    return [*steps, _hardware_step(endpoint, facts)]
 
 
-def _hardware_step(endpoint: Record, hardware: Record) -> Record:
-    if endpoint["verdict"] == "hardware":
-        rsa = endpoint["certificate"]["key"].startswith("rsa")
-        modes = ("ep11",) if (endpoint["token"] or {}).get("type") == "ep11" else ap.CLEAR_KEY_MODES
-        able = [card for card in hardware.get("cards", []) if ap.usable(card) and card["mode"] in modes]
-        cards = ", ".join(f"{card['id']} {card['type']}" for card in able)
-        if rsa:
-            return _step("Hardware", "Crypto Express", f"usable: {cards}", "proved")
-        return _step("Hardware", "CPACF" if endpoint["evidence"] == "pai" else "CPACF or a card", "ECDSA", "proved")
+def _hardware_step(endpoint: Probed, facts: Facts) -> Record:
     if endpoint["verdict"] == "software":
         return _step("Hardware", "Not used", "the CPUs do the work", "broken")
-    if hardware.get("ibm_z"):
+    proved = endpoint["verdict"] == "hardware"
+    if proved and not service_rules.key_of(endpoint).startswith("rsa"):
+        return _step("Hardware", "CPACF" if endpoint["evidence"] == "pai" else "CPACF or a card", "ECDSA", "proved")
+    if "hardware" not in facts:
+        name, state = ("Crypto Express", "proved") if proved else ("Not known", "unknown")
+        return _step("Hardware", name, "the cards could not be listed", state)
+    if proved:
+        modes = ("ep11",) if service_rules.token_type(endpoint) == "ep11" else ap.CLEAR_KEY_MODES
+        able = [card for card in facts["hardware"]["cards"] if ap.usable(card) and card["mode"] in modes]
+        cards = ", ".join(f"{card['id']} {card['type']}" for card in able)
+        return _step("Hardware", "Crypto Express", f"usable: {cards}", "proved")
+    if facts["hardware"]["ibm_z"]:
         return _step("Hardware", "Not shown", "no counter sees this path", "unknown")
-    return _step("Hardware", "No IBM Z hardware", f"this host is {hardware.get('architecture')}", "absent")
+    return _step("Hardware", "No IBM Z hardware", f"this host is {facts['hardware']['architecture']}", "absent")

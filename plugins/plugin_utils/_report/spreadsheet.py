@@ -8,8 +8,8 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...module_utils._base.shapes import Record
 from . import overview
-from .result import Record
 
 HOST_COLUMNS = ("host", "status", "outcome", "playbook", "run", "generated")
 ENDPOINT_COLUMNS = (

@@ -10,16 +10,18 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import cast
 from urllib.parse import quote
 
 import jinja2
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._ledger.records import now
 from .._errors import InputError
 from .._findings import system
 from .._findings.catalogue import SEVERITIES, finding
 from . import junit, overview, page, spreadsheet
-from .result import SCHEMA, STATUSES, Record, add_findings, new
+from .result import SCHEMA, STATUSES, HostResult, add_findings, new
 
 DEFAULT_FOLDER = "zlinux-report"
 FILES = {
@@ -50,7 +52,7 @@ def folders_matching(pattern: str) -> list[Path]:
     return matches
 
 
-def save_result(folder: Path, result: Record) -> Path:
+def save_result(folder: Path, result: HostResult) -> Path:
     location = folder / "hosts" / (quote(result["name"], safe="") + ".json")
     write(location, json.dumps(result, indent=1) + "\n")
     return location
@@ -59,19 +61,20 @@ def save_result(folder: Path, result: Record) -> Path:
 def merge(
     folders: Sequence[Path],
     only: Iterable[str] | None = None,
-    more: Iterable[Record] = (),
+    more: Iterable[HostResult] = (),
     expected: Iterable[str] = (),
 ) -> Record:
     """Of two results for one host, the newer counts. `only` leaves out what earlier runs left in a folder."""
     wanted = None if only is None else set(only)
-    newest: dict[str, Record] = {}
+    newest: dict[str, HostResult] = {}
     for result in chain(*(_results_in(folder, wanted) for folder in folders), more):
         name = result["name"]
         if (wanted is None or name in wanted) and result["generated"] >= newest.get(name, result)["generated"]:
             newest[name] = result
     newest.update({name: _missing(name) for name in expected if name not in newest})
     hosts = [newest[name] for name in sorted(newest)]
-    for host, found in list(system.across_hosts(hosts)):
+    for name, found in system.across_hosts({host["name"]: host.get("hipersockets", []) for host in hosts}):
+        host = newest[name]
         # A result from an artifact has been through its slice's merge.
         if not any((each["id"], each["subject"]) == (found["id"], found["subject"]) for each in host["findings"]):
             add_findings(host, [found])
@@ -110,9 +113,9 @@ def write(location: Path, text: str | Iterable[str]) -> None:
         raise InputError(f"{location} cannot be written on the controller: {error.strerror}.") from None
 
 
-def parse_result(text: bytes, origin: object) -> Record:
+def parse_result(text: bytes, origin: object) -> HostResult:
     try:
-        result: Record = json.loads(text)
+        result = json.loads(text)
         schema = result["schema"]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{origin} is not a host result.") from None
@@ -123,10 +126,10 @@ def parse_result(text: bytes, origin: object) -> Record:
     invalid = _invalid_keys(result)
     if invalid:
         raise InputError(f"{origin} is not a host result: it has no valid {', '.join(invalid)}.")
-    return result
+    return cast(HostResult, result)
 
 
-def _results_in(folder: Path, wanted: set[str] | None) -> Iterator[Record]:
+def _results_in(folder: Path, wanted: set[str] | None) -> Iterator[HostResult]:
     if wanted is None and not (folder / "hosts").is_dir():
         raise InputError(f"{folder} holds no results: it has no folder named hosts.")
     stems = {quote(name, safe="") for name in wanted or ()}
@@ -151,7 +154,7 @@ def _invalid_keys(result: Record) -> list[str]:
     return invalid or ([] if result["status"] in STATUSES else ["status"])
 
 
-def _missing(name: str) -> Record:
+def _missing(name: str) -> HostResult:
     seen = "None of the merged folders and artifacts has a result for it."
     return new(name, [finding("result-missing", None, seen)])
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ...module_utils._base.shapes import Record
 from .. import _terminal
 from . import overview
-from .result import STATUSES, Record
+from .result import STATUSES
 
 MOST_ROWS = 40
 MOST_NAMED = 10

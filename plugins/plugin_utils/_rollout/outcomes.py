@@ -5,13 +5,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...module_utils._base.shapes import Record
 from .._findings import host as host_rules
 from .._findings.catalogue import Finding, finding
 from .._inventory.resolver import Inventory
 from .._inventory.secrets import without_secrets
 from .._report import result as results
 from .._report import store
-from .._report.result import Record
+from .._report.result import HostResult
 from . import this_run
 
 FAILING = ("fail", "unreachable")
@@ -22,7 +23,7 @@ def noted(kind: str, host: str, inventory: Inventory) -> list[str]:
     return without_secrets("\0".join(sentences), inventory).split("\0") if sentences else []
 
 
-def save(dest: str | None, result: Record, playbook: str | None) -> None:
+def save(dest: str | None, result: HostResult, playbook: str | None) -> None:
     result.update(run=this_run.run_id(), playbook=playbook)
     if result["status"] in FAILING and playbook not in (None, "verify"):
         result.setdefault("outcome", "unreachable" if result["status"] == "unreachable" else "failed")
@@ -30,17 +31,17 @@ def save(dest: str | None, result: Record, playbook: str | None) -> None:
     this_run.note("result", result["name"], [result])
 
 
-def latest(host: str) -> Record | None:
+def latest(host: str) -> HostResult | None:
     return next(reversed(this_run.notes("result", host)), None)
 
 
-def summary(result: Record) -> dict[str, Any]:
+def summary(result: HostResult) -> dict[str, Any]:
     """What a playbook registers as `zlinux_result`."""
     errors = [f"{each['title']}: {each['seen']}" for each in result["findings"] if each["severity"] == "error"]
     return {"changed": False, "msg": " ".join(errors), **{key: result[key] for key in ("status", "findings")}}
 
 
-def add_pending(result: Record) -> None:
+def add_pending(result: HostResult) -> None:
     """Verification has found those that the host keeps a note of."""
     found = {each["subject"] for each in result["findings"] if each["id"] == "change-pending"}
     waiting = {
@@ -49,7 +50,7 @@ def add_pending(result: Record) -> None:
     results.add_findings(result, [host_rules.pending(each) for each in waiting.values()])
 
 
-def add_drift(result: Record) -> None:
+def add_drift(result: HostResult) -> None:
     """In check mode the changes are predictions."""
     waiting = [f"{each['change']} ({each['subject']})" for each in this_run.notes("pending", result["name"])]
     drift = list(dict.fromkeys([*result["changes"], *waiting]))
@@ -61,7 +62,7 @@ def add_drift(result: Record) -> None:
         results.add_findings(result, [finding("drift", None, f"A real run would: {'; '.join(drift[:3])}{more}.")])
 
 
-def add_rollback(result: Record, answer: Record) -> None:
+def add_rollback(result: HostResult, answer: Record) -> None:
     """`answer` is that of the module `rollback`."""
     result.update(undone=answer["undone"], not_undone=answer["not_undone"])
     obstacles: list[Finding] = [finding("not-rolled-back", None, each) for each in answer["obstacles"]]

@@ -4,6 +4,7 @@
 import re
 from typing import Dict, List, Optional
 
+from ..facts import Icainfo
 from ..shapes import Record
 from . import pasted
 
@@ -17,7 +18,7 @@ DECORATION = re.compile(
 )
 
 
-def parse(text: str) -> Record:
+def parse(text: str) -> Icainfo:
     found = pasted.lines(text, "icainfo")
     functions: Dict[str, Record] = {}
     notes = ""

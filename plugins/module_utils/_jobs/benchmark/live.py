@@ -23,8 +23,8 @@ class Endpoint:
             cause = found["error"] if found["handshakes"] >= 20 and not found["stopped_by"] else found["reason"]
             raise HostError(f"The endpoint {found['name']} was not put under load. {cause}")
         self.description = {
-            **{key: found[key] for key in ("name", "host", "port", "verdict", "reason", "protocol", "suite")},
-            "key": found["certificate"]["key"],
+            **{key: dict(found)[key] for key in ("name", "host", "port", "verdict", "reason", "protocol", "suite")},
+            "key": found["certificate"] and found["certificate"]["key"],
             "local": self.local,
         }
 

@@ -44,8 +44,8 @@ def cpacf_sources() -> Dict[str, counters.Source]:
 
 def _cpacf_use() -> Reading:
     shown = cpacf.counters()
-    values = {name: each["value"] for name, each in shown["counters"].items() if each["value"] is not None}
-    by_function = shown["pai"].get("user", {})
+    values = {name: each["value"] for name, each in (shown["counters"] or {}).items() if each["value"] is not None}
+    by_function = (shown["pai"] or {}).get("user", {})
     if not values and by_function.get("status") == "enabled":
         values = {"user programs": sum(count or 0 for count in by_function["functions"].values())}
     return {Counter("cpacfstats", f"CPACF, {name}", "cpacf", "hardware"): count for name, count in values.items()}

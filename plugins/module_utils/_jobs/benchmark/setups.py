@@ -82,8 +82,9 @@ class Host:
             return _cards()
         self.token_type = tokens.choose(self._choices["token_type"])
         wish, found = self._choices["interface"], openssl.describe()
-        wanted = ["engine", "provider"] if wish == "auto" else [wish]
-        self.interface = next((each for each in wanted if found[f"pkcs11_{each}"]), "")
+        modules = {"engine": found["pkcs11_engine"], "provider": found["pkcs11_provider"]}
+        wanted = list(modules) if wish == "auto" else [wish]
+        self.interface = next((each for each in wanted if modules[each]), "")
         if not self.interface:
             raise NotSetUp(f"OpenSSL's PKCS#11 {' or '.join(wanted)} is not installed.")
         return Setup(

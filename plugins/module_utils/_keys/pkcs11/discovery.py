@@ -4,6 +4,7 @@
 from typing import Any, Dict, List, Optional
 
 from ..._base.errors import HostError, NotSetUp
+from ..._base.facts import TokenWithKeys
 from ..._base.shapes import Record
 from . import folders, key_records, opencryptoki, softhsm
 from .token import Token
@@ -94,12 +95,14 @@ def all_tokens(problems: Optional[List[str]] = None) -> List[Token]:
 
 def describe_all() -> Record:
     problems: List[str] = []
-    tokens = [{**token.describe(), "keys": key_records.load(token)} for token in all_tokens(problems)]
+    tokens: List[TokenWithKeys] = [
+        {**token.describe(), "keys": key_records.load(token)} for token in all_tokens(problems)
+    ]
     return {"tokens": tokens, "problems": problems}
 
 
 def describe(declared: Record) -> Record:
     try:
-        return locate(declared).describe()
+        return dict(locate(declared).describe())
     except HostError as error:
         return {"condition": "damaged" if isinstance(error, folders.Damaged) else "absent", "problem": str(error)}

@@ -4,14 +4,14 @@
 from typing import List, Optional
 
 from ..._base.errors import HostError
+from ..._base.facts import Opencryptoki, Slot
 from ..._base.parsers.opencryptoki_conf import Config
-from ..._base.shapes import Record
 from ..._system import accounts, commands, systemd
 from . import opencryptoki
 from .opencryptoki import GROUP, UNIT
 
 
-def describe() -> Record:
+def describe() -> Opencryptoki:
     config = opencryptoki.read_config()
     unit = systemd.status(UNIT)
     slots, problem = [], None
@@ -30,7 +30,7 @@ def describe() -> Record:
     }
 
 
-def describe_slots() -> List[Record]:
+def describe_slots() -> List[Slot]:
     tokens = {token.info.slot: token for token in opencryptoki.tokens()}
     return [
         {

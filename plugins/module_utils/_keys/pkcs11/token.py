@@ -5,6 +5,7 @@ import os
 from typing import Callable, List, NamedTuple, Optional, TypeVar
 from urllib.parse import quote
 
+from ..._base.facts import TokenState
 from ..._base.shapes import Record
 from . import process
 from .binding import Library, TokenInfo
@@ -68,9 +69,21 @@ class Token(NamedTuple):
         place = {"type": self.type, "library": self.library, "group": self.group, "folder": self.folder}
         return {**place, "id": self.id, "slot": self.info.slot, "label": self.info.label}
 
-    def describe(self) -> Record:
-        details = {"model": self.info.model, "serial": self.info.serial, "flags": self.info.flags}
-        return {**self.identity(), **details, "uri": self.uri, "condition": self.condition}
+    def describe(self) -> TokenState:
+        return {
+            "type": self.type,
+            "library": self.library,
+            "group": self.group,
+            "folder": self.folder,
+            "id": self.id,
+            "slot": self.info.slot,
+            "label": self.info.label,
+            "model": self.info.model,
+            "serial": self.info.serial,
+            "flags": self.info.flags,
+            "uri": self.uri,
+            "condition": self.condition,
+        }
 
 
 def condition_of(flags: List[str]) -> str:

@@ -4,7 +4,7 @@
 import ctypes
 from typing import Optional
 
-from ..._base.shapes import Record
+from ..._base.facts import Db2
 from ..._ledger import records
 from ..._system import accounts, processes
 
@@ -18,7 +18,7 @@ def engine(owner: str) -> Optional[str]:
     return None
 
 
-def describe_managed() -> Record:
+def describe_managed() -> Db2:
     owners = [record["instance"] for record in records.load_all("db2")]
     return {
         "instances": [{"name": owner, "running": engine(owner) is not None} for owner in owners],

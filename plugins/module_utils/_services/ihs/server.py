@@ -8,6 +8,7 @@ import shlex
 from typing import Iterator, List, NamedTuple, Optional
 
 from ..._base.errors import HostError
+from ..._base.facts import LoggedError
 from ..._base.shapes import Record
 from ..._engine import control
 from ..._system import commands, disk
@@ -80,7 +81,7 @@ def directives(path: str, home: str, depth: int) -> Iterator[Directive]:
             yield Directive(f"{path}:{number}", name.lower(), words or [""])
 
 
-def logged_errors(log: str) -> List[Record]:
+def logged_errors(log: str) -> List[LoggedError]:
     """The newest line of each id since the server last started well."""
     since = re.split(r"resuming normal operations", disk.tail(log, LOG_BYTES))[-1]
     lines = {match.group(1): match.group().strip() for match in re.finditer(r"\b(SSL\d{4}[EWS]):.{0,200}", since)}

@@ -6,6 +6,7 @@ import re
 from typing import Dict, List
 
 from ..._base.errors import HostError
+from ..._base.facts import Vse, VsePeer
 from ..._base.shapes import Record
 from ..._ledger import records
 from ..._ledger.changes import Change
@@ -62,9 +63,13 @@ def converge(change: Change, options: Record) -> Record:
     return {"decks": decks}
 
 
-def describe() -> Record:
-    peers = (records.load(records.path("vse.json")) or {}).get("peers", [])
-    return {"peers": [{**peer, **linux_side(peer["address"])} for peer in peers]}
+def describe() -> Vse:
+    return {"peers": [_peer(noted) for noted in (records.load(records.path("vse.json")) or {}).get("peers", [])]}
+
+
+def _peer(noted: VsePeer) -> VsePeer:
+    linux = linux_side(noted["address"])
+    return {**noted, "interface": linux["interface"], "mtu": linux["mtu"]}
 
 
 def linux_side(address: str) -> Record:

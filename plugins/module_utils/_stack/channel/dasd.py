@@ -7,6 +7,7 @@ import time
 from typing import List, Optional
 
 from ..._base.errors import HostError
+from ..._base.facts import Dasd, DasdDevice
 from ..._base.shapes import Record
 from ..._ledger.changes import Change
 from ..._system import commands, sysfs
@@ -29,7 +30,7 @@ def converge(change: Change, options: Record) -> Record:
         for device in (each for each in wanted if _read(each, "online") != "1"):
             _bring_online(change, device)
         change.write_file(RULES, FileState(rules(wanted).encode(), mode=0o644) if wanted else None)
-    return describe()
+    return dict(describe())
 
 
 def undo(entry: Record) -> None:
@@ -50,7 +51,7 @@ def rules(devices: List[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def describe() -> Record:
+def describe() -> Dasd:
     """A device says whether it is an alias only while it is online."""
     ids = sorted(os.path.basename(os.path.dirname(path)) for path in glob.glob(_path("*", "uid")))
     online = [each for each in ids if _read(each, "online") == "1"]
@@ -58,21 +59,18 @@ def describe() -> Record:
     return {"devices": with_aliases(devices)}
 
 
-def with_aliases(devices: List[Record]) -> List[Record]:
+def with_aliases(devices: List[Record]) -> List[DasdDevice]:
     """A uid is vendor, serial, control unit and unit address. A HyperPAV alias has xx there, and serves them all."""
 
     def serves(alias: Record, base: Record) -> bool:
         own, other = ((each["uid"] or "...").split(".") for each in (alias, base))
         return bool(alias["alias"] and own[:3] == other[:3] and own[3:4] in (["xx"], other[3:4]))
 
+    def aliases(base: Record) -> Optional[List[str]]:
+        return None if base["alias"] or not base["uid"] else [one["id"] for one in devices if serves(one, base)]
+
     return [
-        {
-            **each,
-            "aliases": None
-            if each["alias"] or not each["uid"]
-            else [one["id"] for one in devices if serves(one, each)],
-        }
-        for each in devices
+        {"id": each["id"], "alias": each["alias"], "uid": each["uid"], "aliases": aliases(each)} for each in devices
     ]
 
 

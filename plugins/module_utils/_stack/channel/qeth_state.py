@@ -7,7 +7,7 @@ import os
 import re
 from typing import List, Optional
 
-from ..._base.shapes import Record
+from ..._base.facts import Qeth, QethDevice
 from ..._hardware import mainframe
 from ..._system import disk, network, sysfs
 
@@ -30,18 +30,18 @@ def kind_of(card_type: Optional[str]) -> str:
     return "hipersockets" if re.search("Hiper|IQD", card_type or "") else "osa"
 
 
-def devices() -> List[Record]:
+def devices() -> List[QethDevice]:
     return [_device(os.path.basename(found.rstrip("/"))) for found in sorted(glob.glob(path("*.*.*")))]
 
 
-def describe() -> Record:
+def describe() -> Qeth:
     found = devices()
     names = sorted(map(os.path.basename, glob.glob(f"{RULES}/*.rules")))
     serial = re.search(r"^Sequence Code: +(\S+)", disk.read_text("/proc/sysinfo") or "", re.MULTILINE)
     return {
         "devices": [{**each, "networks": _networks(each["interface"])} for each in found],
         "advised_buffers": buffers_for(mainframe.memory()),
-        "machine_serial": serial and serial.group(1),
+        "machine_serial": serial.group(1) if serial else None,
         "ineffective_rules": [
             f"{RULES}/{name}"
             for name in names
@@ -50,7 +50,7 @@ def describe() -> Record:
     }
 
 
-def is_ineffective(rule: str, found: List[Record], rule_names: List[str]) -> bool:
+def is_ineffective(rule: str, found: List[QethDevice], rule_names: List[str]) -> bool:
     """The kernel refuses a buffer count once the device is online, as it is by the time of the paper's rule."""
     text = re.sub(r"(?m)^\s*#.*", "", rule)
     setting = re.search(r'buffer_count\}="(\d+)"', text)
@@ -62,7 +62,7 @@ def is_ineffective(rule: str, found: List[Record], rule_names: List[str]) -> boo
     return too_late or any(each["buffer_count"] != int(setting.group(1)) for each in named)
 
 
-def _device(device: str) -> Record:
+def _device(device: str) -> QethDevice:
     def read(attribute: str) -> Optional[str]:
         return sysfs.read(path(device, attribute))
 
@@ -71,7 +71,8 @@ def _device(device: str) -> Record:
         "id": device,
         "interface": interface,
         "type": kind,
-        **{key: read(key) for key in ("card_type", "chpid")},
+        "card_type": read("card_type"),
+        "chpid": read("chpid"),
         "online": read("online") == "1",
         "layer2": {"0": False, "1": True}.get(read("layer2") or ""),
         "buffer_count": int(read("buffer_count") or 0),

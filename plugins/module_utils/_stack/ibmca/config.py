@@ -5,8 +5,8 @@ import re
 from typing import List, NamedTuple, Optional, Sequence
 
 from ..._base.errors import HostError
+from ..._base.facts import IbmcaUse
 from ..._base.parsers.openssl_conf import Sections
-from ..._base.shapes import Record
 
 ALGORITHMS = ("RSA", "DH", "EC")
 PREFERENCE = "?provider=ibmca"
@@ -88,7 +88,7 @@ def with_block(text: str, block: Optional[str]) -> str:
     return text if block is None else f"{text}\n{BEGIN}\n{block}{END}\n"
 
 
-def in_effect(sections: Sections) -> Optional[Record]:
+def in_effect(sections: Sections) -> Optional[IbmcaUse]:
     """How a configuration loads ibmca, whoever wrote it. None if it does not."""
     layout = _layout(sections)
     provider, engine = (_entry(sections, listing, "ibmca") for listing in (layout.providers, layout.engines))

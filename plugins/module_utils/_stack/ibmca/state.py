@@ -6,6 +6,7 @@ from typing import Dict, List, Optional, Sequence
 
 from ..._base import generations
 from ..._base.errors import HostError
+from ..._base.facts import Card, Ibmca, SystemIbmca
 from ..._base.shapes import Record
 from ..._hardware import ap, mainframe, openssl
 from ..._ledger import registry
@@ -20,7 +21,7 @@ CHOICE_OPTIONS: Dict[str, Record] = {
 }
 
 
-def describe(interface: str = "auto", algorithms: Optional[Sequence[str]] = None) -> Record:
+def describe(interface: str = "auto", algorithms: Optional[Sequence[str]] = None) -> Ibmca:
     """With the configuration that these wishes come to, which is null where ibmca is missing or cannot help."""
     installed = modules()
     choice = choose(interface, algorithms) if installed else None
@@ -52,7 +53,7 @@ def helpful_algorithms() -> List[str]:
     return helpful(ap.read_cards(), mainframe.machine()["machine_type"])
 
 
-def helpful(cards: List[Record], machine_type: Optional[str]) -> List[str]:
+def helpful(cards: List[Card], machine_type: Optional[str]) -> List[str]:
     """A card that is offline for now still counts, so that an outage does not rewrite and restart services.
 
     Ciphers and digests are never listed: OpenSSL runs them on CPACF by itself, and faster.
@@ -93,10 +94,10 @@ def service_config(choice: config.Choice) -> str:
     )
 
 
-def system_wide() -> Optional[Record]:
+def system_wide() -> Optional[SystemIbmca]:
     text = disk.read_text(openssl.config_path()) or ""
     found = config.in_effect(openssl.sections_of(text))
-    return found and {**found, "managed": config.BEGIN in text}
+    return {**found, "managed": config.BEGIN in text} if found else None
 
 
 def services() -> List[str]:

@@ -8,7 +8,7 @@ import re
 import time
 from typing import Dict, List
 
-from ..._base.shapes import Record
+from ..._base.facts import LibicaUnit, Zcrypt
 from ..._engine import control
 from ..._hardware import ap, card_device
 from ..._ledger import lease, records, registry
@@ -18,7 +18,7 @@ from . import persistence, settings
 CARD_APPEARED = os.path.join(lease.FOLDER, "card-appeared.json")
 
 
-def describe() -> Record:
+def describe() -> Zcrypt:
     return {
         "bus": ap.read_bus(),
         "unloaded_modules": unloaded_modules(),
@@ -47,7 +47,7 @@ def unloaded_modules() -> List[str]:
     ]
 
 
-def units_with_libica() -> List[Record]:
+def units_with_libica() -> List[LibicaUnit]:
     """libica opens the cards' device once, when it starts, and says nothing if it cannot."""
     units: Dict[str, bool] = {}
     for process in processes.loading("/libica"):

@@ -1,0 +1,327 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The shapes of the subsets of `crypto_facts`, which the readers return and the rules take."""
+
+from typing import Dict, List, Optional
+
+from .shapes import Record, TypedDict
+from .stored import Service
+
+
+class Mainframe(TypedDict):
+    machine_type: Optional[str]
+    generation: Optional[str]
+    hypervisor: Optional[str]
+    lpar_name: Optional[str]
+
+
+class Machine(Mainframe):
+    distribution: Optional[str]
+    kernel: str
+    fips_mode: bool
+
+
+class Activity(TypedDict):
+    status: Optional[str]
+    request_count: Optional[int]
+    pending: Optional[int]
+    waiting: Optional[int]
+    driver: Optional[str]
+
+
+class Queue(Activity):
+    domain: int  # None in an audit of an old driver
+    masked: bool
+
+
+class CardAbility(TypedDict):
+    mode: Optional[str]
+    hwtype: Optional[int]
+    largest_rsa: int
+
+
+class Card(CardAbility, Activity):
+    id: str
+    type: Optional[str]
+    depth: Optional[int]
+    masked: bool
+    queues: List[Queue]
+
+
+class Hardware(TypedDict):
+    architecture: str
+    ibm_z: bool
+    cards: List[Card]
+    libica_counters: Optional[List[Record]]
+
+
+class Bus(TypedDict):
+    driver_loaded: bool
+    domain: Optional[int]
+    max_domain: Optional[int]
+    interrupts: Optional[bool]
+    poll_thread: Optional[bool]
+    poll_timeout: Optional[int]
+    rescan_seconds: Optional[int]
+    apmask: Optional[str]
+    aqmask: Optional[str]
+    usage_domains: Optional[List[int]]
+    adapters: Optional[List[str]]
+
+
+class CardDevice(TypedDict):
+    group: str
+    mode: str
+
+
+class Zcrypt(TypedDict):
+    bus: Optional[Bus]
+    unloaded_modules: List[str]
+    device: Optional[CardDevice]
+    guest_queues: Dict[str, str]
+    stored: Record
+    started_before_card: List[str]
+
+
+class CpacfAbility(TypedDict):
+    functions: Optional[List[str]]
+    source: Optional[str]
+    enabled: Optional[bool]
+
+
+class Cpacfstats(TypedDict):
+    counters: Optional[Record]
+    pai: Optional[Dict[str, Record]]
+    hotplug: Optional[bool]
+    problem: Optional[str]
+
+
+class Cpacf(CpacfAbility):
+    cpacfstats: Cpacfstats
+    pai_supported: bool
+
+
+class Icainfo(TypedDict):
+    functions: Dict[str, Record]
+    fips_active: Optional[bool]
+    self_test_failed: bool
+    software_fallbacks: Optional[bool]
+    msa: Optional[int]
+
+
+class LibicaUnit(TypedDict):
+    unit: str
+    has_device: bool
+
+
+class Libica(Icainfo):
+    users: List[Record]
+    loaded_by: List[LibicaUnit]
+
+
+class IbmcaUse(TypedDict):
+    interface: str
+    algorithms: List[str]
+    default_first: bool
+    preferred: bool
+
+
+class SystemIbmca(IbmcaUse):
+    managed: bool
+
+
+class Ibmca(TypedDict):
+    provider: Optional[str]
+    engine: Optional[str]
+    helpful_algorithms: List[str]
+    system_wide: Optional[SystemIbmca]
+    trial: Optional[str]
+    services: List[str]
+    interface: Optional[str]
+    algorithms: List[str]
+    service_config: Optional[str]
+
+
+class Offload(TypedDict):
+    cpacf: List[str]
+    cards: List[CardAbility]
+    openssl_uses_cards: bool
+    ibmca_algorithms: List[str]
+    system_ibmca_algorithms: List[str]
+    mechanisms: Dict[str, List[str]]
+
+
+class Denial(TypedDict):
+    program: str
+    context: str
+    target: str
+
+
+class Selinux(TypedDict):
+    mode: str
+    denials: List[Denial]
+
+
+class Openssl(TypedDict):
+    version: Optional[str]
+    config: Optional[str]
+    sections: Dict[str, Optional[str]]
+    pkcs11_engine: Optional[str]
+    pkcs11_provider: Optional[str]
+
+
+class TokenState(TypedDict):
+    type: str
+    library: str
+    group: str
+    folder: Optional[str]
+    id: str
+    slot: int
+    label: str
+    model: str
+    serial: str
+    flags: List[str]
+    uri: str
+    condition: str
+
+
+class TokenWithKeys(TokenState):
+    keys: Dict[str, Record]  # by label
+
+
+class Pkcs11(TypedDict):
+    tokens: List[TokenWithKeys]
+    problems: List[str]
+    interrupted_change: bool
+
+
+class Slot(TypedDict):
+    slot: int
+    type: Optional[str]
+    stdll: str
+    folder: Optional[str]
+    token: Optional[TokenState]
+    problem: Optional[str]
+
+
+class Opencryptoki(TypedDict):
+    installed: bool
+    library: Optional[str]
+    daemon: Dict[str, bool]
+    members: List[str]
+    statistics: bool
+    slots: List[Slot]
+    problem: Optional[str]
+
+
+class LoggedError(TypedDict):
+    id: str
+    line: str
+
+
+class ServiceState(Service):
+    active: bool
+    logged_errors: List[LoggedError]
+    missing_groups: List[str]
+    may_open_device: Optional[bool]
+
+
+class Services(TypedDict):
+    services: List[ServiceState]
+    pending: List[Record]
+    interrupted: List[str]
+
+
+class QethDevice(TypedDict):
+    id: str
+    interface: Optional[str]
+    type: str
+    card_type: Optional[str]
+    chpid: Optional[str]
+    online: bool
+    layer2: Optional[bool]
+    buffer_count: int
+    mtu: Optional[int]
+    largest_mtu: Optional[int]
+    counters: Dict[str, Optional[int]]
+
+
+class QethLink(QethDevice):
+    networks: List[str]
+
+
+class Qeth(TypedDict):
+    devices: List[QethLink]
+    advised_buffers: int
+    machine_serial: Optional[str]
+    ineffective_rules: List[str]
+
+
+class DasdDevice(TypedDict):
+    id: str
+    alias: bool
+    uid: Optional[str]
+    aliases: Optional[List[str]]  # None for an alias, and without a uid
+
+
+class Dasd(TypedDict):
+    devices: List[DasdDevice]
+
+
+class Association(TypedDict):
+    source: str
+    destination: str
+    spi: str
+    algorithm: str
+    drivers: List[str]
+    cpacf: Optional[str]
+
+
+class Ipsec(TypedDict):
+    proposals: Optional[List[str]]
+    associations: List[Association]
+
+
+class Db2Instance(TypedDict):
+    name: str
+    running: bool
+
+
+class Db2(TypedDict):
+    instances: List[Db2Instance]
+    has_libaio: Optional[bool]
+
+
+class VsePeer(TypedDict):
+    name: str
+    address: str
+    deck_mtu: int
+    interface: Optional[str]
+    mtu: Optional[int]
+
+
+class Vse(TypedDict):
+    peers: List[VsePeer]
+
+
+class Facts(TypedDict, total=False):
+    """As the rules get them: without the subsets that failed, or that the host cannot have."""
+
+    machine: Machine
+    hardware: Hardware
+    zcrypt: Zcrypt
+    cpacf: Cpacf
+    libica: Libica
+    ibmca: Ibmca
+    offload: Offload
+    kernel_crypto: Record
+    selinux: Selinux
+    openssl: Openssl
+    opencryptoki: Opencryptoki
+    pkcs11: Pkcs11
+    services: Services
+    qeth: Qeth
+    dasd: Dasd
+    ipsec: Ipsec
+    db2: Db2
+    vse: Vse
+    failed: Dict[str, str]  # the error of each subset that failed

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The shape of what `tls_probe` finds at an endpoint."""
+
+from typing import Any, Dict, List, Optional
+
+from .facts import TokenState
+from .shapes import Record, TypedDict
+
+
+class ServedCertificate(TypedDict):
+    subject: str
+    issuer: str
+    self_signed: bool
+    serial: str
+    names: List[str]
+    not_before: str
+    not_after: str
+    days_left: int
+    key: str
+    digest: Optional[str]
+    fingerprint: str
+    key_fingerprint: str
+
+
+class CounterTrace(TypedDict):
+    source: str
+    name: str
+    work: str
+    place: str
+    slot: Optional[int]
+    outcome: str
+    rises: List[int]
+    idle_rises: List[int]
+    total: int
+
+
+class Probed(TypedDict):
+    name: str
+    host: str
+    port: int
+    server_name: Optional[str]
+    expect: Optional[str]
+    verdict: str
+    evidence: Optional[str]
+    reason: str
+    handshakes: int
+    failed_handshakes: int
+    error: Optional[str]
+    bursts: List[int]
+    counters: List[CounterTrace]
+    bulk: Optional[Record]
+    protocol: Optional[str]
+    suite: Optional[str]
+    protocols: Optional[List[str]]
+    suites: Optional[Dict[str, List[Any]]]  # codes on the host, names on the controller
+    resumption: Optional[bool]
+    certificate: Optional[ServedCertificate]
+    expected_certificate: Optional[str]
+    awaiting_certificate: bool
+    key_location: Optional[str]
+    token: Optional[TokenState]
+    stopped_by: Optional[Record]
