@@ -9,7 +9,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base import generat
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import icainfo
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import selinux
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import hardware_kinds
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings.catalogue import BY_TOPIC
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result
 
 A, P = {"type": "CEX8A"}, {"type": "CEX8P"}
@@ -138,7 +138,7 @@ def test_state_of_the_stack(plug, changes, findings):
 
 def test_every_finding_is_provoked():
     provoked = " ".join(case[1] for case in CARD_CASES + STACK_CASES)
-    assert [name for name in hardware_kinds.KINDS if name not in provoked] == []
+    assert [name for name in BY_TOPIC["Hardware"] if name not in provoked] == []
 
 
 def test_adapter_without_a_domain_is_found_though_linux_lists_no_card(plug):

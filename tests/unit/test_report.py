@@ -12,7 +12,7 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import host as host_rules
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings.catalogue import BY_TOPIC, KINDS
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings.catalogue import KINDS
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import artifacts, junit, page, result, store, table
 from lab import findings_page, fleet_results
 
@@ -153,8 +153,10 @@ def test_manual_lists_every_finding():
     assert findings_page.PAGE.read_text() == findings_page.render(), "Run python -m lab.findings_page"
 
 
-def test_no_finding_is_defined_twice():
-    assert sum(len(kinds) for kinds in BY_TOPIC.values()) == len(KINDS)
+def test_no_finding_is_defined_twice_or_malformed():
+    text = Path(host_rules.__file__).with_name("kinds.txt").read_text()
+    assert [line.split()[0] for line in text.splitlines() if line[:1].isalnum()] == list(KINDS)
+    assert len([line for line in text.splitlines() if line and not line.startswith(("[", "    "))]) == 3 * len(KINDS)
 
 
 def test_library_that_crashes_is_an_error_and_not_a_host_without_tokens():
