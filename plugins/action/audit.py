@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Judges hosts by their saved output, and saves their results on the controller."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ..plugin_utils._audit import fleet

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs the module, shows its plan in check mode, and hangs up on the host if the playbook is killed."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import threading

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs the module, and keeps a driver that cannot be reached from being taken for the measured host."""
 
-from __future__ import annotations
-
 from ansible.errors import AnsibleConnectionFailure
 
 from ..plugin_utils._errors import InputError

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Checks the `zlinux_benchmark_` variables, and turns them into a plan."""
 
-from __future__ import annotations
-
 from ..plugin_utils._benchmark import plan
 from ..plugin_utils._rollout.actions import ControllerAction, Result
 
@@ -11,7 +9,5 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Result) -> Result:
         self.validate_argument_spec({})
         hosts = [str(name) for name in self.task_vars["groups"]["all"]]
-        return {
-            "changed": False,
-            "plan": plan.make(self.inventory.variable, self.inventory.endpoints, self.host, hosts),
-        }
+        made = plan.make(self.inventory.variable, self.inventory.endpoints, self.host, hosts)
+        return {"changed": False, "plan": made}

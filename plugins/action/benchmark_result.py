@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Turns a benchmark's runs into figures and findings, and saves the host's result on the controller."""
 
-from __future__ import annotations
-
 from ansible.utils.display import Display
 
 from ..plugin_utils._benchmark import advice, figures, text

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Applies the rules to one host's facts and probes, and saves its result on the controller."""
 
-from __future__ import annotations
-
 import re
 
 from ..plugin_utils._inventory import hardware
@@ -27,10 +25,8 @@ PREAMBLE = re.compile(r"^.*?('zlinux.crypto.resolved'( failed|\. .*?original mes
 
 class ActionModule(ControllerAction):
     def act(self, arguments: Result) -> Result:
-        alternatives = [["facts", "error"]]
-        options = plain(
-            self.validate_argument_spec(OPTIONS, mutually_exclusive=alternatives, required_one_of=alternatives)[1]
-        )
+        either = [["facts", "error"]]
+        options = plain(self.validate_argument_spec(OPTIONS, mutually_exclusive=either, required_one_of=either)[1])
         changes = outcomes.noted("changes", self.host, self.inventory)
         if options["facts"] is None:
             message = without_secrets(PREAMBLE.sub("", options["error"]), self.inventory)

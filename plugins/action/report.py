@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Merges host results into the report's files and the job's artifacts."""
 
-from __future__ import annotations
-
 from itertools import chain
 
 from ansible.utils.display import Display

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs the probe, then gives the suites their IANA names. The catalogue stays on the controller."""
 
-from __future__ import annotations
-
 import contextlib
 
 from ..plugin_utils._ciphers import catalogue

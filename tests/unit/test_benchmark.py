@@ -8,7 +8,7 @@ import yaml
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.benchmark import marks, meter, setups
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._benchmark import advice, evidence, figures, plan, text
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._benchmark import advice, figures, plan, text
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result, store
 from lab import CHECKOUT
@@ -232,7 +232,7 @@ def test_setup_that_the_host_lacks_has_no_figures_and_is_no_baseline():
     ],
 )
 def test_path_follows_from_the_counters(counters, setup, key, verdict):
-    assert evidence.judge([run(counters=counters)], setup, key, ibm_z=True)["verdict"] == verdict
+    assert figures.judge([run(counters=counters)], setup, key, ibm_z=True)["verdict"] == verdict
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import recor
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, systemd
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._ciphers import catalogue
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import subsets
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings.host import readable
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result
 
 CARDS = {"00": {"type": "CEX8A"}, "0c": {"type": "CEX8A", "chkstop": True}}
@@ -156,7 +156,7 @@ def misfits(value, shape, place):
 
 
 def test_facts_probe_and_result_have_their_declared_shapes(probed):
-    facts = subsets.readable(gathered())
+    facts = readable(gathered())
     assert facts["failed"] == {}
     facts.setdefault("kernel_crypto", {})  # not every kernel lists its algorithms
     for subset in facts.values():

@@ -6,10 +6,10 @@ import glob
 import json
 import os
 import re
-from typing import Dict, List, Optional, Set
+from typing import Callable, Dict, List, Optional, Set
 
 from .._base.cache import once_per_look
-from .._base.facts import Activity, Bus, Card, CardAbility
+from .._base.facts import Activity, Bus, Card, CardAbility, Queue
 from .._base.parsers import pasted
 from .._system import disk, sysfs
 
@@ -48,19 +48,24 @@ def mask_ids(text: Optional[str]) -> Optional[List[int]]:
 def read_bus() -> Optional[Bus]:
     if not os.path.isdir(bus_path()):
         return None
-    domain, polling, interrupts = (_number(bus_path(name)) for name in ("ap_domain", "poll_thread", "ap_interrupts"))
-    adapters = mask_ids(sysfs.read(bus_path("ap_adapter_mask")))
+    driver_loaded = bool(glob.glob(bus_path("drivers/cex*")) or glob.glob(device_path("??") + "online"))
+    return bus_from(lambda name: sysfs.read(bus_path(name)), driver_loaded)
+
+
+def bus_from(read: Callable[[str], Optional[str]], driver_loaded: bool) -> Bus:
+    domain, polling, interrupts = (pasted.number(read(name)) for name in ("ap_domain", "poll_thread", "ap_interrupts"))
+    adapters = mask_ids(read("ap_adapter_mask"))
     return {
-        "driver_loaded": bool(glob.glob(bus_path("drivers/cex*")) or glob.glob(device_path("??") + "online")),
+        "driver_loaded": driver_loaded,
         "domain": None if domain == -1 else domain,
-        "max_domain": _number(bus_path("ap_max_domain_id")),
+        "max_domain": pasted.number(read("ap_max_domain_id")),
         "interrupts": None if interrupts is None else bool(interrupts),
         "poll_thread": None if polling is None else bool(polling),
-        "poll_timeout": _number(bus_path("poll_timeout")),
-        "rescan_seconds": _number(bus_path("config_time")),
-        "apmask": sysfs.read(bus_path("apmask")),
-        "aqmask": sysfs.read(bus_path("aqmask")),
-        "usage_domains": mask_ids(sysfs.read(bus_path("ap_usage_domain_mask"))),
+        "poll_timeout": pasted.number(read("poll_timeout")),
+        "rescan_seconds": pasted.number(read("config_time")),
+        "apmask": read("apmask"),
+        "aqmask": read("aqmask"),
+        "usage_domains": mask_ids(read("ap_usage_domain_mask")),
         "adapters": None if adapters is None else [f"{number:02x}" for number in adapters],
     }
 
@@ -137,6 +142,11 @@ def _card(card_id: str, masks: Dict[str, Set[int]]) -> Card:
     domains = sorted(int(queue[-4:], 16) for queue in glob.glob(f"{folder}{card_id}.????"))
     activity = _activity(folder)
     takes_4096 = hwtype is None or hwtype >= CEX3C or functions & RSA_4096_BITS == RSA_4096_BITS
+
+    def queue(domain: int) -> Queue:
+        own = _activity(f"{folder}{queue_name(card_id, domain)}/", activity)
+        return {"domain": domain, "masked": masked or domain not in masks["aqmask"], **own}
+
     return {
         "id": card_id,
         "type": sysfs.read(folder + "type"),
@@ -146,14 +156,7 @@ def _card(card_id: str, masks: Dict[str, Set[int]]) -> Card:
         "largest_rsa": 4096 if takes_4096 else 2048,
         "masked": masked,
         **activity,
-        "queues": [
-            {
-                "domain": domain,
-                "masked": masked or domain not in masks["aqmask"],
-                **_activity(f"{folder}{queue_name(card_id, domain)}/", activity),
-            }
-            for domain in domains
-        ],
+        "queues": [queue(domain) for domain in domains],
     }
 
 

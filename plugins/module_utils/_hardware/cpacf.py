@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """CPACF: the functions that this machine runs, and the counters of their use."""
 
+import contextlib
 import os
 from typing import Dict, List, Optional, Tuple
 
@@ -75,12 +76,10 @@ def _functions() -> Tuple[Optional[str], Optional[List[str]]]:
         shown = [name for name, (query, code, _rows) in FUNCTIONS.items() if (_query(query) or 0) >> 127 - code & 1]
         return "sysfs", shown
     machine_type = mainframe.machine()["machine_type"]
-    try:
+    with contextlib.suppress(HostError):  # libica's own facts say why
         found = libica.capabilities()
         if not found["self_test_failed"]:
             return "icainfo", from_icainfo(found["functions"], machine_type)
-    except HostError:
-        pass  # libica's own facts say why
     by_type = generations.cpacf_of(machine_type)
     return None if by_type is None else "machine type", by_type
 

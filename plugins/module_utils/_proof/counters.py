@@ -58,13 +58,11 @@ def _pkcsstats() -> Reading:
     # It fails over one user's unreadable counters, and still prints everyone else's.
     shown = commands.run(["pkcsstats", "--all", "--json"], check=False, env=openssl.SOFTWARE_ONLY).stdout
     return {
-        Counter(
-            "pkcsstats", f"{mechanism} by {user['name']} in slot {slot['slot']}", work, "token", slot["slot"]
-        ): count
+        Counter("pkcsstats", f"{name} by {user['name']} in slot {slot['slot']}", work, "token", slot["slot"]): count
         for user in pkcsstats.parse(shown)["users"]
         for slot in user["slots"]
-        for mechanism, count in slot["mechanisms"].items()
-        for work in [_work_of(mechanism)]
+        for name, count in slot["mechanisms"].items()
+        for work in [_work_of(name)]
         if work
     }
 

@@ -94,15 +94,8 @@ def _client_hello(version: int, suites: Sequence[int], server_name: Optional[str
     if version == PROTOCOLS["TLSv1.3"]:
         # With no key share the server names its suite in a retry request, and signs nothing.
         extensions.update({SUPPORTED_VERSIONS: _sized(1, _numbers([version])), 51: _sized(2, b"")})
-    body = b"".join(
-        [
-            _numbers([min(version, PROTOCOLS["TLSv1.2"])]),
-            os.urandom(32),
-            _sized(1, b""),
-            _sized(2, _numbers(suites)),
-            _sized(1, b"\0"),
-            _sized(2, b"".join(_numbers([kind]) + _sized(2, data) for kind, data in extensions.items())),
-        ]
-    )
+    opening = _numbers([min(version, PROTOCOLS["TLSv1.2"])]) + os.urandom(32) + _sized(1, b"")
+    listed = b"".join(_numbers([kind]) + _sized(2, data) for kind, data in extensions.items())
+    body = opening + _sized(2, _numbers(suites)) + _sized(1, b"\0") + _sized(2, listed)
     record_version = _numbers([min(version, PROTOCOLS["TLSv1"])])
     return bytes([client.HANDSHAKE_RECORD]) + record_version + _sized(2, b"\x01" + _sized(3, body))

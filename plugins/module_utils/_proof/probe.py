@@ -90,9 +90,7 @@ class Probe:
         except Stopped as stop:
             if self._result["stopped_by"] or not self._result["verdict"]:
                 serves = self._served or self._result["stopped_by"]
-                self._result.update(
-                    {"verdict": "unproven" if serves else "down", "evidence": None, "reason": str(stop)}
-                )
+                self._conclude("unproven" if serves else "down", None, str(stop))
         if self._served:
             self._result["certificate"] = self._certificate().describe()
             self._result.update({"protocol": self._answer["protocol"], "suite": self._answer["suite"]})
@@ -144,11 +142,12 @@ class Probe:
         if proof.is_inconclusive(self._relevant(found)):
             found = self._round(call, min(self._options["handshakes"] * RETRY_FACTOR, MOST_HANDSHAKES))
         self._result["counters"] = [each.describe() for each in found if each.outcome != "flat"]
-        if not self._local:
-            remote = "The endpoint is on another host, whose counters cannot be read from here."
-            self._result.update({"verdict": "unproven", "reason": remote})
-            return
-        verdict, evidence, reason = proof.judge(found, self._result["bursts"], self._circumstances(found))
+        if self._local:
+            self._conclude(*proof.judge(found, self._result["bursts"], self._circumstances(found)))
+        else:
+            self._conclude("unproven", None, proof.REMOTE)
+
+    def _conclude(self, verdict: str, evidence: Optional[str], reason: str) -> None:
         self._result.update({"verdict": verdict, "evidence": evidence, "reason": reason})
 
     def _round(self, call: Callable[..., Any], total: int) -> List[proof.Trace]:

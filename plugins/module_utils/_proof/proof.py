@@ -10,6 +10,7 @@ VERDICTS = ("hardware", "token", "software", "unproven", "down")
 # One signature can count more than once: a token's inner mechanism, or a card request for RSA blinding.
 COUNTS_PER_HANDSHAKE = (1, 2, 3)
 FEWEST_BULK_RECORDS = 8
+REMOTE = "The endpoint is on another host, whose counters cannot be read from here."
 
 
 class Counter(NamedTuple):
@@ -87,10 +88,8 @@ def traces(intervals: Sequence[Interval], work: str) -> List[Trace]:
 def _without(public: Sequence[Counter], cards: Trace, intervals: Sequence[Interval]) -> Trace:
     """Blinding adds a public-key request to some signatures and not to others. libica counts those apart."""
     signing = cards.counter._replace(name=f"{cards.counter.name}, less libica's public-key operations")
-    rest = [
-        each._replace(before={}, after={signing: each.rise(cards.counter) - sum(map(each.rise, public))})
-        for each in intervals
-    ]
+    rises = [each.rise(cards.counter) - sum(map(each.rise, public)) for each in intervals]
+    rest = [each._replace(before={}, after={signing: rise}) for each, rise in zip(intervals, rises)]
     explained = trace(signing, rest)
     return explained if cards.outcome == "unrelated" and explained.outcome == "tracked" else cards
 

@@ -17,9 +17,7 @@ def describe(with_mechanisms: bool = False) -> Offload:
     system_wide = ibmca.system_wide() if on_z else None
     return {
         "cpacf": (cpacf.capabilities()["functions"] or []) if on_z else [],
-        "cards": [
-            {"mode": each["mode"], "hwtype": each["hwtype"], "largest_rsa": each["largest_rsa"]} for each in cards
-        ],
+        "cards": [{"mode": one["mode"], "hwtype": one["hwtype"], "largest_rsa": one["largest_rsa"]} for one in cards],
         "openssl_uses_cards": on_z and openssl.uses_cards(),
         "ibmca_algorithms": ibmca.helpful_algorithms() if on_z else [],
         "system_ibmca_algorithms": system_wide["algorithms"] if system_wide else [],

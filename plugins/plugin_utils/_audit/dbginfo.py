@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The parts of a dbginfo.sh collection: commands' output in sections of one file, and sysfs in an archive."""
 
-from __future__ import annotations
-
 import gzip
 import re
 import tarfile

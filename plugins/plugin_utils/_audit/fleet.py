@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Finds the hosts' collections in a folder, names them, and audits each."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
@@ -14,9 +12,8 @@ from .._errors import InputError
 from .._report.overview import printable
 from .._report.result import HostResult
 from . import host
-from .collection import LOOSE, SYSTEM_FOLDERS, Collection, layout_of
+from .collection import LOOSE, SYSTEM_FOLDERS, Collection, Reading, layout_of
 from .folder import Folder, Unreadable
-from .reading import Reading
 
 DEEPEST = 3
 MOST_HOSTS = 5000

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A folder that someone else filled. Every read of an audit goes through here, and keeps to these limits."""
 
-from __future__ import annotations
-
 import codecs
 import contextlib
 import io

@@ -1,29 +1,26 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The checks of the machine, the cards, CPACF and libica. Each gives the live rules the facts that they read."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 from typing import cast
 
 from ...module_utils._base import generations
-from ...module_utils._base.facts import Bus, CpacfAbility, Cpacfstats
-from ...module_utils._base.parsers import pasted
+from ...module_utils._base.facts import CpacfAbility, Cpacfstats
 from ...module_utils._base.shapes import Record
 from ...module_utils._hardware import ap, cpacf, mainframe
 from ...module_utils._hardware.libica import without_zeros
 from .._findings import cards as card_rules
 from .._findings import libraries as library_rules
 from .._findings.catalogue import Finding, finding
-from .._findings.subsets import readable
+from .._findings.host import readable
 from . import dbginfo
+from .collection import Reading
 from .folder import Absent
-from .reading import Reading
 
 BUS = "sys/bus/ap/"
 BUS_FILES = ("ap_domain", "ap_interrupts", "poll_thread", "ap_usage_domain_mask", "ap_adapter_mask", *ap.MASKS)
-UNKNOWN_BUS = dict.fromkeys(("domain", "interrupts", "poll_thread", "usage_domains", "adapters", *ap.MASKS))
+UNKNOWN_BUS = ap.bus_from(lambda _name: None, driver_loaded=True)
 # What lszcrypt says of a queue that zcrypt has given up.
 GUEST_STATES = ("in use", "assigned")
 SIGNING_FUNCTIONS = ("RSA-CRT", "ECDSA-SIGN")
@@ -52,11 +49,10 @@ def bus(reading: Reading, facts: Record) -> Iterator[Finding]:
     files = {}
     with reading.part("the AP bus in sysfs"), contextlib.suppress(Absent):
         files = _bus_files(reading)
-    if files:
-        settings = _bus_from_sysfs(files)
-    else:
+    settings = ap.bus_from(files.get, driver_loaded=True)
+    if not files:
         try:
-            settings = {**UNKNOWN_BUS, **reading.need("lszcrypt", lambda parsed: parsed["bus"])["bus"]}
+            settings.update(reading.need("lszcrypt", lambda parsed: parsed["bus"])["bus"])
         except Absent:
             raise Absent("There is no copy of /sys/bus/ap, and no saved lszcrypt -b.") from None
         domains = reading.optional("lszcrypt", lambda parsed: parsed["domains"])
@@ -66,7 +62,7 @@ def bus(reading: Reading, facts: Record) -> Iterator[Finding]:
     if None in (settings["interrupts"], settings["poll_thread"]):
         reading.gaps.append("Not checked: polling. The copy lacks ap_interrupts or poll_thread.")
     facts["bus"] = settings
-    yield from card_rules.bus_settings(cast(Bus, settings))
+    yield from card_rules.bus_settings(settings)
 
 
 def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
@@ -81,18 +77,12 @@ def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
         reading.gaps.append("Not checked: domains. No queue is listed: the output is old or cut, or none is assigned.")
     facts["hardware"]["ibm_z"] = True
     bound = any(card["status"] or card["masked"] for card in found)
-    zcrypt = {
-        "bus": None if listing.get("driver_loaded") is False else {**settings, "driver_loaded": bound},
-        "guest_queues": [
-            ap.queue_name(card["id"], queue["domain"])
-            for card in found
-            for queue in card["queues"]
-            if queue["status"] in GUEST_STATES and lists_queues
-        ],
-    }
+    queues = [(card["id"], queue) for card in found for queue in card["queues"] if lists_queues]
+    held = [ap.queue_name(card_id, queue["domain"]) for card_id, queue in queues if queue["status"] in GUEST_STATES]
+    bus = None if listing.get("driver_loaded") is False else {**settings, "driver_loaded": bound}
     if any(card["status"] == "online" and (card["depth"] is None or card["pending"] is None) for card in found):
         reading.gaps.append("Not checked: how full the queues are. That takes the verbose output of lszcrypt.")
-    known = {"machine": facts["machine"], "hardware": facts["hardware"], "zcrypt": zcrypt}
+    known = {"machine": facts["machine"], "hardware": facts["hardware"], "zcrypt": {"bus": bus, "guest_queues": held}}
     yield from card_rules.check(readable(known), (), needs_clear_key_card=True)
 
 
@@ -145,24 +135,10 @@ def _bus_files(reading: Reading) -> dict[str, str]:
     return {path.removeprefix(BUS): text.strip() for path, text in files.items()}
 
 
-def _bus_from_sysfs(files: dict[str, str]) -> Record:
-    domain, interrupts, polling = (pasted.number(files.get(name)) for name in BUS_FILES[:3])
-    adapters = ap.mask_ids(files.get("ap_adapter_mask"))
-    return {
-        "domain": None if domain == -1 else domain,
-        "interrupts": interrupts,
-        "poll_thread": polling,
-        "usage_domains": ap.mask_ids(files.get("ap_usage_domain_mask")),
-        "adapters": adapters and [f"{number:02x}" for number in adapters],
-        **{name: ap.mask_ids(files.get(name)) for name in ap.MASKS},
-    }
-
-
 def _lists_states(parsed: Record) -> bool:
     """Not the bus, the domains or the capabilities, nor the short list of old releases."""
-    return parsed["cards"] is not None and all(
-        card["status"] or card["queues"] or card["driver"] for card in parsed["cards"]
-    )
+    listed = parsed["cards"]
+    return listed is not None and all(card["status"] or card["queues"] or card["driver"] for card in listed)
 
 
 def _states(parsed: Record) -> object:
@@ -173,7 +149,8 @@ def _card(listed: Record, settings: Record, lists_queues: bool) -> Record:
     """In the shape that sysfs gives on a live host. Where no queue is listed, a card stands for its queue."""
 
     def is_masked(device: Record, mask: str, number: int | None) -> bool:
-        left_out = None not in (settings[mask], number) and number not in settings[mask]
+        owned = ap.mask_ids(settings[mask])
+        left_out = owned is not None and number is not None and number not in owned
         return left_out or device.get("driver") == "vfio_ap" or device["status"] in (*GUEST_STATES, "unassigned")
 
     card = {**dict.fromkeys(("depth", "pending", "waiting", "driver")), **listed}
@@ -181,9 +158,7 @@ def _card(listed: Record, settings: Record, lists_queues: bool) -> Record:
     queues = card["queues"]
     if not lists_queues:
         queues = [{key: card[key] for key in ("status", "request_count", "pending", "waiting")} | {"domain": None}]
-    queues = [
-        {"waiting": None, **queue, "masked": masked or is_masked(queue, "aqmask", queue["domain"])} for queue in queues
-    ]
+    queues = [{"waiting": None, **one, "masked": masked or is_masked(one, "aqmask", one["domain"])} for one in queues]
     # With --queueonly, the card has no line of its own.
     status = card["status"] or next((each["status"] for each in queues if each["status"] == "online"), None)
     return {**card, "status": status, "masked": masked, "queues": queues}

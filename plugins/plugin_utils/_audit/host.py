@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs every check on one collection, and makes a host result of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,9 +9,8 @@ from ...module_utils._hardware import mainframe
 from .._findings.catalogue import Finding, finding
 from .._report import result as results
 from . import hardware, system
-from .collection import Collection
+from .collection import Collection, Reading
 from .folder import Absent, Unreadable
-from .reading import Reading
 
 
 class CheckFinding(Finding):

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A parser for each kind of input. Those written here read what a live host is asked for directly."""
 
-from __future__ import annotations
-
 import ipaddress
 import re
 from collections.abc import Callable

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The checks of tokens, OpenSSL's configuration, SELinux, the network and the disks."""
 
-from __future__ import annotations
-
 import fnmatch
 import itertools
 from collections.abc import Iterator
@@ -19,9 +17,8 @@ from .._findings import host as host_rules
 from .._findings import libraries as library_rules
 from .._findings import system as system_rules
 from .._findings.catalogue import Finding
-from .._findings.subsets import readable
+from .collection import Reading
 from .folder import Absent, Unreadable
-from .reading import Reading
 
 MOST_INCLUDES = 50
 MOST_DEVICES = 4096
@@ -32,9 +29,8 @@ RULES = qeth_state.RULES.lstrip("/")
 
 def tokens(reading: Reading, facts: Record) -> Iterator[Finding]:
     listed = reading.need("pkcsconf", lambda parsed: parsed["tokens"] is not None, lambda parsed: parsed["tokens"])
-    reading.gaps += [
-        f"Not checked: slot {each['slot']}. Its flags are missing." for each in listed["tokens"] if not each["flags"]
-    ]
+    unflagged = [each["slot"] for each in listed["tokens"] if not each["flags"]]
+    reading.gaps += [f"Not checked: slot {slot}. Its flags are missing." for slot in unflagged]
     found = facts["tokens"] = [
         {**{key: each[key] for key in ("type", "label", "model", "slot", "flags")}, "library": None, "keys": {}}
         | {"condition": condition_of(each["flags"])}
@@ -44,7 +40,7 @@ def tokens(reading: Reading, facts: Record) -> Iterator[Finding]:
     # With no inventory, every token that was ever set up counts as one that the host needs.
     needed = [{**each, "name": each["label"]} for each in found if each["condition"] in ("ready", "locked")]
     state = {"tokens": found, "problems": [], "interrupted_change": False}
-    yield from host_rules.check(readable({"pkcs11": state}), needed)
+    yield from host_rules.check(host_rules.readable({"pkcs11": state}), needed)
 
 
 def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
@@ -61,7 +57,7 @@ def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
 
     system_wide = config.in_effect(openssl_conf.parse(text, read_included))
     state = {"trial": None, "system_wide": system_wide and {**system_wide, "managed": config.BEGIN in text}}
-    known = readable({"machine": facts["machine"], "ibmca": state})
+    known = host_rules.readable({"machine": facts["machine"], "ibmca": state})
     for found in library_rules.ibmca(known, facts["hardware"]["cpacf"]):
         # What seems to be lacking may stand in a file that was not collected.
         if not (reading.gaps and found["id"] == "ibmca-ineffective"):
@@ -69,21 +65,16 @@ def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
 
 
 def selinux(reading: Reading, _facts: Record) -> Iterator[Finding]:
-    yield from library_rules.check(readable({"selinux": reading.need("audit_log")}))
+    yield from library_rules.check(host_rules.readable({"selinux": reading.need("audit_log")}))
 
 
 def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
     listed = _bounded(reading.need("lsqeth")["devices"], "lsqeth")
     if not listed:
         return
-    devices = [
-        {
-            "id": each["id"] or "unknown",
-            "interface": each["name"],
-            "chpid": each["chpid"],
-            "networks": [],
-            "counters": {},
-        }
+    devices: list[Record] = [
+        {"id": each["id"] or "unknown", "interface": each["name"], "chpid": each["chpid"]}
+        | {"networks": [], "counters": {}}
         | {"type": qeth_state.kind_of(each["card_type"]), "buffer_count": each["buffer_count"] or 0}
         | {"online": each["online"] is not False and each["buffer_count"] is not None}
         for each in listed
@@ -104,7 +95,7 @@ def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
             if not state["machine_serial"]:
                 raise Absent("No /proc/sysinfo says which machine this is.")
             _add_by_interface(links, reading.need("addresses"))
-    known = readable({"qeth": state})
+    known = host_rules.readable({"qeth": state})
     facts["hipersockets"] = system_rules.hipersockets(known["qeth"])
     yield from system_rules.check(known)
 
@@ -118,11 +109,8 @@ def dasd(reading: Reading, _facts: Record) -> Iterator[Finding]:
     elif any(each["alias"] or not each["type"] for each in online):
         raise Absent("Only lsdasd -u says which volume an alias serves.")
     else:
-        devices = [
-            {"id": each["id"], "alias": False, "uid": None, "aliases": []}
-            for each in online
-            if each["type"].startswith("ECKD")
-        ]
+        volumes = [each["id"] for each in online if each["type"].startswith("ECKD")]
+        devices = [{"id": volume, "alias": False, "uid": None, "aliases": []} for volume in volumes]
     yield from system_rules.check({"dasd": {"devices": devices}})
 
 

@@ -1,17 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From a plan and its runs to the `benchmark` block of a host's result."""
-
-from __future__ import annotations
+"""From a plan and its runs to the `benchmark` block of a host's result, with the path that the counters show."""
 
 import statistics
 from collections.abc import Iterable
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._jobs.benchmark.marks import PERCENTILES
-from . import evidence
 
 SATURATED = 0.85
 TITLES = {"software": "Software", "cpacf": "CPACF", "cards": "CPACF + cards", "token": "Token", "live": "Live"}
+MOSTLY = 0.9
 
 
 def summarise(plan: Record, measured: Record) -> Record:
@@ -67,8 +65,8 @@ def _result(name: str, setup: str, plan: Record, measured: Record) -> Record:
         "generator_cpu_ms": _median(_each(run["generator_cpu_seconds"], run) for run in runs),
         "generator_limited": 2 * sum(is_limited(run, workload["connections"], shared) for run in runs) > len(runs),
         **{key: _median(run[key] for run in runs) for key in ("host_busy", "host_busy_before", "steal", "queue_full")},
-        "counters": evidence.counters(runs),
-        "path": evidence.judge(runs, setup, endpoint["key"], platform["ibm_z"], endpoint["local"]),
+        "counters": counters(runs),
+        "path": judge(runs, setup, endpoint["key"], platform["ibm_z"], endpoint["local"]),
     }
 
 
@@ -104,3 +102,56 @@ def _spread(figures: Iterable[float]) -> Record | None:
     median, least, most = statistics.median(values), min(values), max(values)
     spread = round((most - least) / median, 3) if len(values) > 1 and median else None
     return {"median": round(median, 4), "min": least, "max": most, "spread": spread, "values": values}
+
+
+def counters(runs: list[Record]) -> list[Record]:
+    """Added up over the runs. `background` is what the idle gap before each run says that others added."""
+    total: dict[tuple[str, str], Record] = {}
+    for counter in (counter for run in runs for counter in run["counters"]):
+        summed = total.setdefault((counter["source"], counter["name"]), {**counter, "rise": 0, "background": 0})
+        summed.update({key: summed[key] + counter[key] for key in ("rise", "background")})
+        summed["fell"] = summed.get("fell", False) or counter["rise"] < 0
+    return list(total.values())
+
+
+def judge(runs: list[Record], setup: str, key: str, ibm_z: bool, sees_host: bool = True) -> Record:
+    """The verdicts of `verify`, and `resumed` where there was next to no private-key operation to judge."""
+    transactions, resumed = (sum(run[name] for run in runs) for name in ("transactions", "resumed"))
+    full, algorithm = transactions - resumed, key.partition("-")[0]
+    signing = [each for each in counters(runs) if each["work"] == algorithm]
+    audible = [each for each in signing if not each["fell"] and 0 <= each["background"] < full / 2]
+
+    def tracking(place: str) -> Record | None:
+        followed = (each for each in audible if each["rise"] - each["background"] >= MOSTLY * full)
+        counter = next((each for each in followed if each["place"] == place), None)
+        reason = counter and f"The count of {counter['name']} rose by {counter['rise']} in {full} full handshakes."
+        return _verdict(place, reason) if reason else None
+
+    if resumed >= MOSTLY * transactions:
+        return _verdict("resumed", f"{resumed} of {transactions} handshakes were resumed, and needed no private key.")
+    if not sees_host:
+        return _verdict("unproven", "The endpoint is on another host, whose counters cannot be read from here.")
+    tracked = tracking("software") or tracking("hardware")
+    if tracked:
+        return tracked
+    cards = [each for each in signing if each["source"] == "cards"]
+    if ibm_z and algorithm == "rsa" and all(not each["fell"] and each["rise"] < full / 10 for each in cards):
+        requests = sum(each["rise"] for each in cards)
+        return _verdict("software", f"The key is RSA, and cards took {requests} requests in {full} full handshakes.")
+    return tracking("token") or _by_setup(setup, algorithm, ibm_z, drowned=len(audible) < len(signing))
+
+
+def _by_setup(setup: str, algorithm: str, ibm_z: bool, drowned: bool) -> Record:
+    if setup == "token":
+        return _verdict("token", "No counter shows it, but the server was given only the token's name for the key.")
+    if setup != "live" and not ibm_z:
+        return _verdict("software", "The key is in a file, and the host has no IBM Z hardware.")
+    if drowned:
+        return _verdict("unproven", "Other traffic drowned a counter, or something reset it.")
+    if setup == "software" and algorithm == "ec":
+        return _verdict("software", "The server was kept off CPACF and the cards.")
+    return _verdict("unproven", "No counter followed the handshakes.")
+
+
+def _verdict(verdict: str, reason: str) -> Record:
+    return {"verdict": verdict, "reason": reason}

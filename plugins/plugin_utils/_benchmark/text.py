@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A benchmark's plan and figures in words, for the terminal and the page."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from ...module_utils._base.shapes import Record
@@ -55,10 +53,8 @@ def of_plan(plan: Record, outline: Record) -> str:
         for series in plan["series"]
         for row in series["rows"]
     ]
-    lacking = _gaps(
-        ("not available", plan["workloads"][each["workload"]], each["setup"], each["reason"])
-        for each in outline["lacking"]
-    )
+    absent = [(plan["workloads"][each["workload"]], each["setup"], each["reason"]) for each in outline["lacking"]]
+    lacking = _gaps(("not available", *each) for each in absent)
     runs = len(planned) * plan["repeats"]
     load = f"{runs} runs of at least {plan['seconds']} s each, driven from {plan['driver'] or 'the host itself'}"
     load += f", some of them against the live endpoint {plan['endpoint']['name']}" if plan["endpoint"] else ""

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """TLS cipher suites by code and by name, and what follows from a suite's name."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 
@@ -156,9 +154,8 @@ class Suite:
         """None where that implementation does not have the suite."""
         classic = "SSL" + self.iana[3:] if self.code <= LAST_SSL3_CODE else self.iana
         in_java = not re.search(r"ARIA|CAMELLIA|CCM|anon", self.iana)
-        in_gskit = not re.search(r"ARIA|CAMELLIA|anon|_DHE_|_ECDH_|DES40", self.iana) and (
-            self.tls13 or "CCM" not in self.iana
-        )
+        gskit_lacks = r"ARIA|CAMELLIA|anon|_DHE_|_ECDH_|DES40" + ("" if self.tls13 else "|CCM")
+        in_gskit = not re.search(gskit_lacks, self.iana)
         ibm = self.iana if self.tls13 or "CHACHA20" in self.iana else "SSL" + self.iana[3:]
         return {
             "iana": self.iana,

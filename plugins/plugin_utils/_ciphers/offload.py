@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Where each part of a cipher suite runs on one host: on a card, on CPACF, or in software."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ...module_utils._base.facts import Offload
+from ...module_utils._base.shapes import Record
 from ...module_utils._hardware.ap import CLEAR_KEY_MODES, takes_ec, takes_key
 from .._errors import InputError
 from .catalogue import Suite
@@ -41,7 +39,7 @@ class Anatomy:
     hash: str
 
     @classmethod
-    def of(cls, suite: Suite, key: str) -> Anatomy:
+    def of(cls, suite: Suite, key: str) -> "Anatomy":
         """A TLS 1.3 suite leaves the signature to the key."""
         handshake, _with, protection = suite.iana[4:].rpartition("_WITH_")
         exchange, _gap, signer = (handshake or f"ECDHE_{'RSA' if key.startswith('rsa') else 'ECDSA'}").partition("_")
@@ -65,7 +63,7 @@ class Stack:
     path: str
     key: str
 
-    def classify(self, suite: Suite) -> dict[str, Any]:
+    def classify(self, suite: Suite) -> Record:
         anatomy = Anatomy.of(suite, self.key)
         places = self._in_token(anatomy) if self.path == "pkcs11" else self._in_openssl(anatomy)
         used = [place for place in places if place]
@@ -143,11 +141,11 @@ def apply(policy: Policy, stack: Stack, mode: str) -> Policy:
     return replace(policy, suites=_reordered(policy.suites, stack.key, classes))
 
 
-def in_software(classed: Mapping[str, Any]) -> list[str]:
+def in_software(classed: Record) -> list[str]:
     return [part.replace("_", " ") for part in PARTS if classed[part] == SOFTWARE]
 
 
-def _fully_offloaded(policy: Policy, stack: Stack, classes: Mapping[Suite, Mapping[str, Any]]) -> Policy:
+def _fully_offloaded(policy: Policy, stack: Stack, classes: Mapping[Suite, Record]) -> Policy:
     """A protocol is never dropped in silence, since that would shut clients out."""
     kept = tuple(suite for suite in policy.suites if classes[suite]["offload"] == "full")
     algorithm = stack.key.partition("-")[0]
@@ -170,7 +168,7 @@ def _strength(suite: Suite, key: str) -> tuple[object, ...]:
     return suite.tls13, suite.grade, anatomy.key_exchange.endswith("DHE"), bits, mac, "CCM_8" in suite.iana
 
 
-def _reordered(suites: Sequence[Suite], key: str, classes: Mapping[Suite, Mapping[str, Any]]) -> tuple[Suite, ...]:
+def _reordered(suites: Sequence[Suite], key: str, classes: Mapping[Suite, Record]) -> tuple[Suite, ...]:
     """Suites of equal strength trade places. No other suite moves."""
     equals: dict[object, list[Suite]] = {}
     for suite in sorted(suites, key=lambda each: len(in_software(classes[each]))):

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rules about the AP bus and its cards."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator, Sequence
 
 from ...module_utils._base.facts import Bus, Card, Facts, Queue

@@ -40,4 +40,5 @@ KINDS = {name: kind for kinds in BY_TOPIC.values() for name, kind in kinds.items
 
 def finding(finding_id: str, subject: str | None, seen: str, severity: str | None = None) -> Finding:
     usual, title, why, fix = KINDS[finding_id]
-    return Finding(id=finding_id, subject=subject, seen=seen, severity=severity or usual, title=title, why=why, fix=fix)
+    made = Finding(id=finding_id, subject=subject, seen=seen, severity=severity or usual, title=title, why=why, fix=fix)
+    return {**made}  # the call makes a subclass of dict, and Ansible wants plain data

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rules about one probed endpoint."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...module_utils._base.probed import Probed

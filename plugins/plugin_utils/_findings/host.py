@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Rules about a host's tokens and unfinished changes."""
-
-from __future__ import annotations
+"""Rules about a host's failed subsets, tokens and unfinished changes."""
 
 from collections.abc import Iterator
+from typing import cast
 
 from ...module_utils._base.facts import Facts, TokenWithKeys
 from ...module_utils._base.shapes import Record
@@ -12,7 +11,20 @@ from .catalogue import Finding, finding
 PIN_FINDINGS = {"LOCKED": "pin-locked", "FINAL_TRY": "pin-final-try", "COUNT_LOW": "pin-failed"}
 
 
+def readable(gathered: Record) -> Facts:
+    """Keeps from the rules what could not be read, so that none mistakes it for something that is not there."""
+    failed = {name: subset["error"] for name, subset in gathered.items() if "error" in subset}
+    read = {name: subset for name, subset in gathered.items() if name not in failed and subset.get("available", True)}
+    return cast(Facts, {**read, "failed": failed})
+
+
 def check(facts: Facts, declared_tokens: list[Record]) -> Iterator[Finding]:
+    for name, error in facts["failed"].items():
+        if name == "pkcs11":
+            yield finding("token-unreadable", None, error, None if declared_tokens else "warning")
+        else:
+            # Without the services, an interrupted change would go unnoticed.
+            yield finding("facts-incomplete", name, error, "error" if name == "services" else None)
     if "pkcs11" in facts:
         yield from _tokens(facts, declared_tokens)
     if "services" in facts:

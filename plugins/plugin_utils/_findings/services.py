@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rules about why a service or an endpoint does not reach hardware that the host has."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from ...module_utils._base.facts import Card, Facts, ServiceState

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rules about Db2, the network and the disks."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

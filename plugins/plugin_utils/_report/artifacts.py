@@ -5,8 +5,6 @@ AWX keeps the last value of each name, so a slice's results have a name of their
 variables, so they are encoded: a host's text must never be taken for a template.
 """
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

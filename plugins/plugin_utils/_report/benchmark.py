@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The geometry of the benchmark's charts, and the filters that benchmark.html.j2 uses."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -35,9 +33,8 @@ def rows(series: Record, benchmark: Record) -> list[Record]:
 
 def charts(series: Record, benchmark: Record) -> list[Record]:
     shown = rows(series, benchmark)
-    drawn = (
-        _chart(shown, key) for key in ("bytes_per_second" if series["name"] in BY_THROUGHPUT else "rate", "cpu_ms")
-    )
+    speed = "bytes_per_second" if series["name"] in BY_THROUGHPUT else "rate"
+    drawn = (_chart(shown, key) for key in (speed, "cpu_ms"))
     return [chart for chart in drawn if chart["groups"]]
 
 

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The report as JUnit XML: a suite for each host, a case for each endpoint, each check of an audit and the rest."""
 
-from __future__ import annotations
-
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
 from ...module_utils._base.shapes import Record
 from . import overview
@@ -12,12 +11,12 @@ PROPERTIES = ("status", "outcome", "playbook", "run")
 
 
 def render(report: Record) -> str:
-    root = ElementTree.Element("testsuites", name="zlinux.crypto")
+    root = Element("testsuites", name="zlinux.crypto")
     for host in report["hosts"]:
-        suite = ElementTree.SubElement(root, "testsuite", name=host["name"], timestamp=host["generated"].rstrip("Z"))
-        properties = ElementTree.SubElement(suite, "properties")
+        suite = SubElement(root, "testsuite", name=host["name"], timestamp=host["generated"].rstrip("Z"))
+        properties = SubElement(suite, "properties")
         for name in filter(host.get, PROPERTIES):
-            ElementTree.SubElement(properties, "property", name=name, value=str(host[name]))
+            SubElement(properties, "property", name=name, value=str(host[name]))
         for endpoint in host["endpoints"]:
             _endpoint_case(suite, host, endpoint)
         for check in overview.checks(host):
@@ -30,7 +29,7 @@ def render(report: Record) -> str:
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + overview.printable(text) + "\n"
 
 
-def _host_case(suite: ElementTree.Element, host: Record) -> None:
+def _host_case(suite: Element, host: Record) -> None:
     names = [endpoint["name"] for endpoint in host["endpoints"]]
     findings = [each for each in host["findings"] if each["subject"] not in names and "check" not in each]
     outcome = host.get("outcome") or ""
@@ -46,45 +45,37 @@ def _host_case(suite: ElementTree.Element, host: Record) -> None:
     _case(suite, host, "host", findings, unproved, "\n".join([meaning, *steps]).strip())
 
 
-def _check_case(suite: ElementTree.Element, host: Record, check: Record) -> None:
+def _check_case(suite: Element, host: Record, check: Record) -> None:
     findings = [each for each in host["findings"] if each.get("check") == check["name"]]
     said = f"{check['state']}: {check['detail']}"
     _case(suite, host, f"check {check['name']}", findings, None if check["state"] == "checked" else said, said)
 
 
-def _endpoint_case(suite: ElementTree.Element, host: Record, endpoint: Record) -> None:
+def _endpoint_case(suite: Element, host: Record, endpoint: Record) -> None:
     findings = [finding for finding in host["findings"] if finding["subject"] == endpoint["name"]]
     unproved = endpoint["reason"] if endpoint["verdict"] in ("unproven", "down") else None
-    _case(
-        suite, host, f"endpoint {endpoint['name']}", findings, unproved, f"{endpoint['verdict']}: {endpoint['reason']}"
-    )
+    note = f"{endpoint['verdict']}: {endpoint['reason']}"
+    _case(suite, host, f"endpoint {endpoint['name']}", findings, unproved, note)
 
 
-def _case(
-    suite: ElementTree.Element,
-    host: Record,
-    name: str,
-    findings: list[Record],
-    skipped: str | None = None,
-    note: str = "",
-) -> None:
+def _case(suite: Element, host: Record, name: str, findings: list[Record], skipped: str | None, note: str) -> None:
     """What was not proved is skipped, never passed."""
-    case = ElementTree.SubElement(suite, "testcase", classname=host["name"], name=name)
+    case = SubElement(suite, "testcase", classname=host["name"], name=name)
     errors = [finding for finding in findings if finding["severity"] == "error"]
     if errors:
         tag = "error" if host["status"] == "unreachable" else "failure"
-        ElementTree.SubElement(case, tag, type=errors[0]["id"], message=errors[0]["title"]).text = _lines(errors)
+        SubElement(case, tag, type=errors[0]["id"], message=errors[0]["title"]).text = _lines(errors)
     elif skipped:
-        ElementTree.SubElement(case, "skipped", message=skipped)
+        SubElement(case, "skipped", message=skipped)
     output = "\n".join(filter(None, [note, _lines([finding for finding in findings if finding not in errors])]))
     if output:
-        ElementTree.SubElement(case, "system-out").text = output
+        SubElement(case, "system-out").text = output
 
 
 def _lines(findings: list[Record]) -> str:
     return "\n".join(f"{each['severity']} {each['id']}: {each['seen']} Fix: {each['fix']}" for each in findings)
 
 
-def _count(element: ElementTree.Element) -> None:
+def _count(element: Element) -> None:
     for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         element.set(attribute, str(len(element.findall(f".//{tag}"))))

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What every format says about a host in a few words, and the findings grouped across hosts."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -24,12 +22,7 @@ OUTCOMES = {
     "in-sync": "A check run found nothing to change.",
 }
 # The lists of sentences that a result may hold.
-STEPS = {
-    "drift": "A real run would",
-    "not_undone": "Not put back",
-    "undone": "Put back",
-    "changes": "Done in this run",
-}
+STEPS = {"drift": "A real run would", "not_undone": "Not put back", "undone": "Put back", "changes": "Done in this run"}
 # Control characters, what XML cannot carry, and the marks that reverse the text after them.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -90,7 +83,5 @@ def group_findings(hosts: Sequence[Record]) -> list[Group]:
     for place, host in enumerate(hosts):
         for each in host["findings"]:
             groups.setdefault((each["id"], each["severity"]), Group(each, [])).sightings.append((place, each))
-    return sorted(
-        groups.values(),
-        key=lambda group: (SEVERITIES.index(group.sample["severity"]), -group.host_count, group.sample["id"]),
-    )
+    by_reach = sorted(groups.values(), key=lambda group: (-group.host_count, group.sample["id"]))
+    return sorted(by_reach, key=lambda group: SEVERITIES.index(group.sample["severity"]))

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The report as one HTML page. It needs no network, and its script only searches, filters and sorts."""
 
-from __future__ import annotations
-
 import base64
 import functools
 import hashlib
@@ -43,24 +41,21 @@ def pieces(report: Record) -> Iterator[str]:
     verdicts = Counter(endpoint["verdict"] for host in hosts for endpoint in host["endpoints"])
     style = "".join((FOLDER / name).read_text(encoding="utf-8") for name in STYLES)
     script = (FOLDER / "page.js").read_text(encoding="utf-8")
-    stream = (
-        _environment()
-        .get_template("page.html.j2")
-        .stream(
-            report=report,
-            hosts=hosts,
-            unfolded=len(hosts) <= FEW_HOSTS,
-            groups=overview.group_findings(hosts),
-            standings={word: standings[word] for word in reversed(overview.STANDINGS)},
-            outcomes={word: number for word, number in reversed(overview.count_outcomes(hosts).items()) if number},
-            verdicts={verdict: verdicts[verdict] for verdict in VERDICTS},
-            playbooks=sorted({host["playbook"] for host in hosts if host.get("playbook")}),
-            runs=sorted({host["run"] for host in hosts if host.get("run")}),
-            style=style,
-            script=script,
-            policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
-            f"style-src '{_digest(style)}'; script-src '{_digest(script)}'",
-        )
+    template = _environment().get_template("page.html.j2")
+    stream = template.stream(
+        report=report,
+        hosts=hosts,
+        unfolded=len(hosts) <= FEW_HOSTS,
+        groups=overview.group_findings(hosts),
+        standings={word: standings[word] for word in reversed(overview.STANDINGS)},
+        outcomes={word: number for word, number in reversed(overview.count_outcomes(hosts).items()) if number},
+        verdicts={verdict: verdicts[verdict] for verdict in VERDICTS},
+        playbooks=sorted({host["playbook"] for host in hosts if host.get("playbook")}),
+        runs=sorted({host["run"] for host in hosts if host.get("run")}),
+        style=style,
+        script=script,
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
+        f"style-src '{_digest(style)}'; script-src '{_digest(script)}'",
     )
     stream.enable_buffering(200)
     yield from map(overview.printable, stream)
@@ -68,13 +63,10 @@ def pieces(report: Record) -> Iterator[str]:
 
 @functools.cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(FOLDER), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(
-        grade=catalogue.grade_of, tone=_tone, with_code=_with_code, soonest_expiry=_soonest_expiry
-    )
-    environment.filters.update(benchmark.FILTERS)
+    loader = jinja2.FileSystemLoader(FOLDER)
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(grade=catalogue.grade_of, tone=_tone, with_code=_with_code)
+    environment.filters.update(benchmark.FILTERS, soonest_expiry=_soonest_expiry)
     environment.globals.update(overview=overview, meanings=MEANINGS, hypervisors=HYPERVISORS)
     return environment
 
@@ -94,6 +86,5 @@ def _with_code(text: str) -> Markup:
 
 
 def _soonest_expiry(host: Record) -> str:
-    return str(
-        min((each["certificate"]["not_after"][:10] for each in host["endpoints"] if each["certificate"]), default="")
-    )
+    ends: list[str] = [each["certificate"]["not_after"] for each in host["endpoints"] if each["certificate"]]
+    return min(ends, default="")[:10]

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """One host's result. It is put together from named fields, never from a module's raw result."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
@@ -17,7 +15,6 @@ from .._findings import endpoints as endpoint_rules
 from .._findings import host as host_rules
 from .._findings import libraries as library_rules
 from .._findings import services as service_rules
-from .._findings import subsets
 from .._findings import system as system_rules
 from .._findings.catalogue import SEVERITIES, Finding, finding
 
@@ -74,8 +71,8 @@ class Expectations:
 def verified(
     name: str, gathered: Record, endpoints: list[Probed], expectations: Expectations, changes: list[str]
 ) -> HostResult:
-    facts = subsets.readable(gathered)
-    findings = [*subsets.check(facts, bool(expectations.tokens)), *host_rules.check(facts, expectations.tokens)]
+    facts = host_rules.readable(gathered)
+    findings = list(host_rules.check(facts, expectations.tokens))
     for endpoint in endpoints:
         findings += endpoint_rules.check(endpoint, expectations.expiry_days, expectations.legacy_allowed)
     findings += card_rules.check(facts, expectations.cards_kept_offline, service_rules.needs_clear_key_card(endpoints))
@@ -100,10 +97,10 @@ def failed(name: str, message: str, unreachable: bool, changes: list[str]) -> Ho
 
 def add_findings(result: HostResult, more: Iterable[Finding]) -> None:
     findings = sorted([*result["findings"], *more], key=lambda each: SEVERITIES.index(each["severity"]))
-    worst = findings[0]["severity"] if findings else None
+    worst = findings[0]["severity"] if findings else ""
     result["findings"] = findings
     if result["status"] != "unreachable":
-        result["status"] = {"error": "fail", "warning": "warn"}.get(worst or "", "pass")
+        result["status"] = {"error": "fail", "warning": "warn"}.get(worst, "pass")
 
 
 def new(name: str, findings: list[Finding], **fields: Any) -> HostResult:

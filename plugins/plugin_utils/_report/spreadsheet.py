@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The report as two CSV files: a row for each endpoint, and a row for each finding."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -27,21 +25,14 @@ BYTE_ORDER_MARK = "\ufeff"
 def endpoints(report: Record) -> Iterator[str]:
     """A host without endpoints has one row too."""
     headings = [*HOST_COLUMNS, "endpoint", *ENDPOINT_COLUMNS, *(f"certificate_{key}" for key in CERTIFICATE_COLUMNS)]
-    return _lines(
-        [*headings, "errors", "warnings", "not_checked", *overview.STEPS],
-        (_endpoint_row(host, endpoint) for host in report["hosts"] for endpoint in host["endpoints"] or [{}]),
-    )
+    rows = (_endpoint_row(host, endpoint) for host in report["hosts"] for endpoint in host["endpoints"] or [{}])
+    return _lines([*headings, "errors", "warnings", "not_checked", *overview.STEPS], rows)
 
 
 def findings(report: Record) -> Iterator[str]:
-    return _lines(
-        [*HOST_COLUMNS, *FINDING_COLUMNS],
-        (
-            [*_host_cells(host), *map(each.get, FINDING_COLUMNS)]
-            for host in report["hosts"]
-            for each in host["findings"]
-        ),
-    )
+    found = ((host, each) for host in report["hosts"] for each in host["findings"])
+    rows = ([*_host_cells(host), *map(each.get, FINDING_COLUMNS)] for host, each in found)
+    return _lines([*HOST_COLUMNS, *FINDING_COLUMNS], rows)
 
 
 def _host_cells(host: Record) -> list[object]:

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The folder of host results, and the report that merges it."""
 
-from __future__ import annotations
-
 import glob
 import json
 import os
@@ -71,7 +69,8 @@ def merge(
         name = result["name"]
         if (wanted is None or name in wanted) and result["generated"] >= newest.get(name, result)["generated"]:
             newest[name] = result
-    newest.update({name: _missing(name) for name in expected if name not in newest})
+    missing = finding("result-missing", None, "None of the merged folders and artifacts has a result for it.")
+    newest.update({name: new(name, [missing]) for name in expected if name not in newest})
     hosts = [newest[name] for name in sorted(newest)]
     for name, found in system.across_hosts({host["name"]: host.get("hipersockets", []) for host in hosts}):
         host = newest[name]
@@ -152,11 +151,6 @@ def _invalid_keys(result: Record) -> list[str]:
     if not invalid and any(each.get("severity") not in SEVERITIES for each in result["findings"]):
         return ["severity"]
     return invalid or ([] if result["status"] in STATUSES else ["status"])
-
-
-def _missing(name: str) -> HostResult:
-    seen = "None of the merged folders and artifacts has a result for it."
-    return new(name, [finding("result-missing", None, seen)])
 
 
 def _damaged(report: Record) -> str:

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The report as a short table for the terminal."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from ...module_utils._base.shapes import Record
@@ -34,10 +32,8 @@ def conclusion(hosts: list[Record]) -> dict[str, str]:
     failing = [host["name"] for host in hosts if host["status"] in ("fail", "unreachable")]
     more = f" and {len(failing) - MOST_NAMED} more" if len(failing) > MOST_NAMED else ""
     message = f"The report has errors on {', '.join(failing[:MOST_NAMED])}{more}." if failing else ""
-    return {
-        "status": min((host["status"] for host in hosts), key=STATUSES.index, default="pass"),
-        "msg": _terminal.one_line(message),
-    }
+    worst = min((host["status"] for host in hosts), key=STATUSES.index, default="pass")
+    return {"status": worst, "msg": _terminal.one_line(message)}
 
 
 def _row(host: Record, endpoint: Record) -> list[str | None]:

@@ -26,12 +26,8 @@ def parse(text: str) -> Record:
             session_cache = arguments[0]
         elif directive == "<virtualhost":
             ports = [argument.rpartition(":")[2] for argument in arguments]
-            inside = {
-                "ports": [int(port) for port in ports if port.isdigit()],
-                "names": [],
-                "tls": False,
-                "file": source,
-            }
+            numbers = [int(port) for port in ports if port.isdigit()]
+            inside = {"ports": numbers, "names": [], "tls": False, "file": source}
             virtual_hosts.append(inside)
         elif directive == "</virtualhost":
             inside = None

@@ -82,14 +82,9 @@ def _script_row(line: Line) -> Record:
     row = re.fullmatch(r"card([0-9a-f]{2}): (\w+)(?: (online|offline))?((?: \w+=\w+)*)", line.text)
     if not row:
         raise line.foreign()
-    values = _values(line, dict(word.split("=") for word in row.group(4).split()))
-    return {
-        **_card(row.group(1)),
-        "type": row.group(2),
-        "mode": mode_of(row.group(2)),
-        "status": row.group(3),
-        **values,
-    }
+    card_id, card_type, status, settings = row.groups()
+    values = _values(line, dict(word.split("=") for word in settings.split()))
+    return {**_card(card_id), "type": card_type, "mode": mode_of(card_type), "status": status, **values}
 
 
 def _table(header: Line, rows: List[Line]) -> List[Record]:

@@ -34,9 +34,8 @@ class Line(NamedTuple):
 
     def foreign(self, problem: Optional[str] = None) -> ParseError:
         shown = self.text if len(self.text) <= 100 else self.text[:100] + "..."
-        return ParseError(
-            f"Line {self.number} is not {self.tool} output{f' ({problem})' if problem else ''}: {shown!r}"
-        )
+        why = f" ({problem})" if problem else ""
+        return ParseError(f"Line {self.number} is not {self.tool} output{why}: {shown!r}")
 
 
 def lines(text: str, tool: str, may_be_empty: bool = False) -> List[Line]:

@@ -27,9 +27,8 @@ def parse(text: str) -> Record:
         flags = blocks[-1][2].get("Flags", "") if blocks else ""
         if line.text.startswith(("Error ", "pkcsconf: ")):
             # Never an empty list: the tokens may well be there.
-            raise ParseError(
-                f"Line {line.number} says that pkcsconf failed, so nothing is known of tokens: {line.text}"
-            )
+            failure = f"Line {line.number} says that pkcsconf failed"
+            raise ParseError(f"{failure}, so nothing is known of tokens: {line.text}")
         if heading:
             kind, number = (group for group in heading.groups() if group is not None)
             blocks.append((kind, pasted.number(number), {}))
@@ -42,13 +41,11 @@ def parse(text: str) -> Record:
             blocks[-1][2][name] = value
         elif not re.fullmatch(r"Mechanism Info for Slot #\d+:", line.text):
             raise line.foreign()
+    mechanisms = " ".join(fields.get("Mechanism", "") for _kind, _number, fields in blocks)
     return {
         "tokens": [_token(number, fields) for kind, number, fields in blocks if kind == "Token"] or None,
         "slots": [_slot(number, fields) for kind, number, fields in blocks if kind == "Slot"] or None,
-        "mechanisms": [
-            name for _kind, _number, fields in blocks for name in re.findall(r"CKM_\w+", fields.get("Mechanism", ""))
-        ]
-        or None,
+        "mechanisms": re.findall(r"CKM_\w+", mechanisms) or None,
     }
 
 

@@ -53,9 +53,8 @@ def _cards(tables: Dict[str, List[str]], legend: Dict[str, str], domain: Optiona
     for place, code in enumerate(tables["types"]):
         if code == ABSENT:
             continue
-        requests, waiting = (
-            int(tables[name][place], 16) if place < len(tables[name]) else None for name in ("requests", "waiting")
-        )
+        counts = {name: int(tables[name][place], 16) for name in ("requests", "waiting") if place < len(tables[name])}
+        requests, waiting = counts.get("requests"), counts.get("waiting")
         state = {"status": "offline" if code == OFFLINE else "online", "request_count": requests, "pending": waiting}
         kind = {"type": legend.get(code), "mode": lszcrypt.mode_of(legend.get(code, ""))}
         queues = [] if domain in (None, -1) else [{"domain": domain, **state}]

@@ -33,9 +33,8 @@ DRAIN_SECONDS = 0.01
 PATIENCE_SECONDS = 60
 LATEST_START = 0.7
 # One key exchange in every run, and one that both CPACF and FIPS mode have.
-CLIENT_CONFIG = (
-    "openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = own\n[own]\nGroups = P-256:P-384:P-521\n"
-)
+GROUPS = "P-256:P-384:P-521"
+CLIENT_CONFIG = f"openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = own\n[own]\nGroups = {GROUPS}\n"
 # Read now, since Ansible removes a module's files while the driver is still at work.
 LIVE_CLIENT = inspect.getsource(live_client) + "\nmain()\n"
 
@@ -164,9 +163,9 @@ class Generator:
                 client.drain()
             tick()
 
-    def _own_files(self) -> Optional[List[str]]:
+    def _own_files(self) -> List[str]:
         own = self.identities.get(self._workload["key"]) if self._workload["client_auth"] else None
-        return [own.certificate_file, own.key_file] if own else None
+        return [own.certificate_file, own.key_file] if own else []
 
     def _s_time(self, port: int) -> List[str]:
         workload, own = self._workload, self._own_files()
@@ -182,9 +181,8 @@ class Generator:
         echo = jvm.Echo(self._folder, jvm.find(home if home and os.path.isdir(home) else None))
         given = {"party": "client", "address": self._address, "port": self._ports[0]}
         given.update({key: self._plan[key] for key in ("seconds", "warm_up")})
-        given.update(
-            zip(("certificate", "key"), self._own_files() or []), resumed=str(self._workload["resumed"]).lower()
-        )
+        given.update(zip(("certificate", "key"), self._own_files()))
+        given.update(resumed=str(self._workload["resumed"]).lower())
         return echo.command(self._workload, [], given)
 
     def _live(self) -> List[str]:

@@ -52,7 +52,5 @@ class Echo:
         listed = provider.arranged(current, jdks.provider_prefix(current), own.entry(config), first=own.is_ibm)
         text = "".join(java_properties.render(key, value or "") + "\n" for key, value in listed.items())
         properties = write(os.path.join(self._folder, "java.security"), text)
-        return {
-            "options": [f"-Djava.security.properties={properties}"],
-            "given": {"provider": own.name, "store": own.keystore_type},
-        }
+        given = {"provider": own.name, "store": own.keystore_type}
+        return {"options": [f"-Djava.security.properties={properties}"], "given": given}

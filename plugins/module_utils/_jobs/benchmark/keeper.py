@@ -67,9 +67,8 @@ def alone() -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise HostError(
-                f"Another benchmark is using {os.uname().nodename}, and each would spoil the other."
-            ) from None
+            host = os.uname().nodename
+            raise HostError(f"Another benchmark is using {host}, and each would spoil the other.") from None
         yield
 
 

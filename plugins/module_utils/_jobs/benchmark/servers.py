@@ -11,7 +11,7 @@ from ..._base.shapes import Record
 from ..._hardware import ap
 from ..._system import accounts
 from . import jvm, setups
-from .identities import Identities, Identity, write
+from .identities import Identities, write
 from .processes import Process
 from .tokens import ScratchToken
 
@@ -57,20 +57,19 @@ class Servers:
     def serving(self, workload: Record, name: str, trusted: Optional[str]) -> Iterator[Tuple[List[Process], List[int]]]:
         """Yields the processes and their ports. `trusted` is the one client certificate to accept."""
         setup, token = self._host.found[workload["server"]][name], self.token() if name == "token" else None
-        trusted = trusted and write(os.path.join(self._folder, "trusted.crt"), trusted)
+        trusted = write(os.path.join(self._folder, "trusted.crt"), trusted) if trusted else ""
         config = token.openssl_config(self._host.interface) if token and workload["server"] == "openssl" else ""
         config_file = write(os.path.join(self._folder, "server.cnf"), config or setup.config, self._user.pw_uid)
         env = {**setup.env, **(token.env if token else {}), "OPENSSL_CONF": config_file}
-        identity = self.identities.get(workload["key"])
         count = 1 if workload["server"] == "jsse" else workload["connections"]
         wanted = [self._first_port + index if self._first_port else 0 for index in range(count)]
         processes: List[Process] = []
         try:
             for port in wanted:
                 if workload["server"] == "jsse":
-                    command = self._echo(workload, setup, identity, token, trusted, port)
+                    command = self._echo(workload, setup, token, trusted, port)
                 else:
-                    command = self._s_server(workload, identity, token, trusted, port)
+                    command = self._s_server(workload, token, trusted, port)
                 processes.append(Process(command, env, self._entrance(token)))
                 if token:  # SoftHSM fails logins that overlap
                     processes[-1].wait_for(LISTENING)
@@ -79,9 +78,8 @@ class Servers:
             for process in processes:
                 process.stop()
 
-    def _s_server(
-        self, workload: Record, identity: Identity, token: Optional[ScratchToken], trusted: Optional[str], port: int
-    ) -> List[str]:
+    def _s_server(self, workload: Record, token: Optional[ScratchToken], trusted: str, port: int) -> List[str]:
+        identity = self.identities.get(workload["key"])
         page = os.path.join(self._pages, str(workload["payload"]))
         if not os.path.exists(page):
             write(page, "x" * workload["payload"])
@@ -92,18 +90,13 @@ class Servers:
             *("openssl", "s_server", "-WWW", "-accept", host_and_port(self._address, port)),
             # Sessions are kept in the server's cache, as the role apache has it.
             *("-no_ticket", "-tls1_3" if workload["protocol"] == "TLSv1.3" else "-tls1_2", *suite_options(workload)),
-            *("-cert", identity.certificate_file, *key, *(map(str, clients) if trusted else [])),
+            *("-cert", identity.certificate_file, *key, *(clients if trusted else [])),
         ]
 
     def _echo(
-        self,
-        workload: Record,
-        setup: setups.Setup,
-        identity: Identity,
-        token: Optional[ScratchToken],
-        trusted: Optional[str],
-        port: int,
+        self, workload: Record, setup: setups.Setup, token: Optional[ScratchToken], trusted: str, port: int
     ) -> List[str]:
+        identity = self.identities.get(workload["key"])
         echo, options = jvm.Echo(self._folder, self._host.jdk or jvm.find(None)), setup.jvm_options
         given: Dict[str, object] = {"party": "server", "address": self._address, "port": port}
         given.update(certificate=identity.certificate_file, key=identity.key_file)

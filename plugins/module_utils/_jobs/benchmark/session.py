@@ -11,7 +11,7 @@ from ..._base.shapes import Record
 from ..._hardware import openssl
 from ..._proof import counters, probe
 from ..._proof.proof import Reading
-from . import keeper, link, live, meter, setups
+from . import keeper, link, meter, setups
 from .generator import Generator
 from .processes import Process
 from .servers import Servers
@@ -19,10 +19,41 @@ from .servers import Servers
 LOOPBACK = "127.0.0.1"
 
 Pair = Tuple[str, str]  # a workload and a set-up
+WATCH_SECONDS = 1
 
 
 class OutOfTime(Exception):
     pass
+
+
+class LiveEndpoint:
+    """Probed gently first, and watched for a token's failure flags while it is under load."""
+
+    def __init__(self, declared: Record) -> None:
+        tokens = probe.readable_tokens()
+        self.local = probe.is_local(declared["host"])
+        self.sources = counters.sources(tokens) if self.local else {}
+        options = {"handshakes": 20, "timeout": 15, "scan": False}
+        self._probe = probe.Probe({**declared, "transfer": None}, options, tokens, self.sources)
+        self._watched = time.monotonic()
+        found = self._probe.run()
+        if found["stopped_by"] or found["verdict"] == "down" or found["failed_handshakes"]:
+            cause = found["error"] if found["handshakes"] >= 20 and not found["stopped_by"] else found["reason"]
+            raise HostError(f"The endpoint {found['name']} was not put under load. {cause}")
+        self.description = {
+            **{key: dict(found)[key] for key in ("name", "host", "port", "verdict", "reason", "protocol", "suite")},
+            "key": found["certificate"] and found["certificate"]["key"],
+            "local": self.local,
+        }
+
+    def watch(self) -> None:
+        """Raises `probe.Stopped`."""
+        self._probe.watch_flags()
+        self._watched = time.monotonic()
+
+    def watch_now_and_then(self) -> None:
+        if time.monotonic() >= self._watched + WATCH_SECONDS:
+            self.watch()
 
 
 def measure(plan: Record, driver: Optional[Record], check_mode: bool) -> Record:
@@ -81,7 +112,7 @@ class Session:
         self._cpacf = meter.cpacf_sources()
         self._sources: Dict[bool, Dict[str, counters.Source]] = {}
         self._trusted: Record = {}
-        self._endpoint: Optional[live.Endpoint] = None
+        self._endpoint: Optional[LiveEndpoint] = None
 
     def run(self) -> None:
         """Set-ups take turns, so that whatever else the host does falls on all of them."""
@@ -89,7 +120,7 @@ class Session:
         try:
             self._trusted = self._generator.certificates()
             if any(setup == "live" for _name, setup in pairs):
-                self._endpoint = live.Endpoint(self._plan["endpoint"])
+                self._endpoint = LiveEndpoint(self._plan["endpoint"])
                 self._outline["endpoint"] = self._endpoint.description
             for _round in range(self._plan["repeats"]):
                 pairs = [pair for pair in pairs if self._attempt(*pair)]
@@ -132,7 +163,7 @@ class Session:
             raise HostError("The clients received less than the payload.")
         return run
 
-    def _live(self, endpoint: live.Endpoint, name: str) -> Record:
+    def _live(self, endpoint: LiveEndpoint, name: str) -> Record:
         endpoint.watch()
         read = functools.partial(counters.read, endpoint.sources)
         try:

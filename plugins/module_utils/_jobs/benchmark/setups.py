@@ -40,10 +40,6 @@ def without_cards(masks: Optional[List[str]] = None) -> Dict[str, str]:
     return {"OPENSSL_s390xcap": ";".join(words)} if words else {}
 
 
-def _without_cpacf() -> Dict[str, str]:
-    return without_cards([f"{name}:0:0" for name in CPACF_INSTRUCTIONS])
-
-
 class Host:
     def __init__(self, choices: Record) -> None:
         self._choices = choices
@@ -87,9 +83,8 @@ class Host:
         self.interface = next((each for each in wanted if modules[each]), "")
         if not self.interface:
             raise NotSetUp(f"OpenSSL's PKCS#11 {' or '.join(wanted)} is not installed.")
-        return Setup(
-            f"A scratch {tokens.TYPES[self.token_type]}, through the PKCS#11 {self.interface}", without_cards()
-        )
+        how = f"A scratch {tokens.TYPES[self.token_type]}, through the PKCS#11 {self.interface}"
+        return Setup(how, without_cards())
 
     def _for_jsse(self, name: str) -> Setup:
         self.jdk = jdk = self.jdk or jvm.find(self._choices["java_home"])
@@ -115,7 +110,7 @@ class Host:
 def _software() -> Setup:
     if not mainframe.is_ibm_z():
         return Setup("OpenSSL as it is, with whatever instructions this processor has")
-    env = _without_cpacf()
+    env = without_cards([f"{name}:0:0" for name in CPACF_INSTRUCTIONS])
     shown = commands.run(["openssl", "version", "-a"], env={**env, "OPENSSL_CONF": os.devnull}).stdout
     # Releases that print their capabilities show whether the mask took effect.
     masks = re.findall(rf"\b(?:{'|'.join(CPACF_INSTRUCTIONS)}):(0x\w+):(0x\w+)", shown)

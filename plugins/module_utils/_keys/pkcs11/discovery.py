@@ -95,9 +95,7 @@ def all_tokens(problems: Optional[List[str]] = None) -> List[Token]:
 
 def describe_all() -> Record:
     problems: List[str] = []
-    tokens: List[TokenWithKeys] = [
-        {**token.describe(), "keys": key_records.load(token)} for token in all_tokens(problems)
-    ]
+    tokens: List[TokenWithKeys] = [{**each.describe(), "keys": key_records.load(each)} for each in all_tokens(problems)]
     return {"tokens": tokens, "problems": problems}
 
 

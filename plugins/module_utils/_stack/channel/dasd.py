@@ -69,9 +69,7 @@ def with_aliases(devices: List[Record]) -> List[DasdDevice]:
     def aliases(base: Record) -> Optional[List[str]]:
         return None if base["alias"] or not base["uid"] else [one["id"] for one in devices if serves(one, base)]
 
-    return [
-        {"id": each["id"], "alias": each["alias"], "uid": each["uid"], "aliases": aliases(each)} for each in devices
-    ]
+    return [{"id": one["id"], "alias": one["alias"], "uid": one["uid"], "aliases": aliases(one)} for one in devices]
 
 
 def _path(device: str, attribute: str = "") -> str:
