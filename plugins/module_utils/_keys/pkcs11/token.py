@@ -2,13 +2,15 @@
 """A token on this host: where it is, and what its flags say."""
 
 import os
-from typing import Callable, List, NamedTuple, Optional, TypeVar
+from typing import TYPE_CHECKING, Callable, List, NamedTuple, Optional, TypeVar
 from urllib.parse import quote
 
-from ..._base.facts import TokenState
 from ..._base.shapes import Record
 from . import process
 from .binding import Library, TokenInfo
+
+if TYPE_CHECKING:  # the PIN guard's bundle has this module, and not the shapes
+    from ..._base.facts import TokenState
 
 Result = TypeVar("Result")
 
@@ -69,7 +71,7 @@ class Token(NamedTuple):
         place = {"type": self.type, "library": self.library, "group": self.group, "folder": self.folder}
         return {**place, "id": self.id, "slot": self.info.slot, "label": self.info.label}
 
-    def describe(self) -> TokenState:
+    def describe(self) -> "TokenState":
         return {
             "type": self.type,
             "library": self.library,
