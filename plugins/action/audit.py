@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Judges hosts by their saved output, and saves their results on the controller."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from ..plugin_utils._audit import fleet
@@ -22,5 +20,5 @@ class ActionModule(ControllerAction):
         folder, hosts = store.folder_of(options["dest"]), []
         for result in fleet.audit_all(Path(options["src"]).absolute(), folder):
             store.save_result(folder, {**result, "run": this_run.run_id()})
-            hosts.append({key: result[key] for key in ("name", "status")})
+            hosts.append({"name": result["name"], "status": result["status"]})
         return {"changed": False, "hosts": [host["name"] for host in hosts], **table.conclusion(hosts)}

@@ -58,13 +58,11 @@ def _pkcsstats() -> Reading:
     # It fails over one user's unreadable counters, and still prints everyone else's.
     shown = commands.run(["pkcsstats", "--all", "--json"], check=False, env=openssl.SOFTWARE_ONLY).stdout
     return {
-        Counter(
-            "pkcsstats", f"{mechanism} by {user['name']} in slot {slot['slot']}", work, "token", slot["slot"]
-        ): count
+        Counter("pkcsstats", f"{name} by {user['name']} in slot {slot['slot']}", work, "token", slot["slot"]): count
         for user in pkcsstats.parse(shown)["users"]
         for slot in user["slots"]
-        for mechanism, count in slot["mechanisms"].items()
-        for work in [_work_of(mechanism)]
+        for name, count in slot["mechanisms"].items()
+        for work in [_work_of(name)]
         if work
     }
 
@@ -86,7 +84,7 @@ def _icastats() -> Reading:
 
 def _pai() -> Reading:
     """Signing alone: the probe's own key agreement, verification and decryption move CPACF's other counters."""
-    space = cpacf.counters()["pai"].get("user", {})
+    space = (cpacf.counters()["pai"] or {}).get("user", {})
     if space.get("status") != "enabled":
         raise HostError("The PAI counters are not enabled.")
     signing = {name: count for name, count in space["functions"].items() if name.startswith("KDSA-ECDSA-SIGN")}

@@ -4,12 +4,13 @@
 import math
 from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
 
-from .._base.shapes import Record
+from .._base.probed import CounterTrace
 
 VERDICTS = ("hardware", "token", "software", "unproven", "down")
 # One signature can count more than once: a token's inner mechanism, or a card request for RSA blinding.
 COUNTS_PER_HANDSHAKE = (1, 2, 3)
 FEWEST_BULK_RECORDS = 8
+REMOTE = "The endpoint is on another host, whose counters cannot be read from here."
 
 
 class Counter(NamedTuple):
@@ -41,9 +42,13 @@ class Trace(NamedTuple):
     rises: List[int]
     idle_rises: List[int]
 
-    def describe(self) -> Record:
+    def describe(self) -> CounterTrace:
         return {
-            **self.counter._asdict(),
+            "source": self.counter.source,
+            "name": self.counter.name,
+            "work": self.counter.work,
+            "place": self.counter.place,
+            "slot": self.counter.slot,
             "outcome": self.outcome,
             "rises": self.rises,
             "idle_rises": self.idle_rises,
@@ -83,10 +88,8 @@ def traces(intervals: Sequence[Interval], work: str) -> List[Trace]:
 def _without(public: Sequence[Counter], cards: Trace, intervals: Sequence[Interval]) -> Trace:
     """Blinding adds a public-key request to some signatures and not to others. libica counts those apart."""
     signing = cards.counter._replace(name=f"{cards.counter.name}, less libica's public-key operations")
-    rest = [
-        each._replace(before={}, after={signing: each.rise(cards.counter) - sum(map(each.rise, public))})
-        for each in intervals
-    ]
+    rises = [each.rise(cards.counter) - sum(map(each.rise, public)) for each in intervals]
+    rest = [each._replace(before={}, after={signing: rise}) for each, rise in zip(intervals, rises)]
     explained = trace(signing, rest)
     return explained if cards.outcome == "unrelated" and explained.outcome == "tracked" else cards
 
@@ -144,10 +147,8 @@ def judge(found: Sequence[Trace], sizes: Sequence[int], known: Circumstances) ->
     tracked = tracking("token")
     if tracked and not known.key_file:
         return by_counter("token", tracked)
-    contradicted = known.token_is_counted and all(
-        each.outcome == "flat" for each in found if each.counter.place == "token"
-    )
-    if known.confined_key and not contradicted:
+    tokens_idle = all(each.outcome == "flat" for each in found if each.counter.place == "token")
+    if known.confined_key and not (known.token_is_counted and tokens_idle):
         return Verdict(
             "token",
             "served key",

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The checks of tokens, OpenSSL's configuration, SELinux, the network and the disks."""
 
-from __future__ import annotations
-
 import fnmatch
 import itertools
 from collections.abc import Iterator
+from typing import cast
 
+from ...module_utils._base.facts import QethDevice
 from ...module_utils._base.parsers import openssl_conf
+from ...module_utils._base.shapes import Record
 from ...module_utils._keys.pkcs11.token import condition_of
 from ...module_utils._stack.channel import dasd as channel_dasd
 from ...module_utils._stack.channel import qeth_state
@@ -16,9 +17,8 @@ from .._findings import host as host_rules
 from .._findings import libraries as library_rules
 from .._findings import system as system_rules
 from .._findings.catalogue import Finding
+from .collection import Reading
 from .folder import Absent, Unreadable
-from .parsers import Record
-from .reading import Reading
 
 MOST_INCLUDES = 50
 MOST_DEVICES = 4096
@@ -29,9 +29,8 @@ RULES = qeth_state.RULES.lstrip("/")
 
 def tokens(reading: Reading, facts: Record) -> Iterator[Finding]:
     listed = reading.need("pkcsconf", lambda parsed: parsed["tokens"] is not None, lambda parsed: parsed["tokens"])
-    reading.gaps += [
-        f"Not checked: slot {each['slot']}. Its flags are missing." for each in listed["tokens"] if not each["flags"]
-    ]
+    unflagged = [each["slot"] for each in listed["tokens"] if not each["flags"]]
+    reading.gaps += [f"Not checked: slot {slot}. Its flags are missing." for slot in unflagged]
     found = facts["tokens"] = [
         {**{key: each[key] for key in ("type", "label", "model", "slot", "flags")}, "library": None, "keys": {}}
         | {"condition": condition_of(each["flags"])}
@@ -40,7 +39,8 @@ def tokens(reading: Reading, facts: Record) -> Iterator[Finding]:
     ]
     # With no inventory, every token that was ever set up counts as one that the host needs.
     needed = [{**each, "name": each["label"]} for each in found if each["condition"] in ("ready", "locked")]
-    yield from host_rules.check({"pkcs11": {"tokens": found, "problems": []}, "services": {}}, needed)
+    state = {"tokens": found, "problems": [], "interrupted_change": False}
+    yield from host_rules.check(host_rules.readable({"pkcs11": state}), needed)
 
 
 def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
@@ -56,39 +56,31 @@ def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
         return texts
 
     system_wide = config.in_effect(openssl_conf.parse(text, read_included))
-    state = {
-        "available": True,
-        "trial": None,
-        "system_wide": system_wide and {**system_wide, "managed": config.BEGIN in text},
-    }
-    known = {"machine": facts["machine"], "cpacf": {"functions": facts["hardware"]["cpacf"]}, "services": {}}
-    for found in library_rules.check({**known, "ibmca": state}):
+    state = {"trial": None, "system_wide": system_wide and {**system_wide, "managed": config.BEGIN in text}}
+    known = host_rules.readable({"machine": facts["machine"], "ibmca": state})
+    for found in library_rules.ibmca(known, facts["hardware"]["cpacf"]):
         # What seems to be lacking may stand in a file that was not collected.
         if not (reading.gaps and found["id"] == "ibmca-ineffective"):
             yield found
 
 
 def selinux(reading: Reading, _facts: Record) -> Iterator[Finding]:
-    yield from library_rules.check({"selinux": reading.need("audit_log")})
+    yield from library_rules.check(host_rules.readable({"selinux": reading.need("audit_log")}))
 
 
 def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
     listed = _bounded(reading.need("lsqeth")["devices"], "lsqeth")
     if not listed:
         return
-    devices = [
-        {
-            "id": each["id"] or "unknown",
-            "interface": each["name"],
-            "chpid": each["chpid"],
-            "networks": [],
-            "counters": {},
-        }
+    devices: list[Record] = [
+        {"id": each["id"] or "unknown", "interface": each["name"], "chpid": each["chpid"]}
+        | {"networks": [], "counters": {}}
         | {"type": qeth_state.kind_of(each["card_type"]), "buffer_count": each["buffer_count"] or 0}
         | {"online": each["online"] is not False and each["buffer_count"] is not None}
         for each in listed
     ]
     state = {"devices": devices, "advised_buffers": 0, "machine_serial": facts.get("machine_serial")}
+    state["ineffective_rules"] = []
     with reading.part("buffer counts"):
         state["advised_buffers"] = qeth_state.buffers_for(reading.need("meminfo")["bytes"])
         if any(each["buffer_count"] is None for each in listed):
@@ -103,8 +95,9 @@ def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
             if not state["machine_serial"]:
                 raise Absent("No /proc/sysinfo says which machine this is.")
             _add_by_interface(links, reading.need("addresses"))
-    facts["hipersockets"] = system_rules.hipersockets({"qeth": state})
-    yield from system_rules.check({"qeth": state})
+    known = host_rules.readable({"qeth": state})
+    facts["hipersockets"] = system_rules.hipersockets(known["qeth"])
+    yield from system_rules.check(known)
 
 
 def dasd(reading: Reading, _facts: Record) -> Iterator[Finding]:
@@ -116,7 +109,8 @@ def dasd(reading: Reading, _facts: Record) -> Iterator[Finding]:
     elif any(each["alias"] or not each["type"] for each in online):
         raise Absent("Only lsdasd -u says which volume an alias serves.")
     else:
-        devices = [{**each, "aliases": []} for each in online if each["type"].startswith("ECKD")]
+        volumes = [each["id"] for each in online if each["type"].startswith("ECKD")]
+        devices = [{"id": volume, "alias": False, "uid": None, "aliases": []} for volume in volumes]
     yield from system_rules.check({"dasd": {"devices": devices}})
 
 
@@ -155,5 +149,5 @@ def _ineffective_rules(reading: Reading, devices: list[Record]) -> list[str]:
     return [
         f"/{RULES}/{name}"
         for name in fnmatch.filter(names, "51-qeth*.rules")
-        if qeth_state.is_ineffective(folder.text(f"{RULES}/{name}"), devices, names)
+        if qeth_state.is_ineffective(folder.text(f"{RULES}/{name}"), cast(list[QethDevice], devices), names)
     ]

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From the `zlinux_benchmark_` variables to workloads. Each series varies one thing, and they share what they can."""
 
-from __future__ import annotations
-
 import ipaddress
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue, keys
 from ...module_utils._jobs.benchmark import setups
 from ...module_utils._proof import clean_client
@@ -15,7 +14,6 @@ from .._ciphers import catalogue
 from .._errors import InputError, at, suggestion
 from .._inventory import schema
 
-Record = dict[str, Any]
 Row = tuple[str, Record]  # its label, and how it differs from the base workload
 
 PREFIX = "zlinux_benchmark_"

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Where each part of a cipher suite runs on one host: on a card, on CPACF, or in software."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
+from ...module_utils._base.facts import Offload
+from ...module_utils._base.shapes import Record
 from ...module_utils._hardware.ap import CLEAR_KEY_MODES, takes_ec, takes_key
 from .._errors import InputError
 from .catalogue import Suite
@@ -40,7 +39,7 @@ class Anatomy:
     hash: str
 
     @classmethod
-    def of(cls, suite: Suite, key: str) -> Anatomy:
+    def of(cls, suite: Suite, key: str) -> "Anatomy":
         """A TLS 1.3 suite leaves the signature to the key."""
         handshake, _with, protection = suite.iana[4:].rpartition("_WITH_")
         exchange, _gap, signer = (handshake or f"ECDHE_{'RSA' if key.startswith('rsa') else 'ECDSA'}").partition("_")
@@ -60,11 +59,11 @@ class Anatomy:
 class Stack:
     """`host` is the `offload` subset of the facts, and `key` a spec such as rsa-3072."""
 
-    host: Mapping[str, Any]
+    host: Offload
     path: str
     key: str
 
-    def classify(self, suite: Suite) -> dict[str, Any]:
+    def classify(self, suite: Suite) -> Record:
         anatomy = Anatomy.of(suite, self.key)
         places = self._in_token(anatomy) if self.path == "pkcs11" else self._in_openssl(anatomy)
         used = [place for place in places if place]
@@ -142,17 +141,16 @@ def apply(policy: Policy, stack: Stack, mode: str) -> Policy:
     return replace(policy, suites=_reordered(policy.suites, stack.key, classes))
 
 
-def in_software(classed: Mapping[str, Any]) -> list[str]:
+def in_software(classed: Record) -> list[str]:
     return [part.replace("_", " ") for part in PARTS if classed[part] == SOFTWARE]
 
 
-def _fully_offloaded(policy: Policy, stack: Stack, classes: Mapping[Suite, Mapping[str, Any]]) -> Policy:
+def _fully_offloaded(policy: Policy, stack: Stack, classes: Mapping[Suite, Record]) -> Policy:
     """A protocol is never dropped in silence, since that would shut clients out."""
     kept = tuple(suite for suite in policy.suites if classes[suite]["offload"] == "full")
+    algorithm = stack.key.partition("-")[0]
     for protocol in policy.protocols:
-        fitting = [
-            each for each in policy.suites if protocol in each.protocols and each.serves(stack.key.split("-")[0])
-        ]
+        fitting = [each for each in policy.suites if protocol in each.protocols and each.serves(algorithm)]
         if fitting and not set(fitting) & set(kept):
             nearest = min(fitting, key=lambda suite: len(in_software(classes[suite])))
             raise InputError(
@@ -170,7 +168,7 @@ def _strength(suite: Suite, key: str) -> tuple[object, ...]:
     return suite.tls13, suite.grade, anatomy.key_exchange.endswith("DHE"), bits, mac, "CCM_8" in suite.iana
 
 
-def _reordered(suites: Sequence[Suite], key: str, classes: Mapping[Suite, Mapping[str, Any]]) -> tuple[Suite, ...]:
+def _reordered(suites: Sequence[Suite], key: str, classes: Mapping[Suite, Record]) -> tuple[Suite, ...]:
     """Suites of equal strength trade places. No other suite moves."""
     equals: dict[object, list[Suite]] = {}
     for suite in sorted(suites, key=lambda each: len(in_software(classes[each]))):

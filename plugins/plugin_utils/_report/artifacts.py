@@ -5,26 +5,24 @@ AWX keeps the last value of each name, so a slice's results have a name of their
 variables, so they are encoded: a host's text must never be taken for a template.
 """
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
+from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from . import store
-from .result import Record
+from .result import HostResult
 
 SUMMARY = "zlinux_artifact_summary"
 RESULTS = "zlinux_artifact_results_"
 LARGEST_UNPACKED = 256 * 2**20
 
 
-def of(report: Record, with_results: bool) -> dict[str, Any]:
+def of(report: Record, with_results: bool) -> Record:
     hosts = report["hosts"]
     findings = Counter(kind for host in hosts for kind in {each["id"] for each in host["findings"]})
     summary = {
@@ -38,7 +36,7 @@ def of(report: Record, with_results: bool) -> dict[str, Any]:
     return {SUMMARY: summary, RESULTS + slice_id: _pack(hosts)}
 
 
-def unpack(name: str, packed: object) -> Iterator[Record]:
+def unpack(name: str, packed: object) -> Iterator[HostResult]:
     unpacker = zlib.decompressobj()
     try:
         lines = unpacker.decompress(base64.b64decode(str(packed), validate=True), LARGEST_UNPACKED)

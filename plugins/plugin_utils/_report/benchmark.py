@@ -1,15 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The geometry of the benchmark's charts, and the filters that benchmark.html.j2 uses."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
+from ...module_utils._base.shapes import Record
 from .._benchmark import text
 from .._benchmark.figures import TITLES
-
-Record = dict[str, Any]
 
 WIDTH, BARS_AT, LONGEST_BAR = 460, 104, 250
 HEADING, ROW, GAP = 19, 18, 7
@@ -36,9 +33,8 @@ def rows(series: Record, benchmark: Record) -> list[Record]:
 
 def charts(series: Record, benchmark: Record) -> list[Record]:
     shown = rows(series, benchmark)
-    drawn = (
-        _chart(shown, key) for key in ("bytes_per_second" if series["name"] in BY_THROUGHPUT else "rate", "cpu_ms")
-    )
+    speed = "bytes_per_second" if series["name"] in BY_THROUGHPUT else "rate"
+    drawn = (_chart(shown, key) for key in (speed, "cpu_ms"))
     return [chart for chart in drawn if chart["groups"]]
 
 

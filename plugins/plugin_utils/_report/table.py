@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The report as a short table for the terminal."""
 
-from __future__ import annotations
-
 from collections import Counter
 
+from ...module_utils._base.shapes import Record
 from .. import _terminal
 from . import overview
-from .result import STATUSES, Record
+from .result import STATUSES
 
 MOST_ROWS = 40
 MOST_NAMED = 10
@@ -33,10 +32,8 @@ def conclusion(hosts: list[Record]) -> dict[str, str]:
     failing = [host["name"] for host in hosts if host["status"] in ("fail", "unreachable")]
     more = f" and {len(failing) - MOST_NAMED} more" if len(failing) > MOST_NAMED else ""
     message = f"The report has errors on {', '.join(failing[:MOST_NAMED])}{more}." if failing else ""
-    return {
-        "status": min((host["status"] for host in hosts), key=STATUSES.index, default="pass"),
-        "msg": _terminal.one_line(message),
-    }
+    worst = min((host["status"] for host in hosts), key=STATUSES.index, default="pass")
+    return {"status": worst, "msg": _terminal.one_line(message)}
 
 
 def _row(host: Record, endpoint: Record) -> list[str | None]:

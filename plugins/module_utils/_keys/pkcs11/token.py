@@ -2,13 +2,16 @@
 """A token on this host: where it is, and what its flags say."""
 
 import os
-from typing import Callable, List, NamedTuple, Optional, TypeVar
+from typing import TYPE_CHECKING, Callable, List, NamedTuple, Optional, TypeVar
 from urllib.parse import quote
 
 from ..._base.shapes import Record
 from ..._base.stored import TokenUse
 from . import process
 from .binding import Library, TokenInfo
+
+if TYPE_CHECKING:  # the PIN guard's bundle has this module, and not the shapes
+    from ..._base.facts import TokenState
 
 Result = TypeVar("Result")
 
@@ -69,9 +72,21 @@ class Token(NamedTuple):
         place = {"type": self.type, "library": self.library, "group": self.group, "folder": self.folder}
         return {**place, "id": self.id, "slot": self.info.slot, "label": self.info.label}
 
-    def describe(self) -> Record:
-        details = {"model": self.info.model, "serial": self.info.serial, "flags": self.info.flags}
-        return {**self.identity(), **details, "uri": self.uri, "condition": self.condition}
+    def describe(self) -> "TokenState":
+        return {
+            "type": self.type,
+            "library": self.library,
+            "group": self.group,
+            "folder": self.folder,
+            "id": self.id,
+            "slot": self.info.slot,
+            "label": self.info.label,
+            "model": self.info.model,
+            "serial": self.info.serial,
+            "flags": self.info.flags,
+            "uri": self.uri,
+            "condition": self.condition,
+        }
 
 
 def condition_of(flags: List[str]) -> str:
