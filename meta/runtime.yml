@@ -13,6 +13,7 @@ plugin_routing:
     gskit_keystore: *shared
     ipsec: *shared
     java_security: *shared
+    nginx_info: *shared
     opencryptoki: *shared
     packages: *shared
     pkcs11_certificate: *shared

@@ -36,7 +36,7 @@ from ..module_utils._stack.channel import dasd
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: dasd.describe())
+    entry.run_query({}, lambda _options: dict(dasd.describe()))
 
 
 if __name__ == "__main__":

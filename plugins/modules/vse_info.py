@@ -36,7 +36,7 @@ from ..module_utils._services.vse import decks
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: decks.describe())
+    entry.run_query({}, lambda _options: dict(decks.describe()))
 
 
 if __name__ == "__main__":

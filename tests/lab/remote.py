@@ -122,8 +122,8 @@ class Host:
     def verify(self, work: Path, variables: Record) -> PlaybookRun:
         return playbook(work, {self.name: variables}, "zlinux.crypto.verify")
 
-    def failed_handshakes(self, count: int = 40, clients: int = 20, port: int = 443) -> int:
-        return int(self.sh(f"{self.tool('handshakes.py')} {port} {count} {clients}"))
+    def failed_handshakes(self, count: int = 40, clients: int = 20, port: int = 443, name: str = "") -> int:
+        return int(self.sh(f"{self.tool('handshakes.py')} {port} {count} {clients} {name}"))
 
     def reset(self) -> None:
         """Back to packages that were just installed."""

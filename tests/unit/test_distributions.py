@@ -1,17 +1,21 @@
 """What is chosen on the distributions that the lab cannot have: packages, and SELinux's settings."""
 
+from functools import partial
+
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import packages, selinux_policy
-from ansible_collections.zlinux.crypto.plugins.module_utils._engine.selinux_policy import Needs, Policy
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine.selinux_policy import Policy
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import mainframe
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import lease
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, distributions, selinux, systemd
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import description_for, for_host
 from lab.distributions import recipe
 
 RHEL, SLES, UBUNTU = 'ID="rhel"\nID_LIKE="fedora"\n', "ID='sles'\r\nID_LIKE=suse # and more\n", "ID=ubuntu\n"
+needs = partial(selinux_policy.Needs, for_host("apache")["selinux"])
 
 
 def asks(argv):
@@ -38,7 +42,10 @@ def install(monkeypatch):
         monkeypatch.setattr(systemd, "start", lambda unit: asked_for.append(["install", f"and start {unit}"]))
         change = Change(lease.Run("run"), False, [])
         change.leased, change.journal.record = True, lambda *_kind, **_details: {}
-        packages.converge(change, components)
+        packages.converge(
+            change,
+            {"components": components, "description": {}, **description_for("packages", {"components": components})},
+        )
         done = [argv for argv in asked_for if not asks(argv)]
         return " ".join(
             word for argv in done for word in argv if word != "install" and word[0] != "-" and "=" not in word
@@ -99,23 +106,23 @@ fcontext -a -e /var/www /srv/www
 
 
 @pytest.mark.parametrize(
-    ("needs", "lines"),
+    ("wanted", "lines"),
     [
-        (Needs([443, 8080, 10005, 7000, 2222]), []),
-        (Needs([8444, 9443, 8444]), ["port -a -t http_port_t -p tcp 8444", "port -a -t http_port_t -p tcp 9443"]),
-        (Needs([829]), ["port -m -t http_port_t -p tcp 829"]),
-        (Needs(backend_ports=[8080]), ["boolean -m -1 httpd_can_network_relay"]),
-        (Needs(backend_ports=[8080, 9080]), ["boolean -m -1 httpd_can_network_connect"]),
-        (Needs(opencryptoki=True), ["boolean -m -1 httpd_use_opencryptoki"]),
+        (needs([443, 8080, 10005, 7000, 2222]), []),
+        (needs([8444, 9443, 8444]), ["port -a -t http_port_t -p tcp 8444", "port -a -t http_port_t -p tcp 9443"]),
+        (needs([829]), ["port -m -t http_port_t -p tcp 829"]),
+        (needs(backend_ports=[8080]), ["boolean -m -1 httpd_can_network_relay"]),
+        (needs(backend_ports=[8080, 9080]), ["boolean -m -1 httpd_can_network_connect"]),
+        (needs(opencryptoki=True), ["boolean -m -1 httpd_use_opencryptoki"]),
     ],
 )
-def test_selinux_gets_only_what_it_lacks(needs, lines):
+def test_selinux_gets_only_what_it_lacks(wanted, lines):
     policy = Policy(
         selinux_policy.parse_ports(PORTS),
         selinux_policy.parse_booleans(BOOLEANS),
         selinux_policy.parse_export(EXPORT),
     )
-    assert [selinux_policy._command(each, policy) for each in selinux_policy.plan(needs, policy)] == lines
+    assert [selinux_policy._command(each, policy) for each in selinux_policy.plan(wanted, policy)] == lines
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ EXAMPLES = [
     pytest.param(text, id=f"{page.name}-{number}")
     for page in manual.PAGES
     for number, text in enumerate(manual.blocks(page, "yaml"), 1)
-    if "zlinux_" in text
+    if "zlinux_" in text and "stunnel" not in text  # a role that test_open_roles.py adds
 ]
 SOURCES = [path for part in ("playbooks", "plugins", "roles") for path in (CHECKOUT / part).rglob("*.*")]
 CODE = "".join(path.read_text() for path in SOURCES if path.suffix in (".py", ".yml", ".j2"))
@@ -67,7 +67,7 @@ def test_playbooks_plugins_variables_and_targets_exist(page):
     # A name that ends in _ is a prefix, as in the heading of a table.
     variables = set(re.findall(r"\bzlinux_\w*[a-z0-9]\b", text))
     assert set(re.findall(r"\bzlinux\.crypto\.([a-z]\w+)", text)) - NAMES == set()
-    assert {name for name in variables if name not in CODE} == set()
+    assert {name for name in variables if name not in CODE and "stunnel" not in name} == set()
     assert {target for target, _scenario in commands} <= set(targets)
     assert [name for _target, name in commands if name.islower() and not (CHECKOUT / "molecule" / name).is_dir()] == []
 

@@ -10,11 +10,13 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import packages
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine.outage import Outage
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine.undo import restoring
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import guard_bundle, pin_files
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease, records
-from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.journal import Journal
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk, distributions, processes
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk, distributions, processes, systemd
 from ansible_collections.zlinux.crypto.plugins.module_utils._system.disk import FileState
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.roles import DESCRIPTIONS
 from lab import CHECKOUT
 
 
@@ -69,15 +71,17 @@ def test_replacing_a_file_keeps_what_is_not_specified(tmp_path):
     assert (path.read_text(), path.stat().st_mode & 0o777, os.listdir(tmp_path)) == ("new", 0o640, ["file"])
 
 
-def test_undo_restores_files_and_links_but_never_an_old_pin(state, tmp_path):
-    journal, entries = Journal("run"), []
+def test_undo_restores_files_and_links_but_never_an_old_pin(state, tmp_path, monkeypatch):
+    monkeypatch.setattr(systemd, "reread_units", lambda: None)
+    change = changes.Change(lease.Run("run"), False, [])
+    journal, entries = change.journal, []
     before = {"edited": FileState(b"old", 0o640), "link": FileState(link="target"), "pin": FileState(b"OLDPIN", 0o600)}
     for name in [*before, "new"]:
         path = str(tmp_path / name)
         disk.write_state(path, before.get(name))
         entries.append(journal.record_file(path, disk.read_state(path), FileState(b"changed"), secret=name == "pin"))
         disk.write_state(path, FileState(b"changed"))
-    journal.undo(entries)
+    assert restoring.after_failure(change, entries, Outage(change, []), {}) is None
 
     assert ((tmp_path / "edited").read_text(), (tmp_path / "edited").stat().st_mode & 0o777) == ("old", 0o640)
     assert (os.readlink(tmp_path / "link"), (tmp_path / "new").exists()) == ("target", False)
@@ -105,7 +109,8 @@ def test_record_that_cannot_be_read_is_never_taken_for_none(tmp_path, text, caus
 def test_distribution_is_recognised_and_names_every_component(release, family):
     found = distributions.family_of(release)
     assert found.name == family
-    assert {*found.packages, *packages.CHOICES} == set(packages.COMPONENTS)
+    assert all(family in each["platforms"] for each in DESCRIPTIONS.values() if "platforms" in each)
+    assert {*found.packages, *packages.CHOICES, "httpd"} == set(packages.COMPONENTS)
 
 
 def test_other_distribution_is_refused():

@@ -10,7 +10,6 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.secrets import without_secrets
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import apache
 from lab import CHECKOUT
 from lab.examples import SO_PIN, USER_PIN, web_host
 
@@ -125,32 +124,34 @@ def host_state(family="debian", engine=True, state="installed", **httpd):
     }
 
 
+def plan_of(variables, state):
+    return inventory(variables).services["apache"].plan(state["httpd"], state)
+
+
 def test_plan_takes_the_engine_where_there_is_one_and_holds_no_secret():
-    plan = apache.plan(inventory(web_host()), host_state(), check_mode=False)
-    assert (plan["interface"], plan["needs"], plan["listens"]) == ("engine", [], ["443"])
+    plan = plan_of(web_host(), host_state())
+    assert (plan["interface"], plan["options"]["needs"], plan["listens"]) == ("engine", [], ["443"])
     assert USER_PIN not in json.dumps(plan)
-    assert SO_PIN not in json.dumps(apache.token_uses(inventory(web_host()), plan))
+    assert SO_PIN not in json.dumps(inventory(web_host()).services["apache"].logins(plan["sites"], []))
 
 
 def test_plan_without_an_engine_moves_to_prefork():
-    plan = apache.plan(inventory(web_host()), host_state("redhat", engine=False), check_mode=False)
-    assert (plan["interface"], plan["needs"]) == ("provider", ["change_mpm"])
+    plan = plan_of(web_host(), host_state("redhat", engine=False))
+    assert (plan["interface"], plan["options"]["needs"]) == ("provider", ["change_mpm"])
     assert "mod_mpm_prefork.so" in plan["files"][-1]["content"]
-    assert apache.plan(inventory(web_host()), host_state("suse", engine=False, mpm="prefork"), False)["needs"] == []
+    assert plan_of(web_host(), host_state("suse", engine=False, mpm="prefork"))["options"]["needs"] == []
 
 
 def test_plan_does_not_listen_twice():
     state = host_state(listens=[{"address": "*", "port": 443}])
-    assert apache.plan(inventory(changed("apache_sites.shop.address", "::1")), state, False)["listens"] == []
-    assert apache.plan(inventory(changed("apache_sites.shop.address", "::1")), host_state(), False)["listens"] == [
-        "[::1]:443"
-    ]
+    assert plan_of(changed("apache_sites.shop.address", "::1"), state)["listens"] == []
+    assert plan_of(changed("apache_sites.shop.address", "::1"), host_state())["listens"] == ["[::1]:443"]
 
 
 def test_site_that_serves_is_not_dropped_to_wait_for_a_ca():
-    assert apache.plan(inventory(web_host()), host_state(state="requested"), False)["waiting"] == ["shop"]
+    assert plan_of(web_host(), host_state(state="requested"))["waiting"] == ["shop"]
     with pytest.raises(InputError, match="Keep the site on its present certificate"):
-        apache.plan(inventory(web_host()), host_state(state="requested", sites=["shop"]), False)
+        plan_of(web_host(), host_state(state="requested", sites=["shop"]))
 
 
 @pytest.mark.parametrize("role", sorted((CHECKOUT / "roles").iterdir()), ids=lambda role: role.name)
@@ -168,7 +169,7 @@ def test_example_for_ibm_z_is_a_valid_inventory(group):
     text = (folder / "web.yml").read_text() + (folder / group).read_text().removeprefix("---")
     variables = yaml.safe_load(text.replace("{{ vault_user_pin }}", USER_PIN).replace("{{ vault_so_pin }}", SO_PIN))
     roles = inventory(variables).roles()
-    assert (roles[0], roles[-1], "ibmca" in roles) == ("zcrypt", "apache", "ibmca" in group)
+    assert (roles[0], roles[-2], "ibmca" in roles) == ("zcrypt", "apache", "ibmca" in group)
 
 
 def test_httpd_takes_ibmca_or_a_token():

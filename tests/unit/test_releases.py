@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import names, schema
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from lab import BUILD, CHECKOUT, releases
 from lab.examples import web_host
 from lab.remote import playbook
@@ -62,8 +64,6 @@ def test_options_take_what_they_took_and_no_new_one_is_required(then, now):
 
 
 def test_variables_and_the_keys_of_named_things_are_still_known(release):
-    from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import middleware, names, schema
-
     version, folder = release
     asked = subprocess.run([sys.executable, "-c", UNLISTED[version]], cwd=folder, capture_output=True, check=True)
     old = json.loads(asked.stdout)
@@ -72,7 +72,7 @@ def test_variables_and_the_keys_of_named_things_are_still_known(release):
         "zlinux_certificates": schema.CERTIFICATE,
         "zlinux_endpoints": schema.ENDPOINT,
     }
-    keys.update(zlinux_apache_sites=schema.APACHE_SITE, **dict(middleware.VARIABLES.values()))
+    keys.update({each.variable: each.keys for each in Inventory({}.get, lambda _path: None).services.values()})
     assert set(old["variables"]) - names.known() == set()
     for variable, spec in old["keys"].items():
         assert {key: why for key in spec if (why := narrowed(spec[key], keys[variable][key]))} == {}, variable

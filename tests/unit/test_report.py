@@ -3,6 +3,7 @@
 import base64
 import csv
 import json
+import re
 import zlib
 from html.parser import HTMLParser
 from pathlib import Path
@@ -154,9 +155,9 @@ def test_manual_lists_every_finding():
 
 
 def test_no_finding_is_defined_twice_or_malformed():
-    text = Path(host_rules.__file__).with_name("kinds.txt").read_text()
-    assert [line.split()[0] for line in text.splitlines() if line[:1].isalnum()] == list(KINDS)
-    assert len([line for line in text.splitlines() if line and not line.startswith(("[", "    "))]) == 3 * len(KINDS)
+    text = Path(host_rules.__file__).with_name("kinds.yml").read_text()
+    assert re.findall(r"(?m)^  - (?:error|warning|info) ([\w-]+): ", text) == list(KINDS)
+    assert all(isinstance(part, str) and part for kind in KINDS.values() for part in kind)
 
 
 def test_library_that_crashes_is_an_error_and_not_a_host_without_tokens():

@@ -6,7 +6,8 @@ import os
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import files, history, pruning
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine.undo import files
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import history, pruning
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.journal import Journal
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk

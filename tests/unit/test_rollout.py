@@ -37,8 +37,8 @@ def test_users_own_variable_is_accepted(claim):
 @pytest.mark.parametrize(
     ("run", "skip", "roles", "verifies"),
     [
-        (["all"], [], "opencryptoki pkcs11_token pkcs11_certificate cipher_suites apache", True),
-        (["apache"], [], "cipher_suites apache", True),
+        (["all"], [], "opencryptoki pkcs11_token pkcs11_certificate apache cipher_suites", True),
+        (["apache"], [], "apache", True),
         (["verify"], [], "", True),
         (["all"], ["apache", "verify", "opencryptoki"], "pkcs11_token pkcs11_certificate cipher_suites", False),
     ],

@@ -15,5 +15,8 @@ else:
     class TypedDict(dict):
         """Python 3.6 has none."""
 
+        def __new__(cls, **fields: object) -> Record:
+            return fields
+
         def __init_subclass__(cls, total: bool = True) -> None:
             pass

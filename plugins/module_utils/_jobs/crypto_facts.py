@@ -2,7 +2,7 @@
 """The subsets of `crypto_facts`. A part that is missing or broken is reported as such, and fails nothing."""
 
 import platform
-from typing import Callable, Dict, List, Mapping, Optional, cast
+from typing import Callable, Dict, List, Mapping, Optional
 
 from .._base import cache
 from .._base.errors import HostError

@@ -65,6 +65,7 @@ def _steps() -> None:
     from .._services.ihs import key_database, server, token_certificate
     from .._services.java import converge as java
     from .._services.liberty import installation
+    from .._services.nginx import server as nginx
     from .._services.vse import decks
     from .._services.websphere import converge as websphere
     from .._stack import abilities, ipsec, pkcsslotd, service_state

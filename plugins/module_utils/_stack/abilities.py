@@ -6,6 +6,7 @@ from typing import Dict, List
 
 from .._base.errors import HostError
 from .._base.facts import Offload
+from .._base.shapes import Record
 from .._hardware import ap, cpacf, mainframe, openssl
 from .._keys.pkcs11 import opencryptoki
 from .ibmca import state as ibmca

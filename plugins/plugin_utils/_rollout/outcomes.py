@@ -24,7 +24,7 @@ def noted(kind: str, host: str, inventory: Inventory) -> list[str]:
 
 
 def save(dest: str | None, result: HostResult, playbook: str | None) -> None:
-    result.update(run=this_run.run_id(), playbook=playbook)
+    result.update({"run": this_run.run_id(), "playbook": playbook})
     if result["status"] in FAILING and playbook not in (None, "verify"):
         result.setdefault("outcome", "unreachable" if result["status"] == "unreachable" else "failed")
     store.save_result(store.folder_of(dest), result)
@@ -38,7 +38,7 @@ def latest(host: str) -> HostResult | None:
 def summary(result: HostResult) -> dict[str, Any]:
     """What a playbook registers as `zlinux_result`."""
     errors = [f"{each['title']}: {each['seen']}" for each in result["findings"] if each["severity"] == "error"]
-    return {"changed": False, "msg": " ".join(errors), **{key: result[key] for key in ("status", "findings")}}
+    return {"changed": False, "msg": " ".join(errors), "status": result["status"], "findings": result["findings"]}
 
 
 def add_pending(result: HostResult) -> None:
@@ -54,7 +54,7 @@ def add_drift(result: HostResult) -> None:
     """In check mode the changes are predictions."""
     waiting = [f"{each['change']} ({each['subject']})" for each in this_run.notes("pending", result["name"])]
     drift = list(dict.fromkeys([*result["changes"], *waiting]))
-    result.update(changes=[], undone=[], drift=drift)
+    result.update({"changes": [], "undone": [], "drift": drift})
     if result["status"] not in FAILING:
         result["outcome"] = "drifted" if drift else "in-sync"
     if drift and result["playbook"] == "site":
@@ -64,6 +64,6 @@ def add_drift(result: HostResult) -> None:
 
 def add_rollback(result: HostResult, answer: Record) -> None:
     """`answer` is that of the module `rollback`."""
-    result.update(undone=answer["undone"], not_undone=answer["not_undone"])
+    result.update({"undone": answer["undone"], "not_undone": answer["not_undone"]})
     obstacles: list[Finding] = [finding("not-rolled-back", None, each) for each in answer["obstacles"]]
     results.add_findings(result, obstacles)

@@ -30,7 +30,7 @@ class OpensslSites(Sites):
         return f"/etc/zlinux-crypto/{self.role}"
 
     @property
-    def uses_ibmca(self) -> bool:  # type: ignore[override]
+    def uses_ibmca(self) -> bool:
         return bool(self.entries and self.inventory.flag(f"zlinux_{self.role}_ibmca"))
 
     @property
@@ -141,7 +141,7 @@ class OpensslSites(Sites):
     def _policy(self, site: Record, key: Record, host: Record) -> Record:
         """In check mode neither the key nor ibmca may be there yet."""
         path = offload.path_of((key["token"] or {}).get("type"), self.uses_ibmca)
-        chosen = (host["ibmca"] or {}).get("algorithms")
-        abilities = {**host["offload"], **({"ibmca_algorithms": chosen} if chosen else {})}
+        abilities, chosen = host["offload"].copy(), (host["ibmca"] or {}).get("algorithms")
+        abilities.update({"ibmca_algorithms": chosen} if chosen else {})
         stack = offload.Stack(abilities, path, key["spec"] or site["declared_key"] or keys.DEFAULT_SPEC)
         return self.inventory.cipher_policy_for(stack).render("openssl")

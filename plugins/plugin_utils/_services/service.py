@@ -54,11 +54,13 @@ def steps_of(inventory: Inventory, task: Record) -> Steps:
 
 
 class Service:
-    uses_ibmca = False
-
     def __init__(self, role: str, inventory: Inventory) -> None:
         self.role, self.inventory, self.described = role, inventory, roles.DESCRIPTIONS[role]
         self.variable: str = self.described["variable"]
+
+    @property
+    def uses_ibmca(self) -> bool:
+        return False
 
     @property
     def keys(self) -> schema.Spec:

@@ -8,7 +8,7 @@ import time
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from ..errors import ParseError
-from ..shapes import Record
+from ..probed import ServedCertificate
 from . import der
 from .keys import PublicKey
 
@@ -49,7 +49,7 @@ class Certificate(NamedTuple):
     def self_signed(self) -> bool:
         return self.issuer.whole == self.subject.whole
 
-    def describe(self) -> Record:
+    def describe(self) -> ServedCertificate:
         return {
             "subject": name_text(self.subject),
             "issuer": name_text(self.issuer),

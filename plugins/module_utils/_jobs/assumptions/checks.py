@@ -7,6 +7,7 @@ import platform
 from typing import Callable, Dict, Iterable, Iterator, List
 
 from ..._base.errors import HostError, NotSetUp
+from ..._base.facts import Bus, Card
 from ..._base.shapes import Record
 from ..._engine import packages
 from ..._hardware import ap, cpacf, openssl
@@ -84,7 +85,7 @@ def run(options: Record) -> Record:
     return {"checks": survey.checks, "outputs": survey.outputs, "system": _system(cards_before)}
 
 
-def _system(cards: List[Record]) -> Record:
+def _system(cards: List[Card]) -> Record:
     return {
         "distribution": distributions.os_release().get("PRETTY_NAME"),
         "kernel": platform.release(),
@@ -97,7 +98,7 @@ def _system(cards: List[Record]) -> Record:
     }
 
 
-def _bus() -> Record:
+def _bus() -> Bus:
     bus = ap.read_bus()
     if bus is None:
         raise NotSetUp("There is no AP bus.")

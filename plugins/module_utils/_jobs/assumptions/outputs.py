@@ -3,7 +3,7 @@
 
 import os
 import re
-from typing import Callable, Dict, List, NamedTuple
+from typing import Any, Callable, Dict, List, NamedTuple
 
 from ..._base.errors import NotSetUp
 from ..._base.parsers import (
@@ -19,14 +19,13 @@ from ..._base.parsers import (
     sysinfo,
     z90crypt,
 )
-from ..._base.shapes import Record
 from ..._hardware import openssl
 from ..._keys.pkcs11 import opencryptoki
 from ..._system import accounts, commands, disk
 
 
 class Source(NamedTuple):
-    parse: Callable[[str], Record]
+    parse: Callable[[str], Any]
     command: List[str]  # or a file's path
     needed: bool = True  # else older releases may refuse the option, and a refusal says nothing
 

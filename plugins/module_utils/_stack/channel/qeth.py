@@ -6,6 +6,7 @@ import re
 from typing import Dict, List, Optional, Set
 
 from ..._base.errors import HostError
+from ..._base.facts import QethDevice
 from ..._base.shapes import Record
 from ..._engine.undo import restoring, steps
 from ..._hardware import mainframe
@@ -41,8 +42,9 @@ def undo(entry: Record) -> None:
 UNDOERS = {"qeth": steps.apart(undo, "put back the settings of the network device {device}")}
 
 
-def _current(device: Record, with_features: bool) -> Dict[str, str]:
-    found = {name: str(int(device[name])) for name in ("layer2", "buffer_count", "mtu") if device[name] is not None}
+def _current(device: QethDevice, with_features: bool) -> Dict[str, str]:
+    numbers = {"layer2": device["layer2"], "buffer_count": device["buffer_count"], "mtu": device["mtu"]}
+    found = {name: str(int(number)) for name, number in numbers.items() if number is not None}
     if with_features and device["interface"]:
         shown = commands.run(["ethtool", "-k", device["interface"]]).stdout
         for words in qeth_plan.OFFLOADS.values():
@@ -50,7 +52,7 @@ def _current(device: Record, with_features: bool) -> Dict[str, str]:
     return found
 
 
-def _differences(change: Change, device: Record, wanted: Record) -> Dict[str, List[str]]:
+def _differences(change: Change, device: QethDevice, wanted: Record) -> Dict[str, List[str]]:
     """Before and after, for each setting."""
     link = {**qeth_plan.features(wanted), **({"mtu": str(wanted["mtu"])} if "mtu" in wanted else {})}
     can_ask = bool(qeth_plan.features(wanted)) and (not change.check_mode or commands.which("ethtool") is not None)
@@ -63,7 +65,7 @@ def _differences(change: Change, device: Record, wanted: Record) -> Dict[str, Li
     return differing
 
 
-def _obstacle(change: Change, device: Record, differing: Record, carriers: Set[str]) -> Optional[str]:
+def _obstacle(change: Change, device: QethDevice, differing: Record, carriers: Set[str]) -> Optional[str]:
     if not device["online"]:
         return None
     if "layer2" in differing:
@@ -73,7 +75,7 @@ def _obstacle(change: Change, device: Record, differing: Record, carriers: Set[s
     return None if "bounce_interfaces" in change.allowed else "bounce_interfaces in zlinux_allow, or a reboot"
 
 
-def _converge_live(change: Change, device: Record, differing: Dict[str, List[str]], carriers: Set[str]) -> None:
+def _converge_live(change: Change, device: QethDevice, differing: Dict[str, List[str]], carriers: Set[str]) -> None:
     subject = f"qeth-{device['id']}"
     before, after = ({name: pair[side] for name, pair in differing.items()} for side in (0, 1))
     what = f"set {', '.join(map(' '.join, after.items()))} on {device['interface'] or device['id']}"
@@ -91,19 +93,19 @@ def _converge_live(change: Change, device: Record, differing: Dict[str, List[str
     change.settle(subject)
 
 
-def _set(device: Record, values: Dict[str, str]) -> None:
+def _set(device: QethDevice, values: Dict[str, str]) -> None:
     attributes = {name: value for name, value in values.items() if name in ("layer2", "buffer_count")}
     if attributes:
         # In a process that outlives this one, so that no kill leaves the device offline.
         process.isolated(lambda: _set_while_offline(device, attributes), "root", writes=True)
     if "mtu" in values:
-        commands.run(["ip", "link", "set", "dev", device["interface"], "mtu", values["mtu"]])
+        commands.run(["ip", "link", "set", "dev", str(device["interface"]), "mtu", values["mtu"]])
     features = [word for pair in values.items() if pair[0] in ("rx", "tx", "tso") for word in pair]
     if features:
-        commands.run(["ethtool", "-K", device["interface"], *features])
+        commands.run(["ethtool", "-K", str(device["interface"]), *features])
 
 
-def _set_while_offline(device: Record, attributes: Dict[str, str]) -> None:
+def _set_while_offline(device: QethDevice, attributes: Dict[str, str]) -> None:
     online = qeth_state.path(device["id"], "online")
     with network.kept_up(device["interface"] if device["online"] else None):
         try:

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from typing import Dict, List, Optional
 
+from ..._base.facts import QethDevice
 from ..._base.shapes import Record
 from ..._ledger.changes import Change
 from ..._system import commands, disk
@@ -18,7 +19,7 @@ from .qeth_state import RULES
 ETHERNET = "802-3-ethernet."
 
 
-def persist(change: Change, device: Record, wanted: Record) -> None:
+def persist(change: Change, device: QethDevice, wanted: Record) -> None:
     attributes, features, mtu = qeth_plan.attributes(wanted), qeth_plan.features(wanted), wanted.get("mtu")
     profile = _profile(device)
     owns_device = profile and device["id"] in _property(profile, ETHERNET + "s390-subchannels")
@@ -72,7 +73,7 @@ def _through_chzdev(change: Change, device: str, attributes: Dict[str, str]) -> 
             change.write_file(f"{RULES}/{name}", FileState(disk.encode(disk.read_text(f"{copy}/{name}") or "")))
 
 
-def _profile(device: Record) -> Optional[str]:
+def _profile(device: QethDevice) -> Optional[str]:
     """The stored connection that NetworkManager has on its interface.
 
     One in /run mirrors what someone else set up. Changing it would store it, and take the interface from its owner.

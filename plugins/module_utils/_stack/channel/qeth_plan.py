@@ -4,6 +4,7 @@
 from typing import Dict, List
 
 from ..._base.errors import HostError
+from ..._base.facts import QethDevice
 from ..._base.shapes import Record
 from . import bus_ids, qeth_state
 
@@ -40,7 +41,7 @@ def check(wish: Record) -> None:
         raise HostError(f"mtu must be at least {SMALLEST_MTU}.")
 
 
-def assign(wishes: List[Record], devices: List[Record], memory: int) -> Dict[str, Record]:
+def assign(wishes: List[Record], devices: List[QethDevice], memory: int) -> Dict[str, Record]:
     """By bus id. A device's own entry beats its type's, which beats `all`."""
     assigned: Dict[str, Record] = {}
     for wish in wishes:
@@ -71,7 +72,7 @@ def features(wanted: Record) -> Dict[str, str]:
     return {word: "on" if wanted[name] else "off" for name in OFFLOADS if name in wanted for word in OFFLOADS[name]}
 
 
-def _chosen(name: str, devices: List[Record]) -> List[Record]:
+def _chosen(name: str, devices: List[QethDevice]) -> List[QethDevice]:
     if name.lower() in TYPES:
         return [each for each in devices if name.lower() in ("all", each["type"])]
     chosen = [each for each in devices if each["interface"] == name]

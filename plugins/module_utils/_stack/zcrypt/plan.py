@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From the settings and the bus as it is to the writes that are needed, or why not. Nothing here does I/O."""
 
-from typing import Dict, List, NamedTuple, Optional, Set, Tuple
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple, Union
 
 from ..._base.errors import HostError
-from ..._base.shapes import Record
+from ..._base.facts import Bus, Card, Queue
 from ..._hardware import ap
 from .settings import Settings
 
@@ -18,8 +18,8 @@ OUTSIDE_LINUX = {
 
 
 class Machine(NamedTuple):
-    bus: Optional[Record]
-    cards: List[Record]
+    bus: Optional[Bus]
+    cards: List[Card]
     masks: Dict[str, Set[int]]
     guests: Dict[str, str]
     hypervisor: Optional[str]
@@ -28,7 +28,7 @@ class Machine(NamedTuple):
     def outside_linux(self) -> str:
         return OUTSIDE_LINUX[self.hypervisor]
 
-    def device(self, name: str) -> Optional[Record]:
+    def device(self, name: str) -> Union[Card, Queue, None]:
         for card in (each for each in self.cards if each["id"] == name[:2]):
             queues = (queue for queue in card["queues"] if ap.queue_name(card["id"], queue["domain"]) == name)
             return next(queues, None) if "." in name else card
@@ -74,7 +74,7 @@ def _owns(masks: Dict[str, Set[int]], name: str) -> bool:
 
 def _masks_after(wanted: Settings, machine: Machine) -> Dict[str, Set[int]]:
     for name in ap.MASKS:
-        if wanted.masks[name] and machine.bus and machine.bus[name] is None:
+        if wanted.masks[name] and machine.bus and machine.bus.get(name) is None:
             raise HostError(f"This kernel has no {name}.")
     return {
         name: {bit for bit in range(256) if wanted.masks[name].get(bit, bit in machine.masks[name])}
@@ -91,7 +91,7 @@ def _require_guests_keep_their_queues(machine: Machine, masks: Dict[str, Set[int
 
 
 def _bus_settings(
-    wanted: Settings, bus: Record, masks: Dict[str, Set[int]], outside_linux: str, notes: List[str]
+    wanted: Settings, bus: Bus, masks: Dict[str, Set[int]], outside_linux: str, notes: List[str]
 ) -> Dict[str, int]:
     settings = dict(wanted.bus)
     domain = settings.get("ap_domain")
@@ -134,8 +134,8 @@ def _switches(
     return online, blocked
 
 
-def _will_be_usable(card: Record, online: Dict[str, bool], masks: Dict[str, Set[int]]) -> bool:
-    def is_online(device: Record, name: str, unless_declared: Optional[bool] = None) -> bool:
+def _will_be_usable(card: Card, online: Dict[str, bool], masks: Dict[str, Set[int]]) -> bool:
+    def is_online(device: Union[Card, Queue], name: str, unless_declared: Optional[bool] = None) -> bool:
         if device["status"] in ("deconfig", "chkstop") or not _owns(masks, name):
             return False
         # What zcrypt gets back through the masks starts online.

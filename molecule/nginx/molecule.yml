@@ -1,0 +1,5 @@
+---
+# Real nginx: installed on a bare host, and added to one that already serves a site.
+ansible:
+  playbooks:
+    prepare: prepare.yml

@@ -1,0 +1,63 @@
+#!/usr/bin/python
+# Copyright (c) 2026 zlinux.crypto maintainers
+# GNU General Public License v3.0+ (see COPYING)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: nginx_info
+short_description: Read the state of nginx
+version_added: 1.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+description:
+  - Reads nginx's configuration, apart from the collection's own file, and the certificates that its sites are to use.
+  - Where nginx is not installed, it reports the distribution's defaults.
+extends_documentation_fragment:
+  - zlinux.crypto.common
+  - zlinux.crypto.common.query
+  - zlinux.crypto.common.certificate_references
+  - zlinux.crypto.common.described
+  - zlinux.crypto.common.ibmca_wishes
+"""
+
+EXAMPLES = r"""
+- name: List the servers that others have configured
+  zlinux.crypto.nginx_info:
+  register: found
+"""
+
+RETURN = r"""
+nginx:
+  description:
+    - Whether it is C(installed) and C(active), its C(version), C(unit), C(user) and C(openssl).
+    - The C(sites) that the collection configured in the file C(config), and the other C(virtual_hosts), one for each
+      address that a server listens on.
+  returned: success
+  type: dict
+certificates:
+  description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
+  returned: success
+  type: dict
+ibmca:
+  description: What M(zlinux.crypto.ibmca_info) returns. Null unless asked for.
+  returned: success
+  type: dict
+offload:
+  description: What decides where the parts of a cipher suite run.
+  returned: success
+  type: dict
+hardware:
+  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
+"""
+
+from ..module_utils._jobs import entry
+from ..module_utils._services.nginx import server as step
+
+
+def main() -> None:
+    entry.run_query(step.OPTIONS, step.query)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What nginx needs beyond any server that uses OpenSSL: its names for a key, its listeners and its start."""
+
+import posixpath
+import re
+
+from ...module_utils._base.shapes import Record
+from ...module_utils._base.x509 import der
+from .._errors import InputError
+from .openssl_sites import OpensslSites
+
+VISIBLE_STRING = 0x1A
+FIRST_WITH_TLS13_SUITES = (1, 19, 4)
+USUAL_TLS13_SUITES = {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"}
+
+
+class Nginx(OpensslSites):
+    reader = ("nginx_info", "nginx")
+
+    def plan(self, server: Record, host: Record) -> Record:
+        plan = super().plan(server, host)
+        for site in plan["sites"]:
+            site.update(listens=_listens(site, server), tls13_suites=self._tls13_suites(site, server))
+            if site["token"] and plan["interface"] == "provider":
+                pointer = {
+                    "path": f"{self.folder}/{site['name']}.uri.pem",
+                    "content": _as_pem(site["key"]),
+                    "mode": "0644",
+                }
+                plan["files"].append(pointer)
+                site["key"] = pointer["path"]
+            elif site["token"]:
+                site["key"] = f"engine:pkcs11:{site['key']}"
+        # The check loads every key, so it needs what the unit has: the token's group and our OpenSSL configuration.
+        validate = [
+            *(["runuser", "-u", "root", "-g", "root", "-G", plan["token"]["group"], "--"] if plan["token"] else []),
+            *(["env", f"OPENSSL_CONF={plan['openssl_config']}"] if plan["route"] else []),
+            *(server["command"], "-t", "-q", "-c", server["main"]),
+        ]
+        options = {"validate": validate, "main_config": server["main_config"]}
+        return {**plan, "start": plan["token"] and _in_foreground(server), "options": options}
+
+    def require_room(self, site: Record, server: Record) -> None:
+        """Also where ours would get requests that go to another server today."""
+        neighbours = [other for other in server["virtual_hosts"] if other["port"] == site["port"]]
+        for address in _listens(site, server):
+            sharing = [other for other in neighbours if other["address"] == address]
+            covering = [other for other in neighbours if other["address"] == ("[::]" if ":" in address else "*")]
+            named = [other for other in sharing if site["server_name"] in other["names"]]
+            if named or (sharing and not any(other["tls"] for other in sharing)):
+                problem = f"already serves {site['server_name'] if named else 'plain HTTP'} on port {site['port']}."
+            elif sharing and not any(other["default"] or other["before_ours"] for other in sharing):
+                problem = f"would no longer be the default of port {site['port']}. Add default_server to its listen."
+            elif covering and not sharing:
+                problem = f"would lose its requests to {address}:{site['port']}. Leave `address` out."
+            else:
+                continue
+            raise self.refusal(site, f"the server at {(named or sharing or covering)[0]['file']} {problem}")
+
+    def _tls13_suites(self, site: Record, server: Record) -> str | None:
+        suites: str | None = site["policy"]["ciphersuites"]
+        if (
+            not suites
+            or not server["version"]
+            or tuple(map(int, server["version"].split("."))) >= FIRST_WITH_TLS13_SUITES
+        ):
+            return suites
+        if set(suites.split(":")) != USUAL_TLS13_SUITES:
+            raise self.refusal(site, f"nginx {server['version']} cannot choose its TLS 1.3 suites, which 1.19.4 can.")
+        return None
+
+
+def _listens(site: Record, server: Record) -> list[str]:
+    """A port that others have is opened for no further family of addresses, whose clients would then come to us."""
+    everywhere = ["*", "[::]"] if server["ipv6"] else ["*"]
+    opened = {other["address"] for other in server["virtual_hosts"] if other["port"] == site["port"]}
+    return [site["bind"]] if site["address"] else [each for each in everywhere if each in opened] or everywhere
+
+
+def _as_pem(uri: str) -> str:
+    """The provider takes this in place of a key file. nginx reads a URI itself only from 1.29 on."""
+    parts = der.element(VISIBLE_STRING, b"PKCS#11 Provider URI v1.0"), der.element(der.UTF8_STRING, uri.encode())
+    return der.to_pem("PKCS#11 PROVIDER URI", der.sequence(*parts))
+
+
+def _in_foreground(server: Record) -> str:
+    """The unit's own command with `daemon off`. As a daemon, nginx loses its workers at the first reload."""
+    words = list(server["start"])
+    if server["daemon"] == "on":
+        raise InputError(f"With a token nginx cannot reload as a daemon. Take `daemon on` out of {server['main']}.")
+    if not posixpath.basename(words[0]).startswith("nginx"):
+        raise InputError(f"{server['unit']} starts nginx through {words[0]}, so `daemon off` cannot be added to it.")
+    position = words.index("-g") if "-g" in words else len(words)
+    others = re.sub(r"\bdaemon\s+\w+\s*;", "", "".join(words[position + 1 : position + 2])).strip()
+    directives = " ".join(filter(None, [None if server["daemon"] else "daemon off;", others]))
+    words[position : position + 2] = ["-g", directives] if directives else []
+    return " ".join(
+        '"' + re.sub(r'(["\\])', r"\\\1", word) + '"' if re.search(r"[\s\"'\\;]", word) else word for word in words
+    )
+
+
+SERVICE = Nginx

@@ -1,0 +1,5 @@
+---
+- name: Change nginx and prove it by handshakes
+  zlinux.crypto.tls_service:
+    role: nginx
+  register: zlinux_nginx_result

@@ -1,0 +1,113 @@
+"""A move to another place of the key that fails, on real httpd. It ends with the site serving and no failed login."""
+
+import itertools
+
+import pytest
+
+from lab.examples import OTHER_PIN, SO_PIN, USER_PIN, managed_files, pkcs11_tool, served, web_host
+from lab.steps import change_of
+
+MOVES = {
+    "to-key-file": {"certificate": "plain"},
+    "to-another-token": {"certificate": "second"},
+    "to-the-provider": {"certificate": "www"},
+}
+ALLOW = ["restart_services", "change_mpm"]
+PIN_HOLDERS = "grep -rlF -e '{}' -e '{}' /etc/zlinux-crypto /var/lib/zlinux-crypto"
+
+
+def declared(move=None):
+    """sshd has port 22, so httpd passes its own check and then cannot start."""
+    variables = web_host(key="ec-p256", zlinux_allow=ALLOW)
+    variables["zlinux_tokens"]["other"] = {"type": "softhsm", "user_pin": OTHER_PIN, "so_pin": SO_PIN}
+    for name, held in (("plain", {}), ("second", {"token": "other"})):
+        variables["zlinux_certificates"][name] = {"key": "ec-p256", "names": ["shop.example.com"], **held}
+    if move:
+        variables["zlinux_apache_sites"]["shop"] = {"port": 22, **MOVES[move]}
+        variables["zlinux_apache_interface"] = "provider" if move == "to-the-provider" else "auto"
+    return variables
+
+
+def failed_logins(host):
+    listings = [pkcs11_tool(host, kind, "--list-token-slots", pin=None).lower() for kind in ("soft", "softhsm")]
+    return [flag for listing in listings for flag in ("count low", "final", "locked") if flag in listing]
+
+
+@pytest.fixture(scope="module")
+def serving(shared_host, tmp_path_factory):
+    shared_host.reset()
+    assert shared_host.site(tmp_path_factory.mktemp("site"), declared(), "--skip-tags=verify").status == 0
+    assert not shared_host.converge("service_config", **change_of(shared_host, "apache", declared()))["changed"]
+    files, key = managed_files(shared_host), served(shared_host).public_key()
+
+    def require_as_before(when=None):
+        assert (failed_logins(shared_host), managed_files(shared_host)) == ([], files), when
+        assert (served(shared_host).public_key(), shared_host.failed_handshakes(4, 2)) == (key, 0), when
+        assert shared_host.sh("ls /var/lib/zlinux-crypto/owed") == "", when
+
+    return shared_host, require_as_before
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_failed_move_is_restored(serving, tmp_path, move):
+    host, require_as_before = serving
+    run = host.site(tmp_path, declared(move))
+    assert "it runs as before" in run.failure
+    assert run.host()["outcome"] == "restored"
+    require_as_before()
+    assert host.sh(PIN_HOLDERS.format(USER_PIN, USER_PIN.encode().hex())) == "/etc/zlinux-crypto/apache/pin.cnf"
+    assert host.run(PIN_HOLDERS.format(OTHER_PIN, OTHER_PIN.encode().hex())).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("move", "stride"),
+    [("to-another-token", 7), *(pytest.param(move, 1, marks=pytest.mark.slow) for move in MOVES)],
+)
+def test_failed_move_that_is_killed_is_restored_by_the_next_run_or_by_rollback(serving, move, stride):
+    """Neither is told the earlier PIN. httpd is restarted in between, as a boot would do."""
+    host, require_as_before = serving
+    failing = {**change_of(host, "apache", declared(move)), "allow": ALLOW}
+    caught_midway = 0
+    for step in itertools.count(1, stride):
+        run = {"id": f"killed-{move}-{stride}-{step}"}
+        if not host.module("service_config", kill_at=step, run=run, **failing).get("killed"):
+            break
+        if not host.sh("ls /var/lib/zlinux-crypto/owed"):
+            continue
+        caught_midway += 1
+        host.run("systemctl daemon-reload; systemctl reset-failed; systemctl restart apache2")
+        assert failed_logins(host) == [], step
+        if caught_midway % 2:
+            assert "it runs as before" in host.refusal("service_config", **failing), step
+        else:
+            assert host.converge("rollback", to=run["id"], tokens=[], certificates=[])["obstacles"] == [], step
+        require_as_before(step)
+    require_as_before()
+    assert caught_midway >= 20 // stride + 1
+
+
+def test_error_that_nobody_foresaw_restores_too(serving):
+    host, require_as_before = serving
+    moved = declared("to-key-file")
+    moved["zlinux_apache_sites"]["shop"]["port"] = 8443
+    options = change_of(host, "apache", moved)
+    options["endpoints"][0]["host"] = "x" * 70  # Python's resolver raises UnicodeError for it
+    message = host.refusal("service_config", **options)
+    assert "it runs as before. The cause: Unicode" in message
+    require_as_before()
+
+
+@pytest.mark.slow
+def test_service_that_cannot_be_restored_is_reported_as_down(start_host, tmp_path):
+    host = start_host("doomed")
+    host.reset()
+    assert host.site(tmp_path, web_host(key="ec-p256"), "--skip-tags=verify").status == 0
+    host.write("/etc/systemd/system/apache2.service.d/lab.conf", "[Service]\nExecStartPre=/bin/false\n")
+    modern = web_host(key="ec-p256", zlinux_cipher_policy="modern")
+    run = host.site(tmp_path, modern)
+    assert "apache2.service is down: it also failed with its previous configuration" in run.failure
+    assert run.host()["outcome"] == "failed"
+    assert host.module("service_config", **change_of(host, "apache", modern))["down"] == ["apache2.service"]
+
+    host.sh("rm /etc/systemd/system/apache2.service.d/lab.conf")
+    assert host.site(tmp_path, modern).host()["status"] == "pass"

@@ -1,0 +1,32 @@
+"""A service role's calls, made without a controller, so that a test can kill one at any step."""
+
+from pathlib import Path
+
+import jinja2
+import yaml
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
+
+from . import CHECKOUT
+from .remote import Host, Record
+
+
+def inventory_for(role: str, declared: Record) -> Inventory:
+    variables = {**yaml.safe_load((CHECKOUT / "roles" / role / "defaults/main.yml").read_text()), **declared}
+    environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    environment.filters["bool"] = boolean
+
+    def render(_role: str, path: str, more: Record) -> str:
+        return environment.from_string(Path(path).read_text()).render({**variables, **more})
+
+    return Inventory(variables.get, lambda _path: None, render)
+
+
+def change_of(host: Host, role: str, declared: Record) -> Record:
+    """The options that the role would give `service_config` now."""
+    steps = inventory_for(role, declared).services[role].steps([])
+    answers = [host.converge(module, **without_nulls(options)) for module, options in next(steps)]
+    ((_module, options),) = steps.send(answers)
+    return dict(without_nulls(options))

@@ -1,0 +1,119 @@
+"""nginx's configuration as people write it, and what our sites must not take from it."""
+
+import pytest
+
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
+from lab.examples import web_host
+from lab.steps import inventory_for
+
+MAIN = "user web web;\nevents {}\nhttp {\n  %s\n  include conf.d/*.conf;\n  %s\n}\n"
+THEIRS = "server {\n  listen 443 ssl;\n  server_name a.example.com b.example.com;\n}\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def with_files(before="", after="", main=MAIN, **included):
+        (tmp_path / "conf.d").mkdir(exist_ok=True)
+        (tmp_path / "nginx.conf").write_text(main % (before, after))
+        for name, text in included.items():
+            (tmp_path / f"conf.d/{name}.conf").write_bytes(text.encode("latin-1"))
+        return server.read(str(tmp_path / "nginx.conf"), [f"{tmp_path}/sites-enabled", f"{tmp_path}/conf.d"], "nobody")
+
+    return with_files
+
+
+def plan(found, version="1.26.3", start=("/usr/sbin/nginx",), variables=(), **site):
+    declared = web_host(zlinux_nginx_sites={"shop": {"certificate": "www", **site}}, **dict(variables))
+    token = {"library": "/lib/p11.so", "type": "soft", "group": "pkcs11"}
+    held = {"state": "installed", "pem": "PEM", "key": {"spec": "rsa-2048", "location": "pkcs11:", "token": token}}
+    offload = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ibmca_algorithms": []}
+    state = {"version": version, "start": start, "ipv6": True, "sites": [], "command": "nginx", "unit": "nginx.service"}
+    state["openssl"] = {"pkcs11_engine": True, "pkcs11_provider": False}
+    host = {"certificates": {"www": held}, "ibmca": None, "offload": offload}
+    return inventory_for("nginx", declared).services["nginx"].plan({**found, **state}, host)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        THEIRS.replace("\n", "\r\n"),
+        "server{listen 443 ssl;server_name a.example.com B.example.com;}",
+        "# caf\xe9 { listen 1;\nserver { # }\n listen\t'0.0.0.0:443'\n ssl;"
+        ' server_name "a.example.com" b.example.com ; }',
+        'server { listen 443; ssl on; server_name a.example.com; server_name b.example.com; set $x "};#${y}"; }',
+        "server { listen 443 ssl; listen 443 quic; listen unix:/s; server_name a.example.com b.example.com;"
+        ' location ~ "^/a{2}" { return 200 ${host}#x; } }',
+    ],
+)
+def test_server_is_read_however_it_is_written(read, text):
+    (found,) = read(theirs=text)["virtual_hosts"]
+    assert (found["address"], found["port"], found["tls"]) == ("*", 443, True)
+    assert found["names"] == ["a.example.com", "b.example.com"]
+
+
+def test_our_file_is_left_out_and_checked_in_its_place(read, tmp_path):
+    found = read(a=THEIRS, zz="server {}", **{"zlinux-crypto": "not { valid"})
+    assert [(each["port"], each["before_ours"]) for each in found["virtual_hosts"]] == [(443, True), (80, False)]
+    assert found["virtual_hosts"][0]["file"] == f"{tmp_path}/conf.d/a.conf:1"
+    assert (found["user"], found["config"]) == ("web", f"{tmp_path}/conf.d/zlinux-crypto.conf")
+    assert found["main_config"]["replace"] == "include conf.d/*.conf;"
+    assert found["main_config"]["by"].count("include") == 3
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a": "server { listen 443;"}, r"a\.conf ends before"),
+        ({"a": "server {}\n}"}, r"a\.conf:2 closes a block"),
+        ({"a": "include conf.d/a.conf;"}, "include one another"),
+        ({"main": "http { %s%s }"}, r"does not include .*conf\.d/\*\.conf"),
+    ],
+)
+def test_configuration_that_cannot_be_followed_is_refused_with_its_place(read, files, cause):
+    with pytest.raises(HostError, match=cause):
+        read(**files)
+
+
+@pytest.mark.parametrize(
+    ("written", "site", "cause"),
+    [
+        ({"before": THEIRS}, {"server_name": "B.example.com"}, "already serves b.example.com on port 443"),
+        ({"before": "server { listen 443; }"}, {}, "already serves plain HTTP"),
+        ({"after": THEIRS}, {}, "would no longer be the default"),
+        ({"before": THEIRS}, {"address": "10.0.0.1"}, "would lose its requests to 10.0.0.1:443"),
+    ],
+)
+def test_site_that_would_take_another_servers_requests_is_refused(read, written, site, cause):
+    with pytest.raises(InputError, match=rf"zlinux_nginx_sites.shop: the server at .*nginx.conf:\d+ {cause}"):
+        plan(read(**written), **site)
+
+
+def test_site_listens_on_the_families_that_the_port_has(read):
+    assert plan(read())["sites"][0]["listens"] == ["*", "[::]"]
+    assert plan(read(after=THEIRS.replace("ssl", "ssl default_server")))["sites"][0]["listens"] == ["*"]
+
+
+@pytest.mark.parametrize(
+    ("start", "main", "expected"),
+    [
+        (["/usr/sbin/nginx"], "", '/usr/sbin/nginx -g "daemon off;"'),
+        (
+            ["nginx", "-g", "daemon on; master_process on;", "-c", "/a b"],
+            "",
+            'nginx -g "daemon off; master_process on;" -c "/a b"',
+        ),
+        (["nginx"], "daemon off;", "nginx"),
+    ],
+)
+def test_units_own_command_is_kept_in_the_foreground(read, start, main, expected):
+    assert plan(read(main=main + MAIN), start=start)["start"] == expected
+
+
+def test_what_nginx_could_not_do_is_refused(read):
+    with pytest.raises(InputError, match="Take `daemon on` out"):
+        plan(read(main="daemon on;" + MAIN))
+    assert plan(read(), version="1.14.1")["sites"][0]["tls13_suites"] is None
+    with pytest.raises(InputError, match=r"cannot choose its TLS 1\.3 suites"):
+        plan(read(), version="1.14.1", variables={"zlinux_cipher_policy": ["TLS_AES_256_GCM_SHA384"]})
