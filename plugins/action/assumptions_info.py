@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Shows a host's checks, and saves them as an archive on the controller."""
 
-from __future__ import annotations
-
 import json
 import zipfile
 from pathlib import Path

@@ -3,18 +3,17 @@
 
 from pathlib import Path
 
+from ..modules.audit import DOCUMENTATION
 from ..plugin_utils._audit import fleet
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._report import store, table
 from ..plugin_utils._rollout import this_run
 from ..plugin_utils._rollout.actions import ControllerAction, Result
 
-OPTIONS = {"src": {"type": "path", "required": True}, "dest": {"type": "path"}}
-
 
 class ActionModule(ControllerAction):
     def act(self, arguments: Result) -> Result:
-        options = self.validate_argument_spec(OPTIONS)[1]
+        options = self.documented_options(DOCUMENTATION)
         if not options["src"]:
             raise InputError("Name the folder to audit: -e zlinux_audit_dir=FOLDER for the playbook, or src.")
         folder, hosts = store.folder_of(options["dest"]), []

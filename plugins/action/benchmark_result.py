@@ -3,25 +3,19 @@
 
 from ansible.utils.display import Display
 
+from ..modules.benchmark_result import DOCUMENTATION
 from ..plugin_utils._benchmark import advice, figures, text
-from ..plugin_utils._inventory.variables import plain
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report import store
 from ..plugin_utils._rollout import outcomes
 from ..plugin_utils._rollout.actions import ControllerAction, Result
 
-OPTIONS = {
-    "dest": {"type": "path"},
-    "plan": {"type": "dict", "required": True},
-    "measured": {"type": "dict", "required": True},
-    "fail_on_error": {"type": "bool", "default": True},
-}
 SUBFOLDER = "benchmark"
 
 
 class ActionModule(ControllerAction):
     def act(self, arguments: Result) -> Result:
-        options = plain(self.validate_argument_spec(OPTIONS)[1])
+        options = self.documented_options(DOCUMENTATION)
         if self._task.check_mode:
             return {"changed": False, "status": "pass", "findings": [], "msg": "Nothing is measured in check mode."}
         benchmark = figures.summarise(options["plan"], options["measured"])

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Puts the roles that have to follow in the form that the playbook loops over."""
 
-from __future__ import annotations
-
 from ..plugin_utils._rollout import schedule
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 

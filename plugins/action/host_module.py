@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """For each module that meta/runtime.yml sends here. One that is about a described service is told of it."""
 
-from __future__ import annotations
-
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 from ..plugin_utils._services.service import description_for
 

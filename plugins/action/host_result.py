@@ -3,22 +3,13 @@
 
 import re
 
+from ..modules.host_result import DOCUMENTATION
 from ..plugin_utils._inventory import hardware
 from ..plugin_utils._inventory.secrets import without_secrets
-from ..plugin_utils._inventory.variables import plain
 from ..plugin_utils._report import result as results
 from ..plugin_utils._rollout import outcomes
 from ..plugin_utils._rollout.actions import ControllerAction, Result
 
-OPTIONS = {
-    "dest": {"type": "path"},
-    "facts": {"type": "dict"},
-    "endpoints": {"type": "list", "elements": "dict", "default": []},
-    "error": {"type": "str"},
-    "unreachable": {"type": "bool", "default": False},
-    "expiry_days": {"type": "int", "default": 30},
-    "fail_on_error": {"type": "bool", "default": True},
-}
 # What Ansible puts before the message of a lookup or a module.
 PREAMBLE = re.compile(r"^.*?('zlinux.crypto.resolved'( failed|\. .*?original message)|Task failed: Module failed): ")
 
@@ -26,7 +17,7 @@ PREAMBLE = re.compile(r"^.*?('zlinux.crypto.resolved'( failed|\. .*?original mes
 class ActionModule(ControllerAction):
     def act(self, arguments: Result) -> Result:
         either = [["facts", "error"]]
-        options = plain(self.validate_argument_spec(OPTIONS, mutually_exclusive=either, required_one_of=either)[1])
+        options = self.documented_options(DOCUMENTATION, mutually_exclusive=either, required_one_of=either)
         changes = outcomes.noted("changes", self.host, self.inventory)
         if options["facts"] is None:
             message = without_secrets(PREAMBLE.sub("", options["error"]), self.inventory)

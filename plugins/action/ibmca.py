@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs the module, and confirms a system-wide change through a new SSH login."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
 

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Notes each host's runs, so that `rollback` can tell which was the fleet's last."""
 
-from __future__ import annotations
-
 from ..plugin_utils._rollout import this_run
 from ..plugin_utils._rollout.actions import Action, Result
 

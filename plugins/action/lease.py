@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Goes to the host only if this run changed it, since only then does it hold a lease."""
 
-from __future__ import annotations
-
 from ..plugin_utils._rollout import this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 

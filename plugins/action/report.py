@@ -5,24 +5,14 @@ from itertools import chain
 
 from ansible.utils.display import Display
 
-from ..plugin_utils._inventory.variables import plain
+from ..modules.report import DOCUMENTATION
 from ..plugin_utils._report import artifacts, store, table
 from ..plugin_utils._rollout.actions import ControllerAction, Result
-
-OPTIONS = {
-    "dest": {"type": "path"},
-    "sources": {"type": "list", "elements": "path"},
-    "note": {"type": "str"},
-    "hosts": {"type": "list", "elements": "str"},
-    "expected": {"type": "list", "elements": "str", "default": []},
-    "to_artifacts": {"type": "bool", "default": False},
-    "from_artifacts": {"type": "bool", "default": False},
-}
 
 
 class ActionModule(ControllerAction):
     def act(self, arguments: Result) -> Result:
-        options = plain(self.validate_argument_spec(OPTIONS)[1])
+        options = self.documented_options(DOCUMENTATION)
         folder = store.folder_of(options["dest"])
         sources = [match for pattern in options["sources"] or [] for match in store.folders_matching(pattern)]
         packed = [name for name in self.task_vars if options["from_artifacts"] and name.startswith(artifacts.RESULTS)]

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Makes every host go back to before the same run. A host's own last run may lie months before the fleet's."""
 
-from __future__ import annotations
-
 from ..module_utils._jobs.rollback.history import CURRENT, FIRST, LAST
 from ..module_utils._ledger.journal import FOLDED
 from ..plugin_utils._errors import InputError

@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The moments at which a playbook that changes a fleet takes stock."""
 
-from __future__ import annotations
-
 from ansible.errors import AnsibleConnectionFailure
 
+from ..modules.rollout import DOCUMENTATION
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._findings.catalogue import finding
 from ..plugin_utils._inventory import variables
@@ -14,13 +13,10 @@ from ..plugin_utils._report.result import HostResult
 from ..plugin_utils._rollout import outcomes, schedule, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
-STEPS = ["plan", "reach", "finish", "hook_failed", "close"]
-OPTIONS = {"step": {"type": "str", "required": True, "choices": STEPS}, "dest": {"type": "path"}}
-
 
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
-        options = self.validate_argument_spec(OPTIONS)[1]
+        options = self.documented_options(DOCUMENTATION)
         self._dest, self._playbook = options["dest"], self.task_vars.get("__zlinux_playbook", "site")
         return {"changed": False, **getattr(self, "_" + options["step"])()}
 

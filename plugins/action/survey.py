@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Takes the roles that have nothing to do out of the host's plan."""
 
-from __future__ import annotations
-
 from ansible.utils.display import Display
 
 from ..plugin_utils._rollout import schedule, survey, this_run

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Makes the calls of a described service, one after the other."""
 
-from __future__ import annotations
-
 from ..plugin_utils._inventory.variables import plain, without_nulls
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 from ..plugin_utils._services.service import steps_of

@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Attributes and options that several modules share."""
 
-from __future__ import annotations
-
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 options: {}
-requirements:
-  - Python 3.6 or later, and systemd, on the host
+version_added: 1.0.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+requirements: [Python 3.6 or later and systemd on the host]
 """
 
     CHANGE = r"""
+version_added: 1.0.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+requirements: [Python 3.6 or later and systemd on the host]
 options:
   run:
     description:
@@ -71,6 +73,9 @@ options:
 """
 
     QUERY = r"""
+version_added: 1.0.0
+author: zlinux.crypto maintainers (!UNKNOWN)
+requirements: [Python 3.6 or later and systemd on the host]
 options: {}
 attributes:
   check_mode:
@@ -82,6 +87,8 @@ attributes:
 """
 
     CONTROLLER = r"""
+version_added: 1.0.0
+author: zlinux.crypto maintainers (!UNKNOWN)
 options:
   dest:
     description: The report's folder on the controller. By default C(zlinux-report) in the current folder.
@@ -130,39 +137,4 @@ options:
         type: list
         elements: str
         choices: [RSA, DH, EC]
-"""
-
-    CERTIFICATE_REFERENCES = r"""
-options:
-  certificates:
-    description: Certificates that M(zlinux.crypto.pkcs11_certificate) manages.
-    type: list
-    elements: dict
-    default: []
-    suboptions:
-      name:
-        description: The certificate's name.
-        type: str
-        required: true
-      label:
-        description: The key's label in the token. By default the name.
-        type: str
-      token:
-        description: The token that holds the key. Without one the key is in a file.
-        type: dict
-        suboptions:
-          name:
-            description: Names the token. A new token without a label gets it as its label.
-            type: str
-            required: true
-          type:
-            description: The kind of token. Without it, a token that exists is found by its label.
-            type: str
-            choices: [ica, cca, ep11, soft, softhsm]
-          label:
-            description: The token's label. Without it, an openCryptoki token keeps the label that it has.
-            type: str
-          slot:
-            description: Chooses among several openCryptoki slots of one type.
-            type: int
 """

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The options of the modules that set up a Java runtime."""
 
-from __future__ import annotations
-
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
@@ -60,4 +58,19 @@ options:
         original is kept beside it.
     type: dict
     default: {}
+"""
+
+    PROFILE = r"""
+options:
+  profile:
+    description: The folder of the profile whose server runs on this host.
+    type: str
+    required: true
+  server:
+    description: The application server.
+    type: str
+    default: server1
+  user:
+    description: Who runs it. By default the profile's owner.
+    type: str
 """

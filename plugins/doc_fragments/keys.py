@@ -1,15 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The options that declare tokens and certificates."""
 
-from __future__ import annotations
+from ..plugin_utils._shared_docs import filled
 
 
 class ModuleDocFragment:
-    DOCUMENTATION = r"""
-options: {}
-"""
-
-    TOKENS = r"""
+    TOKENS = filled("""
 options:
   tokens:
     description: The tokens.
@@ -17,24 +13,7 @@ options:
     elements: dict
     required: true
     suboptions:
-      name:
-        description: Names the token. A new token without a label gets it as its label.
-        type: str
-        required: true
-      type:
-        description: The kind of token. Without it, a token that exists is found by its label.
-        type: str
-        choices: [ica, cca, ep11, soft, softhsm]
-      label:
-        description: The token's label. Without it, an openCryptoki token keeps the label that it has.
-        type: str
-      slot:
-        description: Chooses among several openCryptoki slots of one type.
-        type: int
-      user_pin:
-        description: The user PIN that the token is to have, as text. The ICA and soft tokens take 4 to 8 bytes.
-        type: raw
-        required: true
+      {token_login}
       so_pin:
         description: The security officer's PIN, as text. Without it the SO PIN is left alone.
         type: raw
@@ -48,9 +27,54 @@ options:
         description: Allows one login with a PIN other than the one last proved, after it was changed by hand.
         type: bool
         default: false
-"""
+""")
 
-    CERTIFICATES = r"""
+    NEW_TOKENS = filled("""
+options:
+  tokens:
+    description: The tokens.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      {token_login}
+      so_pin:
+        description: The security officer's PIN, as text. Not needed to adopt a token that is ready.
+        type: raw
+      prove_pin:
+        description:
+          - Allows one login with a PIN other than the one last proved, after it was changed by hand.
+          - Also logs in once to clear the count of failed logins.
+        type: bool
+        default: false
+""")
+
+    TOKEN = filled("""
+options:
+  token:
+    suboptions:
+      {token_login}
+""")
+
+    TOKEN_REFERENCES = filled("""
+options:
+  tokens:
+    suboptions:
+      {token_reference}
+""")
+
+    CERTIFICATE_REFERENCES = filled("""
+options:
+  certificates:
+    description: Certificates that M(zlinux.crypto.pkcs11_certificate) manages.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      {certificate_reference}
+""")
+
+    CERTIFICATES = filled("""
 options:
   request_dir:
     description: A folder on the controller in which to save requests, as C(HOST-NAME.csr).
@@ -72,24 +96,7 @@ options:
         description: The token that holds the key. Without one the key is in a file.
         type: dict
         suboptions:
-          name:
-            description: Names the token. A new token without a label gets it as its label.
-            type: str
-            required: true
-          type:
-            description: The kind of token. Without it, a token that exists is found by its label.
-            type: str
-            choices: [ica, cca, ep11, soft, softhsm]
-          label:
-            description: The token's label. Without it, an openCryptoki token keeps the label that it has.
-            type: str
-          slot:
-            description: Chooses among several openCryptoki slots of one type.
-            type: int
-          user_pin:
-            description: The user PIN, as text. The ICA and soft tokens take 4 to 8 bytes.
-            type: raw
-            required: true
+          {token_login}
       key:
         description: The kind of key. If not given, a new key is V(rsa-3072) and an existing one is accepted.
         type: str
@@ -130,4 +137,4 @@ options:
       import_password:
         description: The password of that file.
         type: str
-"""
+""")

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The options of the modules that change a service."""
 
-from __future__ import annotations
+from ..plugin_utils._shared_docs import filled
 
 
 class ModuleDocFragment:
@@ -63,6 +63,16 @@ options:
         description: The file is someone else's, and the content stands at its end between two C(#) comments.
         type: bool
         default: false
+  user:
+    description: The account of the service's workers, which is added to the tokens' groups.
+    type: str
+  log:
+    description: A log file to quote when handshakes fail.
+    type: path
+"""
+
+    PROVED = filled("""
+options:
   endpoints:
     description: What must complete handshakes after the restart.
     type: list
@@ -98,24 +108,7 @@ options:
         type: dict
         required: true
         suboptions:
-          name:
-            description: Names the token. A new token without a label gets it as its label.
-            type: str
-            required: true
-          type:
-            description: The kind of token. Without it, a token that exists is found by its label.
-            type: str
-            choices: [ica, cca, ep11, soft, softhsm]
-          label:
-            description: The token's label. Without it, an openCryptoki token keeps the label that it has.
-            type: str
-          slot:
-            description: Chooses among several openCryptoki slots of one type.
-            type: int
-          user_pin:
-            description: The user PIN, as text. The ICA and soft tokens take 4 to 8 bytes.
-            type: raw
-            required: true
+          {token_login}
       pin_files:
         description: Where the service reads the PIN. Only their owner can read these files.
         type: list
@@ -140,10 +133,50 @@ options:
           tool:
             description: The path of C(sslstash), for that format.
             type: str
-  user:
-    description: The account of the service's workers, which is added to the tokens' groups.
-    type: str
-  log:
-    description: A log file to quote when handshakes fail.
-    type: path
-"""
+""")
+
+    PROBED = filled("""
+options:
+  endpoints:
+    description: The endpoints.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name:
+        description: Names the endpoint in results. By default its host and port.
+        type: str
+      host:
+        description: The address to connect to. One on another host is at best V(unproven).
+        type: str
+        default: localhost
+      port:
+        description: Its port.
+        type: int
+        default: 443
+      server_name:
+        description: The name to ask for. By default the host.
+        type: str
+      expect:
+        description: The verdict that is wanted. It is passed on to the result, for M(zlinux.crypto.host_result).
+        type: str
+        choices: [hardware, token, software]
+      accelerated:
+        description: The key is in a file, and the server hands a copy of it to a token.
+        type: bool
+        default: false
+      transfer:
+        description: The path of a URL to fetch, of at least 128 KiB, to see where bulk encryption runs.
+        type: str
+      client_certificate:
+        description: A PEM file on the host to present. Proof does not need one, but the test of resumption may.
+        type: path
+      client_key:
+        description: Its unencrypted key, if that is in another file.
+        type: path
+      certificate:
+        description: The managed certificate that it should serve.
+        type: dict
+        suboptions:
+          {certificate_reference}
+""")

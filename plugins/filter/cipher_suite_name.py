@@ -2,12 +2,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Translating a cipher suite's name."""
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 name: cipher_suite_name
 short_description: Translate the name of a TLS cipher suite
-version_added: 0.1.0
+version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Takes a suite in any naming and letter case, and returns its name in another.

@@ -2,12 +2,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A tool's output as data."""
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 name: parse_output
 short_description: Turn the output of an IBM Z tool into data
-version_added: 0.1.0
+version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reads every layout of the tool, old and new, with the parsers that the collection uses on hosts.
@@ -46,23 +44,8 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils._base.errors import ParseError
-from ..module_utils._base.parsers import (
-    cpacfstats,
-    icainfo,
-    icastats,
-    lsdasd,
-    lsqeth,
-    lszcrypt,
-    pkcsconf,
-    pkcsstats,
-    proc_crypto,
-    sysinfo,
-    z90crypt,
-)
+from ..module_utils._base.parsers.tools import PARSERS
 from ..plugin_utils._errors import suggestion
-
-MODULES = (cpacfstats, icainfo, icastats, lsdasd, lsqeth, lszcrypt, pkcsconf, pkcsstats, proc_crypto, sysinfo, z90crypt)
-PARSERS: dict[str, Callable[[str], dict[str, Any]]] = {each.__name__.rpartition(".")[2]: each.parse for each in MODULES}
 
 
 def parse_output(output: object, tool: str) -> dict[str, Any]:
@@ -71,7 +54,7 @@ def parse_output(output: object, tool: str) -> dict[str, Any]:
             f"There is no tool {tool!r}. Use {', '.join(PARSERS)}.{suggestion(str(tool), PARSERS)}"
         )
     try:
-        return PARSERS[tool](_as_text(output))
+        return dict(PARSERS[tool](_as_text(output)))
     except ParseError as error:
         raise AnsibleFilterError(str(error)) from None
 

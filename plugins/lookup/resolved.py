@@ -2,12 +2,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The roles' way into the inventory resolver."""
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 name: resolved
 short_description: Check a host's C(zlinux_) variables and resolve their names
-version_added: 0.1.0
+version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Gives what the inventory declares in the form that the collection's modules take.

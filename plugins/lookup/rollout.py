@@ -2,8 +2,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the plays of a rollout need to know before they have a host."""
 
-from __future__ import annotations
-
 DOCUMENTATION = r"""
 name: rollout
 short_description: The state of the rollout in progress

@@ -6,16 +6,13 @@
 DOCUMENTATION = r"""
 module: apache_info
 short_description: Read the state of Apache httpd
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Asks httpd for its effective configuration, apart from the collection's own file, and reads the certificates that
     its sites are to use.
   - Where httpd is not installed, it reports the distribution's defaults.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
-  - zlinux.crypto.common.certificate_references
+  - zlinux.crypto.keys.certificate_references
   - zlinux.crypto.common.described
   - zlinux.crypto.common.ibmca_wishes
 """
@@ -46,10 +43,7 @@ offload:
   description: What decides where the parts of a cipher suite run.
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

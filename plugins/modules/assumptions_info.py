@@ -6,15 +6,12 @@
 DOCUMENTATION = r"""
 module: assumptions_info
 short_description: Check the collection's assumptions against a host's own tools
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Runs each parser on the live output of its tool, compares what the collection reads from sysfs and PKCS#11 with
     what those tools say, and looks for the packages, paths and units that it expects of the distribution.
   - A difference is a result, not a failure. The playbook C(zlinux.crypto.check_assumptions) fails on one.
   - Serial numbers, addresses, and the names of machines, users and tokens are masked on the host.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.described
   - zlinux.crypto.common.query
 options:

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: audit
 short_description: Judge hosts by their saved output, without access to them
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Applies the rules of a live run to saved command output, or to an unpacked C(dbginfo.sh) or sos
     collection, and saves a result for each host. M(zlinux.crypto.report) then makes the report.

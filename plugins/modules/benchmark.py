@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: benchmark
 short_description: Run a plan of TLS workloads, and measure them
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Runs each workload in each set-up that the host has, on scratch servers, keys and tokens, or against the
     live endpoint that the plan names.

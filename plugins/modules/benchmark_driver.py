@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: benchmark_driver
 short_description: Make a second host the load generator of the next benchmark
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Delegate it to the driver, just before M(zlinux.crypto.benchmark) runs on the measured host.
   - It leaves a process that dials the measured host for a minute at most, drives the plan's load when told to, and

@@ -6,13 +6,10 @@
 DOCUMENTATION = r"""
 module: benchmark_info
 short_description: Find out which of the benchmark's set-ups and tools a host has
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Says for OpenSSL and for JSSE whether software, CPACF, CPACF with cards and a scratch token can be
     measured, and why not. It also says whether the host is emulated or virtual.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 options:
   token_type:
@@ -45,10 +42,7 @@ benchmark:
       V(native), V(virtual), V(emulated) or V(unknown).
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

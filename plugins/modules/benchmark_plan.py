@@ -6,7 +6,6 @@
 DOCUMENTATION = r"""
 module: benchmark_plan
 short_description: Turn the benchmark's variables into a plan
-version_added: 0.1.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Checks the host's C(zlinux_benchmark_) variables, which the role C(zlinux.crypto.benchmark) documents, and

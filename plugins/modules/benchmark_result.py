@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: benchmark_result
 short_description: Turn a benchmark's runs into figures and advice, and save the host's result
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Prints the figures and writes C(benchmark/hosts/HOST.json) under O(dest), for M(zlinux.crypto.report) to
     merge. The host's verification result, in C(hosts), is left alone.

@@ -6,13 +6,10 @@
 DOCUMENTATION = r"""
 module: certificate_confirmation
 short_description: End a renewal by the serial number that is served
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Makes a handshake with each endpoint of a renewed certificate. The renewal stays pending until all of them
     serve the new serial number.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.certificates
 options:
@@ -58,11 +55,7 @@ served:
   description: By certificate and then by endpoint, the serial number that was served.
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

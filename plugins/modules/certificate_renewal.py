@@ -6,15 +6,12 @@
 DOCUMENTATION = r"""
 module: certificate_renewal
 short_description: Renew the certificates that expire soon
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Self-signs a successor, or makes a request and installs the CA's answer on a later call. The token's copy, the file
     and the services' copies change together while those services are stopped. If one then fails its handshakes, the
     earlier certificate and key are put back.
   - The old key stays beside the new one. M(zlinux.crypto.certificate_confirmation) ends the renewal.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.keys.certificates
@@ -51,11 +48,7 @@ role_sequence:
   returned: success
   type: list
   elements: str
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

@@ -6,12 +6,9 @@
 DOCUMENTATION = r"""
 module: cipher_suites_info
 short_description: Read which cipher suites the host's OpenSSL and hardware can take
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reports what can narrow a cipher policy on this host. M(zlinux.crypto.tls_probe) shows what a server accepts.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -39,10 +36,7 @@ offload:
   description: What decides where the parts of a suite run, such as the C(cpacf) functions and the usable C(cards).
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

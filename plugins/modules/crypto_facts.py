@@ -6,12 +6,9 @@
 DOCUMENTATION = r"""
 module: crypto_facts
 short_description: Gather facts about the host's crypto stack
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Gathers any subsets in one call. A part that is missing or broken is reported as such, and fails nothing.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 options:
   gather_subset:

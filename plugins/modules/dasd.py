@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: dasd
 short_description: Bring PAV and HyperPAV aliases online, now and at every boot
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: Frees them from C(cio_ignore) first. It never formats a volume or takes a base device offline.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
 options:
   aliases:
@@ -31,14 +28,8 @@ devices:
   description: The online devices, as M(zlinux.crypto.dasd_info) returns them.
   returned: success
   type: list
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

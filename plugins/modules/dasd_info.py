@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: dasd_info
 short_description: Read the online DASD volumes and their aliases
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: From sysfs.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -25,10 +22,7 @@ devices:
   description: Each with its C(id), C(uid), whether it is an C(alias), and else its C(aliases).
   returned: success
   type: list
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

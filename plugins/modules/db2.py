@@ -6,15 +6,12 @@
 DOCUMENTATION = r"""
 module: db2
 short_description: Tune a Db2 instance and its databases
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reads everything first, and changes only what differs, in a few calls however many settings there are. A failure
     puts the settings back.
   - It refuses pinned pools that overcommit memory, and logs that would not fit their disk. A restart that is needed is
     done only with V(restart_databases).
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
@@ -62,14 +59,8 @@ changes:
   description: The explicit settings that differed.
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: db2_info
 short_description: Read the settings of a Db2 instance
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: It connects to each database, which activates one that is idle.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 options:
   instance:
@@ -37,10 +34,7 @@ db2:
   description: Its C(registry), C(dbm) and C(databases). C(deferred) lists the parameters that are not in force yet.
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

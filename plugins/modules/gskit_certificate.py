@@ -6,15 +6,13 @@
 DOCUMENTATION = r"""
 module: gskit_certificate
 short_description: Have GSKit make a key and certificate in a token
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Self-signed, or by a request whose answer a later call receives. An existing key is never replaced.
   - gskcapicmd takes the PIN only as an argument, where other users of the host can see it.
     M(zlinux.crypto.pkcs11_certificate) has no such weakness.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
+  - zlinux.crypto.keys.token
 options:
   home:
     description: IBM HTTP Server's folder.
@@ -34,25 +32,6 @@ options:
     description: The token. Its PIN must have been proved.
     type: dict
     required: true
-    suboptions:
-      name:
-        description: Names the token.
-        type: str
-        required: true
-      type:
-        description: The kind of token. Without it, a token that exists is found by its label.
-        type: str
-        choices: [ica, cca, ep11, soft, softhsm]
-      label:
-        description: The token's label.
-        type: str
-      slot:
-        description: Chooses among several openCryptoki slots of one type.
-        type: int
-      user_pin:
-        description: The user PIN, as text.
-        type: raw
-        required: true
   names:
     description: The host names and addresses. The first is the common name.
     type: list
@@ -97,14 +76,8 @@ certificates:
   description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns, with the C(request) for the CA.
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,13 +6,10 @@
 DOCUMENTATION = r"""
 module: gskit_keystore
 short_description: Keep a CMS key database, its stash and its signers
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Works on a copy, which then replaces the database. Certificates that others added stay.
   - gskcapicmd takes a new password only as an argument, where other users of the host can see it for a moment.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
 options:
   home:
@@ -54,14 +51,8 @@ labels:
   description: The labels in the database.
   returned: success
   type: list
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: host_result
 short_description: Turn a host's facts and probes into findings, and save its result
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Applies the collection's rules and writes C(hosts/HOST.json), for M(zlinux.crypto.report) to merge.
 extends_documentation_fragment:

@@ -6,14 +6,11 @@
 DOCUMENTATION = r"""
 module: ibmca
 short_description: Send OpenSSL's RSA to the cards through ibmca, for some services or the whole system
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Writes an OpenSSL configuration that extends the system's, and first tries it with real signatures.
   - A system-wide change has to be confirmed by a new SSH login, which the action plugin makes. Without that login the
     host puts the earlier file back by itself.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.common.ibmca_choice
@@ -53,10 +50,10 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Let nginx sign on the cards
+- name: Let HAProxy sign on the cards
   zlinux.crypto.ibmca:
     services:
-      - {unit: nginx, port: 443, user: www-data}
+      - {unit: haproxy, port: 443, user: haproxy}
 """
 
 RETURN = r"""
@@ -73,16 +70,8 @@ unconfirmed:
   description: Whether a system-wide change still waits for a login.
   returned: success
   type: bool
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
-  elements: dict
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,12 +6,9 @@
 DOCUMENTATION = r"""
 module: ibmca_info
 short_description: Read the state of ibmca
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reports what is installed, what would help on this machine, and whether the system's OpenSSL loads ibmca.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
   - zlinux.crypto.common.ibmca_choice
 """
@@ -31,10 +28,7 @@ ibmca:
     - The C(interface), C(algorithms) and C(service_config) text that the options come to.
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import crypto_facts, entry

@@ -6,14 +6,11 @@
 DOCUMENTATION = r"""
 module: icastats_info
 short_description: Read libica's counters
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reads the counters of every user, or without root one's own, and resets none.
   - A zero does not mean software. OpenSSL and the kernel reach the hardware without libica.
   - A host without libica is a result, not a failure.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -37,10 +34,7 @@ users:
   returned: success
   type: list
   elements: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._hardware import libica

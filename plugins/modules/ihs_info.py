@@ -6,15 +6,12 @@
 DOCUMENTATION = r"""
 module: ihs_info
 short_description: Read the state of IBM HTTP Server
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reads its configuration apart from the collection's own file, and the errors in its log since it last started well.
     It fails if the product is missing.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
-  - zlinux.crypto.common.certificate_references
+  - zlinux.crypto.keys.certificate_references
 options:
   home:
     description: The product's folder.
@@ -45,10 +42,7 @@ certificates:
   description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,13 +6,10 @@
 DOCUMENTATION = r"""
 module: ipsec
 short_description: Let IPsec use CPACF
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Loads the kernel's CPACF modules, now and at boot, and writes the ESP proposals that they speed up as a template. No
     tunnel is touched.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
 options:
   daemon:
@@ -36,14 +33,8 @@ proposals:
   description: The ESP proposals.
   returned: success
   type: list
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

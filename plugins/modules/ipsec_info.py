@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: ipsec_info
 short_description: See which driver serves each IPsec association
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: It never reads a key.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -27,10 +24,7 @@ ipsec:
       V(full), V(partial), V(none) or null.
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,19 +6,17 @@
 DOCUMENTATION = r"""
 module: java_security
 short_description: Give a JVM a PKCS#11 provider and security properties, and confirm them
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Writes the provider's configuration and the renumbered provider list, and starts the JVM as O(user) to confirm the
     provider, the key length and a signature.
   - With O(unit) it then restarts the service and makes handshakes, as M(zlinux.crypto.service_config) does. A failure
     puts everything back.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.service
+  - zlinux.crypto.service.proved
   - zlinux.crypto.java
 options:
   trust_store:
@@ -95,14 +93,8 @@ confirmed:
   description: What the JVM said, such as C(signer) and C(aes_bits). Null unless something changed.
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: java_security_info
 short_description: Find the Java runtimes and their providers
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: Looks on the PATH and in the usual folders, and tells IBM's SDK, Semeru and OpenJDK apart.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 options:
   homes:
@@ -33,10 +30,7 @@ jdks:
       C(crypto_policy) and whether it obeys the C(system_policy).
   returned: success
   type: list
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,12 +6,9 @@
 DOCUMENTATION = r"""
 module: journal_info
 short_description: List the runs in the host's journal, and its token backups
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Gives the ids that M(zlinux.crypto.rollback) and M(zlinux.crypto.pkcs11_token_restore) take.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: lease
 short_description: Give up this run's lease on the host
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. A run takes a lease with its first change to a host, and other runs wait for it. The collection's
     playbooks end with this module.
@@ -15,7 +13,6 @@ description:
     controller.
   - It also prunes the journal and the token backups.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
 options:
   keep_runs:
@@ -24,7 +21,6 @@ options:
       - If not given, the variable C(zlinux_journal_keep) is used.
     type: int
     default: 50
-    version_added: 1.0.0
 """
 
 EXAMPLES = r"""

@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: liberty_info
 short_description: Read the state of Liberty servers
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: Finds each server's folders, user and Java runtime. It fails if Liberty or a server is missing.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 options:
   servers:
@@ -56,10 +53,7 @@ servers:
       and C(managed).
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

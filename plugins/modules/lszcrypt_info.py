@@ -6,13 +6,10 @@
 DOCUMENTATION = r"""
 module: lszcrypt_info
 short_description: List the Crypto Express cards and their queues
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reports what C(lszcrypt -V) and C(lszcrypt -b) show. It reads sysfs, so it needs neither that tool nor root.
   - A host without an AP bus is a result, not a failure.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -40,10 +37,7 @@ cards:
   returned: success
   type: list
   elements: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._hardware import ap, mainframe

@@ -7,14 +7,12 @@ DOCUMENTATION = r"""
 module: nginx_info
 short_description: Read the state of nginx
 version_added: 1.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reads nginx's configuration, apart from the collection's own file, and the certificates that its sites are to use.
   - Where nginx is not installed, it reports the distribution's defaults.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
-  - zlinux.crypto.common.certificate_references
+  - zlinux.crypto.keys.certificate_references
   - zlinux.crypto.common.described
   - zlinux.crypto.common.ibmca_wishes
 """
@@ -45,10 +43,7 @@ offload:
   description: What decides where the parts of a cipher suite run.
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: opencryptoki
 short_description: Configure openCryptoki and run its slot daemon
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Manages the C(pkcs11) group, the permissions of C(strength.conf) and C(policy.conf), the slots in
     C(opencryptoki.conf), and pkcsslotd. Whatever else is in that file stays as it is.
@@ -15,7 +13,6 @@ description:
     While any other process uses openCryptoki, the change stays pending.
   - It refuses a change that would cut a token off from its keys.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
@@ -86,16 +83,8 @@ slots:
   returned: success
   type: list
   elements: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
-  elements: dict
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,12 +6,9 @@
 DOCUMENTATION = r"""
 module: opencryptoki_info
 short_description: Read the state of openCryptoki
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reports the daemon, the group and the slots, and explains each configured slot that shows no token.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -50,10 +47,7 @@ opencryptoki:
     problem:
       description: Why no slot could be read, if so.
       type: str
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,13 +6,10 @@
 DOCUMENTATION = r"""
 module: packages
 short_description: Install parts of the crypto stack under the distribution's package names
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Installs what is missing through apt, dnf or zypper. It never upgrades or removes on request, and needs no
     facts.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
 options:
@@ -40,11 +37,7 @@ packages:
   returned: success
   type: list
   elements: str
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._engine import packages as step

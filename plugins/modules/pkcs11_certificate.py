@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: pkcs11_certificate
 short_description: Keep keys in PKCS#11 tokens or files, with their certificates
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Generates a key in the token, sensitive and not extractable, and reads that back from a new process. It can also
     import a key, or adopt the one that has the label. An existing key is never replaced.
@@ -15,7 +13,6 @@ description:
     checked against the key before it is installed, in the token and in C(/etc/zlinux-crypto/certificates).
   - A converged run logs in to no token.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.certificates
 """
@@ -37,11 +34,7 @@ certificates:
   description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

@@ -6,14 +6,11 @@
 DOCUMENTATION = r"""
 module: pkcs11_certificate_info
 short_description: Read managed keys and certificates without logging in
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reports where each key is, how it is protected, and which certificate or request belongs to it.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
-  - zlinux.crypto.common.certificate_references
+  - zlinux.crypto.keys.certificate_references
 """
 
 EXAMPLES = r"""
@@ -48,10 +45,7 @@ certificates:
     request:
       description: The request that waits for a CA, as PEM.
       type: str
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

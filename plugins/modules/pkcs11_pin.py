@@ -6,15 +6,12 @@
 DOCUMENTATION = r"""
 module: pkcs11_pin
 short_description: Change or unlock a token's PINs, together with its services
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Stops the services that hold the user PIN, sets the SO and user PINs, proves them from a new process, rewrites every
     PIN file, and starts and probes the services. If one fails, the token and the services get the earlier PINs back.
   - After a kill at any point the next call carries on. It refuses while a process that is no service of the collection
     has the token's library loaded.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.keys.tokens
@@ -34,11 +31,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: pkcs11_token
 short_description: Set up or adopt PKCS#11 tokens
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Brings each token to one state - initialised, with its own SO PIN, and with a user PIN that a login has proved.
     It resumes from any half-done state and adopts a token that was set up by hand.
@@ -15,42 +13,8 @@ description:
   - A converged run logs in to no token. A PIN that was refused is never tried again.
   - The types V(cca) and V(ep11) use the same code as the others, but have not been run.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
-options:
-  tokens:
-    description: The tokens.
-    type: list
-    elements: dict
-    required: true
-    suboptions:
-      name:
-        description: Names the token. A new token without a label gets it as its label.
-        type: str
-        required: true
-      type:
-        description: The kind of token. Without it, a token that exists is found by its label.
-        type: str
-        choices: [ica, cca, ep11, soft, softhsm]
-      label:
-        description: The token's label. Without it, an openCryptoki token keeps the label that it has.
-        type: str
-      slot:
-        description: Chooses among several openCryptoki slots of one type.
-        type: int
-      user_pin:
-        description: The user PIN, as text. The ICA and soft tokens take 4 to 8 bytes.
-        type: raw
-        required: true
-      so_pin:
-        description: The security officer's PIN, as text. Not needed to adopt a token that is ready.
-        type: raw
-      prove_pin:
-        description:
-          - Allows one login with a PIN other than the one last proved, after it was changed by hand.
-          - Also logs in once to clear the count of failed logins.
-        type: bool
-        default: false
+  - zlinux.crypto.keys.new_tokens
 """
 
 EXAMPLES = r"""
@@ -68,11 +32,7 @@ tokens:
   description: By name, each token's C(library), C(slot), C(label), C(uri), C(flags) and C(condition).
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

@@ -6,13 +6,10 @@
 DOCUMENTATION = r"""
 module: pkcs11_token_backup
 short_description: Copy the folders of tokens on their host
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Each call takes a new backup, which is never pruned. It logs in to no token and disturbs no service.
   - M(zlinux.crypto.journal_info) lists the backups.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.tokens
 """
@@ -28,11 +25,7 @@ backups:
   description: By the token's name, the backup's folder on the host.
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

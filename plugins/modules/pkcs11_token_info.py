@@ -6,34 +6,17 @@
 DOCUMENTATION = r"""
 module: pkcs11_token_info
 short_description: Read the state of PKCS#11 tokens without logging in
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Lists the tokens of openCryptoki and SoftHSM2, and resolves declared tokens to a library, slot and URI.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
+  - zlinux.crypto.keys.token_references
 options:
   tokens:
     description: Tokens to resolve.
     type: list
     elements: dict
     default: []
-    suboptions:
-      name:
-        description: Names the token. A new token without a label gets it as its label.
-        type: str
-        required: true
-      type:
-        description: The kind of token. Without it, a token that exists is found by its label.
-        type: str
-        choices: [ica, cca, ep11, soft, softhsm]
-      label:
-        description: The token's label. Without it, an openCryptoki token keeps the label that it has.
-        type: str
-      slot:
-        description: Chooses among several openCryptoki slots of one type.
-        type: int
 """
 
 EXAMPLES = r"""
@@ -61,10 +44,7 @@ resolved:
     C(problem).
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry
@@ -77,7 +57,7 @@ OPTIONS = {
         "default": [],
         "no_log": False,
         "options": discovery.REFERENCE_OPTIONS,
-    },
+    }
 }
 
 

@@ -6,14 +6,11 @@
 DOCUMENTATION = r"""
 module: pkcs11_token_restore
 short_description: Put a backup in the place of a token
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Stops the services that use the token's library, copies what is there now, restores the backup, logs in once, and
     starts and probes the services. The token may be damaged or gone.
   - A backup has the PINs of its day. Give those as the previous PINs, and the token is moved on to the present ones.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.keys.tokens
@@ -37,11 +34,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

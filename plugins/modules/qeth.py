@@ -6,14 +6,11 @@
 DOCUMENTATION = r"""
 module: qeth
 short_description: Tune OSA and HiperSockets devices, now and at every boot
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - The settings last through chzdev or NetworkManager, where one of them owns the device, and else through a udev rule.
   - Changing a device that is online needs V(bounce_interfaces). The interface that carries the connection, and a change
     of layer, wait for a reboot.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
@@ -56,14 +53,8 @@ devices:
   description: The devices afterwards, as M(zlinux.crypto.qeth_info) returns them.
   returned: success
   type: list
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: qeth_info
 short_description: Read the OSA and HiperSockets devices
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: From sysfs.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -26,10 +23,7 @@ qeth:
     - The C(devices) with their settings, C(counters) and C(networks), the C(advised_buffers), and C(ineffective_rules).
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: report
 short_description: Merge host results into one report
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Writes C(report.html), C(report.json), C(junit.xml), C(report.csv) and C(findings.csv), and prints a short
     table. Run it once.
@@ -33,17 +31,14 @@ options:
     type: list
     elements: str
     default: []
-    version_added: 1.0.0
   to_artifacts:
     description: Whether RV(artifacts) also holds the hosts' results, for a later job to merge.
     type: bool
     default: false
-    version_added: 1.0.0
   from_artifacts:
     description: Whether to merge the results in every variable whose name starts with C(zlinux_artifact_results_).
     type: bool
     default: false
-    version_added: 1.0.0
 """
 
 EXAMPLES = r"""
@@ -67,15 +62,12 @@ outcomes:
   description: The number of hosts with each outcome.
   returned: success
   type: dict
-  version_added: 1.0.0
 status:
   description: The worst status of any host.
   returned: success
   type: str
-  version_added: 1.0.0
 artifacts:
   description: Data for M(ansible.builtin.set_stats). C(zlinux_artifact_summary) holds the counts.
   returned: success
   type: dict
-  version_added: 1.0.0
 """

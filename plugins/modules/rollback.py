@@ -6,15 +6,12 @@
 DOCUMENTATION = r"""
 module: rollback
 short_description: Undo what the host's journal records
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Stops the services concerned, restores files, settings and group memberships, and starts and probes the services. If
     one fails, the host goes forward again.
   - A file that someone else has changed since is reported and left, with the rest of its service. No PIN, token or key
     is put back or removed, and no package.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.keys.tokens
@@ -63,11 +60,7 @@ obstacles:
   returned: success
   type: list
   elements: str
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: rollout
 short_description: Keep track of a playbook's way through a fleet
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. Serves the collection's playbooks. Its options and results may change with them.
 extends_documentation_fragment:

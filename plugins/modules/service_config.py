@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: service_config
 short_description: Change a TLS service, prove it by handshakes, or put it back
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - In one call it validates the rendered files, journals and swaps them, restarts the service and makes real
     handshakes. If those fail it restores the earlier files. A change that was interrupted is completed by the next run.
@@ -16,11 +14,11 @@ description:
   - Files that an earlier call of the same O(owner) listed, and this one does not, are removed. What a role or another
     owner has on the unit stays, and their endpoints are proved too.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.service
+  - zlinux.crypto.service.proved
 options:
   unit:
     required: true
@@ -70,16 +68,8 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
-  elements: dict
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
 down:
   description: The services that also failed with their previous configuration.
   returned: if there are any

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: survey
 short_description: Find which roles have nothing to do on a host
-version_added: 1.0.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. It reads the roles' tasks and makes their calls many at a time, so that C(zlinux.crypto.site) can pass
     over the roles before the first that has work.

@@ -7,7 +7,6 @@ DOCUMENTATION = r"""
 module: survey_steps
 short_description: Make the calls of several modules, up to the first that would change the host
 version_added: 1.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. The host's part of M(zlinux.crypto.survey). It never repeats its options, which can hold secrets.
 extends_documentation_fragment:

@@ -6,8 +6,6 @@
 DOCUMENTATION = r"""
 module: tls_probe
 short_description: Prove where a TLS endpoint's private-key operation runs
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Makes bursts of full handshakes with idle gaps between them, and checks which of the host's counters follow.
   - Also reports the protocols and suites that the endpoint really accepts, its certificate, and whether it resumes
@@ -15,8 +13,8 @@ description:
   - Handshakes can make a server log in, so the probe stops when a token shows a failed login.
   - An endpoint that is down is a result, not a failure.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
+  - zlinux.crypto.service.probed
 options:
   handshakes:
     description: Full handshakes for each endpoint, from 14 to 2000. Against other traffic it tries ten times as many.
@@ -30,72 +28,6 @@ options:
     description: Seconds to wait for each answer.
     type: int
     default: 15
-  endpoints:
-    description: The endpoints.
-    type: list
-    elements: dict
-    required: true
-    suboptions:
-      name:
-        description: Names the endpoint in results. By default its host and port.
-        type: str
-      host:
-        description: The address to connect to. One on another host is at best V(unproven).
-        type: str
-        default: localhost
-      port:
-        description: Its port.
-        type: int
-        default: 443
-      server_name:
-        description: The name to ask for. By default the host.
-        type: str
-      expect:
-        description: The verdict that is wanted. It is passed on to the result, for M(zlinux.crypto.host_result).
-        type: str
-        choices: [hardware, token, software]
-      accelerated:
-        description: The key is in a file, and the server hands a copy of it to a token.
-        type: bool
-        default: false
-      transfer:
-        description: The path of a URL to fetch, of at least 128 KiB, to see where bulk encryption runs.
-        type: str
-      client_certificate:
-        description: A PEM file on the host to present. Proof does not need one, but the test of resumption may.
-        type: path
-      client_key:
-        description: Its unencrypted key, if that is in another file.
-        type: path
-      certificate:
-        description: The managed certificate that it should serve.
-        type: dict
-        suboptions:
-          name:
-            description: The certificate's name.
-            type: str
-            required: true
-          label:
-            description: The key's label in the token. By default the name.
-            type: str
-          token:
-            description: The token that holds the key. Without one the key is in a file.
-            type: dict
-            suboptions:
-              name:
-                description: Names the token. A new token without a label gets it as its label.
-                type: str
-                required: true
-              type:
-                description: The kind of token. Without it, a token that exists is found by its label.
-                type: str
-                choices: [ica, cca, ep11, soft, softhsm]
-              label:
-                description: The token's label. Without it, an openCryptoki token keeps the label that it has.
-                type: str
-              slot:
-                description: Chooses among several openCryptoki slots of one type.
-                type: int
 """
 
 EXAMPLES = r"""

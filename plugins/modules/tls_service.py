@@ -7,7 +7,6 @@ DOCUMENTATION = r"""
 module: tls_service
 short_description: Bring a service to what the inventory declares, from its role's description
 version_added: 1.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Internal. The task of each service's role. It installs the service, reads the host, renders the role's templates
     and hands them to M(zlinux.crypto.service_config) or the product's own module.
@@ -15,7 +14,7 @@ description:
 extends_documentation_fragment:
   - zlinux.crypto.common
   - zlinux.crypto.common.described
-  - zlinux.crypto.common.certificate_references
+  - zlinux.crypto.keys.certificate_references
   - zlinux.crypto.common.ibmca_wishes
 options:
   role:

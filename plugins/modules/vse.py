@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: vse
 short_description: Write a deck for TCP/IP for VSE that suits this host
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: The deck goes to C(/etc/zlinux-crypto/vse/NAME.deck), for the z/VSE operator to submit.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
 options:
   peers:
@@ -94,14 +91,8 @@ decks:
   description: The text of each deck, by name.
   returned: success
   type: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,11 +6,8 @@
 DOCUMENTATION = r"""
 module: vse_info
 short_description: Read the Linux side of the links to z/VSE peers
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: For the peers that M(zlinux.crypto.vse) wrote a deck for.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -25,10 +22,7 @@ peers:
   description: Each with its C(address), the C(deck_mtu), and this host's C(interface) and C(mtu).
   returned: success
   type: list
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,106 +6,20 @@
 DOCUMENTATION = r"""
 module: websphere
 short_description: Tune a WebSphere application server and give it a token, in one run of wsadmin
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Compares the settings, journals what differs, saves, synchronises a federated node, restarts the server and makes
     handshakes. A failure puts the settings and files back.
   - A setting that is not given is left alone. Changing a running server needs V(restart_application_servers).
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.java
+  - zlinux.crypto.java.profile
+  - zlinux.crypto.service.proved
 options:
   unit:
     description: The systemd service that runs the server. By default the profile's own scripts start and stop it.
-    type: str
-  endpoints:
-    description: What must complete handshakes after the restart, as for M(zlinux.crypto.service_config).
-    type: list
-    elements: dict
-    default: []
-    suboptions:
-      name:
-        description: The endpoint's name.
-        type: str
-        required: true
-      host:
-        description: The address to connect to.
-        type: str
-        default: localhost
-      port:
-        description: Its port.
-        type: int
-        required: true
-      server_name:
-        description: The name to ask for.
-        type: str
-      certificate_file:
-        description: A PEM file whose first certificate must be the one served.
-        type: str
-  tokens:
-    description: The token of the modes V(token) and V(accelerate), as for M(zlinux.crypto.service_config).
-    type: list
-    elements: dict
-    default: []
-    suboptions:
-      token:
-        description: The token.
-        type: dict
-        required: true
-        suboptions:
-          name:
-            description: Names the token.
-            type: str
-            required: true
-          type:
-            description: The kind of token. Without it, a token that exists is found by its label.
-            type: str
-            choices: [ica, cca, ep11, soft, softhsm]
-          label:
-            description: The token's label.
-            type: str
-          slot:
-            description: Chooses among several openCryptoki slots of one type.
-            type: int
-          user_pin:
-            description: The user PIN, as text.
-            type: raw
-            required: true
-      pin_files:
-        description: Copies of the PIN, by which the guard knows it.
-        type: list
-        elements: dict
-        required: true
-        suboptions:
-          path:
-            description: An absolute path.
-            type: str
-            required: true
-          format:
-            description: The file's form.
-            type: str
-            choices: [plain, openssl, liberty, sslstash]
-            default: plain
-          owner:
-            description: By default root.
-            type: str
-          tool:
-            description: The path of C(sslstash), for that format.
-            type: str
-  profile:
-    description: The folder of the profile whose server runs on this host.
-    type: str
-    required: true
-  server:
-    description: The application server.
-    type: str
-    default: server1
-  user:
-    description: Who runs it. By default the profile's owner.
     type: str
   ssl_config:
     description: The node's or cell's SSL configuration, which gets O(protocols) and O(suites).
@@ -169,14 +83,8 @@ differences:
   description: Each setting that differed, with its C(kind), C(name), C(attribute), C(before) and C(after).
   returned: success
   type: list
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,24 +6,11 @@
 DOCUMENTATION = r"""
 module: websphere_info
 short_description: Read the state of a WebSphere application server
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description: Runs wsadmin once and saves nothing. With administrative security, C(soap.client.props) must hold a login.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
+  - zlinux.crypto.java.profile
 options:
-  profile:
-    description: The folder of the profile whose server runs on this host.
-    type: str
-    required: true
-  server:
-    description: The application server.
-    type: str
-    default: server1
-  user:
-    description: Who runs it. By default the profile's owner.
-    type: str
   ssl_config:
     description: The node's or cell's SSL configuration to read.
     type: str
@@ -44,10 +31,7 @@ websphere:
       container pool and TLS that are set.
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -6,15 +6,12 @@
 DOCUMENTATION = r"""
 module: zcrypt
 short_description: Set up the zcrypt driver and the Crypto Express cards, now and at every boot
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Loads the kernel modules and applies the settings. A unit repeats that at boot, before pkcsslotd, and a udev rule
     when a card is rediscovered.
   - A setting that is not given is left alone, both now and in what an earlier call stored.
   - When the first accelerator or CCA card becomes usable, it restarts the collection's services that use libica.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
@@ -67,16 +64,8 @@ cards:
   returned: success
   type: list
   elements: dict
-actions:
-  description: What was changed, or in check mode would be.
-  returned: always
-  type: list
-  elements: str
-pending:
-  description: Each C(change) that was not made, and what it C(waits_for).
-  returned: always
-  type: list
-  elements: dict
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
+pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
 """
 
 from ..module_utils._jobs import entry

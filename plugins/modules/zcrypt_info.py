@@ -6,12 +6,9 @@
 DOCUMENTATION = r"""
 module: zcrypt_info
 short_description: Read the state of the zcrypt driver
-version_added: 0.1.0
-author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Reports the AP bus, the device, the queues of KVM guests, and the settings that are stored for the next boot.
 extends_documentation_fragment:
-  - zlinux.crypto.common
   - zlinux.crypto.common.query
 """
 
@@ -29,10 +26,7 @@ zcrypt:
       C(started_before_card).
   returned: success
   type: dict
-hardware:
-  description: The C(architecture), whether it is C(ibm_z), its Crypto Express C(cards) and the C(libica_counters).
-  returned: success
-  type: dict
+hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import crypto_facts, entry

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Tables for the terminal, on which a host's text must not act."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 

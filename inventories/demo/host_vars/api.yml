@@ -10,3 +10,11 @@ zlinux_certificates:
     token: main
     key: ec-p256
     names: [api.example.com]
+
+# This host serves from nginx, with the same keys for its site.
+zlinux_apache_sites: null
+zlinux_nginx_sites:
+  www:
+    port: 443
+    certificate: www
+    expect: token

@@ -101,8 +101,9 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     options = _completed(given)
     scripts, logs_in = options["scripts"], _traits(options)["check_logs_in"]
     unit = control.full_name(options["unit"], scripts)
-    files = {**dict(map(_rendered, options["files"])), **extra.own, **extra.shared}
-    shared = {*extra.shared, *(_rendered(item)[0] for item in options["files"] if item["shared"] or item["block"])}
+    rendered = dict(map(_rendered, options["files"]))
+    shared = {path for path, item in zip(rendered, options["files"]) if item["shared"] or item["block"]}
+    files = {**rendered, **extra.own, **extra.shared}
     tokens = [discovery.locate_or_predict(use["token"], change.check_mode) for use in options["tokens"]]
     logins = [(token, pins.as_bytes(use["token"], "user_pin")) for token, use in zip(tokens, options["tokens"])]
 
@@ -119,7 +120,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     if (files or tokens) and not scripts and os.path.exists(ap.DEVICE) and (uses_cards or openssl.uses_cards()):
         files.update(drop_ins.way_through_sandbox(unit))
     guard = drop_ins.guard_path(unit)
-    ours = {path for path, state in files.items() if state and path not in shared}
+    ours = {path for path, state in files.items() if state and path not in {*shared, *extra.shared}}
     own = _entry(unit, options, sorted(ours | ({guard} if tokens and not scripts else set())), tokens, files)
     previous = registry.stored(unit)
     entry = registry.joined(previous, cast(stored.Service, {**own, **extra.notes}))
@@ -174,11 +175,8 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
         for token, use in zip(tokens, options["tokens"])
     ]
     # An entry that differs means a restart, so what does not apply is left out.
-    optional = {
-        "scripts": options["scripts"],
-        "product": options["product"],
-        "log": options["product"] and options["log"],
-    }
+    product = options["product"]
+    optional = {"scripts": options["scripts"], "product": product, "log": product and options["log"]}
     return {
         **cast(stored.OptionalInService, _set_only(optional)),
         "unit": unit,

@@ -24,10 +24,10 @@ RUN_OPTIONS: Options = {
             "replaces": {"type": "str"},
             "allow": {"type": "list", "elements": "str"},
         },
-    },
+    }
 }
 CONSENT_OPTIONS: Options = {
-    "allow": {"type": "list", "elements": "str", "choices": list(DISRUPTIONS), "default": DEFAULT_CONSENT},
+    "allow": {"type": "list", "elements": "str", "choices": list(DISRUPTIONS), "default": DEFAULT_CONSENT}
 }
 
 

@@ -23,10 +23,7 @@ PROPOSALS = (
     (("cbc(aes)", "sha512"), "aes256-sha512", "aes256-sha2_512"),
     (("cbc(aes)", "sha256"), "aes256-sha256", "aes256-sha2_256"),
 )
-DROP_INS = {
-    "strongswan": ["/etc/swanctl/conf.d", "/etc/strongswan/swanctl/conf.d"],
-    "libreswan": ["/etc/ipsec.d"],
-}
+DROP_INS = {"strongswan": ["/etc/swanctl/conf.d", "/etc/strongswan/swanctl/conf.d"], "libreswan": ["/etc/ipsec.d"]}
 OPTIONS = {"daemon": {"type": "str", "choices": list(DROP_INS)}}
 
 

@@ -6,19 +6,7 @@ import re
 from collections.abc import Callable
 
 from ...module_utils._base.errors import ParseError
-from ...module_utils._base.parsers import (
-    cpacfstats,
-    icainfo,
-    icastats,
-    lsdasd,
-    lsqeth,
-    lszcrypt,
-    pasted,
-    pkcsconf,
-    proc_crypto,
-    sysinfo,
-    z90crypt,
-)
+from ...module_utils._base.parsers import pasted, sysinfo, tools
 from ...module_utils._base.shapes import Record
 from ...module_utils._system import selinux
 
@@ -78,10 +66,7 @@ def _openssl_cnf(text: str) -> Record:
 
 
 PARSERS: dict[str, Callable[[str], Record]] = {
-    **{
-        each.__name__.rpartition(".")[2]: each.parse
-        for each in (cpacfstats, icainfo, icastats, lsdasd, lsqeth, lszcrypt, pkcsconf, proc_crypto, z90crypt)
-    },
+    **{name: parse for name, parse in tools.PARSERS.items() if name != "pkcsstats"},
     "sysinfo": _sysinfo,
     "uname": _uname,
     "addresses": _addresses,

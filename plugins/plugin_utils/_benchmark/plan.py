@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.x509 import issue, keys
+from ...module_utils._base.x509 import issue
 from ...module_utils._jobs.benchmark import setups
 from ...module_utils._proof import clean_client
 from .._ciphers import catalogue
 from .._errors import InputError, at, suggestion
-from .._inventory import schema
+from .._inventory import roles, schema
 
 Row = tuple[str, Record]  # its label, and how it differs from the base workload
 
@@ -28,19 +28,12 @@ SERIES = {
     "jsse": "JSSE echo",
     "live": "Live endpoint",
 }
+VARIABLES = {name.removeprefix(PREFIX): each for name, each in roles.options("benchmark").items()}
+del VARIABLES["zlinux_report_dir"], VARIABLES["fail_on_error"]  # they are no part of a plan
 OPTIONS: schema.Spec = {
-    "profile": {"type": "str", "choices": ["quick", "papers"]},
-    "workloads": {"type": "list", "elements": "str", "choices": list(SERIES)},
-    "setups": {"type": "list", "elements": "str", "choices": list(setups.NAMES)},
-    "connections": {"type": "list", "elements": "int"},
-    "payloads": {"type": "list", "elements": "raw"},
-    "packets": {"type": "list", "elements": "raw"},
-    "suites": {"type": "list", "elements": "raw"},
-    "keys": {"type": "list", "elements": "str", "choices": keys.SPECS},
-    "protocol": {"type": "str", "choices": ["TLSv1.3", "TLSv1.2"]},
-    **{name: {"type": "int"} for name in ("threads", "seconds", "warm_up", "repeats", "time_limit", "port")},
-    **{name: {"type": "str"} for name in ("java_home", "endpoint", "driver", "address")},
-    **{name: setups.CHOICE_OPTIONS[name] for name in ("token_type", "interface")},
+    **VARIABLES,
+    "workloads": {**VARIABLES["workloads"], "choices": list(SERIES)},
+    "suites": {"type": "list", "elements": "raw"},  # YAML reads a suite's code as a number
 }
 RANGES = {
     "connections": (1, 64),
@@ -51,17 +44,7 @@ RANGES = {
     "time_limit": (1, 86400),
     "port": (1024, 65000),
 }
-DEFAULTS: Record = {
-    "profile": "quick",
-    "setups": list(setups.NAMES),
-    "keys": ["rsa-2048", "rsa-4096", "ec-p256"],
-    "protocol": "TLSv1.3",
-    "threads": 20,
-    "port": 24430,
-    "token_type": "auto",
-    "interface": "auto",
-    **dict.fromkeys(("workloads", "java_home", "endpoint", "driver", "address")),
-}
+DEFAULTS: Record = {name: each.get("default") for name, each in VARIABLES.items()}
 PROFILES: dict[str, Record] = {
     "quick": {
         "connections": [1, 8, 32],

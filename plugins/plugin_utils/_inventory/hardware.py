@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The variables of the roles zcrypt and ibmca, as their modules take them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

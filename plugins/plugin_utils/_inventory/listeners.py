@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What can be checked of one site or endpoint by itself."""
 
-from __future__ import annotations
-
 import ipaddress
 import itertools
 import re

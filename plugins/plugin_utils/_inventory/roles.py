@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the roles say of themselves in their folder `meta`. It is read once, before Ansible forks for its tasks."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

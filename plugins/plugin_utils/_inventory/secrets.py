@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Keeping the inventory's secrets out of results."""
 
-from __future__ import annotations
-
 import contextlib
 
 from ansible.errors import AnsibleError

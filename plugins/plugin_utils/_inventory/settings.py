@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The variables that steer a playbook and belong to no role."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any

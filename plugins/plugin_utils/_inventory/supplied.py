@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The files on the controller that a declaration names."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from ...module_utils._base.shapes import Record

@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the collection's action plugins share."""
 
-from __future__ import annotations
-
 import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
+from ansible.module_utils.common.yaml import yaml_load
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -53,6 +52,11 @@ class Action(ActionBase):  # type: ignore[misc]
 
     def setting(self, name: str) -> Any:
         return settings.value(name, self.inventory.variable)
+
+    def documented_options(self, documentation: str, **rules: Any) -> Result:
+        """For a module that runs on the controller alone, and so has no argument spec but its documentation."""
+        spec = {**yaml_load(documentation)["options"], "dest": {"type": "path"}}
+        return dict(variables.plain(self.validate_argument_spec(spec, **rules)[1]))
 
     def act(self, arguments: Result) -> Result:
         return self.execute(arguments)

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What became of a host in this run, added to its result."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ...module_utils._base.shapes import Record

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Finding the roles that have nothing to do, by making the calls of their own tasks many at a time."""
 
-from __future__ import annotations
-
 import importlib
 import inspect
 from collections.abc import Callable
@@ -55,24 +53,25 @@ def steps_in(role: str, task_vars: Record, templar: Any, loader: Any) -> Steps:
     """The calls of the role's tasks, as its file has them now."""
     variables = {**_load(loader, role, "defaults", {}), **task_vars, **_load(loader, role, "vars", {})}
     templar = templar.copy_with_new_env(available_variables=variables)
+    tasks, omit = _load(loader, role, "tasks", []), variables.get("omit")
+    if _load(loader, role, "meta", {}).get("dependencies"):
+        raise MustRun
     calls: list[Call] = []
-    for task in _load(loader, role, "tasks", []):
-        loop_variable, results = task.get("loop_control", {}).get("loop_var", "item"), []
-        for item in templar.template(task["loop"]) if "loop" in task else [None]:
-            module, *others = set(task) - KEYWORDS
-            if others or not module.startswith(PREFIX):
-                raise MustRun
-            variables[loop_variable] = item
+    for task in tasks:
+        items = templar.template(task["loop"]) if "loop" in task else [None]
+        module, *others = set(task) - KEYWORDS
+        # A later task could read what this one registers.
+        if items and (others or not module.startswith(PREFIX) or ("register" in task and task is not tasks[-1])):
+            raise MustRun
+        variables.update({task["register"]: {"results": []}} if "register" in task and not items else {})
+        for item in items:
+            variables[task.get("loop_control", {}).get("loop_var", "item")] = item
             given = plain(templar.template(task[module] or {}))
-            options = {key: value for key, value in given.items() if value != variables.get("omit")}
-            if module == PREFIX + "tls_service":
-                yield calls
-                yield from steps_of(inventory_of(variables, templar, loader), options)
-            calls = [] if module == PREFIX + "tls_service" else [*calls, Call(module.removeprefix(PREFIX), options)]
-            results.append(item)
-        # Another task that reads any other result finds it undefined, and so the role runs.
-        variables.pop(task.get("register"), None)
-        variables.update({task["register"]: {"results": []}} if "register" in task and not results else {})
+            calls.append(Call(module.removeprefix(PREFIX), {key: given[key] for key in given if given[key] != omit}))
+            if calls[-1].module == "tls_service":
+                yield calls[:-1]
+                yield from steps_of(inventory_of(variables, templar, loader), calls[-1].options)
+                calls = []
     yield calls
 
 

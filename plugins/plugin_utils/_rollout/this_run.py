@@ -4,8 +4,6 @@
 Each task runs in a fork, so they live in Ansible's temporary folder, which belongs to one run and ends with it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import multiprocessing

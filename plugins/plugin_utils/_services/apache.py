@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What httpd needs beyond any server that uses OpenSSL: its modules, its listeners and its MPM."""
 
-from __future__ import annotations
-
 from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from .openssl_sites import OpensslSites

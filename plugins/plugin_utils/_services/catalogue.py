@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The class of each described service: that in the file of its role's name, or else the one for OpenSSL's servers."""
 
-from __future__ import annotations
-
 import importlib
 from pathlib import Path
 

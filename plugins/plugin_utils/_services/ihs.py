@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From the declared sites and the state of IBM HTTP Server to its key database, its files and its change."""
 
-from __future__ import annotations
-
 import hashlib
 
 from ...module_utils._base.shapes import Record

@@ -1,18 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Any Java program: a systemd service, or one that is started by hand."""
 
-from __future__ import annotations
-
 from ...module_utils._base.shapes import Record
 from ...module_utils._services.java import runtime
 from .._errors import InputError
-from .jvm import KEYS, LAUNCHED, Jvm
+from .jvm import Jvm
 from .service import Call, Steps
 
 
 class JavaSecurity(Jvm):
-    keys = KEYS | LAUNCHED | {"port": {"type": "int"}}
-
     def complete(self, entry: Record) -> None:
         super().complete(entry)
         if entry["port"] and not entry["unit"]:

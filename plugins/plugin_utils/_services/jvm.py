@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the services that run on a JVM share: their keys, their checks, and most of their modules' options."""
 
-from __future__ import annotations
-
 import base64
 import posixpath
 from typing import Any
@@ -10,14 +8,12 @@ from typing import Any
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue
 from ...module_utils._keys.certificates import installed
-from ...module_utils._services.java import runtime
 from ...module_utils._system import disk
 from ...module_utils._system.systemd import full_name
 from .._errors import InputError, at
-from .._inventory import schema
+from .._inventory import roles, schema
 from .service import Service
 
-TEXT: Record = {"type": "str"}
 # Those that go to the modules as they are.
 SETTINGS = (
     "java_home",
@@ -28,26 +24,14 @@ SETTINGS = (
     "override_system_policy",
     "unlimited_policy",
 )
-KEYS: schema.Spec = {
-    **{key: runtime.OPTIONS[key] for key in SETTINGS},
-    **dict.fromkeys(("unit", "user", "certificate", "accelerate", "server_name", "transfer"), TEXT),
-    **{key: schema.ENDPOINT[key] for key in ("host", "expect")},
-    "software": {"type": "bool", "default": False},
-    "policy_jars": {"type": "list", "elements": "str", "default": []},
-    "port": {"type": "int", "default": 9443},
-}
-LAUNCHED: schema.Spec = {
-    "jvm_options": {"type": "list", "elements": "str", "default": []},
-    "trust_store": {"type": "dict"},
-}
-TRUST_STORE: schema.Spec = {
-    **{key: runtime.TRUST_OPTIONS[key] for key in ("path", "type", "certificates")},
-    "password": {"type": "raw"},
-    "peers": {"type": "dict", "default": {}},
-}
+TRUST_STORE = roles.options("java_security", "trust_store")
 
 
 class Jvm(Service):
+    @property
+    def keys(self) -> schema.Spec:
+        return roles.options("java_security", "jvm") | roles.options(self.role, "server")
+
     def complete(self, entry: Record) -> None:
         self.inventory.check_endpoint(entry)
         entry["host"] = issue.plain_name(entry["host"])

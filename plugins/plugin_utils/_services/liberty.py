@@ -1,28 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From the declared Liberty servers and what is installed to their drop-ins and JVM options."""
 
-from __future__ import annotations
-
 from ...module_utils._base.shapes import Record
 from ...module_utils._keys.pkcs11 import pin_files
 from ...module_utils._services.java import runtime, stores
 from ...module_utils._services.liberty.installation import SERVER_OPTIONS
 from .._errors import InputError
-from .jvm import KEYS, LAUNCHED, TEXT, Jvm
+from .jvm import Jvm
 from .service import Call, Steps
-
-OWN_KEYS = {
-    **{key: {**TEXT, "required": True} for key in ("home", "certificate")},
-    **{key: {"type": "int"} for key in ("initial_heap_mb", "maximum_heap_mb")},
-    "server": TEXT,
-    "http_endpoint": {"type": "str", "default": "defaultHttpEndpoint"},
-    "client_auth": {"type": "str", "choices": ["none", "optional", "required"], "default": "none"},
-}
 
 
 class Liberty(Jvm):
-    keys = KEYS | LAUNCHED | OWN_KEYS
-
     def complete(self, entry: Record) -> None:
         super().complete(entry)
         if entry["key_label"] and entry["key_label"] != entry["key_label"].lower():

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Sites of a server that uses OpenSSL, with their keys in a token, in files, or in files through ibmca."""
 
-from __future__ import annotations
-
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import keys
 from ...module_utils._system.systemd import drop_in_path

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A service whose entries are sites: a port, a name and a certificate, with files or a server behind it."""
 
-from __future__ import annotations
-
 from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from .._inventory import listeners

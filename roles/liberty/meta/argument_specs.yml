@@ -7,7 +7,7 @@ argument_specs:
         V(restart_application_servers) in O(zlinux_allow).
     options:
       zlinux_liberty_servers:
-        description: The servers by name. C(docs/java.md) lists their keys.
+        description: The servers by name. The entry point C(server) lists their keys.
         type: dict
         default: {}
       zlinux_liberty_template:
@@ -26,3 +26,41 @@ argument_specs:
         description: The disruptions that are permitted. By default V(restart_services).
         type: list
         elements: str
+  server:
+    short_description: The keys of each server in zlinux_liberty_servers, beside java_security's for every JVM
+    description: These are no variables, and the role has no tasks of this name.
+    options:
+      home:
+        description: Liberty's folder.
+        type: str
+        required: true
+      server:
+        description: The server. By default the entry's name.
+        type: str
+      certificate:
+        description: A name in C(zlinux_certificates).
+        type: str
+        required: true
+      http_endpoint:
+        description: The endpoint that gets the key.
+        type: str
+        default: defaultHttpEndpoint
+      client_auth:
+        description: Whether clients have to show a certificate of the trust store.
+        type: str
+        choices: [none, optional, required]
+        default: none
+      initial_heap_mb:
+        description: The initial heap.
+        type: int
+      maximum_heap_mb:
+        description: The largest heap.
+        type: int
+      jvm_options:
+        description: Further options for the JVM.
+        type: list
+        elements: str
+        default: []
+      trust_store:
+        description: A trust store to keep. The entry point C(trust_store) of the role C(java_security) lists its keys.
+        type: dict

@@ -8,6 +8,7 @@ from typing import Callable, Dict, Iterable, Iterator, List
 
 from ..._base.errors import HostError, NotSetUp
 from ..._base.facts import Bus, Card
+from ..._base.parsers.tools import PARSERS
 from ..._base.shapes import Record
 from ..._engine import packages
 from ..._hardware import ap, cpacf, openssl
@@ -42,7 +43,7 @@ class Survey:
         text = output.text if output.text.strip() else output.stderr
         if not source.needed and (output.status != 0 or not output.text.strip()):
             raise NotSetUp(f"It gave nothing to read: {commands.last_lines(output.stderr, 1) or 'no output'}")
-        self._parsed[name] = source.parse(text)
+        self._parsed[name] = PARSERS[name.partition("-")[0]](text)
         return []
 
     def parsed(self, name: str, part: str) -> List[Record]:

@@ -3,29 +3,15 @@
 
 import os
 import re
-from typing import Any, Callable, Dict, List, NamedTuple
+from typing import Dict, List, NamedTuple
 
 from ..._base.errors import NotSetUp
-from ..._base.parsers import (
-    cpacfstats,
-    icainfo,
-    icastats,
-    lsdasd,
-    lsqeth,
-    lszcrypt,
-    pkcsconf,
-    pkcsstats,
-    proc_crypto,
-    sysinfo,
-    z90crypt,
-)
 from ..._hardware import openssl
 from ..._keys.pkcs11 import opencryptoki
 from ..._system import accounts, commands, disk
 
 
 class Source(NamedTuple):
-    parse: Callable[[str], Any]
     command: List[str]  # or a file's path
     needed: bool = True  # else older releases may refuse the option, and a refusal says nothing
 
@@ -36,26 +22,27 @@ class Output(NamedTuple):
     stderr: str
 
 
+# A name starts with that of the tool, and so of its parser.
 SOURCES: Dict[str, Source] = {
-    "sysinfo": Source(sysinfo.parse, ["/proc/sysinfo"]),
-    "proc_crypto": Source(proc_crypto.parse, ["/proc/crypto"]),
-    "z90crypt": Source(z90crypt.parse, ["/proc/driver/z90crypt"]),
-    "lszcrypt": Source(lszcrypt.parse, ["lszcrypt"]),
-    "lszcrypt-verbose": Source(lszcrypt.parse, ["lszcrypt", "-V"]),
-    "lszcrypt-bus": Source(lszcrypt.parse, ["lszcrypt", "-b"]),
-    "lszcrypt-domains": Source(lszcrypt.parse, ["lszcrypt", "-d"], needed=False),
-    "icainfo": Source(icainfo.parse, ["icainfo"]),
-    "icastats": Source(icastats.parse, ["icastats"]),
-    "icastats-all": Source(icastats.parse, ["icastats", "--all"]),
-    "icastats-json": Source(icastats.parse, ["icastats", "--json"], needed=False),
-    "cpacfstats": Source(cpacfstats.parse, ["cpacfstats"], needed=False),
-    "cpacfstats-json": Source(cpacfstats.parse, ["cpacfstats", "--json"], needed=False),
-    "pkcsconf": Source(pkcsconf.parse, ["pkcsconf", "-t"]),
-    "pkcsstats": Source(pkcsstats.parse, ["pkcsstats", "--all"], needed=False),
-    "pkcsstats-json": Source(pkcsstats.parse, ["pkcsstats", "--all", "--json"], needed=False),
-    "lsqeth": Source(lsqeth.parse, ["lsqeth"], needed=False),
-    "lsdasd": Source(lsdasd.parse, ["lsdasd"], needed=False),
-    "lsdasd-long": Source(lsdasd.parse, ["lsdasd", "-l"], needed=False),
+    "sysinfo": Source(["/proc/sysinfo"]),
+    "proc_crypto": Source(["/proc/crypto"]),
+    "z90crypt": Source(["/proc/driver/z90crypt"]),
+    "lszcrypt": Source(["lszcrypt"]),
+    "lszcrypt-verbose": Source(["lszcrypt", "-V"]),
+    "lszcrypt-bus": Source(["lszcrypt", "-b"]),
+    "lszcrypt-domains": Source(["lszcrypt", "-d"], needed=False),
+    "icainfo": Source(["icainfo"]),
+    "icastats": Source(["icastats"]),
+    "icastats-all": Source(["icastats", "--all"]),
+    "icastats-json": Source(["icastats", "--json"], needed=False),
+    "cpacfstats": Source(["cpacfstats"], needed=False),
+    "cpacfstats-json": Source(["cpacfstats", "--json"], needed=False),
+    "pkcsconf": Source(["pkcsconf", "-t"]),
+    "pkcsstats": Source(["pkcsstats", "--all"], needed=False),
+    "pkcsstats-json": Source(["pkcsstats", "--all", "--json"], needed=False),
+    "lsqeth": Source(["lsqeth"], needed=False),
+    "lsdasd": Source(["lsdasd"], needed=False),
+    "lsdasd-long": Source(["lsdasd", "-l"], needed=False),
 }
 
 # The one group of each is what names a machine, a person, a token or a network.

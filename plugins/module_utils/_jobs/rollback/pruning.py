@@ -62,8 +62,7 @@ def _fold(runs: List[Run], every: List[Run]) -> None:
                 disk.write_state(copy, disk.read_state(journal.copy_of(entry["run"], entry["before"]["sha256"])))
     names = [run["run"] for run in runs if run["run"] != FOLDED]
     records.save(
-        journal.location_of(FOLDED),
-        {"run": FOLDED, "started": runs[0]["started"], "folded": names, "entries": entries},
+        journal.location_of(FOLDED), {"run": FOLDED, "started": runs[0]["started"], "folded": names, "entries": entries}
     )
     for copy in set(glob.glob(journal.copy_path(FOLDED, "*"))) - needed:
         disk.remove(copy)

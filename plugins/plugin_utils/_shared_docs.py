@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Nested options that several documentation fragments have. Ansible itself shares only top-level ones."""
+
+import re
+import textwrap
+
+PARTS = {
+    "token_reference": """\
+name:
+  description: Names the token. A new token without a label gets it as its label.
+  type: str
+  required: true
+type:
+  description: The kind of token. Without it, a token that exists is found by its label.
+  type: str
+  choices: [ica, cca, ep11, soft, softhsm]
+label:
+  description: The token's label. Without it, an openCryptoki token keeps the label that it has.
+  type: str
+slot:
+  description: Chooses among several openCryptoki slots of one type.
+  type: int
+""",
+    "token_login": """\
+{token_reference}
+user_pin:
+  description: The user PIN, as text. The ICA and soft tokens take 4 to 8 bytes.
+  type: raw
+  required: true
+""",
+    "certificate_reference": """\
+name:
+  description: The certificate's name.
+  type: str
+  required: true
+label:
+  description: The key's label in the token. By default the name.
+  type: str
+token:
+  description: The token that holds the key. Without one the key is in a file.
+  type: dict
+  suboptions:
+    {token_reference}
+""",
+}
+
+
+def filled(text: str) -> str:
+    """Each line that holds only a part's name in braces becomes that part."""
+    return re.sub(r"(?m)^( *)\{(\w+)\}\n", lambda line: textwrap.indent(filled(PARTS[line[2]]), line[1]), text)
