@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Takes the roles that have nothing to do out of the host's plan."""
 
+from itertools import takewhile
+
 from ansible.utils.display import Display
 
+from ..module_utils._jobs.survey import digest
+from ..plugin_utils._inventory.secrets import numbered, secrets_of
+from ..plugin_utils._inventory.variables import without_nulls
 from ..plugin_utils._rollout import schedule, survey, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
@@ -13,12 +18,19 @@ class ActionModule(ChangeAction):
         planned = arguments.get("roles") or (plans[-1]["roles"] if plans else self.inventory.roles())
         steps = {role: survey.steps_in(role, self.task_vars, self._templar, self._loader) for role in planned}
         self._result: Result = {"changed": False}
+        self._answers: Result = {}
+        self._secrets = secrets_of(self.inventory)
         idle = survey.idle_roles(steps, self._ask)
         return {**self._result, "converged": idle, **schedule.phases(planned[len(idle) :])}
 
-    def _ask(self, calls: list[Result]) -> list[Result]:
-        result = self.execute_leased({"calls": calls}, "zlinux.crypto.survey_steps")
-        self._result |= {key: result[key] for key in ("ansible_facts",) if key in result}  # the interpreter
-        for notice in (each for answer in result.get("answers", []) for each in answer["notices"]):
+    def _ask(self, asked: list[Result]) -> list[Result]:
+        calls = [{**call, "options": numbered(without_nulls(call["options"]), self._secrets)} for call in asked]
+        if any(digest(call) not in self._answers for call in calls):
+            options = {"calls": calls, "hidden": self._secrets, "first": not self._answers}
+            result = self.execute_leased(options, "zlinux.crypto.survey_steps")
+            self._result |= {key: result[key] for key in ("ansible_facts",) if key in result}  # the interpreter
+            self._answers |= result.get("answers", {})
+        answers = list(takewhile(bool, (self._answers.get(digest(call), {}) for call in calls)))
+        for notice in (each for answer in answers for each in answer["notices"]):
             Display().warning(f"{self.host}: {notice}")
-        return list(result.get("answers", []))
+        return answers

@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Attributes and options that several modules share."""
 
+from ..plugin_utils._shared_docs import filled
+
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 options: {}
-version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 requirements: [Python 3.6 or later and systemd on the host]
 """
 
     CHANGE = r"""
-version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 requirements: [Python 3.6 or later and systemd on the host]
 options:
@@ -73,7 +73,6 @@ options:
 """
 
     QUERY = r"""
-version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 requirements: [Python 3.6 or later and systemd on the host]
 options: {}
@@ -87,7 +86,6 @@ attributes:
 """
 
     CONTROLLER = r"""
-version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 options:
   dest:
@@ -105,36 +103,13 @@ attributes:
     support: none
 """
 
-    IBMCA_CHOICE = r"""
-options:
-  interface:
-    description: V(auto) is the one that the system already loads, else the provider where it is installed.
-    type: str
-    choices: [auto, provider, engine]
-    default: auto
-  algorithms:
-    description:
-      - What ibmca is given. By default V(RSA) and V(DH) with an accelerator or CCA card, and V(EC) with a CCA card
-        before z15.
-    type: list
-    elements: str
-    choices: [RSA, DH, EC]
-"""
+    IBMCA_CHOICE = filled("options:\n  {ibmca_choice}\n")
 
-    IBMCA_WISHES = r"""
+    IBMCA_WISHES = filled("""
 options:
   ibmca:
     description: Asks for the ibmca configuration that these wishes come to.
     type: dict
     suboptions:
-      interface:
-        description: As for M(zlinux.crypto.ibmca).
-        type: str
-        choices: [auto, provider, engine]
-        default: auto
-      algorithms:
-        description: As for M(zlinux.crypto.ibmca).
-        type: list
-        elements: str
-        choices: [RSA, DH, EC]
-"""
+      {ibmca_choice}
+""")

@@ -6,8 +6,7 @@
 DOCUMENTATION = r"""
 module: crypto_facts
 short_description: Gather facts about the host's crypto stack
-description:
-  - Gathers any subsets in one call. A part that is missing or broken is reported as such, and fails nothing.
+description: Gathers any subsets in one call. A part that is missing or broken is reported as such, and fails nothing.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 options:

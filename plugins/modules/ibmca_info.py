@@ -6,8 +6,7 @@
 DOCUMENTATION = r"""
 module: ibmca_info
 short_description: Read the state of ibmca
-description:
-  - Reports what is installed, what would help on this machine, and whether the system's OpenSSL loads ibmca.
+description: Reports what is installed, what would help on this machine, and whether the system's OpenSSL loads ibmca.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.common.ibmca_choice

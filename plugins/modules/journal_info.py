@@ -6,8 +6,7 @@
 DOCUMENTATION = r"""
 module: journal_info
 short_description: List the runs in the host's journal, and its token backups
-description:
-  - Gives the ids that M(zlinux.crypto.rollback) and M(zlinux.crypto.pkcs11_token_restore) take.
+description: Gives the ids that M(zlinux.crypto.rollback) and M(zlinux.crypto.pkcs11_token_restore) take.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """

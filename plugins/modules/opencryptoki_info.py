@@ -6,8 +6,7 @@
 DOCUMENTATION = r"""
 module: opencryptoki_info
 short_description: Read the state of openCryptoki
-description:
-  - Reports the daemon, the group and the slots, and explains each configured slot that shows no token.
+description: Reports the daemon, the group and the slots, and explains each configured slot that shows no token.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """

@@ -6,8 +6,7 @@
 DOCUMENTATION = r"""
 module: pkcs11_certificate_info
 short_description: Read managed keys and certificates without logging in
-description:
-  - Reports where each key is, how it is protected, and which certificate or request belongs to it.
+description: Reports where each key is, how it is protected, and which certificate or request belongs to it.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.keys.certificate_references

@@ -6,8 +6,7 @@
 DOCUMENTATION = r"""
 module: pkcs11_token_info
 short_description: Read the state of PKCS#11 tokens without logging in
-description:
-  - Lists the tokens of openCryptoki and SoftHSM2, and resolves declared tokens to a library, slot and URI.
+description: Lists the tokens of openCryptoki and SoftHSM2, and resolves declared tokens to a library, slot and URI.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.keys.token_references

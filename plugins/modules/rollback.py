@@ -50,11 +50,7 @@ not_undone:
   returned: success
   type: list
   elements: str
-restarted:
-  description: The services that were stopped for it, and are now as they were before.
-  returned: success
-  type: list
-  elements: str
+restarted: {description: The services that it stopped and started again., returned: success, type: list, elements: str}
 obstacles:
   description: Those of RV(not_undone) that someone has to see to.
   returned: success

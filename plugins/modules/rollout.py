@@ -6,8 +6,7 @@
 DOCUMENTATION = r"""
 module: rollout
 short_description: Keep track of a playbook's way through a fleet
-description:
-  - Internal. Serves the collection's playbooks. Its options and results may change with them.
+description: Internal. Serves the collection's playbooks. Its options and results may change with them.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:

@@ -7,16 +7,17 @@ DOCUMENTATION = r"""
 module: survey_steps
 short_description: Make the calls of several modules, up to the first that would change the host
 version_added: 1.1.0
-description:
-  - Internal. The host's part of M(zlinux.crypto.survey). It never repeats its options, which can hold secrets.
+description: Internal. The host's part of M(zlinux.crypto.survey). It never repeats its options.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
 options:
   calls:
-    description: For each, the C(step) that has a module's code, and its C(options).
+    description: For each, its C(role), the C(step) that has a module's code, and its C(options).
     type: list
     elements: dict
     required: true
+  hidden: {description: "The secrets, for which the options hold numbers.", type: list, elements: raw, default: []}
+  first: {description: Whether to make the later calls of the last survey too., type: bool, default: false}
 """
 
 EXAMPLES = r"""

@@ -5,6 +5,20 @@ import re
 import textwrap
 
 PARTS = {
+    "ibmca_choice": """\
+interface:
+  description: V(auto) is the one that the system already loads, else the provider where it is installed.
+  type: str
+  choices: [auto, provider, engine]
+  default: auto
+algorithms:
+  description:
+    - What ibmca is given. By default V(RSA) and V(DH) with an accelerator or CCA card, and V(EC) with a CCA card
+      before z15.
+  type: list
+  elements: str
+  choices: [RSA, DH, EC]
+""",
     "token_reference": """\
 name:
   description: Names the token. A new token without a label gets it as its label.

@@ -59,6 +59,10 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     assert 4 <= remote_calls.total() <= 5
     assert max(remote_calls.values()) <= 3
     assert 20 <= results <= 32
+    assert remote_calls["See which roles have nothing to do"] == 2
+    third = host.site(tmp_path, declared, "-vvv", "--skip-tags=verify,cipher_suites").output
+    assert (third.count("SSH: EXEC ssh"), "included:" in third) == (1, False)
+    assert host.run("grep -rFf - /run/zlinux-crypto", stdin=USER_PIN.encode()).returncode == 1
 
 
 def test_survey_never_passes_over_an_httpd_that_differs(host, tmp_path):
@@ -67,7 +71,8 @@ def test_survey_never_passes_over_an_httpd_that_differs(host, tmp_path):
     def drift(variables):
         return " ".join(host.site(tmp_path, variables, "--check").host()["drift"])
 
-    assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0
+    for _run in ("converges", "leaves its calls on the host"):
+        assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0
     assert config in drift({**declared, "zlinux_apache_session_timeout": 77})
     pin_file = "/etc/zlinux-crypto/apache/pin.cnf"
     for path, edit in ((config, "echo '#' >>"), (config, "chmod 600"), (pin_file, "echo >>")):

@@ -4,16 +4,28 @@
 Each runs its module's own code in the run's own mode, and ends where that code would make its first change.
 """
 
+import hashlib
 import importlib
-from typing import List, Optional
+import itertools
+import json
+import os
+from typing import Any, List, Optional
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._base.cache import one_look
 from .._base.shapes import Record
-from .._ledger.changes import Change
+from .._ledger import lease, records
+from .._ledger.changes import Change, pending_changes
+from .._system import disk
 
-OPTIONS = {"calls": {"type": "list", "elements": "dict", "required": True}}
+OPTIONS = {
+    "calls": {"type": "list", "elements": "dict", "required": True},
+    "hidden": {"type": "list", "elements": "raw", "default": []},
+    "first": {"type": "bool", "default": False},
+}
+# The calls that came in a later batch and had no work. They are made with the first, in case they are asked again.
+LATER_CALLS = os.path.join(lease.FOLDER, "survey.json")
 
 
 class HasWork(Exception):
@@ -21,36 +33,55 @@ class HasWork(Exception):
 
 
 class NoChange(Change):
-    def begin(self, action: str) -> bool:
+    def begin(self, *_details: Any, **_more: Any) -> Any:
         raise HasWork
 
-    def try_out(self) -> None:
-        raise HasWork
+    try_out = postpone = report_pending = begin
+
+    def settle(self, subject: str) -> None:
+        if any(note["subject"] == subject for note in pending_changes()):
+            raise HasWork
 
 
 def converge(change: Change, options: Record) -> Record:
-    answers: List[Record] = []
+    """Answers by the digest of their call."""
+    answers: Record = {}
+    calls, earlier = options["calls"], (records.load(LATER_CALLS) or {"calls": []})["calls"]
+
+    def is_idle(call: Record) -> bool:
+        answers[digest(call)] = answer = _answer(change, call, options["hidden"])
+        return answer is not None
+
     with one_look():
-        for call in options["calls"]:
-            answer = _answer(NoChange(change.run, change.check_mode, change.allowed), call)
-            if answer is None:
-                break
-            answers.append(answer)
+        idle = list(itertools.takewhile(is_idle, calls))
+        roles = {call["role"] for call in idle} - {call["role"] for call in calls[len(idle) :]}
+        if options["first"]:
+            later = [call for call in earlier if call["role"] not in roles or is_idle(call)]
+        else:
+            later = [*(call for call in earlier if call not in calls), *idle]
+    if later != earlier and not change.check_mode:
+        disk.write_state(LATER_CALLS, records.as_file({"calls": later}))
     return {"answers": answers}
 
 
-def _answer(change: Change, call: Record) -> Optional[Record]:
+def digest(call: Record) -> str:
+    return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
+
+
+def _answer(real: Change, call: Record, hidden: List[str]) -> Optional[Record]:
     """None where the role has to run. It then meets any failure again, and reports it."""
+    change = NoChange(real.run, real.check_mode, real.allowed)
     try:
         step = importlib.import_module(".." + call["step"], __package__)
-        checked = ArgumentSpecValidator(step.OPTIONS).validate(call["options"])
+        given = json.loads(json.dumps(call["options"]), object_hook=lambda it: hidden[it["$"]] if "$" in it else it)
+        checked = ArgumentSpecValidator(step.OPTIONS).validate(given)
         if checked.error_messages:
             return None
         options = checked.validated_parameters
         answer = step.query(options) if hasattr(step, "query") else step.converge(change, options)
     except Exception:
         return None
-    return None if change.pending else {**answer, "notices": change.warnings}
+    return {**answer, "notices": change.warnings}
 
 
 def _steps() -> None:

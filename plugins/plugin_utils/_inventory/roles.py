@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the roles say of themselves in their folder `meta`. It is read once, before Ansible forks for its tasks."""
+"""What the roles say of themselves in their files. It is read once, before Ansible forks for its tasks."""
 
 from pathlib import Path
 from typing import Any
@@ -9,12 +9,12 @@ from ansible.module_utils.common.yaml import yaml_load
 FOLDER = Path(__file__).parents[3] / "roles"
 
 
-def _read(name: str) -> dict[str, Any]:
-    return {path.parents[1].name: yaml_load(path.read_bytes()) for path in sorted(FOLDER.glob(f"*/meta/{name}"))}
+def read(name: str) -> dict[str, Any]:
+    return {path.parents[1].name: yaml_load(path.read_bytes()) or {} for path in sorted(FOLDER.glob(f"*/{name}"))}
 
 
-SPECS = _read("argument_specs.yml")
-DESCRIPTIONS = dict(sorted(_read("service.yml").items(), key=lambda item: item[1]["order"]))
+SPECS = read("meta/argument_specs.yml")
+DESCRIPTIONS = dict(sorted(read("meta/service.yml").items(), key=lambda item: item[1]["order"]))
 
 
 def options(role: str, entry_point: str = "main") -> dict[str, Any]:

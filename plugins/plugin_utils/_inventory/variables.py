@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ansible import template
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import is_encrypted
-from ansible.plugins.loader import lookup_loader
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ...module_utils._base.shapes import Record
@@ -16,6 +16,7 @@ from .._errors import InputError
 from . import roles
 from .resolver import Inventory
 
+TRUSTS_NOTHING = hasattr(template, "trust_as_template")
 VAULTED_TYPES = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
 
 
@@ -34,16 +35,24 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
 
     def render(role: str, path: str, more: Record) -> str:
         """The role's folder is searched too, so that a user's template can extend the role's."""
-        search = [str(roles.FOLDER / role), *variables.get("ansible_search_path", [])]
-        # What came from a host is never taken for a template.
-        given = {**variables, **wrap_var(more), "ansible_search_path": search}
-        lookup = lookup_loader.get("ansible.builtin.template", loader=loader, templar=templar)
+        location = Path(find_file(variables, path) or path)
+        folders = [location.parent, roles.FOLDER / role / "templates", *variables.get("ansible_search_path", [])]
+        # Before ansible-core 2.19, what came from a host has to be marked, or it could be taken for a template.
+        given = {**variables, **(more if TRUSTS_NOTHING else wrap_var(more))}
         try:
-            return str(lookup.run([find_file(variables, path) or path], variables=given)[0] or "")
+            own = templar.copy_with_new_env(available_variables=given, searchpath=list(map(str, folders)))
+            return str(own.template(trusted(location.read_text(encoding="utf-8")), escape_backslashes=False) or "")
         except AnsibleError as error:
             raise InputError(f"The template {path} cannot be rendered: {error}") from None
 
     return Inventory(variable, read_file, render)
+
+
+def trusted(value: Any) -> Any:
+    """From ansible-core 2.19 on, only text that is marked so is a template."""
+    if isinstance(value, (dict, list)):
+        return {key: trusted(value[key]) for key in value} if isinstance(value, dict) else list(map(trusted, value))
+    return template.trust_as_template(value) if TRUSTS_NOTHING and isinstance(value, str) else value
 
 
 def find_file(variables: Mapping[str, Any], path: str) -> str | None:

@@ -58,10 +58,8 @@ def plan(variables: Variables, inventory: Inventory, hooks: Mapping[str, list[st
 
 def phases(roles: list[str]) -> dict[str, list[str]]:
     services = [role for role in roles if role in SERVICE_ROLES]
-    return {
-        "stack": role_sequence([role for role in roles if role not in services]),
-        "services": role_sequence(services),
-    }
+    stack = [role for role in roles if role not in services]
+    return {"stack": role_sequence(stack), "services": role_sequence(services)}
 
 
 def role_sequence(roles: list[str]) -> list[str]:

@@ -2,7 +2,6 @@
 """Finding the roles that have nothing to do, by making the calls of their own tasks many at a time."""
 
 import importlib
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -11,11 +10,14 @@ from ansible.errors import AnsibleError
 from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from .._inventory import roles
-from .._inventory.variables import inventory_of, plain, without_nulls
+from .._inventory.variables import inventory_of, plain, trusted
 from .._services.service import Call, Steps, steps_of
 
 PREFIX = "zlinux.crypto."
 KEYWORDS = {"name", "register", "loop", "loop_control"}
+DEFAULTS, VARS, TASKS, META = (
+    trusted(roles.read(f"{part}/main.yml")) for part in ("defaults", "vars", "tasks", "meta")
+)
 
 
 class MustRun(Exception):
@@ -34,7 +36,7 @@ def idle_roles(steps: dict[str, Steps], ask: Callable[[list[Record]], list[Recor
         for role in [each for each in idle if each in answers]:
             try:
                 calls = _next_calls(steps[role], answers.pop(role))
-                requests += [{"step": _step_of(module), "options": without_nulls(options)} for module, options in calls]
+                requests += [{"role": role, "step": _step_of(call.module), "options": call.options} for call in calls]
             except (MustRun, InputError, AnsibleError):  # the role meets the same failure, and reports it
                 idle = idle[: idle.index(role)]
                 break
@@ -51,10 +53,10 @@ def idle_roles(steps: dict[str, Steps], ask: Callable[[list[Record]], list[Recor
 
 def steps_in(role: str, task_vars: Record, templar: Any, loader: Any) -> Steps:
     """The calls of the role's tasks, as its file has them now."""
-    variables = {**_load(loader, role, "defaults", {}), **task_vars, **_load(loader, role, "vars", {})}
+    variables = {**DEFAULTS.get(role, {}), **task_vars, **VARS.get(role, {})}
     templar = templar.copy_with_new_env(available_variables=variables)
-    tasks, omit = _load(loader, role, "tasks", []), variables.get("omit")
-    if _load(loader, role, "meta", {}).get("dependencies"):
+    tasks, omit = TASKS.get(role), variables.get("omit")
+    if not tasks or META.get(role, {}).get("dependencies"):
         raise MustRun
     calls: list[Call] = []
     for task in tasks:
@@ -73,15 +75,6 @@ def steps_in(role: str, task_vars: Record, templar: Any, loader: Any) -> Steps:
                 yield from steps_of(inventory_of(variables, templar, loader), calls[-1].options)
                 calls = []
     yield calls
-
-
-def _load(loader: Any, role: str, folder: str, absent: Any) -> Any:
-    path = roles.FOLDER / role / folder / "main.yml"
-    if not path.exists() and list(path.parent.glob("main*")):
-        raise MustRun
-    # From ansible-core 2.19 on, only what is marked so is a template.
-    trust = dict.fromkeys({"trusted_as_template"} & set(inspect.signature(loader.load_from_file).parameters), True)
-    return (path.exists() and loader.load_from_file(str(path), **trust)) or absent
 
 
 def _next_calls(steps: Steps, answers: Any) -> list[Call]:
