@@ -70,7 +70,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Add a second soft token and let WebSphere use the tokens
+- name: Add a second soft token and let an application server use the tokens
   zlinux.crypto.opencryptoki:
     members: [wasadmin]
     slots:

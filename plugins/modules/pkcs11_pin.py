@@ -35,7 +35,7 @@ actions: {description: "What was changed, or in check mode would be.", returned:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._jobs.pin_stores import PIN_STORES
+from ..module_utils._jobs.products import PIN_STORES
 from ..module_utils._keys.pkcs11 import discovery
 from ..module_utils._stack import rotation
 

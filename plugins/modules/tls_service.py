@@ -29,7 +29,7 @@ options:
 EXAMPLES = r"""
 - name: Serve the declared sites
   zlinux.crypto.tls_service:
-    role: apache
+    role: "{{ role_name }}"
 """
 
 RETURN = ""

@@ -63,9 +63,8 @@ def test_users_task_and_template_stand_beside_the_role(host, tmp_path):
     assert not own(owner="other")["changed"]
 
     (tmp_path / "templates").mkdir()
-    extending = (
-        '{% extends "httpd.conf.j2" %}{% block site %}Header set X-Site "{{ site.name }} {{ motto }}"\n{% endblock %}'
-    )
+    lines = 'Header set X-Site "{{ site.name }} {{ motto }}"\n# {{ ansible_managed }}\n'
+    extending = '{% extends "httpd.conf.j2" %}{% block site %}' + lines + "{% endblock %}"
     (tmp_path / "templates/mine.j2").write_text(extending)
     mine = declared(zlinux_apache_template="mine.j2", motto="open")
     registered = {"that": ["zlinux_apache_result is changed", "'apache2.service' in zlinux_apache_result.actions[0]"]}
@@ -79,9 +78,9 @@ def test_users_task_and_template_stand_beside_the_role(host, tmp_path):
     assert re.findall(r"max-age=60|X-Site: shop open", headers(host)) == ["max-age=60", "X-Site: shop open"]
     under_site = host.site(tmp_path, mine, "--skip-tags=verify")
     assert (under_site.host()["outcome"], "included:" in under_site.output) == ("unchanged", False)
-    assert "X-Site: shop shut" in host.site(tmp_path, {**mine, "motto": "shut"}, "--check", "--diff").output.replace(
-        ' "', ": "
-    ).replace("set ", "")
+    assert (
+        '+Header set X-Site "shop shut"' in host.site(tmp_path, {**mine, "motto": "shut"}, "--check", "--diff").output
+    )
 
     host.converge("service_config", unit="apache2", owner="other", files=[{"path": "/tmp/lab/other", "content": ""}])
     assert host.site(tmp_path, declared(), "--skip-tags=verify").status == 0

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from lab import releases, stand_ins
+from lab import releases, stand_ins, toolboxes
 from lab.examples import (
     OTHER_PIN,
     SO_PIN,
@@ -82,6 +82,24 @@ def test_host_is_rotated_and_rolled_back_before_any_run_of_site(host, earlier, t
     assert (host.failed_handshakes(), failure_flags(host)) == (0, set())
     play("rollback", on_port(443, user_pin=OTHER_PIN, zlinux_rollback_to=first))
     assert managed_files(host) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
+def test_each_end_of_ansibles_range_renders_the_same_files_and_a_users_template(host, earlier, tmp_path, core):
+    play, controller = partial(run, host, tmp_path, "site"), toolboxes.environment(core)
+    play(on_port(443), "--skip-tags=verify", **earlier | controller)
+    running = started(host, "apache2")
+    play(on_port(443), "--skip-tags=verify", **controller)
+    assert started(host, "apache2") == running
+
+    (tmp_path / "mine.j2").write_text('{% extends "httpd.conf.j2" %}{% block site %}# {{ site.name }}\n{% endblock %}')
+    mine = on_port(443, zlinux_apache_template="mine.j2")
+    play(mine, "--tags=apache", "--skip-tags=verify", **controller)
+    assert "# shop" in host.sh("cat /etc/apache2/sites-enabled/zlinux-crypto.conf").splitlines()
+    assert "Change httpd" not in play(mine, "--skip-tags=verify", **controller).output
+    listed = play(mine, "--list-tags", **controller).output
+    assert ("nginx, " in listed, "lookup" in listed) == (True, False)
 
 
 @pytest.mark.slow

@@ -57,6 +57,17 @@ def _page(name: str, kind: str, doc: Record, entry: Record) -> Iterator[str]:
         yield from ("", f"## {heading}", "", "| Name | Type | Default | Meaning |", "|---|---|---|---|")
         for path, option in fields(doc["options"]):
             yield _row(f"`{path}`", _type(option), _default(option), _meaning(option))
+    for point, keys in entry.get("entry_points", {}).items():
+        if point != "main":
+            yield from (
+                "",
+                f"## {keys['short_description']}",
+                "",
+                "| Key | Type | Default | Meaning |",
+                "|---|---|---|---|",
+            )
+            for path, option in fields(keys["options"]):
+                yield _row(f"`{path}`", _type(option), _default(option), _meaning(option))
     if doc.get("attributes"):
         yield from ("", "## Attributes", "", "| Name | Support | Meaning |", "|---|---|---|")
         for path, attribute in sorted(doc["attributes"].items()):

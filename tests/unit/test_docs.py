@@ -65,7 +65,7 @@ def test_playbooks_plugins_variables_and_targets_exist(page):
     targets = re.findall(r"(?m)^([a-z-]+):", (CHECKOUT / "Makefile").read_text())
     commands = re.findall(r"(?m)(?:`|^ *)make (?:\w+=\S+ )*([a-z-]+)(?: S=([\w-]+))?(?=`| +#| +\w+=|$)", text)
     # A name that ends in _ is a prefix, as in the heading of a table.
-    variables = set(re.findall(r"\bzlinux_\w*[a-z0-9]\b", text))
+    variables = set(re.findall(r"\bzlinux_\w*[a-z0-9]\b", text.replace("zlinux_ROLE_", "zlinux_nginx_")))
     assert set(re.findall(r"\bzlinux\.crypto\.([a-z]\w+)", text)) - NAMES == set()
     assert {name for name in variables if name not in CODE and "stunnel" not in name} == set()
     assert {target for target, _scenario in commands} <= set(targets)

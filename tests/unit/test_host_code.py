@@ -63,6 +63,12 @@ def test_guard_reads_back_the_pin_that_was_written(form):
     assert pin_files.decode(form, pin_files.encode(form, pin)) == pin
 
 
+@pytest.mark.parametrize("form", pin_files.FORMATS)
+def test_pin_file_that_was_cut_short_can_be_read_and_so_repaired(form):
+    written = pin_files.encode(form, b"Usr-7kQ2")
+    assert all(b"Usr-7kQ2".startswith(pin_files.decode(form, written[:size])) for size in range(len(written)))
+
+
 def test_replacing_a_file_keeps_what_is_not_specified(tmp_path):
     path = tmp_path / "file"
     path.write_text("old")

@@ -5,8 +5,7 @@ import subprocess
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import server_env
-from ansible_collections.zlinux.crypto.plugins.module_utils._services.liberty import installation
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.liberty import installation, server_env
 
 OWN = "usr/servers/shop/server.env"
 EXPAND = "# Enable_Variable_Expansion\n"

@@ -12,6 +12,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import registry
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import roles, schema
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import survey
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import Call, for_host
 from lab import CHECKOUT
@@ -40,6 +41,18 @@ def test_nginx_is_named_in_no_more_shared_code_than_one_line():
     ]
     naming = {str(path.relative_to(PLUGINS)): len(re.findall(r"(?im)^.*nginx", path.read_text())) for path in others}
     assert {name: count for name, count in naming.items() if count} == {"module_utils/_jobs/survey.py": 1}
+
+
+@pytest.mark.parametrize("role", ["apache", "ihs", "liberty", "websphere"])
+def test_service_is_named_in_at_most_five_shared_files(role):
+    shared = [
+        path
+        for path in PLUGINS.rglob("*.*")
+        if not re.search(rf"_services/|{role}|gskit|\.pyc", str(path.relative_to(PLUGINS)))
+    ]
+    naming = [path.name for path in shared if role in path.read_text().lower()]
+    assert "survey.py" in naming
+    assert len(naming) <= 5, naming
 
 
 def test_top_of_module_utils_is_the_layers():
@@ -147,3 +160,5 @@ def test_sites_of_two_servers_cannot_share_a_port_and_a_missing_template_is_name
         inventory_for("nginx", both).roles()
     with pytest.raises(InputError, match="zlinux_apache_template: there is no such file"):
         inventory_for("apache", web_host(zlinux_apache_template="mine.j2")).roles()
+    with pytest.raises(InputError, match="zlinux_apache_template: the file is empty"):
+        Inventory(web_host(zlinux_apache_template="mine.j2").get, lambda _path: b"\r\n").roles()

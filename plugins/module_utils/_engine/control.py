@@ -20,7 +20,7 @@ SCRIPT_OPTIONS: Dict[str, Record] = {
     "user": {"type": "str", "default": "root"},
 }
 SCRIPT_SECONDS, SETTLE_SECONDS = 1200, 30
-# Liberty's, WebSphere's and IBM HTTP Server's ids of errors.
+# The ids that IBM's servers give their errors.
 ERROR_LINE = re.compile(r"\b[A-Z]{3,5}\d{4}E\b")
 
 
@@ -69,7 +69,7 @@ class ScriptedServer(Server):
         pid = self._pid()
         if pid:
             self._script("stop", running=False)
-            # httpd removes its pid file first, and has the token loaded until it has ended.
+            # A server may remove its pid file first, and has the token loaded until it has ended.
             deadline = time.monotonic() + SETTLE_SECONDS
             while processes.find(pid) and time.monotonic() < deadline:
                 time.sleep(0.1)

@@ -49,7 +49,7 @@ TOKEN_OPTIONS = {
 SERVICE_OPTIONS: Dict[str, Record] = {
     "unit": {"type": "str"},
     "scripts": {"type": "dict", "options": control.SCRIPT_OPTIONS},
-    "product": {"type": "str", "choices": ["java", "liberty", "websphere", "ihs"]},
+    "product": {"type": "str", "choices": list(registry.PRODUCTS)},
     "files": {
         "type": "list",
         "elements": "dict",
@@ -192,7 +192,7 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
 
 
 def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
-    """Roles that use one TLS library can follow each other on a unit, as apache can follow ibmca."""
+    """Roles that use one TLS library can follow each other on a unit, as any of them can follow ibmca."""
     return bool(previous["traits"]["role"] and own["traits"]["role"] and previous.get("product") != own.get("product"))
 
 

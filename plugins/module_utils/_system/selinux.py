@@ -19,7 +19,7 @@ def _mode() -> Optional[str]:
 
 
 def is_in_use() -> bool:
-    """Now, or from the next boot on, when httpd has to start as well."""
+    """Now, or from the next boot on, when our services have to start as well."""
     configured = dict(re.findall(r"(?m)^\s*(SELINUX\w*)=\W?(\w+)", disk.read_text(CONFIG) or ""))
     policy = os.path.join(os.path.dirname(CONFIG), configured.get("SELINUXTYPE", "targeted"), "policy")
     planned = configured.get("SELINUX", "").lower() in ("enforcing", "permissive") and os.path.isdir(policy)

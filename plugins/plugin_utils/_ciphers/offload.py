@@ -90,7 +90,7 @@ class Stack:
         return [exchange, anatomy.signature and with_key(anatomy.signature), cipher, self._on_cpacf(anatomy.hash)]
 
     def _in_token(self, anatomy: Anatomy) -> list[str | None]:
-        """As Table 7 of IBM's WebSphere paper found it.
+        """As Table 7 of IBM's 2013 paper on SSL set-up found it.
 
         Without the token's ECDH, or its RSA signature with the suite's SHA-2, the whole suite goes to another
         provider. Without its Diffie-Hellman only the handshake does.

@@ -8,19 +8,13 @@ from ...module_utils._base.probed import Probed
 from ...module_utils._base.shapes import Record
 from ...module_utils._hardware import ap
 from .._ciphers import catalogue, offload
+from .._inventory.roles import DESCRIPTIONS
 from .catalogue import Finding, finding
 from .endpoints import accepted_suites
 
 # libica refuses shorter keys in FIPS mode. Before 4.4.2 its limit was 2048.
 SMALLEST_FIPS_RSA = 3072
-IHS_ERRORS = {
-    **dict.fromkeys(("SSL0153E", "SSL0154E"), "ihs-token-not-found"),
-    "SSL0155E": "ihs-pin-refused",
-    "SSL0104E": "ihs-key-database",
-    **dict.fromkeys(("SSL0223E", "SSL0227E"), "ihs-certificate-missing"),
-    "SSL0222W": "ihs-no-shared-suite",
-    **dict.fromkeys(("SSL0600E", "SSL0603E"), "ihs-session-cache"),
-}
+LOGGED_ERRORS = {code: kind for each in DESCRIPTIONS.values() for code, kind in each.get("logged_errors", {}).items()}
 
 
 def managed(facts: Facts) -> list[ServiceState]:
@@ -79,8 +73,8 @@ def check(facts: Facts, endpoints: list[Probed]) -> Iterator[Finding]:
         yield from _suites(endpoint, facts)
     for service in managed(facts):
         for error in service["logged_errors"]:
-            if error["id"] in IHS_ERRORS:
-                yield finding(IHS_ERRORS[error["id"]], service["unit"], f"Its error log says {error['line']}")
+            if error["id"] in LOGGED_ERRORS:
+                yield finding(LOGGED_ERRORS[error["id"]], service["unit"], f"Its error log says {error['line']}")
         for group in service["missing_groups"]:
             seen = f"{service['user']} is not listed in the group {group}."
             yield finding("user-outside-group", service["unit"], seen)

@@ -17,6 +17,7 @@ from . import roles
 from .resolver import Inventory
 
 TRUSTS_NOTHING = hasattr(template, "trust_as_template")
+AS_TEXT = {"escape_backslashes": False, **({} if TRUSTS_NOTHING else {"convert_data": False})}
 VAULTED_TYPES = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
 
 
@@ -35,14 +36,14 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
 
     def render(role: str, path: str, more: Record) -> str:
         """The role's folder is searched too, so that a user's template can extend the role's."""
-        location = Path(find_file(variables, path) or path)
-        folders = [location.parent, roles.FOLDER / role / "templates", *variables.get("ansible_search_path", [])]
+        folders = [Path(find_file(variables, path) or path).parent, roles.FOLDER / role / "templates"]
         # Before ansible-core 2.19, what came from a host has to be marked, or it could be taken for a template.
-        given = {**variables, **(more if TRUSTS_NOTHING else wrap_var(more))}
+        given = {"ansible_managed": "Ansible managed", **variables, **(more if TRUSTS_NOTHING else wrap_var(more))}
+        own = templar.copy_with_new_env(available_variables=given, searchpath=list(map(str, folders)))
         try:
-            own = templar.copy_with_new_env(available_variables=given, searchpath=list(map(str, folders)))
-            return str(own.template(trusted(location.read_text(encoding="utf-8")), escape_backslashes=False) or "")
-        except AnsibleError as error:
+            text = (read_file(path) or b"").decode("utf-8-sig")
+            return str(own.template(trusted(text), **AS_TEXT) or "")
+        except (AnsibleError, UnicodeDecodeError) as error:
             raise InputError(f"The template {path} cannot be rendered: {error}") from None
 
     return Inventory(variable, read_file, render)

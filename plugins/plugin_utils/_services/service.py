@@ -76,7 +76,8 @@ class Service:
         self.check(entries)
         if entries and self.setting("template"):
             with at(f"zlinux_{self.role}_template"):
-                self.inventory.files.required(self.setting("template"))
+                if not self.inventory.files.required(self.setting("template")).strip():
+                    raise InputError("the file is empty.")
         return entries
 
     def complete(self, entry: Record) -> None:

@@ -88,7 +88,7 @@ class Servers:
         clients = ["-Verify", "1", "-CAfile", trusted, "-partial_chain", "-verify_return_error", "-verify_quiet"]
         return [
             *("openssl", "s_server", "-WWW", "-accept", host_and_port(self._address, port)),
-            # Sessions are kept in the server's cache, as the role apache has it.
+            # Sessions are kept in the server's cache, as the roles have it.
             *("-no_ticket", "-tls1_3" if workload["protocol"] == "TLSv1.3" else "-tls1_2", *suite_options(workload)),
             *("-cert", identity.certificate_file, *key, *(clients if trusted else [])),
         ]

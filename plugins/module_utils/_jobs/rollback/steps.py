@@ -9,9 +9,9 @@ from ..._hardware import ap
 from ..._ledger import journal
 from ..._ledger.changes import Change
 from ..._services.db2 import converge as db2
-from ..._services.websphere import converge as websphere
 from ..._stack.channel import dasd, qeth
 from ..._stack.zcrypt import converge as zcrypt
+from .. import products
 from .history import sentence
 
 KEPT = {
@@ -26,7 +26,7 @@ KEPT = {
 
 
 def undoers(change: Change) -> Undoers:
-    return {**db2.undoers(change), **websphere.UNDOERS, **qeth.UNDOERS, **dasd.UNDOERS, **zcrypt.UNDOERS}
+    return {**db2.undoers(change), **products.UNDOERS, **qeth.UNDOERS, **dasd.UNDOERS, **zcrypt.UNDOERS}
 
 
 def permitted(change: Change, entries: Sequence[Entry]) -> List[Entry]:

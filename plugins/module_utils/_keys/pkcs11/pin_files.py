@@ -26,5 +26,6 @@ def decode(form: str, content: bytes) -> bytes:
     if form == "plain":
         return content
     if form == "liberty":
-        return bytes(byte ^ 0x5F for byte in base64.b64decode(content.partition(b"{xor}")[2].partition(b'"')[0]))
+        whole = re.search(rb'\{xor\}((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?)"', content)
+        return bytes(byte ^ 0x5F for byte in base64.b64decode(whole.group(1) if whole else b""))
     return re.sub(rb"\\(.)", rb"\1", content.partition(b'"')[2].rpartition(b'"')[0])

@@ -11,7 +11,7 @@ from .jdks import Jdk
 
 # Signing alone. A SunPKCS11 that stands first and also offers ciphers, digests or key agreement fails every handshake.
 SIGNING = ["CKM_RSA_PKCS", "CKM_RSA_PKCS_PSS", *(f"CKM_SHA{bits}_RSA_PKCS_PSS" for bits in (256, 384, 512))]
-# IBM's provider is told what to leave out. These are the WebSphere paper's.
+# IBM's provider is told what to leave out. These are from IBM's paper of 2013.
 IBM_LEAVES_OUT = [
     *("CKM_MD5", "CKM_SHA_1", "CKM_MD5_HMAC", "CKM_SHA_1_HMAC"),
     *("CKM_SSL3_MASTER_KEY_DERIVE", "CKM_SSL3_KEY_AND_MAC_DERIVE", "CKM_SSL3_PRE_MASTER_KEY_GEN"),
@@ -33,7 +33,7 @@ class Provider(NamedTuple):
 
     @property
     def keystore_type(self) -> str:
-        """With the plain type PKCS11, Liberty makes a provider of its own, which fails on current Java."""
+        """With the plain type PKCS11, a server makes a provider of its own, which fails on current Java."""
         return "PKCS11IMPLKS" if self.is_ibm else f"PKCS11-{self.suffix}"
 
     def entry(self, config: str) -> str:

@@ -6,13 +6,13 @@ import re
 from typing import Dict, List, Optional, Tuple
 
 from ..._base.errors import HostError
-from ..._base.parsers import server_env
 from ..._base.shapes import Record
 from ..._engine import control
 from ..._ledger import registry
 from ..._system import accounts, disk
 from ..java import jdks
 from ..java.provider import Provider
+from . import server_env
 
 Settings = Dict[str, str]
 
