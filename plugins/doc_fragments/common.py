@@ -4,6 +4,7 @@
 from ..plugin_utils._shared_docs import filled
 
 
+@filled
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 options: {}
@@ -103,13 +104,16 @@ attributes:
     support: none
 """
 
-    IBMCA_CHOICE = filled("options:\n  {ibmca_choice}\n")
+    IBMCA_CHOICE = r"""
+options:
+  same_as: ibmca_choice
+"""
 
-    IBMCA_WISHES = filled("""
+    IBMCA_WISHES = r"""
 options:
   ibmca:
     description: Asks for the ibmca configuration that these wishes come to.
     type: dict
     suboptions:
-      {ibmca_choice}
-""")
+      same_as: ibmca_choice
+"""

@@ -4,8 +4,9 @@
 from ..plugin_utils._shared_docs import filled
 
 
+@filled
 class ModuleDocFragment:
-    TOKENS = filled("""
+    TOKENS = r"""
 options:
   tokens:
     description: The tokens.
@@ -13,7 +14,7 @@ options:
     elements: dict
     required: true
     suboptions:
-      {token_login}
+      same_as: token_login
       so_pin:
         description: The security officer's PIN, as text. Without it the SO PIN is left alone.
         type: raw
@@ -27,9 +28,9 @@ options:
         description: Allows one login with a PIN other than the one last proved, after it was changed by hand.
         type: bool
         default: false
-""")
+"""
 
-    NEW_TOKENS = filled("""
+    NEW_TOKENS = r"""
 options:
   tokens:
     description: The tokens.
@@ -37,7 +38,7 @@ options:
     elements: dict
     required: true
     suboptions:
-      {token_login}
+      same_as: token_login
       so_pin:
         description: The security officer's PIN, as text. Not needed to adopt a token that is ready.
         type: raw
@@ -47,23 +48,23 @@ options:
           - Also logs in once to clear the count of failed logins.
         type: bool
         default: false
-""")
+"""
 
-    TOKEN = filled("""
+    TOKEN = r"""
 options:
   token:
     suboptions:
-      {token_login}
-""")
+      same_as: token_login
+"""
 
-    TOKEN_REFERENCES = filled("""
+    TOKEN_REFERENCES = r"""
 options:
   tokens:
     suboptions:
-      {token_reference}
-""")
+      same_as: token_reference
+"""
 
-    CERTIFICATE_REFERENCES = filled("""
+    CERTIFICATE_REFERENCES = r"""
 options:
   certificates:
     description: Certificates that M(zlinux.crypto.pkcs11_certificate) manages.
@@ -71,10 +72,10 @@ options:
     elements: dict
     default: []
     suboptions:
-      {certificate_reference}
-""")
+      same_as: certificate_reference
+"""
 
-    CERTIFICATES = filled("""
+    CERTIFICATES = r"""
 options:
   request_dir:
     description: A folder on the controller in which to save requests, as C(HOST-NAME.csr).
@@ -96,7 +97,7 @@ options:
         description: The token that holds the key. Without one the key is in a file.
         type: dict
         suboptions:
-          {token_login}
+          same_as: token_login
       key:
         description: The kind of key. If not given, a new key is V(rsa-3072) and an existing one is accepted.
         type: str
@@ -137,4 +138,4 @@ options:
       import_password:
         description: The password of that file.
         type: str
-""")
+"""

@@ -4,6 +4,7 @@
 from ..plugin_utils._shared_docs import filled
 
 
+@filled
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
@@ -71,7 +72,7 @@ options:
     type: path
 """
 
-    PROVED = filled("""
+    PROVED = r"""
 options:
   endpoints:
     description: What must complete handshakes after the restart.
@@ -108,7 +109,7 @@ options:
         type: dict
         required: true
         suboptions:
-          {token_login}
+          same_as: token_login
       pin_files:
         description: Where the service reads the PIN. Only their owner can read these files.
         type: list
@@ -133,9 +134,9 @@ options:
           tool:
             description: The path of C(sslstash), for that format.
             type: str
-""")
+"""
 
-    PROBED = filled("""
+    PROBED = r"""
 options:
   endpoints:
     description: The endpoints.
@@ -178,5 +179,5 @@ options:
         description: The managed certificate that it should serve.
         type: dict
         suboptions:
-          {certificate_reference}
-""")
+          same_as: certificate_reference
+"""

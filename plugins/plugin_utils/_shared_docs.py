@@ -36,7 +36,7 @@ slot:
   type: int
 """,
     "token_login": """\
-{token_reference}
+same_as: token_reference
 user_pin:
   description: The user PIN, as text. The ICA and soft tokens take 4 to 8 bytes.
   type: raw
@@ -54,11 +54,17 @@ token:
   description: The token that holds the key. Without one the key is in a file.
   type: dict
   suboptions:
-    {token_reference}
+    same_as: token_reference
 """,
 }
 
 
-def filled(text: str) -> str:
-    """Each line that holds only a part's name in braces becomes that part."""
-    return re.sub(r"(?m)^( *)\{(\w+)\}\n", lambda line: textwrap.indent(filled(PARTS[line[2]]), line[1]), text)
+def filled(fragments: type) -> type:
+    """Puts the part in the place of each line `same_as: PART`."""
+    for name in filter(str.isupper, dir(fragments)):
+        setattr(fragments, name, _expanded(getattr(fragments, name)))
+    return fragments
+
+
+def _expanded(text: str) -> str:
+    return re.sub(r"(?m)^( *)same_as: (\w+)\n", lambda line: textwrap.indent(_expanded(PARTS[line[2]]), line[1]), text)

@@ -153,7 +153,7 @@ def misfits(value, shape, place):
         odd += [f"{place}.{key} is missing" for key in declared.keys() - value.keys() - MAY_LACK]
         shared = value.keys() & declared.keys()
         return odd + [misfit for key in shared for misfit in misfits(value[key], declared[key], f"{place}.{key}")]
-    return [] if type(value) is shape else [f"{place} is {value!r}"]
+    return [] if value.__class__ is shape else [f"{place} is {value!r}"]
 
 
 def test_facts_probe_and_result_have_their_declared_shapes(probed):

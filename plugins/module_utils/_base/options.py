@@ -18,7 +18,6 @@ class Description(TypedDict, total=False):
     """What a host is told of a role's meta/service.yml."""
 
     traits: Traits
-    component: str
     platforms: Dict[str, Record]
     selinux: SelinuxNeeds
 

@@ -81,13 +81,12 @@ class Outage:
 def new_debt(server: control.Server, active: bool, dependents: Sequence[str] = ()) -> Debt:
     """It keeps the service's PINs, since the change may remove the only files that hold them."""
     entry = registry.service(server.name)
+    tokens = entry["tokens"] if entry else []
     return {
         "unit": server.name,
         "was_active": active,
         "dependents": [other for other in dependents if control.find(other).status().active],
         "entries": [],
         "scripts": server.scripts,
-        "pins": {used["id"]: [pin.hex() for pin in pin_handover.held(used)] for used in entry["tokens"]}
-        if entry
-        else {},
+        "pins": {used["id"]: [pin.hex() for pin in pin_handover.held(used)] for used in tokens},
     }

@@ -8,9 +8,8 @@ from .._inventory import roles
 from .openssl_sites import OpensslSites
 from .service import Service
 
+OWN = {role: f".{role}" for role in roles.DESCRIPTIONS if Path(__file__).with_stem(role).exists()}
 CLASSES: dict[str, type[Service]] = {
-    role: importlib.import_module(f".{role}", __package__).SERVICE
-    if Path(__file__).with_stem(role).exists()
-    else OpensslSites
+    role: importlib.import_module(OWN[role], __package__).SERVICE if role in OWN else OpensslSites
     for role in roles.DESCRIPTIONS
 }

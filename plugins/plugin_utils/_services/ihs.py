@@ -41,21 +41,16 @@ class Ihs(Sites):
 
     def steps(self, peers: list[Record]) -> Steps:
         place = {key: self.setting(key) or None for key in ("home", "config", "unit")}
-        host, *ciphers = yield [
-            Call("ihs_info", {**place, "certificates": self.certificate_references()}),
-            *self.cipher_calls,
-        ]
+        read = Call("ihs_info", {**place, "certificates": self.certificate_references()})
+        host, *ciphers = yield [read, *self.cipher_calls]
         server, held = host["ihs"], host["certificates"]
         self._require_room(server)
         database, *made = yield [self._key_database(server, held), *self._gskit_certificates(server)]
         for answer in made:
             held.update(answer["certificates"])
         plan = self._plan(server, held, database["labels"], self.inventory.rendered_policy("gskit", ciphers))
-        # The plain file is for the guard, which cannot read a stash.
-        pin_files = [
-            {"path": f"{FOLDER}/pin"},
-            {"path": STASH, "format": "sslstash", "tool": f"{server['home']}/bin/sslstash"},
-        ]
+        stash = {"path": STASH, "format": "sslstash", "tool": f"{server['home']}/bin/sslstash"}
+        pin_files = [{"path": f"{FOLDER}/pin"}, stash]  # the first is for the guard, which cannot read a stash
         include = {"path": server["config"], "content": f"Include {INCLUDED}", "block": True}
         change = self.call(
             "service_config",

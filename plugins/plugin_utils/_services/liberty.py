@@ -30,25 +30,19 @@ class Liberty(Jvm):
 
     def _change(self, entry: Record, server: Record, ciphers: list[Record], peers: list[Record]) -> Call:
         drop_ins, trust = f"{server['folder']}/configDropins/overrides", self.trust_store(entry, peers)
+        is_ibm = server["jdk"]["vendor"] == "ibm"
+        in_file = _store(entry, "pkcs12", runtime.KEY_STORE)
+        trusted = trust and trust["certificates"] and _store(entry, trust["type"], runtime.TRUST_FILES[trust["type"]])
         plan = {
             **{key: entry[key] for key in ("name", "port", "http_endpoint", "client_auth")},
             "alias": entry["key_label"] or entry["certificate"].lower(),
-            "policy": self.inventory.rendered_policy(
-                "ibm_jsse" if server["jdk"]["vendor"] == "ibm" else "jsse", ciphers
-            ),
-            "key_store": _token_store(entry, server)
-            if entry["mode"] == "token"
-            else _store(entry, "pkcs12", runtime.KEY_STORE),
-            "trusted": trust
-            and trust["certificates"]
-            and _store(entry, trust["type"], runtime.TRUST_FILES[trust["type"]]),
+            "policy": self.inventory.rendered_policy("ibm_jsse" if is_ibm else "jsse", ciphers),
+            "key_store": _token_store(entry, server, is_ibm) if entry["mode"] == "token" else in_file,
+            "trusted": trusted,
         }
         pin_file = {"path": f"{drop_ins}/zlinux-crypto-pin.xml", "format": "liberty", "owner": server["user"]}
-        heap = [
-            f"-Xm{letter}{entry[key]}m"
-            for letter, key in (("s", "initial_heap_mb"), ("x", "maximum_heap_mb"))
-            if entry[key]
-        ]
+        sizes = {"-Xms": entry["initial_heap_mb"], "-Xmx": entry["maximum_heap_mb"]}
+        heap = [f"{option}{size}m" for option, size in sizes.items() if size]
         found = {**{key: server[key] for key in ("unit", "scripts", "user", "log")}, "java_home": server["jdk"]["home"]}
         return self.call(
             "java_security",
@@ -61,8 +55,7 @@ class Liberty(Jvm):
         )
 
 
-def _token_store(entry: Record, server: Record) -> Record:
-    is_ibm = server["jdk"]["vendor"] == "ibm"
+def _token_store(entry: Record, server: Record, is_ibm: bool) -> Record:
     return {
         "type": "PKCS11" if is_ibm else server["keystore_type"],
         "provider": "IBMPKCS11Impl" if is_ibm else server["provider"],

@@ -59,11 +59,8 @@ class Nginx(OpensslSites):
 
     def _tls13_suites(self, site: Record, server: Record) -> str | None:
         suites: str | None = site["policy"]["ciphersuites"]
-        if (
-            not suites
-            or not server["version"]
-            or tuple(map(int, server["version"].split("."))) >= FIRST_WITH_TLS13_SUITES
-        ):
+        version = tuple(map(int, server["version"].split("."))) if server["version"] else FIRST_WITH_TLS13_SUITES
+        if not suites or version >= FIRST_WITH_TLS13_SUITES:
             return suites
         if set(suites.split(":")) != USUAL_TLS13_SUITES:
             raise self.refusal(site, f"nginx {server['version']} cannot choose its TLS 1.3 suites, which 1.19.4 can.")

@@ -11,7 +11,6 @@ from .service import Call, Steps
 from .sites import Sites, endpoints
 
 INTERFACES = {"auto": "pkcs11_interface", "engine": "pkcs11_engine", "provider": "pkcs11_provider"}
-PIN_FILES = {"engine": ("pin.cnf", "openssl"), "provider": ("pin", "plain")}
 NOT_INSTALLED = {
     "absent": "is not on the host. Run the role zlinux.crypto.pkcs11_certificate",
     "requested": "still waits for the CA. Keep the site on its present certificate until then",
@@ -65,6 +64,7 @@ class OpensslSites(Sites):
         token, ibmca = next((site["token"] for site in sites if site["token"]), None), host["ibmca"] or {}
         has_only_provider = server["openssl"]["pkcs11_provider"] and not server["openssl"]["pkcs11_engine"]
         interface = token and self.interface.replace("auto", "provider" if has_only_provider else "engine")
+        pin_name, pin_format = ("pin.cnf", "openssl") if interface == "engine" else ("pin", "plain")
         return {
             "sites": sites,
             "waiting": [each["name"] for each in self.entries if each["name"] not in [site["name"] for site in sites]],
@@ -73,8 +73,7 @@ class OpensslSites(Sites):
             "ibmca_config": ibmca.get("service_config"),
             "route": f"PKCS#11 {interface}" if token else ibmca.get("interface") and f"ibmca {ibmca['interface']}",
             "openssl_config": f"{self.folder}/openssl.cnf",
-            "pin_file": interface
-            and {"path": f"{self.folder}/{PIN_FILES[interface][0]}", "format": PIN_FILES[interface][1]},
+            "pin_file": interface and {"path": f"{self.folder}/{pin_name}", "format": pin_format},
             "files": [file for site in sites for file in site.pop("files")],
             # These go to `service_config` as they are.
             "options": {"validate": server.get("validate")},
@@ -125,15 +124,14 @@ class OpensslSites(Sites):
             "proxy_ca_file": (".backend.pem", site["proxy_ca"]),
         }
         paths = {key: text and f"{self.folder}/{site['name']}{ending}" for key, (ending, text) in contents.items()}
+        files = [{"path": paths[key], "content": contents[key][1], "mode": "0644"} for key in paths if paths[key]]
         return {
             **site,
             **paths,
             "policy": self._policy(site, held["key"], host),
             "key": held["key"]["location"],
             "token": held["key"]["token"],
-            "files": [
-                {"path": paths[key], "content": text, "mode": "0644"} for key, (_, text) in contents.items() if text
-            ],
+            "files": files,
         }
 
     def _policy(self, site: Record, key: Record, host: Record) -> Record:

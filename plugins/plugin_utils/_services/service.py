@@ -29,9 +29,8 @@ Steps = Generator[list[Call], list[Record], None]
 def for_host(role: str) -> Description:
     described = roles.DESCRIPTIONS[role]
     traits = {**{key: described.get(key, usual) for key, usual in PLAIN.items()}, "role": role}
-    return cast(
-        Description, {"traits": traits, **{key: described[key] for key in ("platforms", "selinux") if key in described}}
-    )
+    passed_on = {key: described[key] for key in ("platforms", "selinux") if key in described}
+    return cast(Description, {"traits": traits, **passed_on})
 
 
 def description_for(module: str, options: Record) -> Record:

@@ -35,10 +35,10 @@ def permitted(change: Change, entries: Sequence[Entry]) -> List[Entry]:
     for entry, details in zip(entries, map(journal.details, entries)):
         if entry["type"] == "qeth" and "bounce_interfaces" not in change.allowed:
             change.report_pending(details["device"], "put its settings back", "bounce_interfaces in zlinux_allow")
+        elif entry["type"] == "setting" and details["name"] == ap.DEVICE:
+            chosen.append({**entry, "type": "device"})
         else:
-            chosen.append(
-                {**entry, "type": "device"} if entry["type"] == "setting" and details["name"] == ap.DEVICE else entry
-            )
+            chosen.append(entry)
     return chosen
 
 
