@@ -105,6 +105,7 @@ def test_task_added_to_a_role_runs_on_a_converged_host(host, fork, tmp_path):
     assert host.sh("ls /tmp/lab/added; getent group pkcs11").endswith("admin")
 
 
+@pytest.mark.slow
 def test_survey_meets_what_only_a_real_run_would(host, tmp_path):
     variables = {"zlinux_opencryptoki_members": ["leaver"]}
     host.sh("useradd leaver")

@@ -58,7 +58,7 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     print(f"{remote_calls.total()} remote calls, {results} task results")
     assert 4 <= remote_calls.total() <= 5
     assert max(remote_calls.values()) <= 3
-    assert 20 <= results <= 32
+    assert 18 <= results <= 22
     assert remote_calls["See which roles have nothing to do"] == 2
     third = host.site(tmp_path, declared, "-vvv", "--skip-tags=verify,cipher_suites").output
     assert (third.count("SSH: EXEC ssh"), "included:" in third) == (1, False)
