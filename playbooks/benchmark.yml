@@ -2,6 +2,7 @@
 # One host at a time, since hosts share processors, cards and the driver.
 - name: Benchmark
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   become: true
   serial: 1
@@ -29,6 +30,7 @@
 
 - name: Report
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   vars: *folder
   tasks:

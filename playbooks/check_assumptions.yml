@@ -1,6 +1,7 @@
 ---
 - name: Check the collection's assumptions
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   become: true
   tasks:

@@ -1,6 +1,7 @@
 ---
 - name: Find the fleet's runs
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   become: true
   tags: [zlinux]

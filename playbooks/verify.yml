@@ -1,6 +1,7 @@
 ---
 - name: Verify
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   become: true
   vars:

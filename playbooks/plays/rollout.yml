@@ -1,7 +1,9 @@
 ---
 # The plays of each playbook that changes hosts. It sets __zlinux_playbook to its name, which is that of its tasks.
+# Every play is linear, whatever Ansible's default: the report would else be written before all hosts have a result.
 - name: Check the inventory
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   tasks:
     # Not on the plays, because --list-tags would show their tags as they are written.
@@ -18,6 +20,7 @@
 
 - name: Find a canary
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   serial: 1
   gather_facts: false
   vars:
@@ -36,6 +39,7 @@
 
 - name: Change the hosts
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   serial: "{{ lookup('zlinux.crypto.rollout', 'batches') }}"
   gather_facts: false
   become: true
@@ -96,6 +100,7 @@
 
 - name: Report
   hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
   gather_facts: false
   tasks:
     - name: Account for the hosts that the rollout did not come to # noqa: run-once[task]

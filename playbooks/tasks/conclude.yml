@@ -8,5 +8,5 @@
 # Last, because Ansible ends a playbook as soon as every host of a batch has failed.
 - name: Fail the hosts that have an error
   ansible.builtin.fail:
-    msg: "{{ zlinux_result.msg }}"
+    msg: "{{ zlinux_result.brief | default(zlinux_result.msg) }}"
   when: zlinux_result.status | default('pass') in ['fail', 'unreachable']

@@ -4,10 +4,9 @@
 import re
 
 from ..modules.host_result import DOCUMENTATION
-from ..plugin_utils._inventory import hardware
 from ..plugin_utils._inventory.secrets import without_secrets
 from ..plugin_utils._report import result as results
-from ..plugin_utils._rollout import outcomes
+from ..plugin_utils._rollout import outcomes, this_run
 from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 # What Ansible puts before the message of a lookup or a module.
@@ -18,19 +17,14 @@ class ActionModule(ControllerAction):
     def act(self, arguments: Result) -> Result:
         either = [["facts", "error"]]
         options = self.documented_options(DOCUMENTATION, mutually_exclusive=either, required_one_of=either)
-        changes = outcomes.noted("changes", self.host, self.inventory)
         if options["facts"] is None:
-            message = without_secrets(PREAMBLE.sub("", options["error"]), self.inventory)
-            result = results.failed(self.host, message, options["unreachable"], changes)
+            ours = "\n".join(this_run.own_failures(self.host, options["error"]))
+            message = ours or without_secrets(PREAMBLE.sub("", options["error"]), self.inventory)
+            result = results.failed(self.host, message, options["unreachable"], this_run.notes("changes", self.host))
         else:
-            inventory = self.inventory
-            expectations = results.Expectations(
-                inventory.token_references(),
-                options["expiry_days"],
-                inventory.cipher_policy.legacy,
-                hardware.cards_kept_offline(inventory.variable),
+            result = outcomes.judged(
+                self.host, self.inventory, options["facts"], options["endpoints"], options["expiry_days"]
             )
-            result = results.verified(self.host, options["facts"], options["endpoints"], expectations, changes)
         outcomes.save(options["dest"], result, self.task_vars.get("__zlinux_playbook"))
         summary = outcomes.summary(result)
         return {**summary, "failed": bool(summary["msg"]) and options["fail_on_error"]}

@@ -2,15 +2,17 @@
 """The moments at which a playbook that changes a fleet takes stock."""
 
 from ansible.errors import AnsibleConnectionFailure
+from ansible.utils.display import Display
 
+from ..module_utils._jobs.serving import ENDPOINT_OPTIONS
 from ..modules.rollout import DOCUMENTATION
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._findings.catalogue import finding
-from ..plugin_utils._inventory import variables
+from ..plugin_utils._inventory import blanks, variables
 from ..plugin_utils._inventory.secrets import without_secrets
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report.result import HostResult
-from ..plugin_utils._rollout import outcomes, schedule, this_run
+from ..plugin_utils._rollout import baseline, outcomes, schedule, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 
@@ -22,12 +24,19 @@ class ActionModule(ChangeAction):
 
     def _plan(self) -> Result:
         this_run.forget("result", self.host)  # of a `verify` earlier in the same command
-        hooks = {moment: self._hook(f"zlinux_{moment}_host") for moment in ("before", "after")}
-        plan = schedule.plan(self.task_vars, self.inventory, hooks)
+        try:
+            plan = schedule.plan(self.task_vars, self.inventory, self._hook)
+        except InputError as error:
+            shown = "Its variables are not valid. The mistakes are listed at the end."
+            this_run.note_failure(self.host, shown, str(error))
+            return {"failed": True, "msg": shown}
+        for sentence in blanks.sentences(self.inventory).values():
+            Display().warning(sentence)
         this_run.note("plan", self.host, [plan])
         return plan
 
-    def _hook(self, name: str) -> list[str]:
+    def _hook(self, moment: str) -> list[str]:
+        name = f"zlinux_{moment}_host"
         path = self.setting(name)
         location = path and variables.find_file(self.task_vars, path)
         if path and not location:
@@ -43,9 +52,11 @@ class ActionModule(ChangeAction):
         return {}
 
     def _finish(self) -> Result:
-        changes = outcomes.noted("changes", self.host, self.inventory)
+        changes = this_run.notes("changes", self.host)
         result = outcomes.latest(self.host) or results.new(self.host, [], changes=changes, playbook=self._playbook)
-        failed, reached = result["status"] in outcomes.FAILING, this_run.has("reached", self.host)
+        reached = this_run.has("reached", self.host)
+        serves = self._is_seen_to_serve(result) if reached and not self._task.check_mode else True
+        failed = result["status"] in outcomes.FAILING
         result["outcome"] = "changed" if changes else "unchanged"
         if failed:
             result["outcome"] = "unreachable" if result["status"] == "unreachable" and not reached else "failed"
@@ -53,20 +64,23 @@ class ActionModule(ChangeAction):
             outcomes.add_rollback(result, answer)
             result["changes"] = changes if self._task.check_mode else []  # they are in `undone`
         outcomes.add_pending(result)
+        if not (failed or result["machine"]):  # else verification has
+            outcomes.add_blanks(result, blanks.sentences(self.inventory))
 
         job = schedule.job_of(self.task_vars)
         if self._task.check_mode:
             outcomes.add_drift(result)
         elif reached and (failed or changes):
             cause = "finding" if result["machine"] else "failure"
-            if failed and cause in job.restores_for and self.setting("zlinux_restore_on_failure"):
+            is_new = failed and (cause == "failure" or baseline.mark_old_errors(result))
+            if is_new and cause in job.restores_for and self.setting("zlinux_restore_on_failure"):
                 self._put_back(result)
             self.release_lease({})
         # One that never answered says nothing about the change.
         if failed and job.gated and not self._task.check_mode and (reached or result["status"] == "fail"):
             schedule.count_failure(self.host, self.setting("zlinux_max_failures"))
         outcomes.save(self._dest, result, self._playbook)
-        serves = result["outcome"] in ("changed", "unchanged", "restored")
+        serves = serves and result["outcome"] in ("changed", "unchanged", "restored")
         return {**outcomes.summary(result), "outcome": result["outcome"], "serves": serves}
 
     def _put_back(self, result: HostResult) -> None:
@@ -79,13 +93,40 @@ class ActionModule(ChangeAction):
             answer = {"failed": True, "msg": "The host can no longer be reached."}
         if answer.get("failed") or answer["pending"]:
             why = answer.get("msg") or f"It waits for {answer['pending'][0]['waits_for']}."
-            results.add_findings(result, [finding("not-put-back", None, without_secrets(why, inventory))])
+            results.add_findings(
+                result, [finding("not-put-back", None, why if "actions" in answer else without_secrets(why, inventory))]
+            )
         elif answer["runs"]:
             outcomes.add_rollback(result, answer)
-            down = set(this_run.notes("down", self.host)) - set(answer["restarted"])
-            result["outcome"] = "failed" if answer["obstacles"] or down else "restored"
-            seen = f"The changes of the run {this_run.run_id()} were undone."
-            results.add_findings(result, [finding("put-back", None, seen)] if result["outcome"] == "restored" else [])
+            if self._serves(result) and answer["anything_undone"] and not answer["obstacles"]:
+                result["outcome"] = "restored"
+                seen = f"The changes of the run {this_run.run_id()} were undone."
+                results.add_findings(result, [finding("put-back", None, seen)])
+
+    def _is_seen_to_serve(self, result: HostResult) -> bool:
+        """Asks the host where the answer matters, and verification has not given it."""
+        matters = self._playbook == "rollback" or any(plan["after"] for plan in this_run.notes("plan", self.host))
+        answered = all(each["certificate"] or each["awaiting_certificate"] for each in result["endpoints"])
+        if not matters or result["status"] in outcomes.FAILING or (result["machine"] and answered):
+            return True
+        return self._serves(result)
+
+    def _serves(self, result: HostResult) -> bool:
+        """Adds a finding for whatever does not."""
+        # After a rollback the inventory no longer describes the host.
+        others = {} if self._playbook == "rollback" else self.inventory.foreign_endpoints()
+        endpoints = [{key: each[key] for key in ENDPOINT_OPTIONS} for each in others.values()]
+        options = {"units": this_run.notes("down", self.host), "endpoints": variables.without_nulls(endpoints)}
+        try:
+            answer = self.execute(options, "zlinux.crypto.serving_info")
+        except AnsibleConnectionFailure:
+            answer = {"msg": "the host can no longer be reached"}
+        down = answer.get("down", {self.host: f"it could not be checked ({answer.get('msg')})"})
+        on_purpose = [step for undo in this_run.notes("rollback", self.host) for step in undo["undone"]]
+        for name, reason in down.items():
+            severity = "warning" if f"stop {name}" in on_purpose else None
+            results.add_findings(result, [finding("not-serving", name, f"{name} does not serve: {reason}.", severity)])
+        return not down
 
     def _hook_failed(self) -> Result:
         """The host itself is in order, and so is not put back."""

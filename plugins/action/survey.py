@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Takes the roles that have nothing to do out of the host's plan."""
+"""Takes the roles that have nothing to do out of the host's plan, and verifies a host that is about to change."""
 
 from itertools import takewhile
 
@@ -8,7 +8,7 @@ from ansible.utils.display import Display
 from ..module_utils._jobs.survey import digest
 from ..plugin_utils._inventory.secrets import numbered, secrets_of
 from ..plugin_utils._inventory.variables import without_nulls
-from ..plugin_utils._rollout import schedule, survey, this_run
+from ..plugin_utils._rollout import baseline, schedule, survey, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 
@@ -21,6 +21,9 @@ class ActionModule(ChangeAction):
         self._answers: Result = {}
         self._secrets = secrets_of(self.inventory)
         idle = survey.idle_roles(steps, self._ask)
+        may_change = set(planned[len(idle) :]) - {"cipher_suites"}
+        if may_change and plans and plans[-1]["verifies"] and self.setting("zlinux_restore_on_failure"):
+            baseline.take(self)
         return {**self._result, "converged": idle, **schedule.phases(planned[len(idle) :])}
 
     def _ask(self, asked: list[Result]) -> list[Result]:

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Makes the calls of a described service, one after the other."""
 
+from ansible.utils.display import Display
+
+from ..plugin_utils._inventory import blanks
 from ..plugin_utils._inventory.variables import plain, without_nulls
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 from ..plugin_utils._services.service import steps_of
@@ -12,6 +15,8 @@ class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
         steps = steps_of(self.inventory, plain(arguments))
         total: Result = {"changed": False, "actions": [], "pending": [], "calls": []}
+        for sentence in blanks.sentences(self.inventory).values():
+            Display().warning(sentence)
         calls = next(steps)
         while True:
             answers = []

@@ -126,6 +126,10 @@ options:
           - If not given, a certificate is self-signed unless one from a CA is supplied or installed.
         type: str
         choices: [self, ca]
+      awaited_file:
+        description: The file named for the CA's answer, while it is missing. It is reported as pending.
+        type: str
+        version_added: 1.1.0
       certificate_pem:
         description: The certificate to install and its chain, in any order.
         type: str

@@ -44,9 +44,10 @@ from typing import Any, cast
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
+from ansible.utils.display import Display
 
 from ..plugin_utils._errors import InputError
-from ..plugin_utils._inventory import hardware, system
+from ..plugin_utils._inventory import blanks, hardware, system
 from ..plugin_utils._inventory.variables import inventory_of, plain, without_nulls
 from ..plugin_utils._services.jvm import Jvm
 
@@ -81,6 +82,8 @@ class LookupModule(LookupBase):  # type: ignore[misc]
         if unknown:
             raise AnsibleLookupError(f"There is no term {unknown[0]!r}. Use: {', '.join(resolvers)}.")
         try:  # all but the suites become the options of a module
+            for sentence in blanks.sentences(inventory).values() if "certificates" in terms else ():
+                Display().warning(sentence)
             return [
                 resolvers[term]() if term == "cipher_suites" else without_nulls(resolvers[term]()) for term in terms
             ]

@@ -58,6 +58,10 @@ options:
     description: With V(ca) a request is made.
     type: str
     choices: [self, ca]
+  awaited_file:
+    description: The file named for the CA's answer, while it is missing. It is reported as pending.
+    type: str
+    version_added: 1.1.0
   certificate_pem:
     description: The CA's answer, with its chain.
     type: str

@@ -45,7 +45,7 @@ def release(change: Change, options: entry.Options) -> entry.Options:
 
 
 def main() -> None:
-    entry.run_change({"keep_runs": {"type": "int", "default": pruning.RUNS_KEPT}}, release)
+    entry.run_change({"keep_runs": {"type": "int", "default": pruning.RUNS_KEPT}}, release, repairs=False)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,8 @@ RETURN = r"""
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
+import functools
+
 from ..module_utils._jobs import entry
 from ..module_utils._jobs.products import PIN_STORES
 from ..module_utils._keys.pkcs11 import discovery
@@ -43,7 +45,7 @@ OPTIONS = {**discovery.LIST_OPTIONS, **entry.CONSENT_OPTIONS, "unlock": {"type":
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, lambda change, options: rotation.converge(change, options, PIN_STORES))
+    entry.run_change(OPTIONS, functools.partial(rotation.converge, stores=PIN_STORES))
 
 
 if __name__ == "__main__":

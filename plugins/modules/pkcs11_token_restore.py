@@ -37,6 +37,8 @@ RETURN = r"""
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
+import functools
+
 from ..module_utils._jobs import entry
 from ..module_utils._jobs.products import PIN_STORES
 from ..module_utils._keys.pkcs11 import discovery
@@ -51,7 +53,7 @@ OPTIONS = {
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, lambda change, options: token_restore.restore(change, options, PIN_STORES))
+    entry.run_change(OPTIONS, functools.partial(token_restore.restore, stores=PIN_STORES))
 
 
 if __name__ == "__main__":

@@ -50,6 +50,11 @@ not_undone:
   returned: success
   type: list
   elements: str
+anything_undone:
+  description: Whether any change of those runs is undone by now, also by the module that made it.
+  returned: success
+  type: bool
+  version_added: 1.1.0
 restarted: {description: The services that it stopped and started again., returned: success, type: list, elements: str}
 obstacles:
   description: Those of RV(not_undone) that someone has to see to.

@@ -31,7 +31,7 @@ from ..module_utils._jobs import entry, survey
 
 
 def main() -> None:
-    entry.run_change(survey.OPTIONS, survey.converge)
+    entry.run_change(survey.OPTIONS, survey.converge, repairs=False)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,8 @@ def render() -> str:
         if kinds:
             lines += ["", f"## {topic}", "", "| Id | Severity | Meaning | Fix |", "|---|---|---|---|"]
         for name, kind in kinds.items():
-            cells = (f"`{name}`", kind.severity, kind.title, kind.fix)
+            unmanaged = f" *If it is unmanaged:* {kind.fix_if_unmanaged}" if kind.fix_if_unmanaged else ""
+            cells = (f"`{name}`", kind.severity, kind.title, kind.fix + unmanaged)
             lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
     return "\n".join(lines) + "\n"
 

@@ -186,6 +186,7 @@ class TokenState(TypedDict):
 
 class TokenWithKeys(TokenState):
     keys: Dict[str, Record]  # by label
+    wrong_permissions: List[str]
 
 
 class Pkcs11(TypedDict):
@@ -229,6 +230,8 @@ class Services(TypedDict):
     services: List[ServiceState]
     pending: List[Record]
     interrupted: List[str]
+    wrong_permissions: List[str]
+    damaged_records: List[str]
 
 
 class QethDevice(TypedDict):

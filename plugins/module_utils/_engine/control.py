@@ -2,7 +2,6 @@
 """Starting and stopping a server: through systemd, or by its own scripts, as IBM's products often are."""
 
 import os
-import re
 import time
 from typing import Dict, List, Optional, Sequence
 
@@ -10,7 +9,7 @@ from .._base.errors import HostError
 from .._base.shapes import Record
 from .._keys.pkcs11 import guard
 from .._ledger import registry
-from .._system import commands, disk, processes, systemd
+from .._system import commands, disk, logs, processes, systemd
 
 SUFFIX = ".server"
 SCRIPT_OPTIONS: Dict[str, Record] = {
@@ -20,8 +19,6 @@ SCRIPT_OPTIONS: Dict[str, Record] = {
     "user": {"type": "str", "default": "root"},
 }
 SCRIPT_SECONDS, SETTLE_SECONDS = 1200, 30
-# The ids that IBM's servers give their errors.
-ERROR_LINE = re.compile(r"\b[A-Z]{3,5}\d{4}E\b")
 
 
 class Server:
@@ -61,8 +58,9 @@ class ScriptedServer(Server):
     def start(self) -> None:
         if self._pid():
             return
-        if registry.service(self.name):
-            guard.check(self.name)
+        entry = registry.service(self.name)
+        if entry:
+            guard.check(entry)
         self._script("start", running=True)
 
     def stop(self) -> None:
@@ -95,12 +93,13 @@ class ScriptedServer(Server):
 
     def _script(self, verb: str, running: bool) -> None:
         command = commands.as_user(self.scripts["user"], self.scripts[verb])
+        log = logs.File(self.scripts.get("log"))
         done = commands.Started(command).finish(SCRIPT_SECONDS)
         deadline = time.monotonic() + (SETTLE_SECONDS if done.status == 0 else 0)
         while bool(self._pid()) != running and time.monotonic() < deadline:
             time.sleep(0.1)
         if bool(self._pid()) != running:
-            raise HostError(f"{self.name} did not {verb}: {done.complaint}{quote_log(self.scripts.get('log'))}")
+            raise HostError(log.added_to(f"{self.name} did not {verb}: {done.complaint}"))
 
 
 def full_name(name: str, scripts: Optional[Record]) -> str:
@@ -117,12 +116,6 @@ def find(name: str, scripts: Optional[Record] = None) -> Server:
     if not scripts:
         raise HostError(f"{registry.path(name)} is missing, so it is not known how to start {name}.")
     return ScriptedServer(name, scripts)
-
-
-def quote_log(path: Optional[str]) -> str:
-    lines = disk.tail(path, 32768).splitlines() if path else []
-    telling = [line[:400] for line in [line for line in lines if ERROR_LINE.search(line)] or lines]
-    return f" From {path}: {commands.last_lines(chr(10).join(telling), 4)}" if lines else ""
 
 
 def strangers(library: str, known: Sequence[str]) -> List[str]:

@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What is added to a service's unit: the PIN guard, and a way to the cards."""
 
-import shlex
-import sys
 from typing import Dict, Sequence
 
 from .._base.stored import TokenUse
 from .._hardware import ap
 from .._keys.pkcs11 import guard_bundle
-from .._system import systemd
+from .._system import disk, systemd
 from .._system.disk import FileState
 
 
@@ -17,7 +15,7 @@ def guard_path(unit: str) -> str:
 
 
 def guard(unit: str, tokens: Sequence[TokenUse], goes_first: bool) -> FileState:
-    command = f"+{shlex.quote(sys.executable)} -I {guard_bundle.PATH} {unit}"
+    command = "+/bin/sh -c '{}'".format(guard_bundle.script(unit).replace("$", "$$").replace("'", "\\'"))
     settings = systemd.settings(unit, guard_path(unit))
     checks, reloads = settings.get("ExecStartPre") if goes_first else None, settings.get("ExecReload")
     lines = ["# Managed by zlinux.crypto. The guard keeps a stale PIN from locking the token."]
@@ -27,7 +25,7 @@ def guard(unit: str, tokens: Sequence[TokenUse], goes_first: bool) -> FileState:
     # An empty value clears the list, so that the guard can be put before what was in it.
     lines += [f"ExecStartPre={each}" for each in (["", command, *checks] if checks else [command])]
     lines += [f"ExecReload={each}" for each in (["", command, *reloads] if reloads else [])]
-    return FileState("\n".join([*lines, ""]).encode(), mode=0o644)
+    return disk.owned("\n".join([*lines, ""]).encode())
 
 
 def way_through_sandbox(unit: str) -> Dict[str, FileState]:
@@ -42,4 +40,4 @@ def way_through_sandbox(unit: str) -> Dict[str, FileState]:
     if all(value in ("no", "false", "off", "0", "auto") for value in values):
         return {}
     text = f"# Managed by zlinux.crypto\n[Service]\nBindPaths=-{ap.DEVICE}\nDeviceAllow={ap.DEVICE} rw\n"
-    return {path: FileState(text.encode(), mode=0o644)}
+    return {path: disk.owned(text.encode())}

@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Whether a service that was just started really serves. "Syntax OK" and "active" prove nothing."""
+"""Whether a service really serves. "Syntax OK" and "active" prove nothing."""
 
+import contextlib
 import hashlib
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Optional
+from typing import Optional, Sequence
 
 from .._base.errors import HostError
 from .._base.shapes import Record
+from .._keys.pkcs11.token import Token
 from .._ledger import registry
 from .._proof import clean_client, client
 from . import control
@@ -17,6 +19,8 @@ START_SECONDS = 120
 HANDSHAKE_SECONDS = 30
 # Workers that are new to a token fail under concurrency, and pass single requests.
 CLIENTS, HANDSHAKES = 10, 20
+# One slow or lost connection to a busy server is no reason to restart it.
+TRIES, GLANCE_SECONDS = 3, 15
 
 
 def require_serving(unit: str, scripts: Optional[Record] = None) -> None:
@@ -40,9 +44,51 @@ def require_serving(unit: str, scripts: Optional[Record] = None) -> None:
     _require_active(server)
 
 
+class CannotTell(HostError):
+    """A handshake can make a worker log in, and the token has no try to spare."""
+
+
+def why_not_serving(unit: str, tokens: Sequence[Token]) -> Optional[str]:
+    """For a service that nobody has touched, and so by as few handshakes as show each of its keys at work."""
+    server, entry = control.find(unit), registry.service(unit)
+    by_key = {each["fingerprint"] or each["name"]: dict(each) for each in reversed(entry["endpoints"] if entry else [])}
+    for endpoint in by_key.values():
+        problem = why_no_handshake(endpoint, tokens)
+        # A JVM is active long before it serves.
+        while problem and entry and entry["traits"]["key_store"] and time.monotonic() < _ready_by(server):
+            time.sleep(1)
+            tokens = _reread(tokens)
+            problem = why_no_handshake(endpoint, tokens)
+        if problem:
+            return problem
+    return None
+
+
+def why_no_handshake(endpoint: Record, tokens: Sequence[Token] = ()) -> Optional[str]:
+    tls = client.Client(clean_client.target_of(endpoint, GLANCE_SECONDS))
+    for _try in range(TRIES):
+        for token in (each for each in tokens if each.failures):
+            raise CannotTell(f"the failed logins to the {token} to be cleared")
+        answer = tls.handshake()
+        if "error" not in answer:
+            return None
+        tokens = _reread(tokens)
+    return f"{endpoint['name']} (port {endpoint['port']}) completes no handshake: {answer['error']}"
+
+
+def _ready_by(server: control.Server) -> float:
+    return server.started_at() + START_SECONDS if server.status().active else 0
+
+
+def _reread(tokens: Sequence[Token]) -> Sequence[Token]:
+    with contextlib.suppress(HostError):  # where we cannot read a token, the server cannot log in
+        return [token.reread() if token.info.flags else token for token in tokens]
+    return tokens
+
+
 def _require_active(server: control.Server) -> None:
     if not server.status().active:
-        raise HostError(f"{server.name} stopped after it started. {server.recent_log()}")
+        raise HostError(f"{server.name} stopped after it started.{server.recent_log()}")
 
 
 def _wait_for_port(server: control.Server, endpoint: Record) -> None:

@@ -42,6 +42,8 @@ class Outage:
         return self._change.missing_consent(sorted(map(registry.consent_to_restart, running)))
 
     def stop(self) -> None:
+        if self._servers:
+            self._change.before_outage()
         for server in self._servers:
             debts.save({**(debts.load(server.name) or new_debt(server, True)), "was_active": True})
         for server in reversed(self._servers):
@@ -76,6 +78,11 @@ class Outage:
         down = sorted(self._change.down)
         logs = "".join(f" See `journalctl -u {unit}`." for unit in down if not unit.endswith(control.SUFFIX))
         return f"{' and '.join(down)} is down: it also failed with its previous configuration ({failure}).{logs}"
+
+
+def failed_among(units: Iterable[str]) -> List[str]:
+    """Nobody stopped these on purpose, so they are started once what they failed on is repaired."""
+    return [unit for unit in units if control.find(unit).status().failed]
 
 
 def new_debt(server: control.Server, active: bool, dependents: Sequence[str] = ()) -> Debt:

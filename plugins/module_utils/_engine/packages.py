@@ -45,8 +45,9 @@ class Apt:
         query = commands.run(["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *names], False)
         return [name for name in names if f"{name} installed" not in query.stdout.splitlines()]
 
-    def offers(self, name: str) -> bool:
-        self._refresh()
+    def offers(self, name: str, refresh: bool) -> bool:
+        if refresh:
+            self._refresh()
         return commands.run(["apt-get", "install", "--simulate", name], check=False).status == 0
 
     def install(self, names: Sequence[str]) -> None:
@@ -65,8 +66,9 @@ class Apt:
 
 
 class Rpm:
-    def __init__(self, search: List[str], install: List[str], successes: Sequence[int] = (0,)) -> None:
+    def __init__(self, search: List[str], offline: str, install: List[str], successes: Sequence[int] = (0,)) -> None:
         self._search = search
+        self._offline = offline
         self._install = install
         self._successes = successes
 
@@ -74,8 +76,14 @@ class Rpm:
         query = ["rpm", "--query", "--whatprovides"]
         return [name for name in names if commands.run([*query, name], check=False).status != 0]
 
-    def offers(self, name: str) -> bool:
-        return commands.run([*self._search, name], check=False, timeout=900).status in self._successes
+    def offers(self, name: str, refresh: bool) -> bool:
+        program, *words = self._search
+        return (
+            commands.run(
+                [program, *([] if refresh else [self._offline]), *words, name], check=False, timeout=900
+            ).status
+            in self._successes
+        )
 
     def install(self, names: Sequence[str]) -> None:
         command = [*self._install, *names]
@@ -88,9 +96,11 @@ def _manager(family: distributions.Family) -> Union[Apt, Rpm]:
     if family is distributions.DEBIAN:
         return Apt()
     if family is distributions.REDHAT:
-        return Rpm(["dnf", "--quiet", "info"], ["dnf", "--assumeyes", "install"])
+        return Rpm(["dnf", "--quiet", "info"], "--cacheonly", ["dnf", "--assumeyes", "install"])
     zypper = ["zypper", "--non-interactive"]
-    return Rpm([*zypper, "search", "--match-exact"], [*zypper, "install", "--no-recommends"], ZYPPER_SUCCESSES)
+    return Rpm(
+        [*zypper, "search", "--match-exact"], "--no-refresh", [*zypper, "install", "--no-recommends"], ZYPPER_SUCCESSES
+    )
 
 
 def missing(names: Sequence[str]) -> List[str]:
@@ -114,8 +124,12 @@ def converge(change: Change, options: Record) -> Record:
         names = family.packages[preferred]
         if component in EITHER and not manager.missing(family.packages[fallback]):
             return fallback
-        # Asking what is on offer refreshes the package lists, which check mode must not.
-        return preferred if not manager.missing(names) or change.check_mode or manager.offers(names[0]) else fallback
+        if not manager.missing(names) or manager.offers(names[0], refresh=not change.check_mode):
+            return preferred
+        # Check mode must not refresh the package lists, and a host may have none yet.
+        other = family.packages[fallback]
+        has_no_lists = change.check_mode and manager.missing(other) and not manager.offers(other[0], refresh=False)
+        return preferred if has_no_lists else fallback
 
     chosen = [choose(component) for component in options["components"] if component != COMPONENTS[-1]]
     tools = [distributions.SEMANAGE_PACKAGE] if "selinux" in description and selinux.is_in_use() else []

@@ -13,7 +13,7 @@ from .._hardware import ap, card_device, openssl
 from .._keys.pkcs11 import discovery, guard_bundle, pin_files, pin_handover, pins
 from .._keys.pkcs11.token import Token
 from .._ledger import records, registry
-from .._ledger.changes import Change
+from .._ledger.changes import Change, differs
 from .._system import disk, distributions
 from .._system.disk import FileState
 from . import control, drop_ins, health, selinux_policy, transaction
@@ -104,6 +104,9 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     rendered = dict(map(_rendered, options["files"]))
     shared = {path for path, item in zip(rendered, options["files"]) if item["shared"] or item["block"]}
     files = {**rendered, **extra.own, **extra.shared}
+    for path in set(rendered) - shared if _traits(options)["role"] else ():
+        state = rendered[path]
+        files[path] = disk.owned(state.content, state.mode) if state and state.mode else state
     tokens = [discovery.locate_or_predict(use["token"], change.check_mode) for use in options["tokens"]]
     logins = [(token, pins.as_bytes(use["token"], "user_pin")) for token, use in zip(tokens, options["tokens"])]
 
@@ -128,8 +131,13 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     if previous and previous["files"] and _are_rivals(previous, own):
         raise HostError(f"Another role of the collection already configures {unit}.")
     if tokens and not scripts:
-        files[guard] = drop_ins.guard(unit, after["tokens"], entry["traits"]["check_logs_in"])
-        change.write_file(guard_bundle.PATH, FileState(guard_bundle.build(), mode=0o644))
+        files[guard] = change.repair_file(
+            guard, drop_ins.guard(unit, after["tokens"], entry["traits"]["check_logs_in"])
+        )
+        files[guard_bundle.PATH] = change.repair_file(guard_bundle.PATH, disk.owned(guard_bundle.build()))
+    # Under another user, other owners are part of the change.
+    if previous and previous["user"] == entry["user"]:
+        files.update({path: change.repair_file(path, files[path]) for path in sorted(ours)})
     files.update({path: None for path in before["files"] if path not in {*files, *after["files"]}})
     if not previous or _as_served(previous) != _as_served(entry):
         files[registry.path(unit)] = records.as_file(entry)
@@ -139,7 +147,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     return transaction.Service(
         unit=unit,
         files=files,
-        prove=lambda: _prove(unit, scripts, options["log"]),
+        prove=lambda: health.require_serving(unit, scripts),
         secret_files=frozenset(each["path"] for use in before["tokens"] + after["tokens"] for each in use["pin_files"]),
         memberships=[(options["user"], group) for group in sorted(filter(None, needed)) if options["user"]],
         validate=options["validate"] or (),
@@ -148,6 +156,10 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         before_change=require_proved_pins,
         consent=entry["traits"]["consent"],
         scripts=scripts and {**scripts, "log": options["log"]},
+        unread_files=frozenset([guard, guard_bundle.PATH]),
+        try_files=lambda: _try_guard(files),
+        why_not_serving=lambda: _why_not_serving(change, unit, tokens),
+        log=options["log"],
     )
 
 
@@ -239,8 +251,15 @@ def _endpoint(endpoint: Endpoint, files: Files) -> stored.Endpoint:
     return cast(stored.Endpoint, {**address, "fingerprint": chain[0].fingerprint if chain else None})
 
 
-def _prove(unit: str, scripts: Optional[Record], log: Optional[str]) -> None:
+def _try_guard(files: Files) -> None:
+    wanted = files.get(guard_bundle.PATH)
+    if wanted and differs(guard_bundle.PATH, FileState(wanted.content)):
+        guard_bundle.require_working(wanted.content)
+
+
+def _why_not_serving(change: Change, unit: str, tokens: List[Token]) -> Optional[str]:
     try:
-        health.require_serving(unit, scripts)
-    except HostError as failure:
-        raise HostError(f"{failure}{control.quote_log(log)}") from None
+        return health.why_not_serving(unit, tokens)
+    except health.CannotTell as reason:
+        change.report_pending(unit, "check that it serves", str(reason))
+        return None

@@ -4,7 +4,6 @@
 import contextlib
 import os
 import re
-import tempfile
 from typing import Callable, Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Tuple
 
 from .._base.errors import HostError, NotSetUp, cause
@@ -12,7 +11,7 @@ from .._base.shapes import Record
 from .._base.stored import Debt
 from .._ledger import debts, lease, records, registry
 from .._ledger.changes import Change, differs
-from .._system import accounts, commands, disk, systemd
+from .._system import accounts, commands, disk, logs, systemd
 from .._system.disk import FileState
 from . import control
 from .outage import Outage, new_debt
@@ -49,6 +48,10 @@ class Service(NamedTuple):
     after_swap: Optional[Callable[[], None]] = None  # a check of the new files, before the service is disturbed
     settings: Optional[Settings] = None
     undoers: Undoers = {}  # for the journal entries of its settings
+    unread_files: FrozenSet[str] = frozenset()  # it takes them up at its next start, so alone they need no restart
+    try_files: Callable[[], None] = lambda: None  # before any file is swapped
+    why_not_serving: Callable[[], Optional[str]] = lambda: None
+    log: Optional[str] = None
 
     @property
     def server(self) -> control.Server:
@@ -63,19 +66,26 @@ def converge(change: Change, service: Service) -> None:
     joins = [(user, group) for user, group in service.memberships if user not in accounts.members(group)]
     owed = debts.load(service.unit)
 
-    if stale or joins or owed or service.restart_for or service.settings or not unit.active:
+    restarts = bool(set(stale) - service.unread_files or joins or owed or service.settings or not unit.active)
+    if not (restarts or service.restart_for):
+        service = service._replace(restart_for=service.why_not_serving())
+    restarts = restarts or bool(service.restart_for)
+
+    if stale or restarts:
+        summary = _summary(service, stale, joins)
         _show(change, service, stale, joins)
         waits_for = _blocker(change, service, unit.active)
         if waits_for:
-            change.postpone(service.unit, _summary(service, stale, joins), waits_for)
+            change.postpone(service.unit, summary, waits_for)
             return
         if not change.check_mode:
-            if service.before_change:
-                service.before_change()
-            _validate(service)
-        if change.begin(f"{'restart' if unit.active else 'start'} {service.unit}: {_summary(service, stale, joins)}"):
-            debt = owed or new_debt(service.server, unit.active, service.dependents)
-            _swap_and_prove(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
+            service.try_files()
+        if restarts:
+            _restart_with(change, service, stale, joins, unit.active)
+        elif change.begin(f"{service.unit}: {summary}"):
+            with restoring.all_or_nothing(change):
+                files.write(_journalled_files(change, service, stale), service.secret_files)
+                systemd.reread_units()
     change.settle(service.unit)
     if not unit.enabled:
         enable(change, service.unit)
@@ -88,6 +98,19 @@ def enable(change: Change, unit: str) -> None:
         systemd.enable(unit)
 
 
+def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], active: bool) -> None:
+    if not change.check_mode:
+        if service.before_change:
+            service.before_change()
+        _validate(service)
+    if change.begin(f"{'restart' if active else 'start'} {service.unit}: {_summary(service, stale, joins)}"):
+        owed = debts.load(service.unit)
+        debt = owed or new_debt(service.server, active, service.dependents)
+        if debt["was_active"]:
+            change.before_outage()
+        _swap_and_prove(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
+
+
 def _show(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]]) -> None:
     for path, state in stale.items():
         if not records.holds(path):
@@ -97,10 +120,10 @@ def _show(change: Change, service: Service, stale: Files, joins: List[Tuple[str,
 
 
 def _summary(service: Service, stale: Files, joins: List[Tuple[str, str]]) -> str:
-    reason = service.restart_for or "prove its configuration"
     parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not records.holds(path)]
     parts += [service.settings.summary] if service.settings else []
-    return ", ".join(parts + [f"add {user} to {group}" for user, group in joins]) or reason
+    parts += [f"add {user} to {group}" for user, group in joins]
+    return ", ".join([*parts, *filter(None, [service.restart_for])]) or "prove its configuration"
 
 
 def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:
@@ -120,7 +143,7 @@ def _validate(service: Service) -> None:
     if not service.validate:
         return
     regular = {path: state for path, state in service.files.items() if state and not state.link}
-    with tempfile.TemporaryDirectory(prefix="candidate-", dir=lease.FOLDER) as stage, contextlib.ExitStack() as cleanup:
+    with disk.scratch("candidate", lease.FOLDER) as stage, contextlib.ExitStack() as cleanup:
         candidates = {path: os.path.join(stage, str(number)) for number, path in enumerate(regular)}
         if service.main_config:
             main, old, new = (service.main_config[key] for key in ("path", "replace", "by"))
@@ -145,25 +168,32 @@ def _validate(service: Service) -> None:
 
 def _journalled(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], debt: Debt) -> Files:
     """`debt` carries on from an interrupted run, so a failure goes back to the last state that was proved."""
+    first = len(change.journal.recorded)
+    swaps = _journalled_files(change, service, stale)
+    others: List[Record] = [{"type": "group_member", "user": user, "group": group} for user, group in joins]
+    others += [service.settings.entry] if service.settings else []
+    others += [] if debt["was_active"] else [{"type": "start"}]
+    for details in map(dict, others):
+        change.journal.record(details.pop("type"), unit=service.unit, **details)
+    debt["entries"] += change.journal.recorded[first:]
+    debts.save(debt)
+    return swaps
+
+
+def _journalled_files(change: Change, service: Service, stale: Files) -> Files:
     swaps = {}
     for path, state in stale.items():
         disk.require_space(os.path.dirname(path))
         current = disk.read_state(path)
         swaps[path] = disk.inherit(state, current)
-        secret = path in service.secret_files
-        debt["entries"].append(change.journal.record_file(path, current, swaps[path], secret, unit=service.unit))
-    others: List[Record] = [{"type": "group_member", "user": user, "group": group} for user, group in joins]
-    others += [service.settings.entry] if service.settings else []
-    others += [] if debt["was_active"] else [{"type": "start"}]
-    for details in map(dict, others):
-        debt["entries"].append(change.journal.record(details.pop("type"), unit=service.unit, **details))
-    debts.save(debt)
+        change.journal.record_file(path, current, swaps[path], path in service.secret_files, unit=service.unit)
     return swaps
 
 
 def _swap_and_prove(
     change: Change, service: Service, swaps: Files, joins: List[Tuple[str, str]], debt: Debt, disturbed: bool
 ) -> None:
+    log = logs.File(service.log)
     try:
         files.write(swaps, service.secret_files)
         for user, group in joins:
@@ -176,8 +206,9 @@ def _swap_and_prove(
         _restart(service, debt["dependents"])
         service.prove()
     except Exception as failure:
+        why = log.added_to(cause(failure))
         outcome = _restore(change, service, debt, disturbed)
-        raise HostError(f"The change to {service.unit} failed. {outcome} The cause: {cause(failure)}") from None
+        raise HostError(f"The change to {service.unit} failed. {outcome} The cause: {why}") from None
     debts.settle(service.unit)
 
 
@@ -188,6 +219,7 @@ def _restore(change: Change, service: Service, debt: Debt, disturbed: bool) -> s
     if problem:
         return problem
     debts.settle(service.unit)
+    change.down.update([] if debt["was_active"] else [service.unit])
     now = "runs as before" if debt["was_active"] else "is stopped as it was before"
     return f"Its files were put back, and it {now if disturbed else 'was not restarted'}."
 

@@ -13,7 +13,7 @@ from .._base.stored import Service
 from .._engine import control
 from .._hardware import ap, card_device, cpacf, libica, mainframe, openssl
 from .._keys.pkcs11 import backup, discovery, slots
-from .._ledger import changes, debts, registry
+from .._ledger import changes, debts, ownership, registry, soundness
 from .._services.db2 import running as db2
 from .._services.ihs import server as ihs
 from .._services.vse import decks
@@ -88,6 +88,8 @@ def _services() -> Services:
         "services": [_one_service(entry) for entry in registry.services()],
         "pending": changes.pending_changes(),
         "interrupted": [debt["unit"] for debt in debts.load_all()],
+        "wrong_permissions": list(map(str, ownership.faults())),
+        "damaged_records": soundness.damage(),
     }
 
 

@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What every module's entry point shares: common options, the host lock, and turning errors into results."""
 
+import contextlib
 import os
+import re
 from typing import Any, Callable, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .._base.errors import HostError
 from .._hardware import mainframe
-from .._ledger import lease
+from .._ledger import lease, ownership
 from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change
+from .._system import commands, processes
+from . import resume
 
 Options = Dict[str, Any]
 
@@ -32,10 +36,17 @@ CONSENT_OPTIONS: Options = {
 
 
 class DiscreetModule(AnsibleModule):  # type: ignore[misc]
-    """Never repeats its options, in the host's log or in its result.
+    """Never repeats its options, in the host's log or in its result, and so needs none of Ansible's masking.
 
-    Ansible hides a secret only where it appears verbatim, and quoting changes one that has a line break or a backslash.
+    That would miss a secret that quoting has changed, and turn rsa-2048 into rsa-******** if the PIN is 2048.
     """
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(options, supports_check_mode=True)
+        if not self._keep_remote_files:
+            _remove_own_file()
+        commands.SECRETS.update(map(str, self.no_log_values))
+        self.no_log_values.clear()
 
     def log(self, msg: str, log_args: Optional[Options] = None) -> None:
         super().log("Invoked" if msg.startswith("Invoked with") else msg)
@@ -47,16 +58,29 @@ class DiscreetModule(AnsibleModule):  # type: ignore[misc]
         super().fail_json(msg=msg, **{**result, "invocation": {}})
 
 
-def run_change(options: Options, converge: Callable[[Change, Options], Options]) -> None:
-    """Runs `converge` with the lock held from its first read to its last write."""
-    module = DiscreetModule({**options, **RUN_OPTIONS}, supports_check_mode=True)
+def _remove_own_file() -> None:
+    """Without pipelining the options arrive in a file, which Ansible removes only if it lives to see the end."""
+    for word in processes.read(os.getpid(), "cmdline").split("\0"):
+        if re.fullmatch(r"/.*/ansible-tmp-[^/]+/AnsiballZ_\w+\.py", word):
+            with contextlib.suppress(OSError):
+                os.unlink(word)
+
+
+def run_change(options: Options, converge: resume.Converge, repairs: bool = True) -> None:
+    """Runs `converge` with the lock held from its first read to its last write.
+
+    First it `repairs` our own folders, since what is in them is about to be trusted.
+    """
+    module = DiscreetModule({**options, **RUN_OPTIONS})
     run = lease.Run(**(module.params["run"] or {"id": lease.new_run_id()}))
     change = Change(run, module.check_mode, module.params.get("allow", []) if run.allow is None else run.allow)
     result: Options
     try:
         if os.geteuid() != 0:
             raise HostError("This module must run as root. Set `become: true`.")
-        with lease.host_lock(create=not module.check_mode):
+        with lease.host_lock(create=not module.check_mode), resume.standing_by(change, converge, module.params):
+            if repairs:
+                change.repair(ownership.faults())
             result = converge(change, module.params)
             if not module.check_mode:
                 lease.renew(run)

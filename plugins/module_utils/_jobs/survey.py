@@ -15,9 +15,9 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._base.cache import one_look
 from .._base.shapes import Record
-from .._ledger import lease, records
+from .._ledger import lease, ownership, records
 from .._ledger.changes import Change, pending_changes
-from .._system import disk
+from .._system import commands, disk
 
 OPTIONS = {
     "calls": {"type": "list", "elements": "dict", "required": True},
@@ -45,6 +45,9 @@ class NoChange(Change):
 
 def converge(change: Change, options: Record) -> Record:
     """Answers by the digest of their call."""
+    if ownership.faults():  # the first role repairs them
+        return {"answers": {}}
+    commands.SECRETS.update(options["hidden"])
     answers: Record = {}
     calls, earlier = options["calls"], (records.load(LATER_CALLS) or {"calls": []})["calls"]
 

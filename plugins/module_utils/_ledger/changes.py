@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What one module call does to a host: check mode, consent, the lease, the journal and the diff."""
 
-from typing import Dict, List, Optional, Sequence, Set
+from typing import Callable, Dict, Iterable, List, Optional, Sequence, Set
 
+from .._base.errors import HostError
 from .._base.shapes import Record
-from .._system import accounts, commands, disk, sysfs
+from .._system import access, accounts, commands, disk, sysfs
 from .._system.disk import FileState
-from . import lease, records
+from . import lease, records, soundness
 from .journal import Journal
 
 DISRUPTIONS = (
@@ -32,9 +33,13 @@ class Change:
         self.pending: List[Record] = []
         self.down: Set[str] = set()  # the services that were stopped for it, and could not be started again
         self.leased = False
+        self.before_outage: Callable[[], None] = lambda: None  # called before a running service is stopped
 
     def begin(self, action: str) -> bool:
         """Announces a change. Returns whether to make it, which in check mode is never."""
+        damage = [] if self.actions else soundness.damage()
+        if damage:
+            raise HostError(f"Nothing was changed, because a change could not be undone. {' '.join(damage)}")
         if not self.check_mode and not self.leased:
             disk.require_space(records.ROOT)
             lease.acquire(self.run)
@@ -71,6 +76,30 @@ class Change:
             wanted = disk.inherit(wanted, current)
             self.journal.record_file(path, current, wanted, secret)
             disk.write_state(path, wanted)
+
+    def write_own(self, path: str, text: Optional[str]) -> None:
+        """For a file that is ours alone, and no secret. None removes it."""
+        wanted = None if text is None else disk.owned(disk.encode(text))
+        self.write_file(path, self.repair_file(path, wanted))
+
+    def repair_file(self, path: str, wanted: Optional[FileState]) -> Optional[FileState]:
+        """Gives the file the owner and mode of `wanted`. Returns what is left to compare, in check mode too."""
+        found = access.read(path)
+        if not (found and wanted) or wanted.uid is None or wanted.gid is None or wanted.mode is None:
+            return wanted
+        self.repair([access.Fault(path, found, access.Access(wanted.uid, wanted.gid, wanted.mode))])
+        return wanted._replace(uid=None, gid=None, mode=None)
+
+    def repair(self, faults: Iterable[access.Fault]) -> None:
+        """It disturbs no service, so it needs no consent, and no rollback brings the damage back."""
+        for fault in (each for each in faults if each.found != each.wanted):
+            action = f"give {fault.path} the owner and mode {fault.wanted}"
+            if action in self.actions:
+                continue
+            self.show(fault.path, f"{fault.found}\n", f"{fault.wanted}\n")
+            if self.begin(action):
+                access.correct(fault)
+                self.journal.record("repair", path=fault.path, before=str(fault.found), after=str(fault.wanted))
 
     def write_attribute(self, path: str, before: str, after: str) -> None:
         """Of sysfs or /proc/sys."""

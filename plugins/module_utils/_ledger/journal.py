@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The write-ahead journal: each entry is on disk before the change that it describes is made."""
 
+import contextlib
+import glob
 import hashlib
 import os
 from typing import Any, List, Optional, Sequence, cast
@@ -15,6 +17,8 @@ from . import records
 FILE_ATTRIBUTES = ("mode", "uid", "gid", "context", "link")
 # The run into which pruning folds the oldest.
 FOLDED = "earlier"
+# The type of the one entry of a run whose record is gone.
+LOST = "lost"
 
 
 class Journal:
@@ -26,10 +30,13 @@ class Journal:
         self.recorded: List[Entry] = []  # by this module call
 
     def record(self, kind: str, **details: Any) -> Entry:
-        run = load(self._location) or _new_run(self.run_id)
+        begun = load(self._location)
+        run = begun or {"run": self.run_id, "sequence": _highest_number() + 1, "started": records.now(), "entries": []}
         entry = cast(Entry, {"type": kind, "run": self.run_id, "number": len(run["entries"]) + 1, **details})
         run["entries"].append(entry)
         records.save(self._location, run)
+        if not begun:  # afterwards, or a kill would leave a number without a run
+            records.save(_counter(), {"sequence": run["sequence"]})
         self.recorded.append(entry)
         return entry
 
@@ -58,7 +65,34 @@ def location_of(run_id: str) -> str:
 
 
 def load(location: str) -> Optional[Run]:
-    return cast(Optional[Run], records.load(location))
+    run = records.load(location)
+    if run is not None and not ({"run", "started"} <= set(run) and isinstance(run.get("entries"), list)):
+        raise records.Damaged(location)
+    return cast(Optional[Run], run)
+
+
+def runs() -> List[Run]:
+    """Oldest first, by their numbers, since the clocks of hosts and controllers can disagree.
+
+    Those that an interrupted pruning has folded and not yet removed are left out.
+    """
+    found = _stored_runs()
+    folded = {name for run in found for name in run.get("folded", [])}
+    earlier = [run for run in found if run["run"] == FOLDED]
+    single = [run for run in found if run["run"] not in (FOLDED, *folded)]
+    numbers = [run.get("sequence", 0) for run in single]
+    # 1.0.0 counted from 1 again once its counter was gone, and then only the host's clock is left.
+    if len(set(numbers)) < len(numbers) or (earlier and 1 in numbers):
+        return earlier + sorted(single, key=lambda run: (run["started"], run.get("sequence", 0), run["run"]))
+    by_number = dict(zip(numbers, single))
+    ordered = list(earlier)
+    for number in range(min(numbers + ([] if earlier else [1]), default=1), max([_counted(), *numbers]) + 1):
+        ordered.append(by_number.get(number) or _lost_after(ordered[-1] if ordered else None))
+    return ordered
+
+
+def is_lost(run: Run) -> bool:
+    return run["run"].endswith("~" + LOST)
 
 
 def of_files(entries: Sequence[Entry]) -> List[FileEntry]:
@@ -80,12 +114,30 @@ def matches(state: Optional[FileState], described: Optional[FileSide]) -> bool:
     return all(noted in (None, found) for noted, found in attributes) and described["sha256"] == _digest(state)
 
 
-def _new_run(run_id: str) -> Run:
-    """Numbered, because the clocks of hosts and controllers can disagree about the order of runs."""
-    counter = records.path("journal", "latest.json")
-    sequence = (records.load(counter) or {"sequence": 0})["sequence"] + 1
-    records.save(counter, {"sequence": sequence})
-    return {"run": run_id, "sequence": sequence, "started": records.now(), "entries": []}
+def _stored_runs() -> List[Run]:
+    return [run for run in map(load, glob.glob(location_of("*"))) if run]
+
+
+def _lost_after(previous: Optional[Run]) -> Run:
+    """Stands for a run that was taken out of the journal, so that no older one is taken for the last."""
+    name = f"{previous['run'] if previous and previous['run'] != FOLDED else 0}~{LOST}"
+    entry: Entry = {"type": LOST, "run": name, "number": 1}
+    return {"run": name, "started": previous["started"] if previous else "", "entries": [entry]}
+
+
+def _highest_number() -> int:
+    return max([_counted(), *(run.get("sequence", 0) for run in _stored_runs())])
+
+
+def _counted() -> int:
+    """The counter only shows whether the newest runs are missing."""
+    with contextlib.suppress(records.Damaged):
+        return int((records.load(_counter()) or {}).get("sequence", 0))
+    return 0
+
+
+def _counter() -> str:
+    return records.path("journal", "latest.json")
 
 
 def _digest(state: FileState) -> str:

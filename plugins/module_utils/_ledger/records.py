@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Versioned JSON records under the host's state folder, readable by root alone."""
 
+import fnmatch
 import glob
 import json
 import os
@@ -13,6 +14,28 @@ from .._system import disk
 
 ROOT = "/var/lib/zlinux-crypto"
 FORMAT = 1
+# What is safe to do without a backup of a damaged record, by a pattern for its path. The first that fits counts.
+_TOKEN_IS_HALFWAY = "move it away, and run zlinux.crypto.restore_token before anything else: a change was under way."
+WITHOUT_A_BACKUP = {
+    "*/journal/*": "move its folder out of the journal. That run can then no longer be undone.",
+    "*/backups/*": "move its folder out of the backups. That backup can then no longer be restored.",
+    "*/token-change.json": _TOKEN_IS_HALFWAY,
+    "*/certificate-change.json": _TOKEN_IS_HALFWAY,
+    "*/pins.json": "make sure that the inventory has the token's PINs, and move it away. Each PIN then gets one try.",
+    "*/renewals/*": "move it away, and run zlinux.crypto.renew_certificate.",
+    "/run/*": "delete it once no run is in progress.",
+    "*": "move it away, and run zlinux.crypto.site before any other playbook.",
+}
+
+
+class Damaged(HostError):
+    def __init__(self, location: str) -> None:
+        super().__init__(location)  # so that it survives pickling
+        self.location = location
+
+    def __str__(self) -> str:
+        advice = next(text for place, text in WITHOUT_A_BACKUP.items() if fnmatch.fnmatch(self.location, place))
+        return f"{self.location} is damaged. Restore it from a backup of the host. Without one, {advice}"
 
 
 def path(*parts: str) -> str:
@@ -44,7 +67,7 @@ def load(location: str) -> Optional[Record]:
         record: Record = json.loads(text)
         version = record.pop("format")
     except (ValueError, KeyError, TypeError, AttributeError):
-        raise HostError(f"{location} is damaged. Restore it from a backup, or move it away.") from None
+        raise Damaged(location) from None
     if version != FORMAT:
         raise HostError(f"{location} has format {version}, which a later release wrote. Upgrade zlinux.crypto.")
     return record

@@ -12,7 +12,6 @@ from .._base.shapes import Record
 from .._hardware import mainframe
 from .._ledger.changes import Change
 from .._system import commands, disk
-from .._system.disk import FileState
 
 MODULES = ("aes_s390", "ghash_s390", "sha256_s390", "sha512_s390")
 MODULES_FILE = "/etc/modules-load.d/zlinux-crypto-ipsec.conf"
@@ -34,13 +33,13 @@ def converge(change: Change, options: Record) -> Record:
         raise HostError(f"{daemon} is not installed: there is no {DROP_INS[daemon][0]}.")
     loaded = [name for name in MODULES if mainframe.is_ibm_z() and _load(change, name)]
     text = "".join(line + "\n" for line in ["# Managed by zlinux.crypto", *loaded])
-    change.write_file(MODULES_FILE, FileState(text.encode(), 0o644))
+    change.write_own(MODULES_FILE, text)
     chosen = accelerated(_algorithms())
     if not chosen:
         change.warnings.append("The kernel runs no ESP cipher on CPACF here, so AES-GCM is proposed, in software.")
     proposals = [libre if daemon == "libreswan" else strong for _needs, strong, libre in chosen or PROPOSALS[:2]]
     if folder:
-        change.write_file(f"{folder}/00-zlinux-crypto.conf", FileState(drop_in(daemon, proposals).encode(), 0o644))
+        change.write_own(f"{folder}/00-zlinux-crypto.conf", drop_in(daemon, proposals))
     return {"modules": loaded, "proposals": proposals}
 
 

@@ -3,7 +3,6 @@
 
 import os
 import re
-import stat
 from typing import List
 
 from .._base.errors import HostError, NotSetUp
@@ -58,7 +57,7 @@ def converge(change: Change, options: Record) -> Record:
     declared = [slot["number"] for slot in options["slots"]]
     for ours in opencryptoki.slots_of(wanted):
         if ours.number in declared or ours.type in options["token_types"]:
-            _converge_folder(change, ours)
+            change.repair(folders.faults(ours.folder, ours.group, GROUP))
     _converge_daemon(change, config, wanted)
     if change.check_mode:
         return {"slots": []}
@@ -127,19 +126,6 @@ def _converge_group(change: Change, members: List[str]) -> None:
     change.provide_group(GROUP)
     for user in sorted(members):
         change.join(user, GROUP)
-
-
-def _converge_folder(change: Change, slot: opencryptoki.Slot) -> None:
-    """Recent releases drop a token whose folder has another group, and some packages install it so."""
-    gid = accounts.group_id(slot.group)
-    for path in (slot.folder, os.path.join(slot.folder, "TOK_OBJ")):
-        if gid is None or not os.path.isdir(path) or os.stat(path).st_gid == gid:
-            continue
-        before = {"gid": os.stat(path).st_gid, "mode": stat.S_IMODE(os.stat(path).st_mode)}
-        if change.begin(f"give {path} to the group {slot.group}"):
-            change.journal.record("setting", name=path, before=before, after={"gid": gid, "mode": 0o770})
-            os.chmod(path, 0o770)
-            os.chown(path, -1, gid)
 
 
 def _converge_daemon(change: Change, config: Config, wanted: Config) -> None:

@@ -83,7 +83,8 @@ def _make_successor(
         raise HostError("`names` is needed to make a certificate or a request.")
     from_ca = declared["issuer"] == "ca" or (declared["issuer"] is None and not current[0].self_signed)
     if from_ca:
-        change.report_pending(name, "renew the certificate", "the CA's answer, in the file that `certificate` names")
+        place = declared["awaited_file"] or "the file that `certificate` names"
+        change.report_pending(name, "renew the certificate", f"the CA's answer, in {place}")
         if note and (note.get("new_key") or not new_key):
             return []
     if not new_key:

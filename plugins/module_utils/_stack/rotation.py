@@ -9,7 +9,7 @@ from typing import Dict, Optional
 
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
-from .._engine.outage import Outage
+from .._engine.outage import Outage, failed_among
 from .._keys.pkcs11 import backup, discovery, pin_handover, pins, setup
 from .._keys.pkcs11.binding import Library
 from .._keys.pkcs11.pins import SO, USER, Role
@@ -83,12 +83,20 @@ def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
         raise HostError(
             f"The PIN change of the {token} failed. {outage.start_again()} The cause: {cause(failure)}"
         ) from None
+    if to_set:
+        _back_up(change, token)
+
+
+def _back_up(change: Change, token: Token) -> None:
+    """So that the newest backup opens with the new PINs, and those with a leaked one can go."""
+    backup.take(change, token.identity())
 
 
 def _unlock(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> None:
     """Also the way out of a user PIN that nobody remembers."""
     resets = bool(token.failures) or pins.Memory(token.id).standing(USER, wanted.user_pin) != "proved"
-    outage = Outage(change, token_users.units(token.id))
+    units = token_users.units(token.id)
+    outage = Outage(change, units, failed_among(units))
     if not (resets or outage.interrupted or token_users.lacking(token.id, wanted.user_pin)):
         return
     if resets:
@@ -108,6 +116,8 @@ def _unlock(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
             pins.prove(token, USER, wanted.user_pin, just_set=True)
     token_users.hand_over(token.id, wanted.user_pin, stores)
     outage.start()
+    if resets:
+        _back_up(change, token)
 
 
 def _begin(change: Change, token: Token, what: str, outage: Outage) -> bool:

@@ -7,7 +7,7 @@ from typing import List, Optional
 
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
-from .._engine.outage import Outage
+from .._engine.outage import Outage, failed_among
 from .._keys.pkcs11 import backup, discovery, folders, pins, setup
 from .._keys.pkcs11.pins import SO, USER
 from .._keys.pkcs11.setup import Wanted
@@ -50,7 +50,7 @@ def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, s
     copy = _find(chosen, token_id, token)
     about = backup.describe(copy)
     identity = {**token.identity(), "id": about["token"], "folder": about["source"]}
-    outage = Outage(change, registry.consumers(token.library))
+    outage = Outage(change, registry.consumers(token.library), failed_among(token_users.units(about["token"])))
     if token.condition == "ready" and _same_content(about["source"], copy) and not outage.interrupted:
         return
     newer = folders.object_names(about["source"]) - folders.object_names(copy)
@@ -90,6 +90,7 @@ def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, s
 def _bring_into_use(change: Change, wanted: Wanted, user_pin: bytes, stores: PinStores) -> None:
     """A backup has the PINs of its day. Where the inventory knows those, the token moves on to today's."""
     token = discovery.locate_ready(wanted.declared)
+    change.repair(discovery.faults(token))
     with backup.protected(change, token):
         pins.prove(token, USER, user_pin)
     earlier = {USER: user_pin} if user_pin != wanted.user_pin else {}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Users and groups. Membership is only ever appended to."""
 
+import contextlib
 import grp
 import os
 import pwd
@@ -38,6 +39,23 @@ def owner_of(path: str) -> str:
         return pwd.getpwuid(os.stat(path).st_uid).pw_name
     except KeyError:
         raise HostError(f"{path} belongs to no known user.") from None
+
+
+def names(uid: int, gid: int) -> str:
+    """As chown takes them."""
+    user, group = str(uid), str(gid)
+    with contextlib.suppress(KeyError):
+        user = pwd.getpwuid(uid).pw_name
+    with contextlib.suppress(KeyError):
+        group = grp.getgrgid(gid).gr_name
+    return f"{user}:{group}"
+
+
+def belongs_to(uid: int, group: str) -> bool:
+    with contextlib.suppress(KeyError):
+        account = pwd.getpwuid(uid)
+        return account.pw_gid == group_id(group) or account.pw_name in members(group)
+    return False
 
 
 def members(group: str) -> List[str]:

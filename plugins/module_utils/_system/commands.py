@@ -1,18 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The one way to run a program: an argument list, a time limit, and secrets on standard input."""
 
-import functools
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
-from typing import Dict, List, NamedTuple, Optional, Sequence
+from typing import Dict, List, NamedTuple, Optional, Sequence, Set
 
+from .._base import masking
 from .._base.errors import HostError, NotSetUp
 
 # sudo and non-login shells often leave these out of PATH.
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# Those of this module call. Our own words never hold one, but another program's can.
+SECRETS: Set[str] = set()
 
 
 class Finished(NamedTuple):
@@ -30,7 +32,11 @@ class Finished(NamedTuple):
 
 
 def last_lines(text: str, count: int = 8) -> str:
-    return " | ".join([line.strip() for line in text.splitlines() if line.strip()][-count:])
+    return without_secrets(" | ".join([line.strip() for line in text.splitlines() if line.strip()][-count:]))
+
+
+def without_secrets(text: str, more: Sequence[str] = ()) -> str:
+    return masking.masked(text, [*SECRETS, *more])
 
 
 def which(program: str) -> Optional[str]:
@@ -51,7 +57,7 @@ def run(
     hidden: Sequence[str] = (),
 ) -> Finished:
     """`hidden` are secrets that a vendor's tool takes only as arguments. No message repeats them."""
-    shown = " ".join("********" if word in hidden else word for word in argv)
+    shown = " ".join(masking.MASK if word in hidden else word for word in argv)
     try:
         # AnsibleModule.run_command has no time limit, and a PKCS#11 tool can hang for good.
         process = subprocess.run(
@@ -68,8 +74,9 @@ def run(
         raise HostError(f"`{shown}` did not finish within {timeout} seconds.") from None
     finished = Finished(process.returncode, process.stdout, process.stderr.decode("utf-8", "replace"))
     if check and finished.status != 0:
-        complaint = functools.reduce(lambda text, secret: text.replace(secret, "********"), hidden, finished.complaint)
-        raise HostError(f"`{shown}` failed with status {finished.status}: {complaint}")
+        raise HostError(
+            f"`{shown}` failed with status {finished.status}: {without_secrets(finished.complaint, hidden)}"
+        )
     return finished
 
 

@@ -5,7 +5,9 @@ import contextlib
 import os
 import re
 import stat
-from typing import NamedTuple, Optional
+import subprocess
+import tempfile
+from typing import Iterator, NamedTuple, Optional
 
 from .._base.errors import HostError
 from . import commands
@@ -24,6 +26,11 @@ class FileState(NamedTuple):
     gid: Optional[int] = None
     context: Optional[str] = None
     link: Optional[str] = None
+
+
+def owned(content: bytes, mode: int = 0o644) -> FileState:
+    """Root's, as which the modules run."""
+    return FileState(content, mode, os.geteuid(), os.getegid())
 
 
 def read_text(path: str) -> Optional[str]:
@@ -128,6 +135,17 @@ def make_folder(path: str, mode: int = 0o755) -> None:
         os.mkdir(path, mode)
         os.chmod(path, mode)
         _label(path)
+
+
+@contextlib.contextmanager
+def scratch(purpose: str, parent: Optional[str] = None) -> Iterator[str]:
+    """A private folder that goes even if this process is killed, since it may hold a PIN."""
+    folder = tempfile.mkdtemp(prefix=f"zlinux-{purpose}-", dir=parent)
+    # Its standard input ends when this process does.
+    sweep = ["/bin/sh", "-c", 'trap "" HUP INT TERM; read -r nothing; rm -rf "$0"', folder]
+    silent = subprocess.DEVNULL
+    with subprocess.Popen(sweep, stdin=subprocess.PIPE, stdout=silent, stderr=silent, cwd="/", start_new_session=True):
+        yield folder
 
 
 def free_bytes(path: str) -> int:

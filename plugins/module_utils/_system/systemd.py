@@ -2,16 +2,18 @@
 """Units, through systemctl."""
 
 import re
-from typing import Dict, List, NamedTuple
+import time
+from typing import Dict, List, NamedTuple, Optional
 
 from .._base.errors import HostError
-from . import commands
+from . import commands, logs
 
 
 class Unit(NamedTuple):
     exists: bool
     active: bool
     enabled: bool
+    failed: bool = False
 
 
 def full_name(unit: str) -> str:
@@ -27,6 +29,7 @@ def status(unit: str) -> Unit:
         exists=values["LoadState"] != "not-found",
         active=values["ActiveState"] in ("active", "reloading"),
         enabled=values.get("UnitFileState") in ("enabled", "static", "generated"),
+        failed=values["ActiveState"] == "failed",
     )
 
 
@@ -39,8 +42,10 @@ def started_at(unit: str) -> float:
 def start(unit: str) -> None:
     # Earlier failures count towards the start limit, and would refuse a start that can now succeed.
     commands.run(["systemctl", "reset-failed", unit], check=False)
-    if commands.run(["systemctl", "start", unit], check=False, timeout=None).status != 0:
-        raise HostError(f"{unit} did not start: {recent_log(unit)}")
+    since = time.time()
+    done = commands.run(["systemctl", "start", unit], check=False, timeout=None)
+    if done.status != 0:
+        raise HostError(f"{unit} did not start:{recent_log(unit, since) or ' ' + done.complaint}")
 
 
 def stop(unit: str) -> None:
@@ -60,9 +65,12 @@ def reread_units() -> None:
     commands.run(["systemctl", "daemon-reload"])
 
 
-def recent_log(unit: str) -> str:
-    log = commands.run(["journalctl", "--unit", unit, "--lines=12", "--output=cat", "--no-pager"], check=False)
-    return commands.last_lines(log.stdout, 12)
+def recent_log(unit: str, since: Optional[float] = None) -> str:
+    """By default since its last start."""
+    since = since or time.time() - (time.monotonic() - started_at(unit))
+    commands.run(["journalctl", "--sync"], check=False)
+    asked = ["journalctl", "--quiet", "--unit", unit, f"--since=@{since:.3f}", "--lines=200", "--output=cat"]
+    return logs.indented(logs.telling(commands.run(asked, check=False).stdout))
 
 
 def drop_in_path(unit: str, name: str) -> str:

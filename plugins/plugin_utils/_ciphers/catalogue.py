@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """TLS cipher suites by code and by name, and what follows from a suite's name."""
 
+import contextlib
 import re
 from dataclasses import dataclass
 
+from ...module_utils._base.probed import Probed
 from .._errors import InputError, suggestion
 
 # Code, IANA name, OpenSSL name. Suites that need a pre-shared key or a password are left out.
@@ -193,3 +195,13 @@ def iana_name(code: int) -> str:
 def grade_of(name: str) -> str:
     """A suite that is not in the catalogue is obscure or obsolete."""
     return _BY_NAME[name.upper()].grade if name.upper() in _BY_NAME else "weak"
+
+
+def name_suites(endpoints: list[Probed]) -> None:
+    """A probe knows only their codes, since the catalogue stays on the controller."""
+    for endpoint in endpoints:
+        endpoint["suites"] = endpoint["suites"] and {
+            protocol: list(map(iana_name, codes)) for protocol, codes in endpoint["suites"].items()
+        }
+        with contextlib.suppress(InputError):
+            endpoint["suite"] = endpoint["suite"] and find(endpoint["suite"]).iana

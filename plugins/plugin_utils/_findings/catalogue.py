@@ -16,6 +16,7 @@ class Kind(NamedTuple):
     title: str
     why: str
     fix: str
+    fix_if_unmanaged: str | None
 
 
 class Finding(TypedDict):
@@ -31,7 +32,7 @@ class Finding(TypedDict):
 def _kind(written: dict[str, str]) -> tuple[str, Kind]:
     (heading, title), *_texts = written.items()
     severity, name = heading.split()
-    return name, Kind(severity, title, written["why"], written["fix"])
+    return name, Kind(severity, title, written["why"], written["fix"], written.get("fix_if_unmanaged"))
 
 
 _WRITTEN = yaml_load(Path(__file__).with_name("kinds.yml").read_bytes())
@@ -40,5 +41,5 @@ KINDS = {name: kind for kinds in BY_TOPIC.values() for name, kind in kinds.items
 
 
 def finding(finding_id: str, subject: str | None, seen: str, severity: str | None = None) -> Finding:
-    usual, title, why, fix = KINDS[finding_id]
+    usual, title, why, fix, _other_fix = KINDS[finding_id]
     return Finding(id=finding_id, subject=subject, seen=seen, severity=severity or usual, title=title, why=why, fix=fix)

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rules about a host's failed subsets, tokens and unfinished changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 from ...module_utils._base.facts import Facts, TokenWithKeys
 from ...module_utils._base.shapes import Record
+from ...module_utils._keys.pkcs11 import key_records
 from .catalogue import Finding, finding
 
+MOST_LISTED = 5
 PIN_FINDINGS = {"LOCKED": "pin-locked", "FINAL_TRY": "pin-final-try", "COUNT_LOW": "pin-failed"}
 
 
@@ -31,8 +33,29 @@ def check(facts: Facts, declared_tokens: list[Record]) -> Iterator[Finding]:
         yield from map(pending, facts["services"]["pending"])
         for unit in facts["services"]["interrupted"]:
             yield finding("change-interrupted", unit, "Its restart was never proved.")
+        yield from _wrong_permissions(None, facts["services"]["wrong_permissions"])
+        yield from (finding("record-damaged", None, each) for each in facts["services"]["damaged_records"])
     if "pkcs11" in facts and facts["pkcs11"]["interrupted_change"]:
         yield finding("change-interrupted", "token", "A change to a token did not finish.")
+
+
+def missing_keys(facts: Facts, certificates: Sequence[Record]) -> Iterator[Finding]:
+    for declared in (each for each in certificates if each["token"] and "pkcs11" in facts):
+        label = declared["label"] or declared["name"]
+        for token in (each for each in facts["pkcs11"]["tokens"] if is_declared_as(each, declared["token"])):
+            presence = token["keys"].get(label, {}).get("presence", key_records.PRESENT)
+            where = f"{label!r} in the {token['type']} token {token['label']!r}"
+            if presence == key_records.GONE:
+                yield finding("key-missing", token["label"], f"The private key {where} is gone.")
+            elif presence == key_records.DOUBTFUL:
+                seen = f"A private key is gone, and it may be {where}. zlinux.crypto.site logs in to see."
+                yield finding("key-missing", token["label"], seen, "warning")
+
+
+def _wrong_permissions(subject: str | None, sentences: list[str]) -> Iterator[Finding]:
+    more = f" There are {len(sentences) - MOST_LISTED} more." if len(sentences) > MOST_LISTED else ""
+    if sentences:
+        yield finding("wrong-permissions", subject, " ".join(sentences[:MOST_LISTED]) + more)
 
 
 def is_declared_as(token: TokenWithKeys, declared: Record) -> bool:
@@ -73,6 +96,7 @@ def _token(token: TokenWithKeys, ours: bool) -> Iterator[Finding]:
         if worst:
             seen = f"The {title} PIN of the {token['type']} token in slot {token['slot']} is flagged {worst}."
             yield finding(PIN_FINDINGS[worst], token["label"], seen, None if ours else "warning")
+    yield from _wrong_permissions(token["label"], token["wrong_permissions"] if ours else [])
     if "SO_PIN_TO_BE_CHANGED" in token["flags"]:
         yield finding("factory-so-pin", token["label"], f"Slot {token['slot']} is flagged SO_PIN_TO_BE_CHANGED.")
     for label, key in token["keys"].items():

@@ -1,5 +1,6 @@
 ---
 # Each kind of finding, by topic: its severity, its id and its title, why it matters, and the fix. No id ever changes.
+# `fix_if_unmanaged` is for an endpoint whose server or certificate the collection does not configure.
 Endpoints, tokens and runs:
   - error host-unreachable: The host could not be reached
     why: Nothing is known about its TLS.
@@ -16,6 +17,7 @@ Endpoints, tokens and runs:
   - error endpoint-down: The endpoint completes no handshake
     why: Clients cannot connect.
     fix: Read the service's log and `systemctl status`. Running zlinux.crypto.site starts a service that it manages.
+    fix_if_unmanaged: Read the server's log and `systemctl status`, or correct the endpoint's `host` and `port`.
   - error handshakes-failing: Some handshakes fail
     why: Clients see errors, most of all just after a reload.
     fix: Raise the server's TLS log level. Look for workers outside the token's group, or the PKCS#11 provider under a
@@ -23,6 +25,7 @@ Endpoints, tokens and runs:
   - error wrong-certificate: Another certificate is served than the one installed
     why: The verdict then concerns another key, and clients may get an outdated or foreign certificate.
     fix: Run zlinux.crypto.site. If that changes nothing, look for another virtual host with this name and port.
+    fix_if_unmanaged: Point the server at the certificate in /etc/zlinux-crypto/certificates, and reload it.
   - error below-expectation: The work does not run where it is expected to
     why: The private-key operation is the costly part of a handshake, and the inventory says where it has to run.
     fix: Follow the endpoint's path to the step where it leaves the expected one, or correct `expect`.
@@ -38,40 +41,49 @@ Endpoints, tokens and runs:
     fix: Clear the token's failed logins, as its own finding describes, and verify again.
   - error certificate-expired: The certificate has expired
     why: Clients refuse it.
-    fix: Run zlinux.crypto.renew_certificate, or replace a certificate that the collection does not manage.
+    fix: Run zlinux.crypto.renew_certificate.
+    fix_if_unmanaged: Replace the certificate that the server reads, and reload the server.
   - warning certificate-expiring: The certificate expires soon
     why: Clients will refuse it from that day.
-    fix: Run zlinux.crypto.renew_certificate, or replace a certificate that the collection does not manage.
+    fix: Run zlinux.crypto.renew_certificate.
+    fix_if_unmanaged: Replace the certificate that the server reads, and reload the server.
   - info certificate-self-signed: The certificate is self-signed
     why: Clients trust it only if each is told to.
     fix: 'Set `issuer: ca` on the certificate to get a request for your CA.'
+    fix_if_unmanaged: Give the server a certificate from your CA.
   - warning certificate-name-mismatch: The certificate does not cover the server's name
     why: Clients that check the name refuse it.
     fix: Add the name to the certificate's `names`, or correct `server_name`.
+    fix_if_unmanaged: Give the server a certificate with that name, or correct `server_name`.
   - warning certificate-weak: The certificate has a weak key or signature
     why: Current clients refuse RSA under 2048 bits, SHA-1 and MD5.
     fix: Declare a new certificate with a new key, and move the site to it.
+    fix_if_unmanaged: Give the server a new key and certificate.
   - warning certificate-awaited: The site waits for its certificate
     why: It is not configured until the CA has answered.
     fix: Send the request to the CA, name its answer in `certificate`, and run zlinux.crypto.site.
   - info key-in-file: The private key is in a file
     why: Whoever reads that file, or a backup of it, can pose as the server.
     fix: Declare a certificate with a `token`, and move the site to it.
+    fix_if_unmanaged: Declare a certificate with a `token`, and configure the server for its PKCS#11 URI.
   - warning key-extractable: A key can be read out of its token
     why: The token does not protect it. openCryptoki makes such keys unless it is told otherwise.
     fix: Declare a certificate with a new name, which gets a protected key, and move the site to it.
   - warning weak-suites: Weak cipher suites are accepted
     why: With RSA key transport, a stolen key opens all recorded traffic. CBC suites invite padding attacks.
     fix: Set zlinux_cipher_policy to intermediate once no client needs them.
+    fix_if_unmanaged: Remove them from the server's own configuration once no client needs them.
   - error broken-suites: Broken cipher suites are accepted
     why: Traffic under them can be read or forged.
-    fix: Remove them from the server's configuration, or from zlinux_cipher_policy.
+    fix: Remove them from zlinux_cipher_policy.
+    fix_if_unmanaged: Remove them from the server's own configuration.
   - warning old-protocols: Protocols older than TLS 1.2 are accepted
     why: They are withdrawn, and payment card rules forbid them.
-    fix: Remove them from the server's configuration, or from zlinux_tls_protocols.
+    fix: Set zlinux_tls_protocols to TLSv1.2 and TLSv1.3. If it is so already, look for a default site on the same port.
+    fix_if_unmanaged: Remove them from the server's own configuration.
   - warning no-resumption: Sessions are not resumed
     why: Every returning client costs another private-key operation.
-    fix: Switch the server's session cache on. For httpd that is zlinux_apache_session_cache.
+    fix: Switch the server's session cache on.
   - error token-missing: A declared token is not ready
     why: No service can use its keys.
     fix: Run zlinux.crypto.site, which sets it up or says why it cannot.
@@ -93,6 +105,21 @@ Endpoints, tokens and runs:
   - error user-outside-group: A service's user is outside its token's group
     why: The service starts, and then its new workers fail or hang in every handshake.
     fix: Run zlinux.crypto.site, which adds the user and restarts the service.
+  - error key-missing: A private key is gone from its token
+    why: Its service fails every handshake, at the latest after a restart.
+    fix: Run zlinux.crypto.restore_token with a backup that has the key. zlinux.crypto.site names the newest.
+  - error wrong-permissions: Files have the wrong owner or mode
+    why: Root executes some of them, others hold PINs and keys, and a service fails on a token that it cannot read.
+    fix: Run zlinux.crypto.site, which corrects them. If others could write to them, find out who did.
+  - warning record-damaged: A record on the host is damaged
+    why: No change could be undone, so the collection makes none.
+    fix: Do as the message says.
+  - error not-serving: A service does not serve after the run
+    why: The host stays drained, since zlinux_after_host is not run.
+    fix: Read the service's log and `systemctl status`. Fix the cause, and run zlinux.crypto.site.
+  - warning key-left-empty: A key in the inventory is empty
+    why: An empty key counts as one that is not there, which may not be what was meant.
+    fix: Give it a value, or remove it.
   - warning change-pending: A change is waiting
     why: The host differs from the inventory, and the verdicts describe the earlier configuration.
     fix: Provide what it waits for and run zlinux.crypto.site.
@@ -151,9 +178,11 @@ Hardware:
   - warning key-unfit-for-card: The cards cannot take this RSA key
     why: Each of its signatures runs on the CPUs.
     fix: Declare a certificate with a key of a size that they take, and move the site to it.
+    fix_if_unmanaged: Give the server a key of a size that they take.
   - info suite-not-offloaded: Some accepted suites run partly in software
     why: A client that chooses one costs more processor time.
     fix: Set zlinux_cipher_offload to `prefer`, or to `require` if every client can do without them.
+    fix_if_unmanaged: Put the other suites first in the server's own configuration.
   - error libica-self-test-failed: libica has failed its self-test
     why: It blocks every function, so the ICA token and ibmca do not work. The usual cause is a missing prng module.
     fix: Run the role zcrypt, which loads prng now and at boot, and restart libica's users. Else read the system log.

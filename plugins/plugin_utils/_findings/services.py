@@ -8,8 +8,9 @@ from ...module_utils._base.probed import Probed
 from ...module_utils._base.shapes import Record
 from ...module_utils._hardware import ap
 from .._ciphers import catalogue, offload
+from .._inventory import roles
 from .._inventory.roles import DESCRIPTIONS
-from .catalogue import Finding, finding
+from .catalogue import KINDS, Finding, finding
 from .endpoints import accepted_suites
 
 # libica refuses shorter keys in FIPS mode. Before 4.4.2 its limit was 2048.
@@ -30,6 +31,17 @@ def service_of(endpoint: Probed, facts: Facts) -> ServiceState | None:
         if any((each["name"], each["port"]) == (endpoint["name"], endpoint["port"]) for each in service["endpoints"]):
             return service
     return None
+
+
+def with_fitting_fix(found: Finding, endpoint: Probed, facts: Facts) -> Finding:
+    """No variable of ours changes a server, or a certificate, that someone else configures."""
+    service = service_of(endpoint, facts)
+    role = service["traits"]["role"] if service else None
+    is_ours = role in DESCRIPTIONS and (endpoint["key_location"] or not found["id"].startswith(("certificate", "key")))
+    cache = f"zlinux_{role}_session_cache"
+    if found["id"] == "no-resumption" and is_ours and cache in roles.options(str(role)):
+        return {**found, "fix": f"Set `{cache}: true`."}
+    return found if is_ours else {**found, "fix": KINDS[found["id"]].fix_if_unmanaged or found["fix"]}
 
 
 def key_of(endpoint: Probed) -> str:

@@ -7,6 +7,7 @@ import base64
 import codecs
 import contextlib
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
@@ -105,7 +106,9 @@ def _from_der(der: bytes) -> list[x509.Certificate]:
     try:
         return [x509.load_der_x509_certificate(der)]
     except ValueError:
-        return pkcs7.load_der_pkcs7_certificates(der)
+        with warnings.catch_warnings():  # OpenSSL writes BER, which is read all the same
+            warnings.simplefilter("ignore", UserWarning)
+            return pkcs7.load_der_pkcs7_certificates(der)
 
 
 def _as_pem(found: Iterable[x509.Certificate]) -> str:

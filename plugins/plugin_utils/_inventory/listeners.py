@@ -7,7 +7,7 @@ import re
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue
-from .._errors import InputError
+from .._errors import InputError, mistakes_of
 from . import roles
 
 # Nothing that a server, or a request line, would read as more than a path or URL.
@@ -38,18 +38,23 @@ def complete(site: Record, names: list[str]) -> None:
     site["address"] = _listen_address(site["address"])
     site["host"] = site["address"] or "localhost"
     site["bind"] = f"[{site['address']}]" if ":" in (site["address"] or "") else site["address"]
-
-    if site["document_root"] and not PLAIN_PATH.fullmatch(site["document_root"]):
-        raise InputError("document_root must be an absolute path without quotes, '\\', '$' or wildcards.")
-    if site["proxy"] and not BACKEND_URL.fullmatch(site["proxy"]):
-        raise InputError("proxy must be a plain URL such as http://app1:9080/, with no password or query in it.")
     site["proxy"] = site["proxy"] and site["proxy"].rstrip("/") + "/"
+
+
+def check_site(site: Record) -> None:
+    mistakes = mistakes_of(lambda: _listen_address(site["address"]))
+    if site["document_root"] and not PLAIN_PATH.fullmatch(site["document_root"]):
+        mistakes.append("document_root must be an absolute path without quotes, '\\', '$' or wildcards.")
+    if site["proxy"] and not BACKEND_URL.fullmatch(site["proxy"]):
+        mistakes.append("proxy must be a plain URL such as http://app1:9080/, with no password or query in it.")
+    elif (site["proxy"] or "").startswith("https:") != bool(site["proxy_ca"]):
+        mistakes.append("an https proxy and proxy_ca, which the application server is checked against, go together.")
     if site["proxy"] and site["document_root"]:
-        raise InputError("it can have a document_root or a proxy, not both.")
-    if (site["proxy"] or "").startswith("https:") != bool(site["proxy_ca"]):
-        raise InputError("an https proxy and proxy_ca, which the application server is checked against, go together.")
+        mistakes.append("it can have a document_root or a proxy, not both.")
     if (site["client_auth"] != "none") != bool(site["client_ca"]):
-        raise InputError("client_auth and client_ca, which issued the clients' certificates, go together.")
+        mistakes.append("client_auth and client_ca, which issued the clients' certificates, go together.")
+    if mistakes:
+        raise InputError(*mistakes)
 
 
 def require_apart(by_role: dict[str, list[Record]]) -> None:

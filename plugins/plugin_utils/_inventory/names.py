@@ -3,11 +3,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from .._errors import InputError, suggestion
+from .._errors import InputError, mistakes_of, suggestion
 from . import roles, settings
 from .resolver import Inventory
 
@@ -28,20 +29,32 @@ def require_known(variables: Mapping[str, Any], inventory: Inventory) -> None:
         texts = " ".join(_texts({name: variables[name] for name in variables if name not in ("hostvars", "vars")}))
         unknown = [name for name in unknown if not re.search(rf"\{{[{{%][^}}]*\b{re.escape(name)}\b", texts)]
     if unknown:
-        named = " ".join(
-            f"{name} is no variable of the collection.{suggestion(name.lower(), known())}" for name in unknown
+        advice = " If it is your own, list it in zlinux_own_variables."
+        raise InputError(
+            *(
+                f"{name} is no variable of the collection.{suggestion(name.lower(), known())}{advice}"
+                for name in unknown
+            )
         )
-        raise InputError(f"{named} If it is your own, list it in zlinux_own_variables.")
 
 
-def require_types(planned: Iterable[str], inventory: Inventory) -> None:
-    for name in settings.SPEC:
-        settings.value(name, inventory.variable)
+def wrong_types(planned: Iterable[str], inventory: Inventory, said: list[str]) -> list[str]:
+    """Of the variables that no mistake in `said` is about."""
     options = {name: option for role in planned for name, option in roles.options(role).items()}
-    given = {name: value for name in options if (value := inventory.variable(name)) is not None}
-    errors = ArgumentSpecValidator({name: options[name] for name in given}).validate(given).error_messages
-    if errors:
-        raise InputError("; ".join(errors))
+    named = set(re.findall(r"zlinux_\w+", " ".join(said)))
+
+    def check(name: str) -> None:
+        value = inventory.variable(name)
+        errors = (
+            [] if value is None else ArgumentSpecValidator({name: options[name]}).validate({name: value}).error_messages
+        )
+        if errors:
+            raise InputError(errors[0])
+
+    return mistakes_of(
+        *(partial(settings.value, name, inventory.variable) for name in settings.SPEC),
+        *(partial(check, name) for name in options if name not in named),
+    )
 
 
 def _texts(value: object) -> list[str]:

@@ -2,7 +2,7 @@
 """One host's `zlinux_` variables, checked as a whole, with every name resolved to what it stands for."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -14,7 +14,7 @@ from ...module_utils._keys.pkcs11.opencryptoki import KINDS
 from ...module_utils._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS
 from ...module_utils._stack.ibmca.converge import only_removes
 from .._ciphers import offload, policy
-from .._errors import InputError, at, suggestion
+from .._errors import InputError, at, require_all, suggestion
 from .._services import catalogue
 from .._services.service import Service
 from . import hardware, listeners, schema, settings, supplied, system
@@ -34,12 +34,18 @@ class Inventory:
         self.render = cast(Render, render)  # only a service's steps need it
         self.files = supplied.Files(read_file)
 
+    def check(self) -> None:
+        readers = (hardware.zcrypt, hardware.ibmca, system.qeth, system.dasd, system.ipsec, system.db2, system.vse)
+        require_all(
+            *(self.consent, self.tokens, self.opencryptoki, self.certificates),
+            *(partial(getattr, service, "entries") for service in self.services.values()),
+            *(self.foreign_endpoints, self.endpoints, partial(getattr, self, "cipher_policy"), self.cipher_suites),
+            *(partial(read, self.variable) for read in readers),
+        )
+
     def roles(self) -> list[str]:
         """The roles that something declared switches on, in the order to run them. Checks everything first."""
-        self.consent()
-        self.tokens()
-        self.certificates()
-        self.endpoints()
+        self.check()
         stack = self.opencryptoki()
         ibmca = hardware.ibmca(self.variable)
         with_cards = self.services_use_ibmca or ibmca.get("services") or ibmca.get("system_wide")
@@ -51,7 +57,7 @@ class Inventory:
             or stack["members"]
             or stack["slots"]
             or stack["statistics"] is not None,
-            "pkcs11_token": self._tokens,
+            "pkcs11_token": self._tokens.all(),
             "pkcs11_certificate": self.certificates(),
             "ibmca": self.services_use_ibmca or "services" in ibmca or "system_wide" in ibmca,
             "db2": system.db2(self.variable),
@@ -66,10 +72,11 @@ class Inventory:
         allowed = DEFAULT_CONSENT if allowed is None else [allowed] if isinstance(allowed, str) else allowed
         if not isinstance(allowed, list):
             raise InputError(f"zlinux_allow must be a list of: {', '.join(DISRUPTIONS)}.")
-        for word in allowed:
-            if word not in DISRUPTIONS:
-                known = f"It takes: {', '.join(DISRUPTIONS)}.{suggestion(str(word), DISRUPTIONS)}"
-                raise InputError(f"zlinux_allow lists {word!r}. {known}")
+        unknown, known = [word for word in allowed if word not in DISRUPTIONS], f"It takes: {', '.join(DISRUPTIONS)}."
+        if unknown:
+            raise InputError(
+                *(f"zlinux_allow lists {word!r}. {known}{suggestion(str(word), DISRUPTIONS)}" for word in unknown)
+            )
         return list(allowed)
 
     def flag(self, name: str, default: bool | None = None) -> bool | None:
@@ -90,7 +97,8 @@ class Inventory:
     @cached_property
     def cipher_policy(self) -> policy.Policy:
         legacy = bool(self.flag("zlinux_cipher_legacy"))
-        return policy.resolve(self.variable("zlinux_cipher_policy"), self.variable("zlinux_tls_protocols"), legacy)
+        with at("zlinux_cipher_policy"):
+            return policy.resolve(self.variable("zlinux_cipher_policy"), self.variable("zlinux_tls_protocols"), legacy)
 
     def cipher_policy_for(self, stack: offload.Stack) -> policy.Policy:
         return offload.apply(self.cipher_policy, stack, self._offload_mode)
@@ -105,7 +113,8 @@ class Inventory:
 
     def require_servable(self, key: str | None, certificate: str) -> None:
         if key:
-            self.cipher_policy.require_servable(key, f"The certificate {certificate}")
+            with at("zlinux_cipher_policy"):
+                self.cipher_policy.require_servable(key, f"The certificate {certificate}")
 
     @property
     def _offload_mode(self) -> str:
@@ -115,10 +124,10 @@ class Inventory:
 
     def cipher_suites(self, host: Record | None = None) -> Record:
         """The policy in every naming, once it is known to suit each declared key. `host` is `cipher_suites_info`'s."""
-        for name, certificate in self._certificates.items():
+        for name, certificate in self._certificates.all().items():
             self.require_servable(certificate["key"], name)
-        first = next(iter(self._certificates.values()), {"token": None, "key": None})
-        in_use = offload.path_of(first["token"] and self._tokens[first["token"]]["type"], self.services_use_ibmca)
+        first = next(iter(self._certificates.all().values()), {"token": None, "key": None})
+        in_use = offload.path_of(first["token"] and self._token(first["token"])["type"], self.services_use_ibmca)
         path, mode = self.choice("zlinux_cipher_path", offload.PATHS, in_use), self._offload_mode
         if host is None:
             return {**self.cipher_policy.render_all(), "offload": None}
@@ -143,48 +152,48 @@ class Inventory:
     # Tokens
 
     @cached_property
-    def _tokens(self) -> dict[str, Record]:
-        tokens = schema.entries("zlinux_tokens", self.variable("zlinux_tokens"), schema.TOKEN)
+    def _tokens(self) -> schema.Declared:
         places: dict[tuple[Any, ...], str] = {}
-        for name, token in tokens.items():
+
+        def complete(token: Record) -> None:
+            name = token["name"]
             if token["type"] is None and token["label"] is None:
                 raise InputError(f"zlinux_tokens.{name} needs a `type`, or the `label` of a token that exists.")
             if token["slot"] is not None and token["type"] not in KINDS:
-                raise InputError(f"zlinux_tokens.{name}: `slot` is for the types {', '.join(KINDS)}.")
+                raise InputError(f"`slot` is for the types {', '.join(KINDS)}.")
             place = (token["type"], token["slot"], token["label"] or (None if token["type"] in KINDS else name))
             if places.setdefault(place, name) != name:
                 raise InputError(f"zlinux_tokens: {places[place]} and {name} are the same token. Declare it once.")
-        return tokens
+
+        return schema.Declared("zlinux_tokens", self.variable("zlinux_tokens"), schema.TOKEN, complete)
+
+    def _token(self, name: str) -> Record:
+        return self._tokens.named(name, "token")
 
     def tokens(self) -> list[Record]:
         """With their PINs."""
-        for name, token in self._tokens.items():
-            with at(f"zlinux_tokens.{name}"):
-                setup.check_declaration(token)
-        return [{key: token[key] for key in token if key not in PREVIOUS_PINS} for token in self._tokens.values()]
+        checked = self._tokens.each(setup.check_declaration)
+        return [{key: token[key] for key in token if key not in PREVIOUS_PINS} for token, _wanted in checked]
 
     def tokens_to_rotate(self) -> list[Record]:
         """With their previous PINs too."""
-        return [
-            {**token, **{key: self._tokens[token["name"]][key] for key in PREVIOUS_PINS}} for token in self.tokens()
-        ]
+        return [{**token, **{key: self._token(token["name"])[key] for key in PREVIOUS_PINS}} for token in self.tokens()]
 
     def token_references(self) -> list[Record]:
-        return [self.token_reference(name) for name in self._tokens]
+        return [self.token_reference(name) for name in self._tokens.all()]
 
     def token_reference(self, name: str, with_pin: bool = False) -> Record:
-        _require_declared(name, "token", "zlinux_tokens", self._tokens)
         keys = ("name", "type", "label", "slot", *(("user_pin",) if with_pin else ()))
-        return {key: self._tokens[name][key] for key in keys}
+        return {key: self._token(name)[key] for key in keys}
 
     def token_components(self) -> list[str]:
-        return ["softhsm"] if any(token["type"] == "softhsm" for token in self._tokens.values()) else []
+        return ["softhsm"] if any(token["type"] == "softhsm" for token in self._tokens.all().values()) else []
 
     def opencryptoki(self) -> Record:
         slots = self.variable("zlinux_opencryptoki_slots") or []
         if not isinstance(slots, list) or not all(isinstance(slot, dict) for slot in slots):
             raise InputError("zlinux_opencryptoki_slots must be a list of dictionaries, each with a `number`.")
-        declared = {token["type"] for token in self._tokens.values()}
+        declared = {token["type"] for token in self._tokens.all().values()}
         types = [kind for kind in KINDS if kind in declared or any(slot.get("type") == kind for slot in slots)]
         return {
             "components": ["opencryptoki", *(f"{kind}_token" for kind in types)],
@@ -197,50 +206,45 @@ class Inventory:
     # Certificates
 
     @cached_property
-    def _certificates(self) -> dict[str, Record]:
-        declared = schema.entries("zlinux_certificates", self.variable("zlinux_certificates"), schema.CERTIFICATE)
+    def _certificates(self) -> schema.Declared:
         places: dict[tuple[str, str], str] = {}
-        for name, entry in declared.items():
-            with at(f"zlinux_certificates.{name}"):
-                entry["names"] = issue.identity(entry["names"], entry["subject"], entry["digest"]).names
-                if entry["token"]:
-                    _require_declared(entry["token"], "token", "zlinux_tokens", self._tokens)
-                    twin = places.setdefault((entry["token"], entry["label"] or name), name)
-                    if twin != name:
-                        raise InputError(f"it has the same label in the same token as {twin}.")
-                if entry["tool"] and (not entry["token"] or entry["import_key"] or (entry["key"] or "r")[0] != "r"):
-                    raise InputError("`tool: gskit` makes a new RSA key in a `token`.")
-                if not isinstance(entry["import_password"], (str, type(None))):
-                    raise InputError("YAML did not read import_password as text. Put it in quotes.")
-        return declared
+
+        def check_token(entry: Record) -> None:
+            if entry["token"]:
+                self._token(entry["token"])
+                twin = places.setdefault((entry["token"], entry["label"] or entry["name"]), entry["name"])
+                if twin != entry["name"]:
+                    raise InputError(f"it has the same label in the same token as {twin}.")
+
+        def complete(entry: Record) -> None:
+            require_all(partial(_complete_certificate, entry), partial(check_token, entry))
+
+        return schema.Declared(
+            "zlinux_certificates", self.variable("zlinux_certificates"), schema.CERTIFICATE, complete
+        )
 
     def certificate(self, name: str) -> Record:
-        _require_declared(name, "certificate", "zlinux_certificates", self._certificates)
-        return self._certificates[name]
+        return self._certificates.named(name, "certificate")
 
     def certificates(self, tool: str | None = None) -> list[Record]:
         """With the token's PIN and the content of every file, as `pkcs11_certificate` takes them."""
-        resolved = []
-        for name, entry in self._certificates.items():
-            if entry["tool"] != tool:
-                continue
-            with at(f"zlinux_certificates.{name}"):
-                plain = {key: entry[key] for key in ("names", "subject", "key", "digest", "days", "issuer")}
-                resolved.append(
-                    {**self.certificate_reference(name, with_pin=True), **plain, **self.files.of_certificate(entry)}
-                )
-        return resolved
+        keys = ("names", "subject", "key", "digest", "days", "issuer")
+        read = self._certificates.each(lambda entry: self.files.of_certificate(entry) if entry["tool"] == tool else {})
+        return [
+            {**self.certificate_reference(entry["name"], with_pin=True), **{key: entry[key] for key in keys}, **files}
+            for entry, files in read
+            if entry["tool"] == tool
+        ]
 
     def renewals(self) -> list[Record]:
-        chosen = settings.value("zlinux_renew_names", self.variable) or self._certificates
+        chosen = settings.value("zlinux_renew_names", self.variable) or self._certificates.all()
         return [each for tool in (None, "gskit") for each in self.certificates(tool) if each["name"] in chosen]
 
-    def certificate_references(self) -> list[Record]:
-        """With their tokens' PINs."""
-        return [self.certificate_reference(name, with_pin=True) for name in self._certificates]
+    def certificate_references(self, with_pin: bool = True) -> list[Record]:
+        return [self.certificate_reference(name, with_pin) for name in self._certificates.all()]
 
     def certificate_reference(self, name: str, with_pin: bool = False) -> Record:
-        entry = self._certificates[name]
+        entry = self.certificate(name)
         token = self.token_reference(entry["token"], with_pin) if entry["token"] else None
         return {"name": name, "label": entry["label"], "token": token}
 
@@ -258,13 +262,11 @@ class Inventory:
         ours = [entry for entries in by_role.values() for entry in entries if entry["port"]]
         for peer in system.vse(self.variable):
             ours.append({"name": peer["name"], "host": peer["address"], "port": peer["port"], "certificate": None})
-        others = schema.entries("zlinux_endpoints", self.variable("zlinux_endpoints"), schema.ENDPOINT)
-        for name, endpoint in others.items():
-            with at(f"zlinux_endpoints.{name}"):
-                self.check_endpoint(endpoint)
-                endpoint["host"] = issue.plain_name(endpoint["host"])
-                if any(site["name"] == name for site in ours):
-                    raise InputError("a site or server of the collection has this name, and is verified already.")
+        others = self.foreign_endpoints()
+        for name in (site["name"] for site in ours if site["name"] in others):
+            raise InputError(
+                f"zlinux_endpoints.{name}: a site or server of the collection has this name, and is verified already."
+            )
         return [
             {
                 **{key: entry.get(key) for key in ("name", *schema.ENDPOINT)},
@@ -276,9 +278,15 @@ class Inventory:
 
     def other_endpoints(self) -> list[Record]:
         """Those of zlinux_endpoints that serve a declared certificate."""
-        others = schema.entries("zlinux_endpoints", self.variable("zlinux_endpoints"), schema.ENDPOINT)
         keys = ("name", "certificate", "host", "port", "server_name")
-        return [{key: each[key] for key in keys} for each in others.values() if each["certificate"]]
+        return [{key: each[key] for key in keys} for each in self.foreign_endpoints().values() if each["certificate"]]
+
+    def foreign_endpoints(self) -> dict[str, Record]:
+        def complete(endpoint: Record) -> None:
+            self.check_endpoint(endpoint)
+            endpoint["host"] = issue.plain_name(endpoint["host"])
+
+        return schema.entries("zlinux_endpoints", self.variable("zlinux_endpoints"), schema.ENDPOINT, complete)
 
     def _ibmca_endpoints(self, others: dict[str, Record]) -> Iterator[Record]:
         for service in hardware.ibmca(self.variable).get("services", []):
@@ -287,14 +295,18 @@ class Inventory:
                 yield {"name": name, "host": service["host"], "port": service["port"], "certificate": None}
 
     def check_endpoint(self, endpoint: Record) -> None:
-        listeners.check_endpoint(endpoint)
+        require_all(partial(listeners.check_endpoint, endpoint), partial(self._check_certificate_of, endpoint))
+
+    def _check_certificate_of(self, endpoint: Record) -> None:
         if endpoint["certificate"]:
-            _require_declared(endpoint["certificate"], "certificate", "zlinux_certificates", self._certificates)
-            in_token = self._certificates[endpoint["certificate"]]["token"] or endpoint.get("accelerate")
+            in_token = self.certificate(endpoint["certificate"])["token"] or endpoint.get("accelerate")
             if endpoint["expect"] == "token" and not in_token:
                 raise InputError(f"it expects `token`, but the certificate {endpoint['certificate']} has a key file.")
 
 
-def _require_declared(name: str, kind: str, variable: str, declared: dict[str, Record]) -> None:
-    if name not in declared:
-        raise InputError(f"there is no {kind} {name!r} in {variable}.{suggestion(name, declared)}")
+def _complete_certificate(entry: Record) -> None:
+    entry["names"] = issue.identity(entry["names"], entry["subject"], entry["digest"]).names
+    if entry["tool"] and (not entry["token"] or entry["import_key"] or (entry["key"] or "r")[0] != "r"):
+        raise InputError("`tool: gskit` makes a new RSA key in a `token`.")
+    if not isinstance(entry["import_password"], (str, type(None))):
+        raise InputError("YAML did not read import_password as text. Put it in quotes.")

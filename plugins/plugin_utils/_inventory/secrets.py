@@ -2,10 +2,11 @@
 """Keeping the inventory's secrets out of results."""
 
 import contextlib
+import re
 from typing import Any
 
-from ansible.errors import AnsibleError
-
+from ...module_utils._base import masking
+from .._errors import InputError
 from . import roles
 from .resolver import PREVIOUS_PINS, Inventory
 
@@ -14,13 +15,14 @@ SECRET_KEYS = {
     "zlinux_certificates": ("import_password",),
     **{each["variable"]: each["secrets"] for each in roles.DESCRIPTIONS.values() if "secrets" in each},
 }
+SECRET_OPTION = re.compile(r"(\w+_)?(user_pin|so_pin|password)|import_pem|hidden")
 
 
 def secrets_of(inventory: Inventory) -> list[str]:
     found: list[str] = []
     for variable, keys in SECRET_KEYS.items():
         # The variable may be the very thing that failed.
-        with contextlib.suppress(AnsibleError, AttributeError):
+        with contextlib.suppress(InputError, AttributeError):
             entries = [entry for entry in inventory.variable(variable).values() if entry]
             entries += [entry["trust_store"] for entry in entries if entry.get("trust_store")]
             found += [str(entry[key]) for entry in entries for key in keys if entry.get(key)]
@@ -28,10 +30,15 @@ def secrets_of(inventory: Inventory) -> list[str]:
 
 
 def without_secrets(text: str, inventory: Inventory) -> str:
-    """A failure's message can come from anywhere, and Ansible masks secrets only on its own output."""
-    for secret in sorted(secrets_of(inventory), key=len, reverse=True):
-        text = text.replace(secret, "********") if len(secret) >= 4 else text
-    return text
+    """For a message that is not ours. Ansible masks secrets only on its own output."""
+    return masking.masked(text, secrets_of(inventory))
+
+
+def holds_any(options: Any) -> bool:
+    """By the names of a module's options, which need not come from the inventory."""
+    if isinstance(options, dict):
+        return any((value and SECRET_OPTION.fullmatch(str(key))) or holds_any(value) for key, value in options.items())
+    return isinstance(options, list) and any(map(holds_any, options))
 
 
 def numbered(value: Any, secrets: list[str]) -> Any:

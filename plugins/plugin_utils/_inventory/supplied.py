@@ -30,6 +30,8 @@ class Files:
             chain += self.certificates(entry["chain"])
         elif entry["chain"] and not awaited:
             raise InputError("`chain` needs the `certificate` that it belongs to.")
+        if awaited and entry["certificate"]:
+            supplied["awaited_file"] = entry["certificate"]
         return {**supplied, "certificate_pem": chain or None}
 
     def required(self, path: str) -> bytes:

@@ -16,11 +16,8 @@ Variable = Callable[[str], Any]
 
 
 def db2(variable: Variable) -> list[Record]:
-    instances = schema.entries("zlinux_db2_instances", variable("zlinux_db2_instances"), db2_plan.OPTIONS)
-    for name, instance in instances.items():
-        with at(f"zlinux_db2_instances.{name}"):
-            db2_plan.parse(instance)
-    return list(instances.values())
+    name = "zlinux_db2_instances"
+    return list(schema.entries(name, variable(name), db2_plan.OPTIONS, db2_plan.parse).values())
 
 
 def qeth(variable: Variable) -> list[Record]:
@@ -28,11 +25,7 @@ def qeth(variable: Variable) -> list[Record]:
     with at("zlinux_qeth_devices"):
         for name in given if isinstance(given, Mapping) else []:
             bus_ids.require_text(name)
-    devices = schema.entries("zlinux_qeth_devices", given, qeth_plan.SETTINGS)
-    for name, device in devices.items():
-        with at(f"zlinux_qeth_devices.{name}"):
-            qeth_plan.check(device)
-    return list(devices.values())
+    return list(schema.entries("zlinux_qeth_devices", given, qeth_plan.SETTINGS, qeth_plan.check).values())
 
 
 def dasd(variable: Variable) -> list[str]:
@@ -47,8 +40,5 @@ def ipsec(variable: Variable) -> Record:
 
 
 def vse(variable: Variable) -> list[Record]:
-    peers = schema.entries("zlinux_vse_peers", variable("zlinux_vse_peers"), decks.PEER_OPTIONS)
-    for name, peer in peers.items():
-        with at(f"zlinux_vse_peers.{name}"):
-            decks.deck(peer)
-    return list(peers.values())
+    name = "zlinux_vse_peers"
+    return list(schema.entries(name, variable(name), decks.PEER_OPTIONS, decks.deck).values())

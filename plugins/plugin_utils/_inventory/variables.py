@@ -2,7 +2,8 @@
 """Reading a host's variables and the user's files through Ansible."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from . import roles
 from .resolver import Inventory
+from .secrets import SECRET_KEYS
 
 TRUSTS_NOTHING = hasattr(template, "trust_as_template")
 AS_TEXT = {"escape_backslashes": False, **({} if TRUSTS_NOTHING else {"convert_data": False})}
@@ -23,7 +25,12 @@ VAULTED_TYPES = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
 
 def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inventory:
     def variable(name: str) -> Any:
-        return plain(templar.template(variables.get(name)))
+        try:
+            return plain(templar.template(variables.get(name)))
+        except AnsibleError as error:
+            if name in SECRET_KEYS:
+                raise InputError(*_without_quoting(name, variables.get(name), templar)) from None
+            raise InputError(f"{name} cannot be templated: {error}") from None
 
     def read_file(path: str) -> bytes | None:
         location = find_file(variables, path)
@@ -47,6 +54,22 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
             raise InputError(f"The template {path} cannot be rendered: {error}") from None
 
     return Inventory(variable, read_file, render)
+
+
+def _without_quoting(where: str, written: Any, templar: Any) -> Iterator[str]:
+    """Ansible's own message quotes the template, and a PIN with braces in it is taken for one."""
+    try:
+        plain(templar.template(written))
+    except AnsibleError:
+        if isinstance(written, Mapping):
+            for key, item in written.items():
+                yield from _without_quoting(f"{where}.{key}", item, templar)
+            return
+        vaulted = isinstance(written, str) and re.fullmatch(r"\{\{ *(vault_\w+) *\}\}", written)
+        yield (
+            f"{where} cannot be templated. Is {vaulted[1] if vaulted else 'what it refers to'} defined, and can it be "
+            "decrypted? A secret with {{, {% or {# in it needs the tag !unsafe, or has to be encrypted by itself."
+        )
 
 
 def trusted(value: Any) -> Any:

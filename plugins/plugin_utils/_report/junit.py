@@ -54,7 +54,7 @@ def _check_case(suite: Element, host: Record, check: Record) -> None:
 def _endpoint_case(suite: Element, host: Record, endpoint: Record) -> None:
     findings = [finding for finding in host["findings"] if finding["subject"] == endpoint["name"]]
     unproved = endpoint["reason"] if endpoint["verdict"] in ("unproven", "down") else None
-    note = f"{endpoint['verdict']}: {endpoint['reason']}"
+    note = f"{overview.verdict(endpoint)}: {endpoint['reason']}"
     _case(suite, host, f"endpoint {endpoint['name']}", findings, unproved, note)
 
 

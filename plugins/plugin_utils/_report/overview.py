@@ -21,6 +21,7 @@ OUTCOMES = {
     "unchanged": "The run changed nothing here.",
     "in-sync": "A check run found nothing to change.",
 }
+WAITING = "waiting"
 # The lists of sentences that a result may hold.
 STEPS = {"drift": "A real run would", "not_undone": "Not put back", "undone": "Put back", "changes": "Done in this run"}
 # Control characters, what XML cannot carry, and the marks that reverse the text after them.
@@ -28,7 +29,7 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 
 
 class Group(NamedTuple):
-    """One kind of finding at one severity, with each host's place in the report and its finding."""
+    """One kind of finding at one severity and with one fix, with each host's place in the report and its finding."""
 
     sample: Record
     sightings: list[tuple[int, Record]]
@@ -73,15 +74,22 @@ def needing_attention(host: Record) -> list[Record]:
     return list({each["id"]: each for each in host["findings"] if each["severity"] != "info"}.values())
 
 
+def verdict(endpoint: Record) -> str:
+    """As it is shown. A site that is not configured until its CA answers makes no handshake, and has not failed."""
+    return WAITING if endpoint.get("awaiting_certificate") else str(endpoint["verdict"])
+
+
 def checks(host: Record) -> list[Record]:
     """Only an audit has them."""
     return list((host.get("audit") or {}).get("checks", []))
 
 
 def group_findings(hosts: Sequence[Record]) -> list[Group]:
-    groups: dict[tuple[str, str], Group] = {}
+    groups: dict[tuple[str, str, str], Group] = {}
     for place, host in enumerate(hosts):
         for each in host["findings"]:
-            groups.setdefault((each["id"], each["severity"]), Group(each, [])).sightings.append((place, each))
+            groups.setdefault((each["id"], each["severity"], each["fix"]), Group(each, [])).sightings.append(
+                (place, each)
+            )
     by_reach = sorted(groups.values(), key=lambda group: (-group.host_count, group.sample["id"]))
     return sorted(by_reach, key=lambda group: SEVERITIES.index(group.sample["severity"]))

@@ -3,7 +3,7 @@
 "use strict";
 (() => {
   const FILTERS = ["status", "outcome", "verdict", "finding"];
-  const WEAKEST_FIRST = ["down", "software", "unproven", "token", "hardware"];
+  const WEAKEST_FIRST = ["down", "waiting", "software", "unproven", "token", "hardware"];
   // Beyond this many hosts, only those that the reader has unfolded are printed in full.
   const MOST_PRINTED = 50;
 

@@ -25,6 +25,7 @@ MEANINGS = {
     "software": "The key operation ran on the CPUs.",
     "unproven": "The endpoint serves, but nothing shows where it signs.",
     "down": "No handshake.",
+    overview.WAITING: "The site is not configured until its CA has answered.",
 }
 HYPERVISORS = {"zvm": "z/VM", "kvm": "KVM"}
 # Up to this many hosts start unfolded.
@@ -38,7 +39,7 @@ def render(report: Record) -> str:
 def pieces(report: Record) -> Iterator[str]:
     hosts = overview.worst_first(report["hosts"])
     standings = Counter(map(overview.standing, hosts))
-    verdicts = Counter(endpoint["verdict"] for host in hosts for endpoint in host["endpoints"])
+    verdicts = Counter(overview.verdict(endpoint) for host in hosts for endpoint in host["endpoints"])
     style = "".join((FOLDER / name).read_text(encoding="utf-8") for name in STYLES)
     script = (FOLDER / "page.js").read_text(encoding="utf-8")
     template = _environment().get_template("page.html.j2")
@@ -49,7 +50,7 @@ def pieces(report: Record) -> Iterator[str]:
         groups=overview.group_findings(hosts),
         standings={word: standings[word] for word in reversed(overview.STANDINGS)},
         outcomes={word: number for word, number in reversed(overview.count_outcomes(hosts).items()) if number},
-        verdicts={verdict: verdicts[verdict] for verdict in VERDICTS},
+        verdicts={**dict.fromkeys(VERDICTS, 0), **verdicts},
         playbooks=sorted({host["playbook"] for host in hosts if host.get("playbook")}),
         runs=sorted({host["run"] for host in hosts if host.get("run")}),
         style=style,
@@ -65,7 +66,7 @@ def pieces(report: Record) -> Iterator[str]:
 def _environment() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(FOLDER)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters.update(grade=catalogue.grade_of, tone=_tone, with_code=_with_code)
+    environment.filters.update(grade=catalogue.grade_of, verdict=overview.verdict, tone=_tone, with_code=_with_code)
     environment.filters.update(benchmark.FILTERS, soonest_expiry=_soonest_expiry)
     environment.globals.update(overview=overview, meanings=MEANINGS, hypervisors=HYPERVISORS)
     return environment

@@ -23,7 +23,7 @@ STATUSES = ("fail", "unreachable", "warn", "pass")
 ENDPOINT_FIELDS = (
     *("name", "host", "port", "server_name", "expect", "verdict", "evidence", "reason"),
     *("handshakes", "failed_handshakes", "bursts", "counters", "bulk"),
-    *("protocol", "suite", "protocols", "suites", "resumption", "certificate"),
+    *("protocol", "suite", "protocols", "suites", "resumption", "certificate", "awaiting_certificate"),
 )
 TOKEN_FIELDS = ("type", "label", "model", "slot", "library", "condition", "flags")
 TOKEN_TITLES = {
@@ -66,6 +66,7 @@ class Expectations:
     expiry_days: int
     legacy_allowed: bool
     cards_kept_offline: Sequence[str] = ()
+    certificates: Sequence[Record] = ()
 
 
 def verified(
@@ -77,6 +78,12 @@ def verified(
         findings += endpoint_rules.check(endpoint, expectations.expiry_days, expectations.legacy_allowed)
     findings += card_rules.check(facts, expectations.cards_kept_offline, service_rules.needs_clear_key_card(endpoints))
     findings += [*service_rules.check(facts, endpoints), *library_rules.check(facts), *system_rules.check(facts)]
+    by_name = {endpoint["name"]: endpoint for endpoint in endpoints}
+    findings = [
+        service_rules.with_fitting_fix(each, by_name[each["subject"]], facts) if each["subject"] in by_name else each
+        for each in findings
+    ]
+    findings += host_rules.missing_keys(facts, expectations.certificates)
     if not endpoints:
         findings.append(finding("nothing-to-probe", None, "The inventory declares no TLS endpoint for this host."))
     tokens = [token for token in facts["pkcs11"]["tokens"] if token["condition"] != "new"] if "pkcs11" in facts else []
@@ -143,7 +150,8 @@ def _path(endpoint: Probed, facts: Facts) -> list[Record]:
     """From the service to the hardware, with how much is known of each step."""
     verdict, token = endpoint["verdict"], endpoint["token"]
     service = service_rules.service_of(endpoint, facts)
-    serving = "broken" if verdict == "down" else "proved" if endpoint["certificate"] else "unknown"
+    is_down = verdict == "down" and not endpoint["awaiting_certificate"]
+    serving = "broken" if is_down else "proved" if endpoint["certificate"] else "unknown"
     token_signed = verdict == "token" or any(
         counter["place"] == "token" and counter["outcome"] == "tracked" for counter in endpoint["counters"]
     )

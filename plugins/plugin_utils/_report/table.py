@@ -15,7 +15,7 @@ HEADINGS = ("HOST", "STATUS", "OUTCOME", "ENDPOINT", "KEY", "VERDICT", "EVIDENCE
 
 def render(report: Record) -> str:
     hosts = overview.worst_first(report["hosts"])
-    rows = [_row(host, endpoint) for host in hosts for endpoint in host["endpoints"] or [{}]]
+    rows = [_row(host, endpoint) for host in hosts for endpoint in _parts(host)]
     lines = _aligned(rows[:MOST_ROWS])
     if len(rows) > MOST_ROWS:
         lines.append(f"... and {len(rows) - MOST_ROWS} more")
@@ -24,16 +24,44 @@ def render(report: Record) -> str:
     for title, counts in totals.items():
         if any(counts.values()):
             lines.append(f"{title}: " + ", ".join(f"{number} {word}" for word, number in counts.items() if number))
-    return _terminal.joined(lines)
+    return _terminal.joined([*lines, *_errors(hosts)])
 
 
 def conclusion(hosts: list[Record]) -> dict[str, str]:
     """The `status` and `msg` by which a play on the controller fails."""
     failing = [host["name"] for host in hosts if host["status"] in ("fail", "unreachable")]
-    more = f" and {len(failing) - MOST_NAMED} more" if len(failing) > MOST_NAMED else ""
-    message = f"The report has errors on {', '.join(failing[:MOST_NAMED])}{more}." if failing else ""
+    message = f"The report has errors on {_listed(failing)}." if failing else ""
     worst = min((host["status"] for host in hosts), key=STATUSES.index, default="pass")
     return {"status": worst, "msg": _terminal.one_line(message)}
+
+
+def _errors(hosts: list[Record]) -> list[str]:
+    """One that many hosts share, such as a mistake in their group's variables, stands once."""
+    sharing: dict[tuple[str, str, str], list[str]] = {}
+    for host in hosts:
+        for each in (finding for finding in host["findings"] if finding["severity"] == "error"):
+            title = each["title"] + (f" ({each['subject']})" if each["subject"] else "")
+            sharing.setdefault((title, each["seen"], each["fix"]), []).append(host["name"])
+    lines = []
+    for (title, seen, fix), names in list(sharing.items())[:MOST_NAMED]:
+        lines += ["", f"{_listed(names)}: {title}", *("  " + line for line in [*seen.splitlines(), f"Fix: {fix}"])]
+    return lines + (["", f"... and {len(sharing) - MOST_NAMED} more errors"] if len(sharing) > MOST_NAMED else [])
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + (f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else "")
+
+
+def _parts(host: Record) -> list[Record]:
+    """Its endpoints, after an empty one for the findings that are about none of them."""
+    return [*([{}] if _ids(host, {}) or not host["endpoints"] else []), *host["endpoints"]]
+
+
+def _ids(host: Record, endpoint: Record) -> list[str]:
+    names = {each["name"] for each in host["endpoints"]}
+    serious = [each for each in host["findings"] if each["severity"] != "info"]
+    own = [each for each in serious if (each["subject"] if each["subject"] in names else None) == endpoint.get("name")]
+    return list(dict.fromkeys(each["id"] for each in own))
 
 
 def _row(host: Record, endpoint: Record) -> list[str | None]:
@@ -43,9 +71,9 @@ def _row(host: Record, endpoint: Record) -> list[str | None]:
         host.get("outcome"),
         endpoint.get("name"),
         (endpoint.get("certificate") or {}).get("key"),
-        endpoint.get("verdict"),
+        overview.verdict(endpoint) if endpoint else None,
         endpoint.get("evidence"),
-        ", ".join(each["id"] for each in overview.needing_attention(host)),
+        ", ".join(_ids(host, endpoint)),
     ]
 
 

@@ -13,7 +13,7 @@ from ansible.utils.display import Display
 
 from ...module_utils._base.shapes import Record
 from .._errors import InputError
-from .._inventory import settings, variables
+from .._inventory import secrets, settings, variables
 from .._inventory.resolver import Inventory
 from .._report.store import write
 from . import this_run
@@ -36,6 +36,7 @@ class Action(ActionBase):  # type: ignore[misc]
         try:
             result.update(self.act(dict(self._task.args)))
         except InputError as error:
+            this_run.note_failure(self.host, str(error))
             raise AnsibleActionFail(str(error)) from None
         except AnsibleConnectionFailure as error:
             # `rescue` does not catch an unreachable host, and Ansible ends the playbook, report and all,
@@ -68,8 +69,29 @@ class Action(ActionBase):  # type: ignore[misc]
             this_run.note("reached", self.host, [])
 
     def execute(self, arguments: Result, module: str | None = None) -> Result:
-        result = dict(self._execute_module(module, arguments, task_vars=self.task_vars))
+        result = self._through_pipe(arguments, module) if secrets.holds_any(arguments) else None
+        result = result or dict(self._execute_module(module, arguments, task_vars=self.task_vars))
         this_run.note("reached", self.host, [])
+        if result.get("failed") and "actions" in result:
+            this_run.note_failure(self.host, result["msg"])
+        return result
+
+    def _through_pipe(self, arguments: Result, module: str | None) -> Result | None:
+        """Without pipelining the secrets lie in a file on the host, and Ctrl-C leaves it there.
+
+        None where that is how Ansible has to run the module, or where it pipelines anyway.
+        """
+        connection = self._connection
+        if connection.transport != "ssh" or connection.get_option("pipelining") or this_run.has("tty", self.host):
+            return None
+        connection.set_option("pipelining", True)
+        try:
+            result = dict(self._execute_module(module, arguments, task_vars=self.task_vars))
+        finally:
+            connection.set_option("pipelining", False)
+        if "sudo:" in result.get("module_stderr", "") and not result.get("module_stdout"):
+            this_run.note("tty", self.host, [])  # requiretty
+            return None
         return result
 
 

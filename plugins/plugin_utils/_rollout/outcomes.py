@@ -3,11 +3,12 @@
 
 from typing import Any
 
+from ...module_utils._base.probed import Probed
 from ...module_utils._base.shapes import Record
 from .._findings import host as host_rules
 from .._findings.catalogue import Finding, finding
+from .._inventory import blanks, hardware
 from .._inventory.resolver import Inventory
-from .._inventory.secrets import without_secrets
 from .._report import result as results
 from .._report import store
 from .._report.result import HostResult
@@ -16,9 +17,21 @@ from . import this_run
 FAILING = ("fail", "unreachable")
 
 
-def noted(kind: str, host: str, inventory: Inventory) -> list[str]:
-    sentences = this_run.notes(kind, host)
-    return without_secrets("\0".join(sentences), inventory).split("\0") if sentences else []
+def judged(host: str, inventory: Inventory, facts: Record, endpoints: list[Probed], expiry_days: int) -> HostResult:
+    expectations = results.Expectations(
+        inventory.token_references(),
+        expiry_days,
+        inventory.cipher_policy.legacy,
+        hardware.cards_kept_offline(inventory.variable),
+        inventory.certificate_references(with_pin=False),
+    )
+    result = results.verified(host, facts, endpoints, expectations, this_run.notes("changes", host))
+    add_blanks(result, blanks.sentences(inventory))
+    return result
+
+
+def add_blanks(result: HostResult, sentences: dict[str, str]) -> None:
+    results.add_findings(result, [finding("key-left-empty", path, each) for path, each in sentences.items()])
 
 
 def save(dest: str | None, result: HostResult, playbook: str | None) -> None:
@@ -36,7 +49,14 @@ def latest(host: str) -> HostResult | None:
 def summary(result: HostResult) -> dict[str, Any]:
     """What a playbook registers as `zlinux_result`."""
     errors = [f"{each['title']}: {each['seen']}" for each in result["findings"] if each["severity"] == "error"]
-    return {"changed": False, "msg": " ".join(errors), "status": result["status"], "findings": result["findings"]}
+    kinds = ", ".join(dict.fromkeys(each["id"] for each in result["findings"] if each["severity"] == "error"))
+    return {
+        "changed": False,
+        "msg": " ".join(errors),
+        "brief": f"{kinds}: see the errors above, and the report.",
+        "status": result["status"],
+        "findings": result["findings"],
+    }
 
 
 def add_pending(result: HostResult) -> None:

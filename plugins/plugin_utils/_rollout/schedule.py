@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How a playbook goes through a fleet: what runs on a host, in which batches, and when to stop."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
-from .._errors import InputError
+from .._errors import InputError, at, mistakes_of
 from .._inventory import names, settings
 from .._inventory.resolver import Inventory
 from .._inventory.roles import DESCRIPTIONS, SPECS
@@ -14,6 +15,8 @@ Variables = Mapping[str, Any]
 
 # The role cipher_suites only sets a fact. As the last, it keeps no other from being passed over.
 SERVICE_ROLES = ("db2", *DESCRIPTIONS, "vse", "cipher_suites")
+SITE_ROLES = [role for role in SPECS if role != "benchmark"]
+HOOKS = ("before", "after")
 TAG = "zlinux"
 
 
@@ -40,17 +43,24 @@ def job_of(variables: Variables) -> Job:
     return JOBS[variables.get("__zlinux_playbook", "site")]
 
 
-def plan(variables: Variables, inventory: Inventory, hooks: Mapping[str, list[str]]) -> dict[str, Any]:
+def plan(variables: Variables, inventory: Inventory, find_hook: Callable[[str], list[str]]) -> dict[str, Any]:
     """Checks all of the host's variables first."""
     job, checking = job_of(variables), variables["ansible_check_mode"]
-    names.require_known(variables, inventory)
-    declared = inventory.roles()
-    names.require_types([*declared, "verify"], inventory)
-    _require_inputs(variables.get("__zlinux_playbook", "site"), inventory)
+    declared: list[str] = []
+    mistakes = mistakes_of(
+        partial(names.require_known, variables, inventory),
+        lambda: declared.extend(inventory.roles()),
+        partial(_require_inputs, variables.get("__zlinux_playbook", "site"), inventory),
+        partial(settings.batch_sizes, inventory.variable),
+        *(partial(find_hook, moment) for moment in HOOKS),
+    )
+    mistakes += names.wrong_types([*declared, "verify"] if not mistakes else SITE_ROLES, inventory, mistakes)
+    if mistakes:
+        raise InputError(*mistakes)
     return {
         "roles": [role for role in declared if _is_chosen(role, variables)],
         "verifies": job.gated and not checking and _is_chosen("verify", variables),
-        **{moment: files if job.disturbs and not checking else [] for moment, files in hooks.items()},
+        **{moment: find_hook(moment) if job.disturbs and not checking else [] for moment in HOOKS},
         "canaries": settings.value("zlinux_canary_size", inventory.variable) if job.gated and not checking else 0,
         "batches": settings.batch_sizes(inventory.variable),
     }
@@ -115,9 +125,7 @@ def _settings() -> dict[str, Any]:
 
 
 def _role_tags(variables: Variables) -> list[str]:
-    return (
-        [role for role in SPECS if role != "benchmark"] if variables.get("__zlinux_playbook", "site") == "site" else []
-    )
+    return SITE_ROLES if variables.get("__zlinux_playbook", "site") == "site" else []
 
 
 def _asked_roles(variables: Variables) -> list[str]:
@@ -132,10 +140,12 @@ def _is_chosen(role: str, variables: Variables) -> bool:
 
 def _require_inputs(playbook: str, inventory: Inventory) -> None:
     for name in settings.value("zlinux_renew_names", inventory.variable) or []:
-        inventory.certificate(name)
+        with at("zlinux_renew_names"):
+            inventory.certificate(name)
     backups = settings.value("zlinux_restore_backups", inventory.variable)
     for name in backups or {}:
-        inventory.token_reference(name)
+        with at("zlinux_restore_backups"):
+            inventory.token_reference(name)
     if playbook == "restore_token" and not backups:
         raise InputError("Say what to restore, as in -e '{zlinux_restore_backups: {main: latest}}', and use --limit.")
 

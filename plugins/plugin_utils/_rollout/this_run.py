@@ -68,6 +68,16 @@ def note(kind: str, host: str, items: Iterable[Any]) -> None:
         stream.writelines(json.dumps(item) + "\n" for item in items)
 
 
+def note_failure(host: str, shown: str, in_full: str | None = None) -> None:
+    """A message of our own needs no masking, which could only give away a PIN that resembles one of its words."""
+    note("failure-message", host, [[shown, in_full or shown]])
+
+
+def own_failures(host: str, message: str) -> list[str]:
+    """Those of ours in what Ansible made of them."""
+    return list(dict.fromkeys(in_full for shown, in_full in notes("failure-message", host) if shown in message))
+
+
 def notes(kind: str, host: str) -> list[Any]:
     location = _notes_file(kind, host)
     return [json.loads(line) for line in location.read_text().splitlines()] if location.exists() else []

@@ -68,10 +68,8 @@ class Service:
     @cached_property
     def entries(self) -> list[Record]:
         """The sites or servers that are declared, checked."""
-        entries = list(schema.entries(self.variable, self.inventory.variable(self.variable), self.keys).values())
-        for entry in entries:
-            with at(f"{self.variable}.{entry['name']}"):
-                self.complete(entry)
+        given = self.inventory.variable(self.variable)
+        entries = list(schema.entries(self.variable, given, self.keys, self.complete).values())
         self.check(entries)
         if entries and self.setting("template"):
             with at(f"zlinux_{self.role}_template"):

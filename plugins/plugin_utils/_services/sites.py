@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A service whose entries are sites: a port, a name and a certificate, with files or a server behind it."""
 
+from functools import partial
+
 from ...module_utils._base.shapes import Record
-from .._errors import InputError
+from .._errors import InputError, require_all
 from .._inventory import listeners
 from .service import Service
 
@@ -14,11 +16,17 @@ UNUSED_KEYS = {"client_auth": "none", **dict.fromkeys(("address", "document_root
 class Sites(Service):
     def complete(self, entry: Record) -> None:
         entry.update({**UNUSED_KEYS, **dict.fromkeys(("server_name", "expect", "transfer")), **entry})
-        self.inventory.check_endpoint(entry)
+        require_all(
+            partial(self.inventory.check_endpoint, entry),
+            partial(listeners.check_site, entry),
+            partial(self._read_cas, entry),
+        )
         certificate = self.inventory.certificate(entry["certificate"])
         entry.update(token=certificate["token"], declared_key=certificate["key"])
         self.inventory.require_servable(certificate["key"], entry["certificate"])
         listeners.complete(entry, certificate["names"])
+
+    def _read_cas(self, entry: Record) -> None:
         for key in ("client_ca", "proxy_ca"):
             entry[key] = entry[key] and self.inventory.files.certificates(entry[key])
 

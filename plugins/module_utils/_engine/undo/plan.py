@@ -5,7 +5,7 @@ import os
 from typing import Dict, List, Sequence, Set
 
 from ..._base.stored import Entry, Service
-from ..._keys.pkcs11 import opencryptoki, pin_handover
+from ..._keys.pkcs11 import guard_bundle, opencryptoki, pin_handover
 from ..._ledger import journal, registry
 from ..._ledger.changes import Change
 from ..._system import disk
@@ -65,7 +65,10 @@ class Plan:
                 self.obstacles.append(f"A file was not overwritten, because {reason}")
 
     def leave_what_is_still_needed(self) -> None:
-        """Once it is known which services stay. One failed change has nothing that others have come to need."""
+        """Once it is known which services stay. They share the guard, and one that stays may need today's."""
+        guard = self.files.get(guard_bundle.PATH)
+        if guard and (self.obstacles or not guard.target) and any(each["tokens"] for each in self.services.values()):
+            del self.files[guard.path]
 
     def _plan_pin_files(self, declared: Sequence[bytes]) -> None:
         """They are written anew with today's PIN, in the places and forms that the earlier configuration had."""

@@ -11,7 +11,7 @@ from ..._engine.outage import Outage
 from ..._engine.undo import restoring
 from ..._keys.certificates import keyring
 from ..._keys.pkcs11 import backup
-from ..._ledger import debts, records
+from ..._ledger import debts, journal, records
 from ..._ledger.changes import Change
 from ..._stack import renewal_notes
 from ..._stack.ibmca import trial
@@ -23,7 +23,15 @@ NOTE = "rollback.json"
 
 
 def converge(change: Change, options: Record) -> Record:
-    every = history.runs()
+    answer = _roll_back(change, options)
+    every = journal.runs()
+    chosen = [run for run in every if run["run"] in answer["runs"]]
+    made = sum(entry["type"] != "undo" for run in chosen for entry in run["entries"])
+    return {**answer, "anything_undone": bool(answer["undone"]) or len(history.standing(chosen, every)) < made}
+
+
+def _roll_back(change: Change, options: Record) -> Record:
+    every = journal.runs()
     chosen = history.since(options["to"], change.run.id, every)
     entries = history.standing(chosen, every)
     answer = {"runs": [run["run"] for run in chosen], "undone": [], "not_undone": [], "obstacles": [], "restarted": []}

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reading the journal: its runs in order, and the entries that no undo has reversed."""
+"""Reading the journal: which runs to go back over, and the entries that no undo has reversed."""
 
-import glob
 from typing import List, Set, Tuple
 
 from ..._base.errors import HostError
@@ -10,16 +9,8 @@ from ..._base.stored import Entry, Run
 from ..._ledger import debts, journal
 
 LAST, FIRST, CURRENT = "last", "first", "current"
-# A rollback's own entries, and a token's backup, are no change to go back from.
-BOOKKEEPING = ("undo", "token")
-
-
-def runs() -> List[Run]:
-    """Oldest first. Those that an interrupted pruning has folded and not yet removed are left out."""
-    found = [run for run in map(journal.load, glob.glob(journal.location_of("*"))) if run]
-    folded = {name for run in found for name in run.get("folded", [])}
-    found.sort(key=lambda run: (run["run"] != journal.FOLDED, run.get("sequence", 0), run["started"], run["run"]))
-    return [run for run in found if run["run"] not in folded]
+# A rollback's own entries, a token's backup and a repair are no change to go back from.
+BOOKKEEPING = ("undo", "token", "repair")
 
 
 def is_change(run: Run) -> bool:
@@ -51,11 +42,12 @@ def since(target: str, current: str, every: List[Run]) -> List[Run]:
         raise HostError(
             f"The run {target} is older than those that the journal keeps apart. Name a later one, or `first`."
         )
-    return [run for run in every if run["run"] > target and "folded" not in run]
+    unplaced = [run for run in every[-1:] if journal.is_lost(run)]
+    return [run for run in every if run["run"] > target and "folded" not in run] or unplaced
 
 
 def describe() -> List[Record]:
-    every = runs()
+    every = journal.runs()
     return [
         {
             "run": run["run"],
@@ -79,6 +71,8 @@ def sentence(journalled: Entry) -> str:
 SENTENCES = {
     "sysfs": "wrote {after} to {path}",
     "setting": "changed the group and mode of {name}",
+    "repair": "corrected the owner and mode of {path}",
+    journal.LOST: "made changes whose record is lost",
     "group": "created the group {group}",
     "group_member": "added {user} to {group}",
     "unit": "enabled {unit}",

@@ -15,8 +15,8 @@ from ..._engine import control
 from ..._engine.undo.plan import Plan
 from ..._engine.undo.steps import Step
 from ..._keys.certificates import installed, keyring
-from ..._keys.pkcs11 import guard_bundle, opencryptoki, pins
-from ..._ledger import registry
+from ..._keys.pkcs11 import opencryptoki, pins
+from ..._ledger import journal, registry
 from ..._ledger.changes import Change
 from ..._stack import pkcsslotd
 from ..._system.disk import FileState
@@ -41,6 +41,11 @@ class RollbackPlan(Plan):
 
     def leave_what_cannot_go_back(self) -> None:
         super().leave_what_cannot_go_back()
+        if any(entry["type"] == journal.LOST for entry in self.others):
+            self.obstacles.append(
+                "The record of a run is missing from the journal, so what it changed stays. Put the inventory back "
+                "and run zlinux.crypto.site, or name an earlier run in zlinux_rollback_to."
+            )
         for each in self.changing:
             if os.path.dirname(each.path) != installed.FOLDER or not each.path.endswith(".crt") or not each.target:
                 continue
@@ -58,9 +63,8 @@ class RollbackPlan(Plan):
                     self.hold(unit, f"it served the earlier {each.path}.")
 
     def leave_what_is_still_needed(self) -> None:
+        super().leave_what_is_still_needed()
         in_use = {used["type"] for entry in self.services.values() for used in entry["tokens"]}
-        if in_use:
-            self.files.pop(guard_bundle.PATH, None)
         if in_use - {"softhsm"}:
             self.others = [entry for entry in self.others if entry.get("unit") != DAEMON]
             for path in filter(self.files.__contains__, map(os.path.realpath, opencryptoki.PROTECTED_FILES)):

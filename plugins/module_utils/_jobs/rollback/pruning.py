@@ -22,7 +22,7 @@ def prune(runs_kept: int) -> None:
     """Not while an interrupted change may still need what would go."""
     if debts.load_all() or backup.is_recovery_due():
         return
-    every = history.runs()
+    every = journal.runs()
     old = [run for run in every if run["run"] != FOLDED][: -max(runs_kept, 1)]
     if old:
         _fold([run for run in every if run["run"] == FOLDED] + old, every)

@@ -22,6 +22,7 @@ KEPT = {
     "token": "Tokens and their keys stay",
     "pin": "A PIN is never put back",
     "key_file": "Keys stay",
+    "repair": "Damage is not put back",
 }
 
 
@@ -47,5 +48,5 @@ def lasting(entries: Sequence[Entry], steps: Sequence[Step]) -> List[str]:
     return [
         f"{KEPT.get(entry['type'], 'This release cannot undo it')}: a run {sentence(entry)}."
         for entry in reversed(entries)
-        if entry not in reversed_by_steps and entry["type"] not in ("sysfs", "start")
+        if entry not in reversed_by_steps and entry["type"] not in ("sysfs", "start", journal.LOST)
     ]

@@ -12,8 +12,7 @@ from ..._base.x509.certificates import Certificate
 from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._ledger.changes import Change
 from ..._system import chain_checks, disk
-from ..._system.disk import FileState
-from ..pkcs11 import backup, discovery
+from ..pkcs11 import backup, discovery, key_records
 from . import file_key, installed, keyring
 from .keyring import Key
 
@@ -29,6 +28,7 @@ CERTIFICATE_OPTIONS = {
     "days": {"type": "int", "default": 365},
     "issuer": {"type": "str", "choices": ["self", "ca"]},
     "certificate_pem": {"type": "str"},
+    "awaited_file": {"type": "str"},
     "import_pem": {"type": "str", "no_log": True},
     "import_path": {"type": "path"},
     "import_password": {"type": "str", "no_log": True},
@@ -60,7 +60,15 @@ def converge(change: Change, options: Record) -> Record:
     for wanted in prepare(change, options["certificates"]):
         with naming(wanted.declared), keyring.opened(change, wanted.declared) as key:
             _converge(change, wanted, key)
+        report_awaited(change, wanted.declared)
     return {"certificates": installed.describe_all(options["certificates"])}
+
+
+def report_awaited(change: Change, declared: Record) -> None:
+    """Its name may be mistyped, which only the user can tell."""
+    if declared.get("awaited_file"):
+        missing = f"the file {declared['awaited_file']}, which is not on the controller"
+        change.report_pending(declared["name"], "install the CA's answer", missing)
 
 
 def prepare(change: Change, declarations: List[Record]) -> List[Wanted]:
@@ -119,12 +127,16 @@ def _check_declaration(change: Change, declared: Record) -> Wanted:
 def _converge(change: Change, wanted: Wanted, key: Key) -> None:
     declared = wanted.declared
     current = installed.chain(declared["name"]) or ([key.certificate] if key.certificate else [])
+    _require_not_lost(wanted, key, current)
     _require_compatible(wanted, key, current)
-    if not key.confirmed:
+    if key.confirmed:
+        key.note_files()
+    else:
         spec = None if wanted.supplied else declared["key"] or keys.DEFAULT_SPEC
         how = "adopt" if key.public_key else "import" if wanted.imported else "generate" if spec else "find"
         change.show(str(key), "", f"{how} {spec if how == 'generate' else 'the key'}\n")
-        if not change.begin(f"{how} the {key}"):
+        in_doubt = key.public_key and key.presence == key_records.DOUBTFUL
+        if not change.begin(f"log in to see whether the {key} is gone" if in_doubt else f"{how} the {key}"):
             return
         key.provide(spec, wanted.imported)
         _require_compatible(wanted, key, current)
@@ -138,10 +150,24 @@ def _converge(change: Change, wanted: Wanted, key: Key) -> None:
     if declared["issuer"] == "self" or not (declared["issuer"] or wanted.supplied):
         chain = _self_signed(change, wanted, key, public_key, current)
     if chain:
-        change.write_file(wanted.paths.certificate, FileState(certificates.to_pem(chain).encode(), mode=0o644))
+        change.write_own(wanted.paths.certificate, certificates.to_pem(chain))
         if not key.holds(chain) and change.begin(f"store the certificate beside the {key}"):
             key.store(chain)
     _request(change, wanted, key, public_key, chain)
+
+
+def _require_not_lost(wanted: Wanted, key: Key, current: List[Certificate]) -> None:
+    """A certificate that moves to another place gets a new key there, but a loss is never covered up by one."""
+    if key.public_key and key.presence == key_records.GONE:
+        raise key.loss()
+    if current and not (key.public_key or wanted.imported or wanted.declared["import_path"]):
+        serving = current[0].public_key
+        held = [each for token in discovery.all_tokens([]) for each in key_records.describe(token).values()]
+        in_token = any(
+            each.get("fingerprint") == serving.fingerprint and each["presence"] != key_records.GONE for each in held
+        )
+        if not in_token and file_key.read_public_key(wanted.paths.key) != serving:
+            raise HostError(f"{key.loss()} To go on with a new key, move {wanted.paths.certificate} away.")
 
 
 def _require_compatible(wanted: Wanted, key: Key, current: List[Certificate]) -> None:
@@ -208,10 +234,11 @@ def _request(change: Change, wanted: Wanted, key: Key, public: PublicKey, chain:
         return
     on_file = [certificates.parse_request(found) for found in _requests_in(wanted.paths.request)]
     if on_file and on_file[0].public_key == public and wanted.owner.matches(on_file[0]):
+        change.repair_file(wanted.paths.request, disk.owned(b""))
         return
     if change.begin(f"make a request for {', '.join(names)}"):
         request = issue.request(wanted.owner, public, key.sign)
-        change.write_file(wanted.paths.request, FileState(request.encode(), mode=0o644))
+        change.write_own(wanted.paths.request, request)
 
 
 def _requests_in(path: str) -> List[bytes]:

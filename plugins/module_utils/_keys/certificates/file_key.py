@@ -12,6 +12,7 @@ from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._hardware import openssl
 from ..._ledger.changes import Change
 from ..._system import commands, disk
+from ..pkcs11 import key_records
 
 
 def read_public_key(path: str) -> Optional[PublicKey]:
@@ -44,6 +45,7 @@ def read_foreign(path: str, password: Optional[str]) -> Tuple[PrivateKey, List[C
 
 class FileKey:
     certificate = None
+    presence = key_records.PRESENT  # the file is both halves
 
     def __init__(self, change: Change, path: str) -> None:
         self._change = change
@@ -56,6 +58,12 @@ class FileKey:
     @property
     def confirmed(self) -> bool:
         return self.public_key is not None
+
+    def loss(self) -> HostError:
+        return HostError(f"The {self} is gone. Restore it from a backup of the host, or name it in `import_key`.")
+
+    def note_files(self) -> None:
+        """Its path is known."""
 
     def provide(self, spec: Optional[str], imported: Optional[PrivateKey]) -> None:
         if imported is None and spec is None:

@@ -3,7 +3,7 @@
 
 import contextlib
 import os
-from typing import Callable, List, Optional, Sequence, TypeVar
+from typing import Callable, List, Optional, Sequence, Set, TypeVar
 
 from ..._base.cache import once_per_look
 from ..._base.errors import HostError
@@ -41,6 +41,7 @@ class TokenKey:
         self._protected = False
         self._visible = look(token, label)
         self._record = key_records.load(token).get(label, {})
+        self.presence = key_records.presence(token, label)
 
     def __str__(self) -> str:
         return f"key {self._label!r} in the {self._token}"
@@ -55,16 +56,29 @@ class TokenKey:
 
     @property
     def confirmed(self) -> bool:
-        return self.public_key is not None and self._record.get("fingerprint") == self.public_key.fingerprint
+        known = self.public_key is not None and self._record.get("fingerprint") == self.public_key.fingerprint
+        return known and self.presence == key_records.PRESENT
+
+    def loss(self) -> HostError:
+        copy = folders.latest_backup(self._token.id, self._record.get("files", []))
+        which = f" The newest backup that has it is {os.path.basename(os.path.dirname(copy))}." if copy else ""
+        return HostError(f"The private {self} is gone. Restore the token with zlinux.crypto.restore_token.{which}")
+
+    def note_files(self) -> None:
+        """For a key that 1.0.0 confirmed."""
+        if "files" not in self._record and not self._change.check_mode:
+            self._record["files"] = key_records.possible_files(self._token, self._label)
+            key_records.save(self._token, self._label, self._record)
 
     def provide(self, spec: Optional[str], imported: Optional[PrivateKey]) -> None:
         """Takes the private key that has the label. Only if there is none, imports one or generates `spec`."""
         earlier_backup = folders.latest_backup(self._token.id) if self._record.get("fingerprint") else None
+        earlier_files = folders.private_objects(self._token.folder) or set()
         created = self._logged_in(lambda session: self._find_or_create(session, spec, imported))
         if created and earlier_backup:
             self._change.warnings.append(f"The earlier {self} was gone. The token's last backup is {earlier_backup}.")
         self._visible = look(self._token, self._label)
-        self._confirm(created)
+        self._confirm(created, earlier_files if created else set())
 
     def sign(self, message: bytes, digest: str) -> bytes:
         return self._logged_in(lambda session: self._sign_in(session, message, digest))
@@ -91,8 +105,9 @@ class TokenKey:
         key_records.shift_labels(self._token, *labels)
 
     def destroy(self) -> None:
+        before = folders.object_names(self._token.folder)
         self._logged_in(lambda session: objects.destroy_pair(session, self._label))
-        key_records.forget(self._token, self._label)
+        key_records.forget(self._token, self._label, before - folders.object_names(self._token.folder))
 
     def _logged_in(self, work: Callable[[Session], Result]) -> Result:
         if not self._protected:
@@ -118,7 +133,7 @@ class TokenKey:
         elif public is not None or self.certificate:
             raise HostError(
                 f"The {self._token} shows a public key or certificate labelled {self._label!r}, but no private key. "
-                "Restore the token from a backup, or declare another label."
+                "Restore the token with zlinux.crypto.restore_token, or declare another label."
             )
         key_id = os.urandom(20)
         key_records.save(self._token, self._label, {"creating": key_id.hex()})
@@ -139,7 +154,7 @@ class TokenKey:
         self._require_pair(key, b"pair", objects.sign(session, private, key.algorithm, b"pair", "sha256"), "sha256")
         objects.create_public_key(session, self._label, session.read(private, ck.CKA_ID) or b"", key)
 
-    def _confirm(self, created: bool) -> None:
+    def _confirm(self, created: bool, other_files: Set[str]) -> None:
         """From a new process: on a full disk openCryptoki reports success and leaves empty key files."""
 
         def read_back(session: Session) -> Record:
@@ -150,7 +165,9 @@ class TokenKey:
         record = self._logged_in(read_back)
         if created and not (record["private"] and record["sensitive"] and record["extractable"] is False):
             raise HostError(f"The {self._token} did not keep the new key private, sensitive and not extractable.")
-        self._record = {**record, "fingerprint": self._require_public_key().fingerprint}
+        files = key_records.possible_files(self._token, self._label, other_files)
+        self._record = {**record, "fingerprint": self._require_public_key().fingerprint, "files": files}
+        self.presence = key_records.PRESENT
         key_records.save(self._token, self._label, self._record)
 
     def _sign_in(self, session: Session, message: bytes, digest: str) -> bytes:
@@ -170,6 +187,8 @@ class TokenKey:
 
     def _private_key(self, session: Session) -> int:
         handle = objects.find_one(session, ck.CKO_PRIVATE_KEY, self._label)
+        if handle is None and "fingerprint" in self._record:
+            raise self.loss()
         if handle is None:
             raise HostError(f"A new process does not find the private {self}. Is its disk full?")
         return handle

@@ -11,7 +11,7 @@ from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._ledger import records
 from ..._ledger.changes import Change
-from ..._system import commands, disk
+from ..._system import access, commands, disk
 from . import folders, pins, softhsm
 from .process import Crashed
 from .token import Token
@@ -121,7 +121,8 @@ def _touched_folders(intent: Record) -> List[str]:
 def _finish(intent: Record) -> None:
     if intent["token"]["type"] == "softhsm":
         for folder in _touched_folders(intent):
-            folders.share_with_group(folder)
+            for fault in folders.faults(folder, intent["token"]["group"]):
+                access.correct(fault)
     disk.remove(_intent_path())
 
 

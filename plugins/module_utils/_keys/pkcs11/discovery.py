@@ -6,6 +6,7 @@ from typing import Any, Dict, List, Optional
 from ..._base.errors import HostError, NotSetUp
 from ..._base.facts import TokenWithKeys
 from ..._base.shapes import Record
+from ..._system.access import Fault
 from . import folders, key_records, opencryptoki, softhsm
 from .token import Token
 
@@ -93,9 +94,21 @@ def all_tokens(problems: Optional[List[str]] = None) -> List[Token]:
     return found
 
 
+def faults(token: Token) -> List[Fault]:
+    outer_group = opencryptoki.GROUP if token.uses_pkcsslotd else None
+    return folders.faults(token.folder, token.group, outer_group) if token.folder else []
+
+
 def describe_all() -> Record:
     problems: List[str] = []
-    tokens: List[TokenWithKeys] = [{**each.describe(), "keys": key_records.load(each)} for each in all_tokens(problems)]
+    tokens: List[TokenWithKeys] = [
+        {
+            **each.describe(),
+            "keys": key_records.describe(each),
+            "wrong_permissions": list(map(str, faults(each))),
+        }
+        for each in all_tokens(problems)
+    ]
     return {"tokens": tokens, "problems": problems}
 
 

@@ -3,11 +3,16 @@
 
 import glob
 import os
-import stat
-from typing import List, Optional, Set
+import struct
+from typing import List, Optional, Sequence, Set
 
 from ..._base.errors import HostError
 from ..._ledger import records
+from ..._system import access, accounts
+from ..._system.access import Access, Fault
+from . import constants as ck
+
+SOFTHSM_PRIVATE_KEY = struct.pack(">3Q", ck.CKA_CLASS, 2, ck.CKO_PRIVATE_KEY)
 
 
 class Damaged(HostError):
@@ -50,25 +55,47 @@ def backups(token_id: str = "*") -> List[str]:
     return sorted(glob.glob(records.path("backups", token_id, "*", "folder")), key=os.path.getctime, reverse=True)
 
 
-def latest_backup(token_id: str) -> Optional[str]:
-    """The newest copy that holds objects."""
-    return next((copy for copy in backups(token_id) if object_files(copy)), None)
+def latest_backup(token_id: str, holding: Sequence[str] = ()) -> Optional[str]:
+    """The newest copy that has objects, and among them the files in `holding`."""
+    return next((copy for copy in backups(token_id) if object_files(copy) and set(holding) <= object_names(copy)), None)
 
 
 def all_files(folder: str) -> List[str]:
     return [os.path.join(parent, name) for parent, _folders, names in os.walk(folder) for name in names]
 
 
-def share_with_group(folder: str) -> None:
-    """SoftHSM creates files that only their creator can read, and a server's workers would miss those objects."""
-    gid = os.stat(os.path.dirname(folder)).st_gid
-    for path in [folder, *all_files(folder)]:
-        status = os.lstat(path)
-        if stat.S_ISLNK(status.st_mode):
-            continue
-        os.chown(path, -1, gid)
-        os.chmod(path, stat.S_IMODE(status.st_mode) | (0o070 if path == folder else 0o060))
+def private_objects(folder: Optional[str]) -> Optional[Set[str]]:
+    """The names of the files with private keys, which their first bytes show. None for SoftHSM's database."""
+    paths = object_files(folder)
+    if any(path.endswith(".db") for path in paths):
+        return None
+    return {os.path.basename(path) for path in paths if _is_private(path)}
 
 
-def is_shared_with_group(folder: str) -> bool:
-    return all(os.lstat(path).st_mode & 0o060 == 0o060 for path in [folder, *all_files(folder)])
+def faults(folder: str, group: str, outer_group: Optional[str] = None) -> List[Fault]:
+    """The group has all rights to a token and others have none. Any member may have made a file, and own it.
+
+    SoftHSM creates files that only their creator can read, and openCryptoki drops a folder with another group.
+    """
+    gid, outer_gid = accounts.group_id(group), accounts.group_id(outer_group or group)
+    if gid is None or outer_gid is None or not os.path.isdir(folder):
+        return []
+    found = []
+    parent = os.path.realpath(os.path.dirname(folder))
+    way_in = access.read(parent)
+    if way_in and way_in.mode & 0o005 != 0o005:
+        found.append(Fault(parent, way_in, Access(way_in.uid, outer_gid, way_in.mode | 0o050)))
+    for path, is_folder, now in access.tree(folder):
+        owner = now.uid if accounts.belongs_to(now.uid, group) else os.geteuid()
+        found.append(Fault(path, now, Access(owner, gid, now.mode & ~0o007 | (0o770 if is_folder else 0o660))))
+    return [each for each in found if each.found != each.wanted]
+
+
+def _is_private(path: str) -> bool:
+    try:
+        with open(path, "rb") as stream:
+            start = stream.read(32)
+    except FileNotFoundError:
+        return False
+    # openCryptoki has a flag after a length or version. SoftHSM has a counter, and then the attribute CKA_CLASS.
+    return start[8:] == SOFTHSM_PRIVATE_KEY if path.endswith(".object") else start[4:5] == b"\1"

@@ -4,31 +4,65 @@
 A server retries a stale PIN at every start, and three tries lock a token. The guard tries it once and remembers.
 """
 
+import contextlib
 import sys
+from typing import Callable
 
 from ..._base.errors import HostError
-from ..._ledger import registry
+from ..._base.stored import Service
+from ..._ledger import records, registry
+from ..._system import disk
 from . import pin_files, pins, token
+from .token import Token
+
+# Python itself ends with 1 or 2 when it cannot run a program.
+CANNOT_TELL, REFUSED = 2, 3
+REHEARSAL = "--rehearse"
 
 
-def check(unit: str) -> None:
-    service = registry.service(unit)
-    if service is None:
-        raise HostError(f"{registry.path(unit)} is missing. Run zlinux.crypto.site.")
+def check(service: Service) -> None:
+    _each_pin(service, lambda held, pin: pins.prove(held, pins.USER, pin))
+
+
+def refusal_note(unit: str) -> str:
+    return records.path("refused", unit + ".json")
+
+
+def main() -> int:
+    unit = sys.argv[1]
+    if unit == REHEARSAL:
+        return _rehearse()
+    try:
+        service = registry.service(unit)
+        if service is None:
+            raise HostError(f"{registry.path(unit)} is missing.")
+    except HostError as error:
+        sys.stderr.write(f"The PIN guard does not know the tokens of {unit}: {error}\n")
+        return CANNOT_TELL
+    try:
+        check(service)
+    except (HostError, OSError) as error:
+        sys.stderr.write(f"zlinux.crypto kept {unit} from logging in to its token: {error}\n")
+        with contextlib.suppress(OSError):
+            records.save(refusal_note(unit), {})
+        return REFUSED
+    disk.remove(refusal_note(unit))
+    return 0
+
+
+def _rehearse() -> int:
+    """All but the login. A refusal is a fault of the host, and shows that the guard works."""
+    for service in registry.services():
+        with contextlib.suppress(HostError, OSError):
+            _each_pin(service, pins.require_proved)
+    return 0
+
+
+def _each_pin(service: Service, use: Callable[[Token, bytes], None]) -> None:
     for used in service["tokens"]:
         found = set()
         for pin_file in (each for each in used["pin_files"] if each["format"] in pin_files.FORMATS):
             with open(pin_file["path"], "rb") as stream:
                 found.add(pin_files.decode(pin_file["format"], stream.read()))
         for pin in found:
-            pins.prove(token.from_identity(used), pins.USER, pin)
-
-
-def main() -> int:
-    unit = sys.argv[1]
-    try:
-        check(unit)
-    except (HostError, OSError) as error:
-        sys.stderr.write(f"zlinux.crypto kept {unit} from logging in to its token: {error}\n")
-        return 1
-    return 0
+            use(token.from_identity(used), pin)

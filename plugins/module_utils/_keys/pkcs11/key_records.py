@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What was read back from private keys while logged in, so that later runs need no login to know it."""
 
-from typing import Dict, Optional
+from typing import AbstractSet, Dict, List, Optional
 
 from ..._base.shapes import Record
 from ..._ledger import records
+from . import folders
 from .token import Token
+
+PRESENT, DOUBTFUL, GONE = "present", "doubtful", "gone"
 
 
 def load(token: Token) -> Dict[str, Record]:
@@ -25,8 +28,36 @@ def shift_labels(token: Token, source: str, label: str, aside: str) -> None:
         records.save(_path(token), {"keys": {renamed.get(name, name): record for name, record in kept.items()}})
 
 
-def forget(token: Token, label: str) -> None:
-    records.save(_path(token), {"keys": {name: record for name, record in load(token).items() if name != label}})
+def forget(token: Token, label: str, destroyed: AbstractSet[str]) -> None:
+    """`destroyed` are its files."""
+    kept = {name: record for name, record in load(token).items() if name != label}
+    for record in (each for each in kept.values() if each.get("files")):
+        record["files"] = sorted(set(record["files"]) - destroyed)
+    records.save(_path(token), {"keys": kept})
+
+
+def possible_files(token: Token, label: str, not_among: AbstractSet[str] = frozenset()) -> List[str]:
+    """One of which holds the key. Its label is encrypted, so only of a key that we made is the very file known."""
+    lists = [record.get("files", []) for name, record in load(token).items() if name != label]
+    taken = {files[0] for files in lists if len(files) == 1}
+    return sorted((folders.private_objects(token.folder) or set()) - taken - not_among)
+
+
+def presence(token: Token, label: str) -> str:
+    """Whether a private key that was once read back is still there. It needs no login."""
+    known = {name: record for name, record in load(token).items() if "fingerprint" in record}
+    held = folders.private_objects(token.folder) if label in known else None
+    if held is None:
+        return PRESENT
+    files = set(known[label].get("files", []))
+    # Records of 1.0.0 name no files.
+    if files <= held and (files or len(held) >= len(known)):
+        return PRESENT
+    return DOUBTFUL if possible_files(token, label) else GONE
+
+
+def describe(token: Token) -> Dict[str, Record]:
+    return {label: {**record, "presence": presence(token, label)} for label, record in load(token).items()}
 
 
 def confined_label(token: Token, key_fingerprint: str) -> Optional[str]:

@@ -2,7 +2,6 @@
 """The files through which a service gets its PIN."""
 
 import os
-import tempfile
 from typing import Dict, List, Optional, Sequence, Set
 
 from ..._base.errors import HostError
@@ -42,7 +41,7 @@ def proved_pin(token_id: str, declared: Sequence[bytes] = ()) -> Optional[bytes]
 
 
 def _stashed(tool: str, pin: bytes) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="zlinux-stash-") as folder:
+    with disk.scratch("stash") as folder:
         path = os.path.join(folder, "pin.sth")
         commands.run([tool, "-c", path, "crypto", pin.decode()], hidden=[pin.decode()])
         stash = disk.read_state(path)

@@ -8,6 +8,7 @@ from typing import Callable, Dict, List, NamedTuple, Optional
 
 from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
+from ..._ledger import records, registry
 from ..._ledger.changes import Change
 from . import backup, discovery, folders, pins
 from .binding import LABEL_BYTES, Library, Pkcs11Error
@@ -84,9 +85,10 @@ def _converge(change: Change, wanted: Wanted) -> Token:
         if not change.check_mode:
             raise
         token = discovery.predict(wanted.declared)
+    change.repair(discovery.faults(token))
     steps = _remaining_steps(token, wanted)
-    if not token.uses_pkcsslotd and token.folder:
-        _share_folder(change, token.folder, token.group)
+    if INITIALISE in steps:
+        _require_no_user_left_without_keys(token)
     if not steps:
         return token
 
@@ -105,9 +107,18 @@ def _converge(change: Change, wanted: Wanted) -> Token:
     return token
 
 
-def _share_folder(change: Change, folder: str, group: str) -> None:
-    if not folders.is_shared_with_group(folder) and change.begin(f"let group {group} use {folder}"):
-        folders.share_with_group(folder)
+def _require_no_user_left_without_keys(token: Token) -> None:
+    """A SoftHSM token that was made anew would have another id, which its backups do not fit."""
+    for entry in registry.services():
+        for used in (each for each in entry["tokens"] if each["type"] == token.type):
+            same = used["id"] == token.id if token.uses_pkcsslotd else used["label"] == token.info.label
+            copy = folders.latest_backup(used["id"]) if same else None
+            if copy:
+                backups = records.path("backups", used["id"])
+                raise HostError(
+                    f"The {token} is blank or gone, and {entry['unit']} needs its keys. Restore it with "
+                    f"zlinux.crypto.restore_token. To give up the keys, move {backups} away."
+                )
 
 
 def _remaining_steps(token: Token, wanted: Wanted) -> List[str]:

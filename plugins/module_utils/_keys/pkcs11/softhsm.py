@@ -37,7 +37,8 @@ def serial_of(folder: str) -> str:
 def predict(label: str) -> Token:
     family = distributions.family()
     root = token_root()
-    group = grp.getgrgid(os.stat(root).st_gid).gr_name if os.path.isdir(root) else family.softhsm_group
+    gid = os.stat(root).st_gid if os.path.isdir(root) else 0
+    group = grp.getgrgid(gid).gr_name if gid else family.softhsm_group  # no service is ever made a member of root
     return Token("softhsm", library() or family.softhsm_libraries[0], group, None, unread(0, label))
 
 

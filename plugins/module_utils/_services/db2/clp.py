@@ -4,7 +4,6 @@
 import os
 import pwd
 import re
-import tempfile
 from typing import Dict, List, Sequence
 
 from ..._base.errors import HostError
@@ -41,7 +40,7 @@ class Instance:
         return done.stdout
 
     def run(self, statements: Sequence[str]) -> str:
-        with tempfile.TemporaryDirectory(prefix="zlinux-db2-") as folder:
+        with disk.scratch("db2") as folder:
             os.chmod(folder, 0o755)
             text = "".join(f"{statement};\n" for statement in [*statements, "terminate"])
             disk.write_state(folder + "/script.sql", disk.FileState(text.encode(), 0o600, *accounts.ids(self.owner)))

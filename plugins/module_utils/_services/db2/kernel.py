@@ -9,7 +9,6 @@ from typing import Dict, List
 from ..._hardware import mainframe
 from ..._ledger.changes import Change
 from ..._system import disk
-from ..._system.disk import FileState
 
 SYSCTL_FILE = "/etc/sysctl.d/90-zlinux-crypto-db2.conf"
 MOST_IDENTIFIERS = 32768  # the kernel refuses more
@@ -38,4 +37,4 @@ def converge(change: Change) -> None:
         change.write_attribute(path, before, after)
         lines += [f"kernel.{name} = {after}\n"] if before != after or name in ours else []
     if lines:
-        change.write_file(SYSCTL_FILE, FileState("".join(["# Managed by zlinux.crypto\n", *lines]).encode(), 0o644))
+        change.write_own(SYSCTL_FILE, "".join(["# Managed by zlinux.crypto\n", *lines]))

@@ -3,13 +3,13 @@
 
 import contextlib
 import os
-import tempfile
 from typing import Dict, Iterator, List, Optional
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
 from ..._keys.certificates import installed
+from ..._ledger import ownership
 from ..._ledger.changes import Change
 from ..._system import accounts, commands, disk
 from ..._system.disk import FileState
@@ -42,6 +42,9 @@ def converge(change: Change, options: Record) -> Record:
     exists, stashed = os.path.exists(path), os.path.exists(path[:-4] + ".sth")
     if exists and not stashed and not options["password"]:
         raise HostError(f"{path} has no stash beside it, so its `password` is needed.")
+    if path.startswith(ownership.CONFIGURATION + "/"):
+        for ending in ENDINGS:
+            change.repair_file(path[:-4] + ending, _readable(b"", options["reader"]))
     chains = {name: installed.chain(name) for name in options["key_file_certificates"]}
     keys = {key_label(name, chain[0].fingerprint): name for name, chain in chains.items() if chain}
     trusted = [each for pem in options["signers"] for each in certificates.from_pem(pem)]
@@ -69,17 +72,21 @@ def labels(program: str, path: str) -> List[str]:
 
 @contextlib.contextmanager
 def _copy(change: Change, path: str, reader: Optional[str]) -> Iterator[str]:
-    with tempfile.TemporaryDirectory(prefix="zlinux-kdb-") as folder:
+    with disk.scratch("kdb") as folder:
         pairs = {path[:-4] + ending: os.path.join(folder, "key" + ending) for ending in ENDINGS}
         for real, copy in pairs.items():
             disk.write_state(copy, disk.read_state(os.path.realpath(real)))
         yield pairs[path]
         for real, copy in pairs.items():
-            made, is_new = disk.read_state(copy), not os.path.exists(real)
-            access = (0o640, 0, accounts.ids(reader)[1]) if is_new else ()
+            made = disk.read_state(copy)
             if made:
+                state = FileState(made.content) if os.path.exists(real) else _readable(made.content, reader)
                 # The stash never changes, so the journal never needs a copy of it.
-                change.write_file(os.path.realpath(real), FileState(made.content, *access), real.endswith(".sth"))
+                change.write_file(os.path.realpath(real), state, real.endswith(".sth"))
+
+
+def _readable(content: bytes, reader: Optional[str]) -> FileState:
+    return FileState(content, 0o640, 0, accounts.ids(reader)[1])
 
 
 def open_copy(program: str, copy: str, given: Optional[str]) -> None:

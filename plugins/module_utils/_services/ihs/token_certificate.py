@@ -2,7 +2,6 @@
 """A key and certificate that GSKit makes in a token. Afterwards it is a certificate like any other of ours."""
 
 import os
-import tempfile
 from typing import Dict, List
 
 from ..._base.errors import HostError
@@ -30,6 +29,7 @@ OPTIONS: Dict[str, Record] = {
     "days": {"type": "int", "default": 365},
     "issuer": {"type": "str", "choices": ["self", "ca"]},
     "certificate_pem": {"type": "str"},
+    "awaited_file": {"type": "str"},
 }
 
 
@@ -43,7 +43,7 @@ def converge(change: Change, options: Record) -> Record:
     visible, request = token_key.look(token, label), installed.paths(options["name"]).request
     supplied = certificates.from_pem(options["certificate_pem"] or "")
 
-    with tempfile.TemporaryDirectory(prefix="zlinux-gskit-") as folder:
+    with disk.scratch("gskit") as folder:
         password = os.urandom(12).hex()
         exchange = os.path.join(folder, "exchange.pem")
         if not (visible.public_key or visible.certificate or os.path.exists(request)):
@@ -67,7 +67,7 @@ def converge(change: Change, options: Record) -> Record:
             if options["issuer"] == "ca":
                 # GSKit heads it NEW CERTIFICATE REQUEST.
                 made = (disk.read_text(exchange) or "").replace("NEW CERTIFICATE", "CERTIFICATE")
-                change.write_file(request, FileState(made.encode(), mode=0o644))
+                change.write_own(request, made)
         elif supplied and not visible.certificate:
             (asked,) = der.from_pem("CERTIFICATE REQUEST", disk.read_text(request) or "") or [b""]
             chain = chain_checks.arrange(supplied, visible.public_key or certificates.parse_request(asked).public_key)
@@ -85,7 +85,9 @@ def converge(change: Change, options: Record) -> Record:
         certificate_module.converge(
             change, {"certificates": [{**options, **unused, "issuer": "ca" if supplied else None}]}
         )
-    elif options["issuer"] != "ca":
+    elif options["issuer"] == "ca":
+        certificate_module.report_awaited(change, options)
+    else:
         raise HostError(f"The {token} shows no certificate {label!r}. Does its key wait for a CA's answer?")
     return {"certificates": installed.describe_all([options])}
 

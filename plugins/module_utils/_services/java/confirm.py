@@ -3,7 +3,6 @@
 
 import os
 import re
-import tempfile
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
 from ..._base.errors import HostError
@@ -64,7 +63,7 @@ class Trial(NamedTuple):
 
 def run(jdk: Jdk, user: Optional[str], options: Sequence[str], trial: Trial) -> Optional[Dict[str, str]]:
     """What the JVM said. None if this runtime cannot compile the program."""
-    with tempfile.TemporaryDirectory(prefix="zlinux-java-") as folder:
+    with disk.scratch("java") as folder:
         os.chmod(folder, 0o755)
         if not compile_class(jdk, folder, "Confirm", SOURCE):
             return None

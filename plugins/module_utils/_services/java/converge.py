@@ -11,8 +11,7 @@ from ..._engine.undo import restoring
 from ..._keys.certificates import installed
 from ..._keys.pkcs11 import discovery, pins
 from ..._ledger.changes import Change, differs
-from ..._system import systemd
-from ..._system.disk import FileState
+from ..._system import disk, systemd
 from . import jdks, runtime
 
 OPTIONS = {
@@ -55,7 +54,7 @@ def _converge_service(change: Change, options: Record, java: runtime.Runtime, jv
         raise HostError("A server that systemd does not run needs an `options_file`.")
     elif jvm_options:
         path = systemd.drop_in_path(systemd.full_name(options["unit"]), "zlinux-crypto-java")
-        java.own[path] = FileState(_drop_in(options["unit"], path, jvm_options).encode(), mode=0o644)
+        java.own[path] = disk.owned(_drop_in(options["unit"], path, jvm_options).encode())
     given = {
         **options,
         "files": files,
@@ -86,7 +85,7 @@ def _converge_alone(change: Change, options: Record, java: runtime.Runtime) -> N
     """For programs that are started by hand, with the options that the module returns."""
     if options["files"] or options["endpoints"] or any(use["pin_files"] for use in options["tokens"]):
         raise HostError("`files`, `endpoints` and `pin_files` need a `unit`.")
-    files = {**java.own, **java.shared}
+    files = {**{path: change.repair_file(path, state) for path, state in java.own.items()}, **java.shared}
     before = len(change.actions)
     with restoring.all_or_nothing(change):
         for use in options["tokens"]:

@@ -121,7 +121,7 @@ class Runtime:
             raise HostError("Java would send other bytes for a PIN that is not ASCII, and lock the token.")
         token = discovery.locate_or_predict(declared, self._change.check_mode)
         text = self.provider.config(token, options["mode"], options["mechanisms"], options["in_place"])
-        self.own[self.config] = FileState(text.encode(), mode=0o644)
+        self.own[self.config] = disk.owned(text.encode())
         usual = "first" if options["mode"] == "accelerate" or self.provider.is_ibm else "last"
         if options["mode"] == "accelerate" and options["position"] == "last":
             raise HostError("A provider in last place is never asked to sign with a key from a file.")
@@ -187,7 +187,7 @@ class Runtime:
             *(java_properties.render(key, each or "") for key, each in merged.items()),
         ]
         override = path_of(name, "java.security")
-        self.own[override] = FileState("\n".join([*lines, ""]).encode(), mode=0o644)
+        self.own[override] = disk.owned("\n".join([*lines, ""]).encode())
         self.jvm_options.append(f"-Djava.security.properties={override}")
 
     def _stores(self) -> None:
@@ -201,4 +201,5 @@ class Runtime:
             self.shared[path] = stores.trust_store(self.jdk, trust, path)
         elif trust:
             path = path_of(options["name"], TRUST_FILES[trust["type"]])
-            self.own[path] = stores.trust_store(self.jdk, trust, path)
+            store = stores.trust_store(self.jdk, trust, path)
+            self.own[path] = store and disk.owned(store.content)

@@ -3,7 +3,6 @@
 
 import os
 import re
-import tempfile
 from typing import List, Optional
 
 from ..._base.errors import HostError
@@ -43,7 +42,7 @@ def trust_store(jdk: Jdk, wanted: Record, path: str) -> Optional[FileState]:
     if not current and not trusted and not wanted["awaited"]:
         return None
     owner = accounts.owner_of(jdk.tool("java"))
-    with tempfile.TemporaryDirectory(prefix="zlinux-trust-") as folder:
+    with disk.scratch("trust") as folder:
         copy, ids = os.path.join(folder, "store"), accounts.ids(owner)
         os.chown(folder, *ids)
 

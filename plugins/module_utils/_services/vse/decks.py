@@ -11,7 +11,6 @@ from ..._base.shapes import Record
 from ..._ledger import records
 from ..._ledger.changes import Change
 from ..._system import network
-from ..._system.disk import FileState
 
 FOLDER = "/etc/zlinux-crypto/vse"
 # Null, export, DES and 3DES: every suite that the VSE paper knows.
@@ -58,7 +57,7 @@ def converge(change: Change, options: Record) -> Record:
         decks[peer["name"]] = deck({**peer, "mtu": linux["mtu"]})
         noted[peer["name"]] = {"name": peer["name"], "address": peer["address"], "deck_mtu": linux["mtu"]}
     for name, text in decks.items():
-        change.write_file(f"{FOLDER}/{name}.deck", FileState(text.encode(), mode=0o644))
+        change.write_own(f"{FOLDER}/{name}.deck", text)
     change.write_file(records.path("vse.json"), records.as_file({"peers": list(noted.values())}))
     return {"decks": decks}
 

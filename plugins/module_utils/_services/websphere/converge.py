@@ -157,4 +157,4 @@ def _limits(options: Record) -> Files:
         text += f"{user} hard nofile {wanted}\n" if asked[1].isdigit() and int(asked[1]) <= wanted else ""
     if not current.isdigit() or int(current) >= wanted:
         return {}
-    return {path: FileState(f"# Managed by zlinux.crypto\n{text}".encode(), mode=0o644)}
+    return {path: disk.owned(f"# Managed by zlinux.crypto\n{text}".encode())}

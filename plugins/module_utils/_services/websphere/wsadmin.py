@@ -4,7 +4,6 @@
 import contextlib
 import os
 import re
-import tempfile
 import time
 from typing import Iterator, List, NamedTuple, Optional, Sequence
 
@@ -53,7 +52,7 @@ class Session:
             ended = self._program.process.poll() is not None or time.monotonic() > deadline
             error, answer = (disk.read_text(os.path.join(self._folder, each)) for each in ("error", name))
             if error:
-                raise HostError(f"WebSphere: {_decode(error.strip())}")
+                raise HostError(f"WebSphere: {commands.without_secrets(str(_decode(error.strip())))}")
             if answer is not None:
                 return [[_decode(field) for field in line.split()] for line in answer.splitlines()]
             if ended:
@@ -65,7 +64,7 @@ class Session:
 def session(profile: Profile, settings: Sequence[Setting]) -> Iterator[Session]:
     header = (profile.node, profile.server, profile.ssl_config, "yes" if profile.federated else None)
     request = "".join(" ".join(map(_encode, row)) + "\n" for row in [header, *settings])
-    with tempfile.TemporaryDirectory(prefix="zlinux-wsadmin-") as folder:
+    with disk.scratch("wsadmin") as folder:
         ids = accounts.ids(profile.user)
         for name, text in (("request", request), ("converge.py", script.SOURCE)):
             disk.write_state(os.path.join(folder, name), FileState(text.encode(), 0o600, *ids))

@@ -12,7 +12,6 @@ from ..._base.shapes import Record
 from ..._engine.undo import restoring, steps
 from ..._ledger.changes import Change
 from ..._system import commands, sysfs
-from ..._system.disk import FileState
 from . import bus_ids
 
 RULES = "/etc/udev/rules.d/42-zlinux-crypto-dasd.rules"
@@ -31,7 +30,7 @@ def converge(change: Change, options: Record) -> Record:
         _free(change, [each for each in wanted if not os.path.isdir(_path(each))])
         for device in (each for each in wanted if _read(each, "online") != "1"):
             _bring_online(change, device)
-        change.write_file(RULES, FileState(rules(wanted).encode(), mode=0o644) if wanted else None)
+        change.write_own(RULES, rules(wanted) if wanted else None)
     return dict(describe())
 
 

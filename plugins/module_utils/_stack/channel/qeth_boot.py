@@ -43,9 +43,7 @@ def persist(change: Change, device: QethDevice, wanted: Record) -> None:
         features, mtu = {}, None
     text = rules(device["id"], attributes, mtu, features, commands.which("ethtool") or "/usr/sbin/ethtool")
     # Before 41, where chzdev's and the distributions' rules begin, which bring the device online.
-    change.write_file(
-        f"{RULES}/40-zlinux-crypto-qeth-{device['id']}.rules", FileState(text.encode(), 0o644) if text else None
-    )
+    change.write_own(f"{RULES}/40-zlinux-crypto-qeth-{device['id']}.rules", text or None)
 
 
 def rules(device: str, attributes: Dict[str, str], mtu: Optional[int], features: Dict[str, str], ethtool: str) -> str:

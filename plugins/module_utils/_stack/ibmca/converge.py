@@ -46,7 +46,7 @@ def converge(change: Change, options: Record) -> Record:
     if choice and text and disk.read_text(TRIED) != text and not change.check_mode:
         candidate.require_working(text, choice)
     if not removing:
-        change.write_file(TRIED, FileState(text.encode(), mode=0o644) if text else None)
+        change.write_own(TRIED, text or None)
     if services is not None:
         for unit in sorted({*services, *state.services()}):
             if unit in services and choice and text:

@@ -11,10 +11,9 @@ from ..._engine import health, transaction
 from ..._engine.undo import restoring
 from ..._engine.undo.steps import Step
 from ..._hardware import ap, card_device, mainframe
-from ..._ledger import records
+from ..._ledger import lease, records
 from ..._ledger.changes import Change
-from ..._system import accounts, commands, sysfs, systemd
-from ..._system.disk import FileState
+from ..._system import accounts, commands, disk, sysfs, systemd
 from . import persistence, plan, settings, state
 from .settings import Settings
 
@@ -57,11 +56,13 @@ def converge(change: Change, options: Record) -> Record:
 def _load_modules(change: Change) -> None:
     """Without AP instructions the kernel refuses the card drivers. That is no failure, and no change."""
     for name in state.unloaded_modules():
+        refusal = os.path.join(lease.FOLDER, f"refused-{name}.json")  # only trying shows it, so check mode is told
         if change.check_mode:
-            loads = name == "prng" or ap.read_bus() is not None
+            loads = (name == "prng" or ap.read_bus() is not None) and not os.path.exists(refusal)
         else:
             change.try_out()
             loads = commands.run(["modprobe", name], check=False).status == 0
+            disk.write_state(refusal, None if loads else records.as_file({}))
         if loads and change.begin(f"load the kernel module {name}"):
             change.journal.record("module", name=name)
             _wait_for_bindings()
@@ -113,7 +114,7 @@ def _converge_device(change: Change, wanted: Settings) -> None:
 def _persist(change: Change, lasting: Settings) -> None:
     before = len(change.actions)
     for path, text in persistence.files(lasting).items():
-        change.write_file(path, FileState(text.encode(), mode=0o644))
+        change.write_own(path, text)
     change.write_file(state.stored_path(), records.as_file(lasting.as_options()))
     if len(change.actions) > before and not change.check_mode:
         systemd.reread_units()

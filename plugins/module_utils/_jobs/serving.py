@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Whether the host serves, by one handshake with each key of the managed services and each further endpoint."""
+
+import contextlib
+from typing import Dict, List, Optional
+
+from .._base.errors import HostError
+from .._base.shapes import Record
+from .._engine import control, health
+from .._keys.pkcs11 import token
+from .._keys.pkcs11.token import Token
+from .._ledger import registry
+from .._proof import probe
+
+ENDPOINT_OPTIONS = {
+    "name": {"type": "str", "required": True},
+    "host": {"type": "str", "default": "localhost"},
+    "port": {"type": "int", "required": True},
+    "server_name": {"type": "str"},
+}
+OPTIONS = {
+    "units": {"type": "list", "elements": "str", "default": []},
+    "endpoints": {"type": "list", "elements": "dict", "default": [], "options": ENDPOINT_OPTIONS},
+}
+
+
+def query(options: Record) -> Record:
+    reasons: Dict[str, Optional[str]] = {}
+    for unit in sorted({*options["units"], *(entry["unit"] for entry in registry.services())}):
+        with contextlib.suppress(health.CannotTell):
+            reasons[unit] = health.why_not_serving(unit, _tokens_of(unit)) if _is_active(unit) else "it is not running"
+    for endpoint in (each for each in options["endpoints"] if probe.is_local(each["host"])):
+        with contextlib.suppress(health.CannotTell):
+            reasons[endpoint["name"]] = health.why_no_handshake(endpoint, probe.readable_tokens())
+    return {"down": {name: reason for name, reason in reasons.items() if reason}}
+
+
+def _is_active(unit: str) -> bool:
+    """An undo may have removed the entry that said how a server is run, and then it was stopped."""
+    known = registry.stored(unit) or not unit.endswith(control.SUFFIX)
+    return bool(known) and control.find(unit).status().active
+
+
+def _tokens_of(unit: str) -> List[Token]:
+    entry, found = registry.service(unit), []
+    for used in entry["tokens"] if entry else []:
+        with contextlib.suppress(HostError):  # where we cannot read a token, the server cannot log in
+            found.append(token.from_identity(used))
+    return found

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The owner and mode that the collection's folders and files must have, as far as no inventory is needed to tell."""
+
+import glob
+import os
+import re
+from typing import Dict, Iterator, List, Tuple
+
+from .._system import access, accounts
+from .._system.access import Access, Fault
+from . import lease, records, registry
+
+CONFIGURATION = "/etc/zlinux-crypto"
+PROGRAMS = "/usr/local/libexec/zlinux-crypto"
+KEY_FILE = re.compile(r".*/certificates/[^/]+\.key(~\w+)?")
+# Root executes what these say.
+UNIT_FILES = ("/etc/systemd/system/*.service.d/zlinux-crypto*.conf", "/etc/systemd/system/zlinux-crypto*")
+
+
+def faults() -> List[Fault]:
+    """Folders come before what is in them."""
+    wanted: Dict[str, Access] = {**dict(_folders()), **dict(_unit_files()), **dict(_pin_files())}
+    found = {path: access.read(path) for path in sorted(wanted)}
+    return [Fault(path, now, wanted[path]) for path, now in found.items() if now and now != wanted[path]]
+
+
+def _folders() -> Iterator[Tuple[str, Access]]:
+    # The copy in a backup has the owners of its token.
+    for path, is_folder, found in access.tree(records.ROOT, closed="folder"):
+        if "/incomplete" not in path:
+            yield path, access.ours(found.mode & ~0o022 if is_folder else 0o600)
+    for top in (records.ROOT, lease.FOLDER):
+        yield os.path.realpath(top), access.ours(0o700)
+    for path, is_folder, _found in access.tree(PROGRAMS):
+        yield path, access.ours(0o755 if is_folder else 0o644)
+    # Its other files have the owner and mode that their role gives them.
+    for path, is_folder, _found in access.tree(CONFIGURATION):
+        if is_folder or KEY_FILE.fullmatch(path):
+            yield path, access.ours(0o755 if is_folder else 0o600)
+
+
+def _unit_files() -> Iterator[Tuple[str, Access]]:
+    for path in (each for pattern in UNIT_FILES for each in glob.glob(pattern) if os.path.isfile(each)):
+        yield path, access.ours(0o644)
+        folder = access.read(os.path.dirname(path))
+        if folder and folder.lets_others_write and path.endswith(".conf"):
+            yield os.path.dirname(path), access.ours(folder.mode & ~0o022)
+
+
+def _pin_files() -> Iterator[Tuple[str, Access]]:
+    try:
+        uses = [used for entry in registry.services() for used in entry["tokens"]]
+    except records.Damaged:  # whatever needs the entry says so
+        return
+    for each in (pin_file for used in uses for pin_file in used["pin_files"]):
+        if accounts.user_exists(each.get("owner") or "root"):
+            yield each["path"], Access(*accounts.ids(each.get("owner")), 0o600)

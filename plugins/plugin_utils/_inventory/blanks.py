@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keys that are written and left empty, where that quietly means something else. Null is allowed, so they only warn."""
+
+from collections.abc import Mapping
+
+from . import roles
+from .resolver import Inventory
+
+OF_A_LISTENER = {
+    "certificate": "it has none of ours",
+    "address": "it listens on every address",
+    "port": "it has the usual port, or is not probed",
+    "client_auth": "clients need no certificate",
+    "proxy": "no request is passed on",
+    "document_root": "it serves the server's own folder",
+    "expect": "any verdict passes",
+    "accelerate": "no token is used",
+}
+MEANINGS = {
+    "zlinux_tokens": {"label": "the token's name is its label", "slot": "the slot is chosen for it"},
+    "zlinux_certificates": {
+        "token": "the key is kept in a file",
+        "import_key": "a new key is generated",
+        "certificate": "no certificate of yours is installed",
+        "chain": "no chain is added",
+        "issuer": "a missing certificate is self-signed",
+        "label": "the certificate's name is the key's label",
+    },
+    "zlinux_endpoints": {**OF_A_LISTENER, "host": "this host is probed"},
+    **{described["variable"]: OF_A_LISTENER for described in roles.DESCRIPTIONS.values()},
+}
+
+
+def sentences(inventory: Inventory) -> dict[str, str]:
+    """By the key's path."""
+    found = {}
+    for variable, meanings in MEANINGS.items():
+        declared = inventory.variable(variable)
+        for name, entry in declared.items() if isinstance(declared, Mapping) else ():
+            for key in (each for each in meanings if isinstance(entry, Mapping) and each in entry):
+                if entry[key] is None or not str(entry[key]).strip():
+                    path = f"{variable}.{name}.{key}"
+                    found[path] = f"{path} is empty, so {meanings[key]}."
+    return found

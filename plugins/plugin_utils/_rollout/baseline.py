@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The errors that a host had before the run changed it. They fail the run, and are no reason to undo it."""
+
+from ...module_utils._base.shapes import Record
+from .._ciphers import catalogue
+from .._findings.endpoints import RANK
+from .._inventory.variables import without_nulls
+from .._report.result import HostResult
+from . import outcomes, this_run
+from .actions import Action
+
+
+def take(action: Action) -> None:
+    """Where the host cannot be verified yet, every later error counts as new."""
+    endpoints = without_nulls(action.inventory.endpoints())
+    probed = action.execute({"endpoints": endpoints}, "zlinux.crypto.tls_probe") if endpoints else {"endpoints": []}
+    gathered = {} if probed.get("failed") else action.execute({}, "zlinux.crypto.crypto_facts")
+    if "zlinux_crypto" in gathered.get("ansible_facts", {}):
+        catalogue.name_suites(probed["endpoints"])
+        facts = gathered["ansible_facts"]["zlinux_crypto"]
+        this_run.note(
+            "baseline", action.host, [outcomes.judged(action.host, action.inventory, facts, probed["endpoints"], 0)]
+        )
+
+
+def mark_old_errors(result: HostResult) -> bool:
+    """Returns whether any error is new."""
+    before = next(iter(this_run.notes("baseline", result["name"])), None)
+    if before is None:
+        return True
+    earlier = {(each["id"], each["subject"]) for each in before["findings"] if each["severity"] == "error"}
+    worse = _worse_endpoints(before["endpoints"], result["endpoints"])
+    errors = [each for each in result["findings"] if each["severity"] == "error"]
+    old = [each for each in errors if (each["id"], each["subject"]) in earlier and each["subject"] not in worse]
+    for each in old:
+        each["seen"] += " It was so before this run, and nothing is undone for it."
+    return len(old) < len(errors)
+
+
+def _worse_endpoints(before: list[Record], after: list[Record]) -> set[str]:
+    """One that was below its expectation can still sink further."""
+    ranks = {each["name"]: RANK.get(each["verdict"], 0) for each in before}
+    return {
+        each["name"] for each in after if each["verdict"] in RANK and RANK[each["verdict"]] < ranks.get(each["name"], 0)
+    }
