@@ -58,7 +58,7 @@ def main() -> None:
     try:
         print(f"Failed handshakes in each of {ROUNDS} rounds of {HANDSHAKES} from {CLIENTS} clients, after a reload")
         for interface, mpm in SETUPS:
-            for kind in ("soft", "softhsm"):
+            for kind in ("soft", "softhsm") if interface == "engine" else ("soft",):
                 set_up(host, kind, interface, mpm)
                 print(f"  {interface:9}{mpm:9}{kind:9}{failures_after_reload(host)}", flush=True)
         print("The soft token's user PIN after it was changed by hand under httpd")

@@ -3,7 +3,7 @@
 import pytest
 
 from lab import hosts
-from lab.examples import OTHER_PIN, USER_PIN, failure_flags, signature_count, web_host
+from lab.examples import FOLDERS, LIBRARIES, OTHER_PIN, USER_PIN, failure_flags, signature_count, token, web_host
 from lab.podman import podman
 
 OURS = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
@@ -86,13 +86,22 @@ def test_without_consent_a_change_is_pending(host, tmp_path):
     assert done.host()["endpoints"][0]["protocols"] == ["TLSv1.3"]
 
 
-SOMETIMES_FAILS = pytest.mark.xfail(reason="The provider with SoftHSM2 fails handshakes at times: see docs/apache.md")
+def test_softhsm_hides_its_token_during_a_login_and_so_is_refused_with_the_provider(host, tmp_path):
+    host.converge("pkcs11_token", tokens=[token("softhsm")])
+    token_file = host.sh(f"find {FOLDERS['softhsm']} -name token.object")
+    slowly = f"strace -qq -o /dev/null -P {token_file} -e trace=write -e inject=write:delay_enter=5s"
+    tool = f"pkcs11-tool --module {LIBRARIES['softhsm']}"
+    host.sh(f"systemd-run --unit lab-login {slowly} {tool} --token-label main --login --pin {USER_PIN} -O")
+    assert "main" not in host.sh(f"while [ -s {token_file} ]; do sleep 0.01; done; {tool} --list-token-slots")
+    assert "main" in host.sh(f"until [ -s {token_file} ]; do sleep 0.1; done; {tool} --list-token-slots")
+
+    run = host.site(tmp_path, web_host("softhsm", zlinux_apache_interface="provider"))
+    assert ("Use a token of type soft" in run.failure, run.host()["changes"]) == (True, [])
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=SOMETIMES_FAILS)])
-def test_provider_needs_consent_to_change_the_mpm(host, tmp_path, kind):
-    declared = web_host(kind, zlinux_apache_interface="provider")
+def test_provider_needs_consent_to_change_the_mpm(host, tmp_path):
+    declared = web_host(zlinux_apache_interface="provider")
     assert "change_mpm" in host.site(tmp_path, declared).findings()["change-pending"]["seen"]
 
     declared["zlinux_allow"] = ["restart_services", "change_mpm"]

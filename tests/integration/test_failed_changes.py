@@ -4,33 +4,17 @@ import itertools
 
 import pytest
 
-from lab.examples import OTHER_PIN, SO_PIN, USER_PIN, managed_files, pkcs11_tool, served, web_host
+from lab import moves
+from lab.examples import OTHER_PIN, USER_PIN, managed_files, served, web_host
+from lab.moves import ALLOW, failed_logins
 from lab.steps import change_of
 
-MOVES = {
-    "to-key-file": {"certificate": "plain"},
-    "to-another-token": {"certificate": "second"},
-    "to-the-provider": {"certificate": "www"},
-}
-ALLOW = ["restart_services", "change_mpm"]
+MOVES = ["key file", "another token", "provider"]
 PIN_HOLDERS = "grep -rlF -e '{}' -e '{}' /etc/zlinux-crypto /var/lib/zlinux-crypto"
 
 
 def declared(move=None):
-    """sshd has port 22, so httpd passes its own check and then cannot start."""
-    variables = web_host(key="ec-p256", zlinux_allow=ALLOW)
-    variables["zlinux_tokens"]["other"] = {"type": "softhsm", "user_pin": OTHER_PIN, "so_pin": SO_PIN}
-    for name, held in (("plain", {}), ("second", {"token": "other"})):
-        variables["zlinux_certificates"][name] = {"key": "ec-p256", "names": ["shop.example.com"], **held}
-    if move:
-        variables["zlinux_apache_sites"]["shop"] = {"port": 22, **MOVES[move]}
-        variables["zlinux_apache_interface"] = "provider" if move == "to-the-provider" else "auto"
-    return variables
-
-
-def failed_logins(host):
-    listings = [pkcs11_tool(host, kind, "--list-token-slots", pin=None).lower() for kind in ("soft", "softhsm")]
-    return [flag for listing in listings for flag in ("count low", "final", "locked") if flag in listing]
+    return moves.declared(move, 22) if move else moves.declared("engine")
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +45,7 @@ def test_failed_move_is_restored(serving, tmp_path, move):
 
 @pytest.mark.parametrize(
     ("move", "stride"),
-    [("to-another-token", 7), *(pytest.param(move, 1, marks=pytest.mark.slow) for move in MOVES)],
+    [("another token", 7), *(pytest.param(move, 1, marks=pytest.mark.slow) for move in MOVES)],
 )
 def test_failed_move_that_is_killed_is_restored_by_the_next_run_or_by_rollback(serving, move, stride):
     """Neither is told the earlier PIN. httpd is restarted in between, as a boot would do."""
@@ -69,7 +53,7 @@ def test_failed_move_that_is_killed_is_restored_by_the_next_run_or_by_rollback(s
     failing = {**change_of(host, "apache", declared(move)), "allow": ALLOW}
     caught_midway = 0
     for step in itertools.count(1, stride):
-        run = {"id": f"killed-{move}-{stride}-{step}"}
+        run = {"id": f"killed-{MOVES.index(move)}-{stride}-{step}"}
         if not host.module("service_config", kill_at=step, run=run, **failing).get("killed"):
             break
         if not host.sh("ls /var/lib/zlinux-crypto/owed"):
@@ -88,7 +72,7 @@ def test_failed_move_that_is_killed_is_restored_by_the_next_run_or_by_rollback(s
 
 def test_error_that_nobody_foresaw_restores_too(serving):
     host, require_as_before = serving
-    moved = declared("to-key-file")
+    moved = declared("key file")
     moved["zlinux_apache_sites"]["shop"]["port"] = 8443
     options = change_of(host, "apache", moved)
     options["endpoints"][0]["host"] = "x" * 70  # Python's resolver raises UnicodeError for it

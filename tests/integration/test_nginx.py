@@ -77,9 +77,8 @@ def test_stale_pin_costs_one_try_although_nginx_logs_in_to_check_its_files(host,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("interface", ["engine", "provider"])
-def test_softhsm_serves_across_reloads(host, tmp_path, interface):
-    assert run(host, tmp_path, "site", nginx_host("softhsm", zlinux_nginx_interface=interface))["status"] == "pass"
+def test_softhsm_serves_across_reloads(host, tmp_path):
+    assert run(host, tmp_path, "site", nginx_host("softhsm"))["status"] == "pass"
     for _reload in range(4):
         host.sh("systemctl reload nginx")
         assert host.failed_handshakes() == 0

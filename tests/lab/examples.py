@@ -100,3 +100,13 @@ def forget_tokens(host: Host) -> None:
 
 def killing_write(path: str, number: int) -> str:
     return f"strace -f -qq -o /dev/null -P {path} -e trace=write -e inject=write:signal=KILL:when={number}"
+
+
+def wait_for_resumption(host: Host) -> None:
+    """Until the host has done what it does by itself after a kill."""
+    host.sh("while systemctl is-active --quiet 'zlinux-crypto-resume-*'; do sleep 0.2; done")
+
+
+def key_removal(kind: str, pin: str = USER_PIN) -> str:
+    login = f"--token-label main --login --pin {shlex.quote(pin)}"
+    return f"pkcs11-tool --module {LIBRARIES[kind]} {login} --delete-object --type privkey --label www"

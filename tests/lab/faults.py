@@ -3,10 +3,24 @@
 import itertools
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from . import hosts
-from .examples import FOLDERS, OTHER_PIN, SO_PIN, USER_PIN, certificate, pkcs11_tool, served, token, web_host
+from .damage import Damage
+from .examples import (
+    FOLDERS,
+    OTHER_PIN,
+    SO_PIN,
+    USER_PIN,
+    certificate,
+    managed_files,
+    pkcs11_tool,
+    served,
+    token,
+    web_host,
+)
 from .remote import Host, PlaybookRun, Record, playbook
 
 OTHER_SO_PIN = "N3w+So9z"
@@ -16,8 +30,8 @@ Call = tuple[str, Record]
 class Subject:
     """A web server with its key in a token. It knows which PINs the token should have by now."""
 
-    def __init__(self, kind: str) -> None:
-        self.kind, self.host = kind, Host(f"faults-{kind}")
+    def __init__(self, kind: str, host: Host) -> None:
+        self.kind, self.host = kind, host
         self.pins, self.earlier_pins = (USER_PIN, SO_PIN), (OTHER_PIN, OTHER_SO_PIN)
         self.spare_keys = 0
 
@@ -36,17 +50,40 @@ class Subject:
     def renewal(self) -> list[Call]:
         """Each certificate lasts a day longer, so that only the one that is served is due."""
         left = self.host.converge("pkcs11_certificate_info", certificates=[self._reference()])["certificates"]["www"]
-        days = left["certificate"]["days_left"] + 1
+        days = (left["certificate"] or {"days_left": 365})["days_left"] + 1
         wanted = [certificate(self.kind, days=days + 1, token={**self._reference()["token"], "user_pin": self.pins[0]})]
         return [
             ("certificate_renewal", {"certificates": wanted, "within_days": days, "new_key": True}),
             ("certificate_confirmation", {"certificates": wanted, "destroy_old_key": True}),
         ]
 
-    def run(self, work: Path, name: str, **variables: object) -> PlaybookRun:
-        declared = web_host(self.kind, "ec-p256", **variables)  # type: ignore[arg-type]
+    def declared(self, **variables: Any) -> Record:
+        declared = web_host(self.kind, "ec-p256", **variables)
         declared["zlinux_tokens"]["main"].update(user_pin=self.pins[0], so_pin=self.pins[1], **self.previous)
-        return playbook(work, {self.host.name: declared}, f"zlinux.crypto.{name}")
+        return declared
+
+    def run(self, work: Path, name: str, *words: str, **variables: Any) -> PlaybookRun:
+        return playbook(work, {self.host.name: self.declared(**variables)}, f"zlinux.crypto.{name}", *words)
+
+    def suffer(self, work: Path, damage: Damage, repair: Callable[[], object] | None = None) -> None:
+        """`site` repairs the damage, or names it and says truly what became of the host."""
+        before, files = served(self.host), managed_files(self.host)
+        self.host.sh(damage.script)
+        if self.run(work, "site", "--check").host()["outcome"] == "in-sync":
+            raise AssertionError("A check run calls it in-sync.")
+        result = self.run(work, "site").host()
+        if damage.cause:
+            errors = " ".join(each["seen"] for each in result["findings"] if each["severity"] == "error")
+            if damage.cause not in errors or result["outcome"] not in ("failed", "restored"):
+                raise AssertionError(f"It is {result['outcome']}, with these errors: {errors}")
+            if result["outcome"] == "restored" and self.host.failed_handshakes(2, 1):
+                raise AssertionError("It is restored, and does not serve.")
+            (repair or partial(self.host.sh, damage.remedy))()
+            result = self.run(work, "site").host()
+        left = set(files) ^ set(managed_files(self.host))
+        if (result["status"], left, served(self.host)) != ("pass", set(), before):
+            raise AssertionError(f"It was not repaired: {result['findings']} {left}")
+        self.judge()
 
     def trial(self, calls: list[Call], disturb: Callable[[list[Call]], bool]) -> bool:
         """Disturbs an operation, runs it again, and judges the host. Returns whether the fault struck."""

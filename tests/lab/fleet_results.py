@@ -75,7 +75,7 @@ def _facts(endpoints: list[Record]) -> Record:
     ]
     cpacf = generations.cpacf_of("3931")
     service: Record = {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": False}
-    service |= {"traits": {"library": "OpenSSL"}, "missing_groups": [], "logged_errors": []}
+    service |= {"traits": {"library": "OpenSSL", "role": "apache"}, "missing_groups": [], "logged_errors": []}
     return {
         "machine": {"distribution": "Example Linux 9", "generation": "z16", "hypervisor": "zvm", "fips_mode": False},
         "hardware": {"architecture": "s390x", "ibm_z": True, "cards": cards},
@@ -83,5 +83,11 @@ def _facts(endpoints: list[Record]) -> Record:
         "offload": {"cpacf": cpacf, "openssl_uses_cards": False, "cards": cards}
         | {"ibmca_algorithms": ["RSA"], "system_ibmca_algorithms": []},
         "openssl": {"version": "3.5.0"},
-        "services": {"services": [{**service, "endpoints": endpoints}], "pending": [], "interrupted": []},
+        "services": {
+            "services": [{**service, "endpoints": endpoints}],
+            "pending": [],
+            "interrupted": [],
+            "wrong_permissions": [],
+            "damaged_records": [],
+        },
     }

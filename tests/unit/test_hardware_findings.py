@@ -35,7 +35,7 @@ HEALTHY = {
     | {"names": [], "not_after": "2030-01-01"},
     "service": {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": True}
     | {"endpoints": [{"name": "www", "port": 443}], "missing_groups": [], "may_open_device": True}
-    | {"traits": {"library": "OpenSSL"}, "logged_errors": []},
+    | {"traits": {"library": "OpenSSL", "role": "apache"}, "logged_errors": []},
     "machine": {"hypervisor": "lpar", "fips_mode": False, "generation": "z16"},
     "zcrypt": {"available": True, "device": {"group": "root", "mode": "0600"}, "started_before_card": []},
     "cpacf": {"available": True, "enabled": True, "source": "icainfo", "functions": generations.cpacf_of("3931")}
@@ -57,6 +57,7 @@ def judged(kept_offline=(), **changes):
     facts["hardware"] = {"ibm_z": True, "cards": ap.read_cards()}
     facts["zcrypt"].update(bus=ap.read_bus(), guest_queues=ap.guest_queues())
     facts["services"] = {"services": [facts["service"]], "pending": [], "interrupted": []}
+    facts["services"].update(wrong_permissions=[], damaged_records=[])
     endpoint = {**facts["endpoint"], "certificate": facts["certificate"]}
     return result.verified("z1", facts, [endpoint], result.Expectations([], 30, False, kept_offline), [])
 

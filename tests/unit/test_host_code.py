@@ -53,7 +53,7 @@ def test_guard_runs_without_ansible_and_is_reproducible(tmp_path):
         text=True,
         check=False,
     )
-    assert (done.returncode, "kept none.service from logging in" in done.stderr) == (1, True)
+    assert (done.returncode, "does not know the tokens of none.service" in done.stderr) == (2, True)
     assert guard_bundle.build() == (tmp_path / "guard.pyz").read_bytes()
 
 

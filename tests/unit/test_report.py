@@ -27,6 +27,7 @@ TOKEN = {
     "condition": "ready",
     "flags": [],
     "keys": {},
+    "wrong_permissions": [],
 }
 CERTIFICATE = {
     **{"subject": "CN=a", "issuer": "CN=CA", "self_signed": False, "serial": "1", "names": ["a"], "key": "rsa-3072"},
@@ -157,7 +158,7 @@ def test_manual_lists_every_finding():
 def test_no_finding_is_defined_twice_or_malformed():
     text = Path(host_rules.__file__).with_name("kinds.yml").read_text()
     assert re.findall(r"(?m)^  - (?:error|warning|info) ([\w-]+): ", text) == list(KINDS)
-    assert all(isinstance(part, str) and part for kind in KINDS.values() for part in kind)
+    assert all(isinstance(part, str) and part for kind in KINDS.values() for part in kind[:4])
 
 
 def test_library_that_crashes_is_an_error_and_not_a_host_without_tokens():

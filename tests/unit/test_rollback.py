@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine.undo import files
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import history, pruning
-from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import journal, records, soundness
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.journal import Journal
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk
 from ansible_collections.zlinux.crypto.plugins.module_utils._system.disk import FileState
@@ -33,7 +34,7 @@ def by_hand(path, text):
 
 
 def back(path, target):
-    every = history.runs()
+    every = journal.runs()
     reversal = files.plan(history.standing(history.since(target, "", every), every))[path]
     return reversal.target and reversal.target.content.decode(), reversal.edited
 
@@ -52,7 +53,7 @@ def test_run_that_did_not_touch_the_host_is_placed_by_its_time(path):
     write("2020", path, "one")
     write("2022", path, "two")
     assert back(path, "2021") == ("one", False)
-    assert history.since("2023", "", history.runs()) == history.since("current", "2021", history.runs()) == []
+    assert history.since("2023", "", journal.runs()) == history.since("current", "2021", journal.runs()) == []
 
 
 def test_edit_between_two_runs_is_where_the_way_back_ends(path):
@@ -91,7 +92,7 @@ def test_pruning_keeps_the_way_to_the_first_state_and_little_else(path):
         write(str(number), path, f"version {number}")
         pruning.prune(3)
     assert sorted(os.listdir(records.path("journal"))) == ["27", "28", "29", "earlier", "latest.json"]
-    assert len(os.listdir(records.path("journal", "earlier", "files"))) == len(history.runs()[0]["entries"]) == 1
+    assert len(os.listdir(records.path("journal", "earlier", "files"))) == len(journal.runs()[0]["entries"]) == 1
     assert [back(path, "27"), back(path, "first")] == [("version 26", False), ("original", False)]
     with pytest.raises(HostError, match="older than"):
         back(path, "12")
@@ -118,3 +119,31 @@ def test_journal_of_version_0_1_is_read_whole(path):
     os.unlink(records.path("journal", "latest.json"))
     write("20250101T000000Z-bbbbbb", path, "new")
     assert [back(path, "20260102T000000Z-000000")[0], back(path, "first")[0]] == ["20260101T000000Z-aaaaaa", "original"]
+
+
+@pytest.mark.parametrize("harm", [lambda counter: by_hand(counter, ""), os.unlink])
+def test_order_of_runs_needs_no_counter(path, harm):
+    write("b", path, "one")
+    write("c", path, "two")
+    harm(records.path("journal", "latest.json"))
+    write("a", path, "three")
+    assert ([run["run"] for run in journal.runs()], back(path, "last")) == (["b", "c", "a"], ("two", False))
+    assert soundness.damage() == []
+
+
+def test_runs_that_an_earlier_release_numbered_from_one_again_are_ordered_by_their_start(path):
+    for run, sequence, day in (("x", 1, "01"), ("y", 2, "02"), ("a", 1, "03")):
+        write(run, path, run)
+        location = journal.location_of(run)
+        records.save(location, {**records.load(location), "sequence": sequence, "started": f"2026-01-{day}T00:00:00Z"})
+    assert back(path, "last") == ("y", False)
+
+
+def test_damaged_run_is_named_and_once_it_is_moved_away_no_older_run_is_taken_for_the_last(path):
+    write("1", path, "one")
+    write("2", path, "two")
+    by_hand(journal.location_of("2"), '{"format": 1, "entr')
+    (sentence,) = soundness.damage()
+    assert (journal.location_of("2") in sentence, "move its folder out of the journal" in sentence) == (True, True)
+    shutil.rmtree(records.path("journal", "2"))
+    assert [journal.is_lost(run) for run in history.since("last", "", journal.runs())] == [True]

@@ -11,7 +11,7 @@ from lab.examples import web_host
 
 def plan(**variables):
     variables = {"ansible_check_mode": False, **web_host(zlinux_cipher_policy="modern"), **variables}
-    return schedule.plan(variables, Inventory(variables.get, lambda _path: None), {})
+    return schedule.plan(variables, Inventory(variables.get, lambda _path: None), lambda _moment: [])
 
 
 def test_each_variable_that_the_resolver_reads_is_known():

@@ -3,26 +3,66 @@
 import itertools
 import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from lab.examples import FOLDERS, certificate, forget_tokens, killing_write, private_keys, served, token
+from lab import campaign_table, damage, hosts, moves
+from lab.examples import FOLDERS, certificate, forget_tokens, key_removal, killing_write, private_keys, served, token
 from lab.faults import Subject
+from lab.remote import Host
 
-SUBJECTS = [Subject("soft"), Subject("softhsm")]
-TRIALS = Counter()
+SUBJECTS = [Subject(kind, Host(f"faults-{kind}")) for kind in ("soft", "softhsm")]
+TRIALS = defaultdict(Counter)
 
 
 def on_both(fault, work):
     """`work` returns how many of its faults struck."""
     with ThreadPoolExecutor() as pool:
         for subject, struck in zip(SUBJECTS, pool.map(work, SUBJECTS), strict=True):
-            TRIALS[f"{fault}, {subject.kind}"] += struck
-    Path(os.environ["LAB_WORK"], "faults.json").write_text(json.dumps(TRIALS, indent=1))
-    return sum(TRIALS[f"{fault}, {subject.kind}"] for subject in SUBJECTS)
+            count(fault, subject.kind, struck)
+    return TRIALS[fault].total()
+
+
+def count(fault, kind, struck):
+    TRIALS[fault][kind] += struck
+    Path(os.environ["LAB_WORK"], campaign_table.OUTPUT.name).write_text(json.dumps(TRIALS, indent=1))
+
+
+def test_damage_by_hand(tmp_path):
+    """What does not concern the token is shared out between the hosts."""
+
+    def work(subject):
+        own = list(damage.to_the_service().items())[SUBJECTS.index(subject) :: len(SUBJECTS)]
+        trials = {name: (each,) for name, each in [*own, *damage.to_the_token(subject.kind).items()]}
+        loss = damage.Damage(f"{key_removal(subject.kind, subject.pins[0])}; {damage.RELOAD}", "restore_token")
+        latest = {"zlinux_restore_backups": {"main": "latest"}}
+        trials["key deleted"] = loss, lambda: subject.run(tmp_path, "restore_token", **latest)
+        for name, trial in trials.items():
+            try:
+                subject.suffer(tmp_path, *trial)
+            except AssertionError as failure:
+                raise AssertionError(f"{subject.kind}, {name}: {failure}") from None
+        return len(trials)
+
+    assert on_both("damage by hand", work) == len(damage.to_the_service()) + 2 * (len(damage.to_the_token("soft")) + 1)
+
+
+@pytest.mark.parametrize(
+    ("image", "kinds"), [("debian13-stack", ("soft", "softhsm")), ("forky-s390x+accelerator", ("ica", "soft"))]
+)
+def test_move_that_fails(tmp_path, image, kinds):
+    """ibmca exists only on s390x, and so takes part only there."""
+    chosen = [move for move in itertools.permutations(moves.PLACES, 2) if ("ibmca" in move) == ("s390x" in image)]
+    host = Host(f"faults-moves-{kinds[0]}")
+    hosts.start(host.name, image)
+    try:
+        moves.fail_each(host, tmp_path, chosen, kinds)
+    finally:
+        hosts.remove(host.name)
+    count("move of the key that fails", kinds[0], len(chosen))
 
 
 @pytest.mark.parametrize("operation", ["rotation", "renewal"])
@@ -154,6 +194,7 @@ def test_kill_at_each_step_of_an_initialisation():
     assert on_both("kill in an initialisation", work) >= 40
 
 
-def test_campaign_has_its_size():
-    print(json.dumps(TRIALS, indent=1))
-    assert TRIALS.total() >= 50
+def test_manual_lists_the_faults_that_were_tried():
+    """The numbers of kills follow the code's steps. `python -m lab.campaign_table` brings them up to date."""
+    print(campaign_table.render(TRIALS))
+    assert campaign_table.faults_in_the_manual() == [fault.capitalize() for fault in TRIALS]

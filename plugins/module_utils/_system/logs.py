@@ -8,7 +8,7 @@ from typing import List, Optional
 from . import commands, disk
 
 MOST_LINES, LONGEST_LINE, MOST_BYTES = 4, 400, 32768
-# The ids that IBM's servers give their errors, and the levels of httpd and nginx.
+# The ids that IBM's servers give their errors, and the levels of web servers.
 ERROR = re.compile(r"\b[A-Z]{3,5}\d{4}E\b|[\[:](emerg|alert|crit|error)\]")
 NOISE = re.compile(
     "|".join(

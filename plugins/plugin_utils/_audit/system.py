@@ -32,7 +32,8 @@ def tokens(reading: Reading, facts: Record) -> Iterator[Finding]:
     unflagged = [each["slot"] for each in listed["tokens"] if not each["flags"]]
     reading.gaps += [f"Not checked: slot {slot}. Its flags are missing." for slot in unflagged]
     found = facts["tokens"] = [
-        {**{key: each[key] for key in ("type", "label", "model", "slot", "flags")}, "library": None, "keys": {}}
+        {key: each[key] for key in ("type", "label", "model", "slot", "flags")}
+        | {"library": None, "keys": {}, "wrong_permissions": []}
         | {"condition": condition_of(each["flags"])}
         for each in listed["tokens"]
         if each["flags"]

@@ -16,6 +16,12 @@ NOT_INSTALLED = {
     "requested": "still waits for the CA. Keep the site on its present certificate until then",
     "mismatched": "does not match its key. Supply the CA's certificate for that key",
 }
+# At each login SoftHSM empties the token's file and writes it again. A worker that starts just then finds no token.
+# The engine looks again at the next handshake, and the provider never does.
+NO_PROVIDER_FOR_SOFTHSM = (
+    "the PKCS#11 provider cannot serve reliably from a SoftHSM2 token: a worker that starts while another logs in "
+    "finds no token, and fails all its handshakes. Use a token of type soft, or the engine where the host has it."
+)
 
 
 class OpensslSites(Sites):
@@ -48,6 +54,12 @@ class OpensslSites(Sites):
             raise InputError(
                 f"zlinux_{self.role}_ibmca is for key files, and a site has its key in a token. Choose one."
             )
+        for name in tokens:
+            self._require_reliable(self.inventory.token_reference(name), self.interface)
+
+    def _require_reliable(self, token: Record, interface: str) -> None:
+        if (token["type"], interface) == ("softhsm", "provider"):
+            raise InputError(f"{self.variable}: {NO_PROVIDER_FOR_SOFTHSM}")
 
     def steps(self, peers: list[Record]) -> Steps:
         components = ["openssl", *(self.inventory.ibmca_components() if self.uses_ibmca else [])]
@@ -64,6 +76,8 @@ class OpensslSites(Sites):
         token, ibmca = next((site["token"] for site in sites if site["token"]), None), host["ibmca"] or {}
         has_only_provider = server["openssl"]["pkcs11_provider"] and not server["openssl"]["pkcs11_engine"]
         interface = token and self.interface.replace("auto", "provider" if has_only_provider else "engine")
+        if token and interface:
+            self._require_reliable(token, interface)
         pin_name, pin_format = ("pin.cnf", "openssl") if interface == "engine" else ("pin", "plain")
         return {
             "sites": sites,
