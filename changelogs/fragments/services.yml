@@ -8,7 +8,7 @@ minor_changes:
     restored.
   - site - converged roles of every service are passed over, and ``--list-tags`` lists the roles. The role
     ``cipher_suites`` now runs last.
-  - site - the first run after an upgrade replaces the PIN guard's file, and restarts nothing.
+  - site - the first run after an upgrade replaces the PIN guard and its drop-in, and restarts nothing.
 bugfixes:
   - services - a failed move from a token to a key file, another token or the provider is restored with its PIN, also
     after a kill or an unforeseen error. It left the service down.
