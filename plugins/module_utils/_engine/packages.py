@@ -48,7 +48,8 @@ class Apt:
     def offers(self, name: str, refresh: bool) -> bool:
         if refresh:
             self._refresh()
-        return commands.run(["apt-get", "install", "--simulate", name], check=False).status == 0
+        no_cache = ["-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="]  # check mode writes nothing
+        return commands.run(["apt-get", "install", "--simulate", *no_cache, name], check=False).status == 0
 
     def install(self, names: Sequence[str]) -> None:
         self._refresh()
