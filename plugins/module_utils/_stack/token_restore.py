@@ -138,7 +138,7 @@ def _is_whole(copy: str) -> bool:
 def _same_content(folder: str, copy: str) -> bool:
     """But for the files that each login rewrites."""
     names = {os.path.relpath(path, top) for top in (folder, copy) for path in folders.all_files(top)}
-    lasting = sorted(names - {"NVTOK.DAT", "token.object", "generation"})
+    lasting = sorted(names - {"NVTOK.DAT", "token.object", "generation", "TOK_OBJ/IDX.TMP"})
     return filecmp.cmpfiles(folder, copy, lasting, shallow=False)[0] == lasting
 
 

@@ -13,6 +13,8 @@ from ..._system.access import Access, Fault
 from . import constants as ck
 
 SOFTHSM_PRIVATE_KEY = struct.pack(">3Q", ck.CKA_CLASS, 2, ck.CKO_PRIVATE_KEY)
+# openCryptoki leaves IDX.TMP behind whenever an object is destroyed.
+NOT_OBJECTS = ("OBJ.IDX", "IDX.TMP", "token.object")
 
 
 class Damaged(HostError):
@@ -33,7 +35,7 @@ def object_files(folder: Optional[str]) -> List[str]:
         return []
     patterns = ("TOK_OBJ/*", "*.object", "*.db")
     found = [path for pattern in patterns for path in glob.glob(os.path.join(glob.escape(folder), pattern))]
-    return sorted(path for path in found if os.path.basename(path) not in ("OBJ.IDX", "token.object"))
+    return sorted(path for path in found if os.path.basename(path) not in NOT_OBJECTS)
 
 
 def was_used(folder: Optional[str]) -> bool:
@@ -52,7 +54,8 @@ def object_names(folder: Optional[str]) -> Set[str]:
 
 def backups(token_id: str = "*") -> List[str]:
     """The complete copies, newest first."""
-    return sorted(glob.glob(records.path("backups", token_id, "*", "folder")), key=os.path.getctime, reverse=True)
+    copies = glob.glob(records.path("backups", token_id, "*", "folder"))
+    return sorted(copies, key=lambda copy: os.path.getmtime(os.path.dirname(copy)), reverse=True)
 
 
 def latest_backup(token_id: str, holding: Sequence[str] = ()) -> Optional[str]:
