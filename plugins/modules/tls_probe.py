@@ -7,7 +7,8 @@ DOCUMENTATION = r"""
 module: tls_probe
 short_description: Prove where a TLS endpoint's private-key operation runs
 description:
-  - Makes bursts of full handshakes with idle gaps between them, and checks which of the host's counters follow.
+  - Makes full handshakes in random windows of time, and checks which of the host's counters follow them and which
+    stand still. That works under other clients' traffic too.
   - Also reports the protocols and suites that the endpoint really accepts, its certificate, and whether it resumes
     sessions. The endpoint need not be one that the collection configured.
   - Handshakes can make a server log in, so the probe stops when a token shows a failed login.
@@ -17,9 +18,16 @@ extends_documentation_fragment:
   - zlinux.crypto.service.probed
 options:
   handshakes:
-    description: Full handshakes for each endpoint, from 14 to 2000. Against other traffic it tries ten times as many.
+    description:
+      - Full handshakes for each server process and kind of key, from 14 to 2000.
+      - While other traffic leaves the answer open it goes on, to twenty times as many and at most 2000.
     type: int
     default: 20
+  seconds:
+    description: After this time, an endpoint is judged by the handshakes that have been made.
+    type: int
+    default: 20
+    version_added: 1.1.0
   scan:
     description: Whether to list the accepted protocols and suites, which takes a connection for each.
     type: bool
@@ -54,6 +62,19 @@ endpoints:
     reason:
       description: The evidence, or its absence, in a sentence.
       type: str
+    refuted:
+      description: The places that the evidence rules out, among V(hardware), V(token) and V(software).
+      type: list
+      elements: str
+    refutations:
+      description: For each of them, the evidence in a sentence.
+      type: dict
+    measurement:
+      description:
+        - If counters were watched, the C(error_rate) of a proof, the C(seconds) that it took, and a C(chart).
+        - C(read_by_tool) lists the counters that could not be read directly.
+        - C(shared_with) names the endpoint at which the handshakes, bursts and counters were measured, if another.
+      type: dict
     handshakes:
       description: The full handshakes that were measured.
       type: int
@@ -61,7 +82,7 @@ endpoints:
       description: Those that failed.
       type: int
     bursts:
-      description: The size of each burst.
+      description: The number of handshakes between each idle gap and the next.
       type: list
       elements: int
     counters:
@@ -105,6 +126,7 @@ ENDPOINT_OPTIONS = {
 OPTIONS = {
     "endpoints": {"type": "list", "elements": "dict", "required": True, "options": ENDPOINT_OPTIONS},
     "handshakes": {"type": "int", "default": 20},
+    "seconds": {"type": "int", "default": 20},
     "scan": {"type": "bool", "default": True},
     "timeout": {"type": "int", "default": 15},
 }

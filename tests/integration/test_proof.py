@@ -41,13 +41,19 @@ def keys(host):
     return f"-cert {KEYS}/plain.crt -key {KEYS}/plain.key"
 
 
-def test_twenty_handshakes_are_twenty_signatures(host, tmp_path):
-    endpoint = host.site(tmp_path, web_host()).host()["endpoints"][0]
-    assert (endpoint["verdict"], endpoint["evidence"], endpoint["handshakes"]) == ("token", "pkcsstats", 20)
-    assert [(counter["total"], counter["rises"]) for counter in endpoint["counters"]] == [(20, endpoint["bursts"])]
+def test_each_handshake_is_one_signature_and_sites_of_one_process_share_them(host, tmp_path):
+    declared = web_host()
+    declared["zlinux_certificates"]["api"] = {**declared["zlinux_certificates"]["www"], "names": ["api.example.com"]}
+    declared["zlinux_apache_sites"]["api"] = {"certificate": "api", "expect": "token"}
+    first, second = host.site(tmp_path, declared).host()["endpoints"]
+    assert (first["verdict"], first["evidence"], first["measurement"]["read_by_tool"]) == ("token", "pkcsstats", [])
+    assert [(each["total"], each["rises"]) for each in first["counters"]] == [(first["handshakes"], first["bursts"])]
+    assert (second["verdict"], second["measurement"]["shared_with"]) == ("token", first["name"])
     before = signature_count(host)
-    assert host.failed_handshakes(20) == 0
-    assert signature_count(host) == before + 20
+    endpoints = [{"server_name": each["server_name"]} for each in (first, second)]
+    measured = host.converge("tls_probe", endpoints=endpoints, scan=False)["endpoints"][0]["handshakes"]
+    # Each site has a first handshake, and a full one for the session that is then resumed.
+    assert signature_count(host) == before + measured + 2 * 2
 
 
 @pytest.mark.parametrize("pause", [0, pytest.param(0.2, marks=pytest.mark.slow)])
@@ -128,7 +134,7 @@ def test_verdict_short_of_expect_is_an_error(host, tmp_path):
     declared["zlinux_apache_sites"]["shop"]["expect"] = "hardware"
     run = host.site(tmp_path, declared)
     assert run.status != 0
-    assert "Expected hardware, found token" in run.findings()["below-expectation"]["seen"]
+    assert "Expected hardware, found token. The host has no IBM Z" in run.findings()["below-expectation"]["seen"]
 
 
 @pytest.mark.slow

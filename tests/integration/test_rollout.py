@@ -104,7 +104,7 @@ def test_limit_tags_and_drift(host, tmp_path):
 
     made = site("--skip-tags=apache,verify")
     assert (made["outcome"], made["machine"], host.run(f"test -e {OURS}").returncode) == ("changed", None, 1)
-    assert site("--tags=apache")["endpoints"][0]["handshakes"] == 20
+    assert site("--tags=apache")["endpoints"][0]["handshakes"] >= 20
 
     host.sh(f"sed -i 's/Tickets off/Tickets on/' {OURS}")
     assert site("--check", "--tags=pkcs11_certificate")["outcome"] == "in-sync"

@@ -1,5 +1,6 @@
 """ibmca and the proof on emulated s390x, with IBM's real libraries and simulated cards."""
 
+import contextlib
 import time
 
 import pytest
@@ -45,6 +46,26 @@ def probe(host, port):
     return host.converge("tls_probe", endpoints=[{"port": port}], scan=False)["endpoints"][0]
 
 
+def tool_count(host):
+    return int(host.sh("cat /sys/devices/ap/card00/request_count"))
+
+
+@contextlib.contextmanager
+def busy_neighbour(host):
+    """Another user's program, which sends the card one request after another."""
+    signing = "while :; do openssl speed -seconds 600 rsa2048; sleep 1; done"
+    pid = host.sh(
+        f"chmod 666 /dev/z90crypt; setsid runuser -u nobody -- sh -c '{signing}' &>/dev/null </dev/null & echo $!"
+    )
+    before = tool_count(host)
+    while tool_count(host) < before + 50:
+        time.sleep(0.5)
+    try:
+        yield
+    finally:
+        host.sh(f"kill -KILL -- -{pid}; pkill -KILL -u nobody || true")
+
+
 def is_stock(host):
     return host.run(f"cmp {SYSTEM_CONFIG} /tmp/stock.cnf").returncode == 0
 
@@ -63,11 +84,12 @@ def test_software_endpoint_is_never_hardware_beside_a_busy_card(host, pause):
     serve(host, 8443, IN_SOFTWARE)
     serve(host, 9443)
     noise = f"while :; do openssl s_time -connect localhost:9443 -new -time 1; sleep {pause}; done"
+    before = tool_count(host)
     # With cgroup v1, a unit whose child outlived it stays loaded, and its name cannot be used again.
     host.sh(f"systemd-run --unit lab-noise-{pause} {IN_SOFTWARE} sh -c '{noise}'")
     found = probe(host, 8443)
-    assert found["verdict"] == "unproven"
-    assert sum(found["counters"][0]["rises"] + found["counters"][0]["idle_rises"]) > 20
+    assert (found["verdict"], found["refuted"]) in (("software", ["hardware", "token"]), ("unproven", ["token"]))
+    assert tool_count(host) > before + 10, "the card was not busy"
 
 
 def test_openssl_that_reaches_the_card_by_itself_is_hardware_with_icastats_at_zero(host):
@@ -138,3 +160,39 @@ def test_ica_token_gets_a_new_key_and_pin_and_goes_back_to_the_old_key(host, tmp
     assert served(host).public_key() != old.public_key()
     host.converge("rollback", to="renewal", **rollback_options("ica", OTHER_PIN))
     assert (served(host), probe(host, 443)["verdict"]) == (old, "hardware")
+
+
+@pytest.mark.parametrize("path", ["ibmca", "ica"])
+def test_hardware_is_proved_beside_a_busy_neighbour_and_refuted_without_the_card(host, tmp_path, path):
+    declared = web_host("ica")
+    if path == "ibmca":
+        declared = {"zlinux_certificates": {"file": {"key": "rsa-2048", "names": ["shop.example.com"]}}}
+        declared["zlinux_apache_sites"] = {"shop": {"certificate": "file"}}
+        declared["zlinux_apache_accelerate"] = True
+    host.reset()
+    assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0
+    with busy_neighbour(host):
+        found = host.converge("tls_probe", endpoints=[{"port": 443}], scan=False)["endpoints"][0]
+    print(found)
+    assert (found["verdict"], "software" in found["refuted"]) == ("hardware", True)
+    assert found["measurement"]["read_by_tool"] == []
+    cards = next(each for each in found["counters"] if each["source"] == "cards")
+    assert sum(cards["idle_rises"]) > found["handshakes"], "the card was not busy"
+
+    host.sh("chzcrypt --disable --all")
+    found = probe(host, 443)
+    assert (found["verdict"], "hardware" in found["refuted"]) == ("software", True)
+
+
+def test_pai_counters_are_read_as_the_real_cpacfstats_reads_them(host):
+    daemon = f"{host.tool('cpacfstatsd.py')} /run/cpacfstatsd_socket /tmp/count"
+    host.sh(f"echo 41 >/tmp/count; rm -f /run/cpacfstatsd_socket; systemd-run --unit lab-pai {daemon}")
+    host.sh("until [ -S /run/cpacfstatsd_socket ]; do sleep 0.2; done")
+    host.sh(
+        "openssl req -x509 -newkey ec -pkeyopt group:P-256 -nodes -subj /CN=a -keyout /tmp/ec.pem -out /tmp/ec.pem 2>&1"
+    )
+    host.sh(f"systemd-run --unit lab-ec {SERVER.replace('server.pem', 'ec.pem')} 7444")
+    host.sh("until ss -ltn | grep -q :7444; do sleep 0.2; done")
+    found = probe(host, 7444)
+    assert (found["measurement"]["read_by_tool"], found["verdict"]) == ([], "unproven")
+    assert "ECDSA signatures on CPACF stood still" in found["refutations"]["hardware"]

@@ -15,6 +15,10 @@ SUITES = {
         for cipher in ("AES_256_GCM_SHA384", "AES_128_GCM_SHA256", "CHACHA20_POLY1305_SHA256")
     ],
 }
+MEASUREMENT: Record = {
+    **{"error_rate": 1e-6, "seconds": 0.2, "read_by_tool": [], "shared_with": None},
+    "chart": {"counter": "card requests", "handshake_windows": [0, 14, 5, 1], "idle_windows": [15, 6, 1, 0]},
+}
 BURSTS = [3, 5, 4, 8]
 RUN = "20300101T000000Z-000000"
 CHANGES = [f"write /etc/zlinux-crypto/apache/file-{number}.conf" for number in range(12)]
@@ -49,11 +53,13 @@ def host(number: int) -> result.HostResult:
 
 def _endpoint(host_name: str, name: str, port: int, verdict: str, days: int) -> Any:
     server_name = f"{name}.{host_name}.example.com"
+    refuted = "software" if verdict == "hardware" else "hardware"
     counter = {"source": "cards", "name": "Card requests", "place": "hardware", "outcome": "tracked", "total": 20}
     return {
         **dict.fromkeys((*result.ENDPOINT_FIELDS, "token", "stopped_by", "expected_certificate")),
         **{"name": name, "host": "localhost", "port": port, "server_name": server_name, "key_location": "/key"},
-        **{"verdict": verdict, "evidence": "cards", "reason": "A counter rose by 3, 5, 4, 8 during the bursts."},
+        **{"verdict": verdict, "evidence": "cards", "reason": "The count of card requests followed the handshakes."},
+        **{"refuted": [refuted], "refutations": {refuted: "A counter says so."}, "measurement": MEASUREMENT},
         **{"handshakes": 20, "failed_handshakes": 0, "bursts": BURSTS, "awaiting_certificate": False},
         **{"protocol": "TLSv1.3", "protocols": list(SUITES), "suite": SUITES["TLSv1.3"][0], "suites": SUITES},
         "resumption": True,

@@ -21,8 +21,8 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import crypto_
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import discovery
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11.token import Token, unread
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records, registry
-from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, systemd
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe, surroundings
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, processes, systemd
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._ciphers import catalogue
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings.host import readable
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result
@@ -100,7 +100,8 @@ def machine(plug, port, tmp_path, monkeypatch):
     monkeypatch.setattr(systemd, "status", lambda _name: unit)
     monkeypatch.setattr(control, "find", lambda _name: types.SimpleNamespace(status=lambda: unit))
     monkeypatch.setattr(discovery, "all_tokens", lambda problems: [TOKEN])
-    monkeypatch.setattr(probe, "readable_tokens", list)
+    monkeypatch.setattr(surroundings, "readable_tokens", list)
+    monkeypatch.setattr(processes, "loading", lambda _library: iter(()))  # not those of the lab's containers
     monkeypatch.setattr(records, "ROOT", str(tmp_path / "state"))
     traits = {"role": "apache", "consent": "restart_services", "library": "OpenSSL", "warm_up_seconds": 0}
     traits["check_logs_in"] = False
@@ -117,7 +118,7 @@ def probed(machine):
     """Once for the server, since a probe takes a second."""
     if machine["port"] not in PROBES:
         unset = dict.fromkeys(("expect", "transfer", "accelerated", "client_certificate", "client_key", "certificate"))
-        options = {"endpoints": [{**machine, **unset}], "handshakes": 14, "scan": True, "timeout": 5}
+        options = {"endpoints": [{**machine, **unset}], "handshakes": 14, "seconds": 5, "scan": True, "timeout": 5}
         (found,) = over_the_wire(probe.probe_all(options)["endpoints"])
         found["suites"] = {name: list(map(catalogue.iana_name, codes)) for name, codes in found["suites"].items()}
         PROBES[machine["port"]] = found

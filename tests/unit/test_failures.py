@@ -92,11 +92,12 @@ def test_each_finding_stands_on_its_own_row_and_a_site_that_waits_is_not_down():
 
 
 @pytest.mark.parametrize(
-    ("subject", "verdict", "is_new"), [("www", "token", False), ("api", "token", True), ("www", "software", True)]
+    ("subject", "verdict", "is_new"),
+    [("www", "token", False), ("api", "token", True), ("www", "software", True), ("www", "unproven", False)],
 )
 def test_only_an_error_that_is_new_or_worse_is_a_reason_to_restore(monkeypatch, subject, verdict, is_new):
     def falling_short(name, found):
-        endpoints = [{"name": name, "verdict": found}]
+        endpoints = [{"name": name, "verdict": found, "refuted": ["hardware"]}]
         return result.new("web1", [finding("below-expectation", name, "Seen.")], endpoints=endpoints)
 
     monkeypatch.setattr(this_run, "notes", lambda _kind, _host: [falling_short("www", "token")])

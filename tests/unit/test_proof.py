@@ -1,149 +1,128 @@
-import random
+"""Which evidence earns a verdict, and which rules a place out."""
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe, proof
-from ansible_collections.zlinux.crypto.plugins.module_utils._proof.proof import Circumstances, Counter, Interval
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof import proof, signals
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof.counters import CARDS
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof.readings import Counter, Interval
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof.signals import Circumstances, Holder, Rises, Server
 
-TOKEN = Counter("pkcsstats", "signatures", "rsa", "token", 3)
-CARDS = Counter("cards", "requests", "rsa", "hardware")
-SIZES = (4, 9, 2, 5)
-X86 = Circumstances("rsa", ibm_z=False, usable_cards=0, key_file=False, confined_key=None, token_is_counted=False)
-IBM_Z = X86._replace(ibm_z=True, usable_cards=2)
+WEB, OTHER = 33, 1000
+TOKEN = Counter("pkcsstats", "signatures", "rsa", "token", 3, WEB)
+EC_TOKEN = TOKEN._replace(work="ec")
+LIBICA = Counter("icastats", "RSA-CRT in hardware", "rsa", "hardware", None, WEB)
+LIBICA_SOFTWARE = LIBICA._replace(name="RSA-CRT in software", place="software")
+EXCHANGE = LIBICA._replace(name="ECDH in hardware", work="public")
+PAI = Counter("pai", "ECDSA", "ec", "hardware")
 
-
-def measure(rises, sizes=SIZES, seconds_each=0.01, gap=0.1):
-    """`rises` maps each counter to a function from an interval's handshakes and seconds to its rise."""
-    reading, intervals = dict.fromkeys(rises, 1000), []
-    for handshakes in [0, *(number for size in sizes for number in (size, 0))]:
-        seconds = handshakes * seconds_each or max([gap, *(each.seconds for each in intervals[-1:])])
-        after = {counter: reading[counter] + rise(handshakes, seconds) for counter, rise in rises.items()}
-        intervals.append(Interval(handshakes, seconds, reading, after))
-        reading = after
-    return proof.traces(intervals, "rsa")
-
-
-def follows(handshakes, _seconds):
-    return handshakes
-
-
-def flat(_handshakes, _seconds):
-    return 0
+IMPORTED = Holder("soft token 'main'", "soft", 3, None, True)
+CONFINED = IMPORTED._replace(confined_label="www")
+SOFTHSM = IMPORTED._replace(type="softhsm", slot=None)
+EP11 = IMPORTED._replace(type="ep11")
+HTTPD = Server(frozenset([0, WEB]), other_pkcs11=False)
+PROXY = Server(frozenset([0]), opencryptoki=False, other_pkcs11=False, libica=False, cards=False)
+X86 = Circumstances("rsa", ["pkcsstats"], holders=(IMPORTED,), server=HTTPD)
+Z = X86._replace(sources=["pkcsstats", "cards", "icastats"], ibm_z=True, usable_cards=2)
+Z_FILE = Z._replace(holders=(), key_file=True)
+Z_EC = Z._replace(algorithm="ec", sources=[*Z.sources, "pai"])
+BUSY = None
 
 
-def poisson(generator, rate):
-    def rise(_handshakes, seconds):
-        count, clock = 0, generator.expovariate(rate)
-        while clock < seconds:
-            count, clock = count + 1, clock + generator.expovariate(rate)
-        return count
+def measure(known, rises):
+    """`rises` says what each handshake adds to a counter. One that is BUSY rises alike in every window."""
+    found = signals.traces(known)
+    busy = {counter: 5 for counter, rise in rises.items() if rise is BUSY}
+    for number in range(30):
+        signed = {
+            **{each: rise[number % 2] if isinstance(rise, tuple) else rise for each, rise in rises.items()},
+            **busy,
+        }
+        for trace in found.values():
+            trace.add(Rises(True, signed, signed))
+            trace.add(Rises(False, busy))
+    return found
 
-    return rise
+
+CASES = {
+    "imported key": (X86, {TOKEN: 1}, "token pkcsstats: hardware"),
+    "counted twice": (X86, {TOKEN: 2}, "token pkcsstats: hardware"),
+    "copy of that key in a file": (X86, {}, "unproven None: hardware token"),
+    "half of the workers use the copy": (X86, {TOKEN: (1, 0)}, "unproven None: hardware token"),
+    "saturated": (X86, {TOKEN: BUSY}, "unproven None: hardware"),
+    "reset": (X86, {TOKEN: (1, -90)}, "unproven None: hardware"),
+    "server counts where nobody reads": (
+        X86._replace(server=HTTPD._replace(counted=False)),
+        {},
+        "unproven None: hardware",
+    ),
+    "another slot follows": (X86, {TOKEN._replace(slot=1): 1}, "unproven None: hardware token"),
+    "another user follows": (X86, {TOKEN._replace(user=OTHER): 1}, "unproven None: hardware"),
+    "busy neighbour in the token": (X86, {TOKEN: 1, TOKEN._replace(user=OTHER): BUSY}, "token pkcsstats: hardware"),
+    "proxy with its own key": (X86._replace(holders=(), server=PROXY), {}, "unproven None: hardware token"),
+    "forwarder, key not shown": (X86._replace(holders=(), server=PROXY), {TOKEN: 1}, "unproven None: hardware"),
+    "forwarder": (X86._replace(server=PROXY), {TOKEN: 1}, "unproven None: hardware"),
+    "our key file": (X86._replace(holders=(), key_file=True), {TOKEN: BUSY}, "unproven None: hardware token"),
+    "unknown library": (X86._replace(holders=(), server=Server()), {}, "unproven None: hardware"),
+    "confined, saturated": (X86._replace(holders=(CONFINED,)), {TOKEN: BUSY}, "token served key: hardware"),
+    "confined, not counted": (X86._replace(holders=(CONFINED,), sources=[]), {}, "token served key: hardware"),
+    "confined, yet no count": (X86._replace(holders=(CONFINED,)), {}, "unproven None: hardware"),
+    "SoftHSM2": (X86._replace(holders=(SOFTHSM,)), {}, "unproven None: hardware"),
+    "also in SoftHSM2": (X86._replace(holders=(IMPORTED, SOFTHSM)), {}, "unproven None: hardware"),
+    "SoftHSM2 unused": (X86._replace(holders=(SOFTHSM._replace(in_use=False),)), {}, "unproven None: hardware token"),
+    "ICA token": (Z, {TOKEN: 1, CARDS: 1, LIBICA: 1}, "hardware cards: software"),
+    "ICA token, busy card": (Z, {TOKEN: 1, CARDS: BUSY, LIBICA: 1}, "hardware icastats: software"),
+    "ICA token, idle card": (Z, {TOKEN: 1}, "software cards: hardware"),
+    "ICA token, no card": (Z._replace(usable_cards=0), {TOKEN: 1}, "software cards: hardware"),
+    "all is busy": (Z._replace(holders=(CONFINED,)), dict.fromkeys([TOKEN, CARDS, LIBICA], BUSY), "token served key: "),
+    "libica falls back": (Z_FILE, {CARDS: 2, LIBICA_SOFTWARE: 1}, "software icastats: hardware token"),
+    "neighbour's libica": (Z_FILE, {CARDS: BUSY, LIBICA._replace(user=OTHER): 1}, "unproven None: token"),
+    "OpenSSL by itself, with blinding": (Z_FILE, {CARDS: (1, 2)}, "hardware cards: token software"),
+    "key exchange alone": (Z_FILE, {CARDS: 2, EXCHANGE: 2}, "unproven None: token"),
+    "key exchange too": (Z_FILE, {CARDS: 3, EXCHANGE: 2}, "hardware cards: token software"),
+    "DHE": (Z_FILE._replace(finite_field=True), {CARDS: 2}, "unproven None: token"),
+    "proxy before a card": (Z_FILE._replace(server=PROXY), {CARDS: 1, LIBICA: 1}, "unproven None: token"),
+    "EC in EP11": (Z_EC._replace(holders=(EP11,)), {EC_TOKEN: 1, CARDS: 1}, "hardware cards: software"),
+    "EC in EP11, bypassed": (Z_EC._replace(holders=(EP11,)), {CARDS: 1}, "unproven None: token"),
+    "EC in EP11, protected": (Z_EC._replace(holders=(EP11,)), {EC_TOKEN: 1, PAI: 1}, "hardware pai: software"),
+    "EC in a clear token, card follows": (Z_EC, {EC_TOKEN: 1, CARDS: 1}, "token pkcsstats: "),
+    "EC on neither": (Z_EC, {EC_TOKEN: 1}, "token pkcsstats: hardware"),
+    "EC, no PAI": (Z._replace(algorithm="ec"), {EC_TOKEN: 1}, "token pkcsstats: "),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_verdict_and_what_is_refuted(case):
+    known, rises, expected = CASES[case]
+    found = proof.judge(measure(known, rises), known)
+    assert f"{found.verdict} {found.evidence}: {' '.join(found.refuted)}" == expected
+    assert all(text.endswith(".") for text in (found.reason, *found.refuted.values()))
 
 
 @pytest.mark.parametrize(
-    ("rises", "known", "verdict", "evidence"),
-    [
-        ({TOKEN: follows}, X86, "token", "pkcsstats"),
-        ({TOKEN: lambda n, _s: 2 * n}, X86, "token", "pkcsstats"),
-        ({TOKEN: follows}, X86._replace(key_file=True), "unproven", None),
-        ({TOKEN: flat}, X86, "unproven", None),
-        ({TOKEN: lambda n, _s: 5 if n else 0}, X86, "unproven", None),
-        ({TOKEN: lambda n, _s: max(n - 1, 0)}, X86, "unproven", None),
-        ({TOKEN: lambda n, _s: n if n != 2 else -500}, X86, "unproven", None),
-        ({}, X86._replace(confined_key="key 'www'"), "token", "served key"),
-        ({TOKEN: flat}, X86._replace(confined_key="key 'www'", token_is_counted=True), "unproven", None),
-        ({TOKEN: follows, CARDS: follows}, IBM_Z, "hardware", "cards"),
-        ({TOKEN: follows, CARDS: flat}, IBM_Z, "software", "cards"),
-        ({TOKEN: follows}, IBM_Z._replace(usable_cards=0), "software", "cards"),
-        ({TOKEN: follows, CARDS: lambda _n, s: int(900 * s)}, IBM_Z, "token", "pkcsstats"),
-        ({CARDS: lambda _n, s: int(900 * s)}, IBM_Z._replace(key_file=True), "unproven", None),
-        ({}, IBM_Z._replace(algorithm="ec", usable_cards=0), "unproven", None),
-    ],
+    ("case", "still_open"),
+    [("imported key", set()), ("saturated", {"token"}), ("confined, saturated", set()), ("all is busy", {"hardware"})],
 )
-def test_verdict(rises, known, verdict, evidence):
-    assert proof.judge(measure(rises), SIZES, known)[:2] == (verdict, evidence)
+def test_probe_goes_on_only_for_what_it_does_not_know(case, still_open):
+    known, rises, _expected = CASES[case]
+    assert proof.judge(measure(known, rises), known).open == still_open
 
 
-def test_steady_traffic_at_the_probes_own_rate_is_not_taken_for_the_bursts():
-    (found,) = measure({TOKEN: lambda _handshakes, seconds: round(seconds * 100)})
-    assert found.rises == list(SIZES)
-    assert found.outcome == "drowned"
+def test_counter_that_proves_nothing_is_not_reported_as_tracked():
+    known, rises, _expected = CASES["forwarder"]
+    assert [each["outcome"] for each in proof.describe(measure(known, rises))] == ["unrelated"]
 
 
-def test_random_traffic_alone_never_tracks():
-    generator = random.Random(1)
-    for rate in (1, 10, 50, 100, 300, 1000):
-        for _trial in range(500):
-            (found,) = measure({TOKEN: poisson(generator, rate)}, generator.sample(SIZES, 4))
-            assert found.outcome != "tracked"
-
-
-def test_larger_bursts_see_through_light_traffic():
-    generator = random.Random(2)
-    noise = poisson(generator, 3)
-    outcomes = [measure({TOKEN: lambda n, s: n + noise(n, s)}, [40, 90, 20, 50])[0].outcome for _trial in range(200)]
-    assert outcomes.count("tracked") >= 190
-
-
-@pytest.mark.parametrize("total", [14, 20, 200, 2000])
-def test_bursts_add_up_differ_and_vary(total):
-    drawn = {tuple(probe.burst_sizes(total)) for _draw in range(200)}
-    assert all(sum(sizes) == total and len(set(sizes)) == 4 and min(sizes) >= 2 for sizes in drawn)
-    assert len(drawn) > 15
+def test_bursts_and_gaps_are_the_runs_of_the_coin():
+    trace = signals.traces(X86)["token"]
+    for rise, handshake in [(1, True), (2, True), (0, False), (3, False), (1, True)]:
+        trace.add(Rises(handshake, {TOKEN: rise}, {TOKEN: rise} if handshake else None))
+    shown, chart = trace.describe(), trace.chart()
+    assert (shown["rises"], shown["idle_rises"], shown["total"], shown["slot"]) == ([3, 1], [0, 3, 0], 4, 3)
+    assert (chart["handshake_windows"], chart["idle_windows"]) == ([0, 2, 1, 0], [1, 0, 0, 1])
 
 
 @pytest.mark.parametrize(("rise", "idle", "verdict"), [(64, 0, "token"), (3, 0, "unproven"), (200, 150, "unproven")])
 def test_bulk(rise, idle, verdict):
     cipher = TOKEN._replace(work="bulk")
-    transfer, gap = Interval(1, 1.0, {cipher: 0}, {cipher: rise}), Interval(0, 1.0, {cipher: 0}, {cipher: idle})
+    transfer, gap = Interval(1.0, {cipher: 0}, {cipher: rise}), Interval(1.0, {cipher: 0}, {cipher: idle})
     assert proof.judge_bulk(transfer, gap, 1024 * 1024)[0] == verdict
-
-
-LIBICA_SOFTWARE = Counter("icastats", "RSA-CRT in software", "rsa", "software")
-
-
-def in_bursts(generator, size):
-    """Silent, but for clumps as large as the probe's own, which come about once in every interval or in ten."""
-    clumps = poisson(generator, generator.choice([1, 3, 10, 30]))
-    return lambda handshakes, seconds: sum(generator.randint(1, size) for _clump in range(clumps(handshakes, seconds)))
-
-
-@pytest.mark.parametrize("traffic", ["steady", "random", "bursts"])
-def test_software_endpoint_is_never_hardware_beside_a_busy_card(traffic, monkeypatch):
-    verdicts = []
-    for seed in range(1000):
-        generator = random.Random(seed)
-        monkeypatch.setattr(probe, "random", generator)
-        rate = generator.choice([5, 50, 100, 200, 300, 2000])
-        noise = {
-            "steady": lambda _handshakes, seconds, rate=rate: round(rate * seconds),
-            "random": poisson(generator, rate),
-            "bursts": in_bursts(generator, generator.choice([5, 10, 30])),
-        }[traffic]
-        sizes = probe.burst_sizes(20)
-        found = measure({CARDS: noise}, sizes, seconds_each=generator.choice([0.005, 0.01, 0.1]))
-        verdicts.append(proof.judge(found, sizes, IBM_Z._replace(key_file=True)).verdict)
-    assert "hardware" not in verdicts
-    assert verdicts.count("unproven") > 500, "the card was not busy"
-
-
-def test_libicas_software_counter_outranks_card_requests_of_a_key_exchange():
-    assert proof.judge(measure({CARDS: follows, LIBICA_SOFTWARE: follows}), SIZES, IBM_Z)[:2] == (
-        "software",
-        "icastats",
-    )
-    assert proof.judge(measure({CARDS: follows}), SIZES, IBM_Z._replace(usable_cards=0)).verdict == "software"
-
-
-def test_zero_in_icastats_is_no_evidence_against_the_cards():
-    found = measure({CARDS: lambda n, _s: 2 * n, LIBICA_SOFTWARE._replace(place="hardware"): flat})
-    assert proof.judge(found, SIZES, IBM_Z)[:2] == ("hardware", "cards")
-
-
-def test_card_requests_for_blinding_are_explained_by_libicas_count():
-    blinding = Counter("icastats", "RSA-ME in hardware", "public", "hardware")
-    rises = {CARDS: lambda n, _s: n + n // 2}
-    assert measure(rises)[0].outcome == "unrelated"
-    (found,) = measure({**rises, blinding: lambda n, _s: n // 2})
-    assert (found.outcome, found.rises) == ("tracked", list(SIZES))

@@ -38,7 +38,13 @@ ENDPOINT = {
     **{"name": "www", "host": "localhost", "port": 443, "server_name": "a", "verdict": "token", "reason": "Because."},
     **{"handshakes": 20, "failed_handshakes": 0, "counters": [], "certificate": CERTIFICATE, "token": TOKEN},
     **{"expected_certificate": "f", "key_location": "pkcs11:", "awaiting_certificate": False, "stopped_by": None},
+    **{"refuted": [], "refutations": {}},
 }
+SIGNED_IN_TOKEN = [{"place": "token", "outcome": "tracked"}]
+
+
+def refuting(*places, **more):
+    return {"endpoint": {"refuted": list(places), "refutations": dict.fromkeys(places, "It stood still."), **more}}
 
 
 def judged(endpoint=(), token=(), name="web1", legacy=False):
@@ -62,8 +68,17 @@ def merged(tmp_path, *results):
     [
         ({}, "pass", []),
         ({"endpoint": {"expect": "software"}}, "pass", []),
-        ({"endpoint": {"expect": "hardware"}}, "fail", ["below-expectation"]),
-        ({"endpoint": {"expect": "token", "verdict": "software"}}, "fail", ["below-expectation"]),
+        (refuting("hardware", expect="hardware"), "fail", ["below-expectation"]),
+        (refuting(expect="hardware"), "warn", ["unproven"]),
+        (refuting("hardware", "token", expect="token", verdict="software"), "fail", ["below-expectation"]),
+        (refuting("token", expect="token", verdict="unproven"), "fail", ["below-expectation"]),
+        (refuting("token", verdict="unproven"), "fail", ["token-bypassed", "unproven"]),
+        (refuting("token", "software", verdict="hardware", expect="token"), "fail", ["token-bypassed"]),
+        (
+            refuting("hardware", expect="token", verdict="software", counters=SIGNED_IN_TOKEN),
+            "warn",
+            ["signing-in-software"],
+        ),
         ({"endpoint": {"verdict": "software"}}, "warn", ["signing-in-software"]),
         ({"endpoint": {"expect": "hardware", "verdict": "unproven"}}, "warn", ["unproven"]),
         ({"endpoint": {"verdict": "unproven", "token": None}}, "pass", ["unproven", "key-in-file"]),

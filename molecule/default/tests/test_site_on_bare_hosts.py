@@ -18,7 +18,7 @@ def result(host):
 
 def test_report_proves_the_token_and_names_the_evidence(result):
     (endpoint,) = result["endpoints"]
-    assert (result["status"], endpoint["verdict"], endpoint["handshakes"]) == ("pass", "token", 20)
+    assert (result["status"], endpoint["verdict"], endpoint["handshakes"] >= 20) == ("pass", "token", True)
     assert endpoint["evidence"] == EVIDENCE[result["name"]]
     assert f"Evidence: {endpoint['evidence']}." in (REPORT / "report.html").read_text()
     assert (endpoint["protocols"], endpoint["resumption"]) == (["TLSv1.3", "TLSv1.2"], True)

@@ -34,6 +34,22 @@ class CounterTrace(TypedDict):
     total: int
 
 
+class Chart(TypedDict):
+    """How many windows saw the counter rise by 0, by 1, and so on."""
+
+    counter: str
+    handshake_windows: List[int]
+    idle_windows: List[int]
+
+
+class Measurement(TypedDict):
+    error_rate: float
+    seconds: float
+    read_by_tool: List[str]
+    shared_with: Optional[str]
+    chart: Optional[Chart]
+
+
 class Probed(TypedDict):
     name: str
     host: str
@@ -43,6 +59,9 @@ class Probed(TypedDict):
     verdict: str
     evidence: Optional[str]
     reason: str
+    refuted: List[str]
+    refutations: Dict[str, str]
+    measurement: Optional[Measurement]
     handshakes: int
     failed_handshakes: int
     error: Optional[str]

@@ -2,11 +2,12 @@
 """The AP bus as sysfs shows it: its settings, the Crypto Express cards and their queues, and what guests hold."""
 
 import contextlib
+import functools
 import glob
 import json
 import os
 import re
-from typing import Callable, Dict, List, Optional, Set
+from typing import Callable, Dict, List, Optional, Sequence, Set
 
 from .._base.cache import once_per_look
 from .._base.facts import Activity, Bus, Card, CardAbility, Queue
@@ -79,12 +80,24 @@ def read_masks() -> Dict[str, Set[int]]:
 @once_per_look
 def read_cards() -> List[Card]:
     masks = read_masks()
-    return [_card(folder[-2:], masks) for folder in _card_folders()]
+    return [_card(folder[-2:], masks) for folder in card_folders()]
 
 
-def request_count() -> int:
-    """Of all cards, since the driver spreads requests over them. It is read between bursts, so it reads no more."""
-    return sum(_number(folder + "/request_count") or 0 for folder in _card_folders())
+def request_count(folders: Sequence[str]) -> int:
+    """Of these cards together, since the driver spreads requests over them. One that is gone counts as zero."""
+    total = 0
+    for folder in folders:
+        try:
+            total += int(os.pread(_kept_open(folder + "/request_count"), 32, 0))
+        except (OSError, ValueError):
+            continue
+    return total
+
+
+@functools.lru_cache(maxsize=None)
+def _kept_open(attribute: str) -> int:
+    """The probe reads it many times in a millisecond, and sysfs gives a fresh value at each read from the start."""
+    return os.open(attribute, os.O_RDONLY)
 
 
 def usable(card: Card) -> bool:
@@ -130,7 +143,7 @@ def _defined_queues(definition: str) -> List[str]:
     return [queue_name(f"{adapter:02x}", domain) for adapter in adapters for domain in domains]
 
 
-def _card_folders() -> List[str]:
+def card_folders() -> List[str]:
     return sorted(glob.glob(sysfs.path("devices/ap/card[0-9a-f][0-9a-f]")))
 
 

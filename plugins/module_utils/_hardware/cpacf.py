@@ -3,6 +3,8 @@
 
 import contextlib
 import os
+import socket
+import struct
 from typing import Dict, List, Optional, Tuple
 
 from .._base import generations
@@ -29,6 +31,14 @@ FUNCTIONS = {
     "GHASH": ("kimd", 65, ("GHASH",)),
     "ECC": ("kdsa", 9, ("ECDSA-SIGN",)),
 }
+DAEMON_SOCKET = "/run/cpacfstatsd_socket"
+# Its messages: protocol version, kind, counter, then a command or a state, and a value.
+MESSAGE = struct.Struct("=IIIiQ")
+PROTOCOL, ANSWER, PAI_USER, ENABLED = 2, 1, 6, 1
+# By their number in those messages.
+SIGNING_COUNTERS = dict(
+    enumerate((f"KDSA-ECDSA-SIGN-P{bits}{key}" for key in ("", "-PROTECTED-KEY") for bits in (256, 384, 521)), 131)
+)
 
 
 def describe() -> Cpacf:
@@ -44,6 +54,22 @@ def counters() -> Cpacfstats:
     """As they are. Enabling them is left to the administrator."""
     shown = cpacfstats.parse(commands.run(["cpacfstats"], timeout=30).stdout)
     return {"counters": shown["counters"], "pai": shown["pai"], "hotplug": shown["hotplug"], "problem": None}
+
+
+def signatures() -> Dict[str, int]:
+    """The PAI counters of ECDSA in user programs, from the daemon that `cpacfstats` asks."""
+    try:
+        with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as stream:
+            link.settimeout(30)
+            link.connect(DAEMON_SOCKET)
+            link.sendall(MESSAGE.pack(PROTOCOL, 0, PAI_USER, 0, 0))
+            answers = list(MESSAGE.iter_unpack(stream.read()))
+    except (OSError, struct.error) as error:
+        raise HostError(f"cpacfstatsd does not answer: {error}") from None
+    # The first tells the state of them all, and the last whether a CPU was added.
+    if {answer[:2] for answer in answers} != {(PROTOCOL, ANSWER)} or answers[0][2:4] != (PAI_USER, ENABLED):
+        raise HostError("cpacfstatsd gives no PAI counters.")
+    return {SIGNING_COUNTERS[each[2]]: each[4] for each in answers[1:-1] if each[2] in SIGNING_COUNTERS}
 
 
 def capabilities() -> CpacfAbility:

@@ -10,7 +10,7 @@ from .._engine import control, health
 from .._keys.pkcs11 import token
 from .._keys.pkcs11.token import Token
 from .._ledger import registry
-from .._proof import probe
+from .._proof import surroundings
 
 ENDPOINT_OPTIONS = {
     "name": {"type": "str", "required": True},
@@ -29,9 +29,9 @@ def query(options: Record) -> Record:
     for unit in sorted({*options["units"], *(entry["unit"] for entry in registry.services())}):
         with contextlib.suppress(health.CannotTell):
             reasons[unit] = health.why_not_serving(unit, _tokens_of(unit)) if _is_active(unit) else "it is not running"
-    for endpoint in (each for each in options["endpoints"] if probe.is_local(each["host"])):
+    for endpoint in (each for each in options["endpoints"] if surroundings.is_local(each["host"])):
         with contextlib.suppress(health.CannotTell):
-            reasons[endpoint["name"]] = health.why_no_handshake(endpoint, probe.readable_tokens())
+            reasons[endpoint["name"]] = health.why_no_handshake(endpoint, surroundings.readable_tokens())
     return {"down": {name: reason for name, reason in reasons.items() if reason}}
 
 

@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 Answer = Dict[str, Any]
 
 HANDSHAKE_RECORD = 22
-CERTIFICATE, CERTIFICATE_REQUEST = 11, 13
+CERTIFICATE, SERVER_KEY_EXCHANGE, CERTIFICATE_REQUEST = 11, 12, 13
 TRANSFER_LIMIT = 64 * 1024 * 1024
 
 
@@ -35,6 +35,7 @@ class Connection:
 
     def __init__(self, link: socket.socket, context: ssl.SSLContext, name: Optional[str], session: Any) -> None:
         self._link = link
+        self.address = link.getpeername()[0]
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self.tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=name, session=session)
         self.first_bytes = b""
@@ -46,17 +47,35 @@ class Connection:
                 self._link.sendall(self._outgoing.read())
                 return result
             except ssl.SSLWantReadError:
-                self._link.sendall(self._outgoing.read())
-            data = self._link.recv(65536)
-            if not data:
-                raise ConnectionError("the server closed the connection")
-            self.first_bytes += data if len(self.first_bytes) < 65536 else b""
-            self._incoming.write(data)
+                self._exchange()
+
+    def advance(self) -> bool:
+        """Sends nothing. Returns whether the client's side of the handshake is complete."""
+        try:
+            self.tls.do_handshake()
+        except ssl.SSLWantReadError:
+            return False
+        return True
+
+    def await_signature(self) -> None:
+        """Holds back the client's last message where it can, so that a proxy does not yet call its backend."""
+        self._exchange()
+        while SERVER_KEY_EXCHANGE not in dict(plain_messages(self.first_bytes)) and not self.advance():
+            self._exchange()
+
+    def _exchange(self) -> None:
+        self._link.sendall(self._outgoing.read())
+        data = self._link.recv(65536)
+        if not data:
+            raise ConnectionError("the server closed the connection")
+        self.first_bytes += data if len(self.first_bytes) < 65536 else b""
+        self._incoming.write(data)
 
 
 class Client:
     def __init__(self, target: Answer) -> None:
         self._target = target
+        self._under_way = self._steps()
         # The job is to see what is served, so any certificate, protocol and suite is accepted.
         self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._context.check_hostname = False
@@ -77,11 +96,30 @@ class Client:
 
     def handshake(self) -> Answer:
         """One full handshake: {"error"}, or what was agreed."""
+        return list(self._steps())[-1]
+
+    def step(self) -> Answer:
+        """A third of a handshake: connecting, getting the signature, or finishing. Only its end gives an answer."""
+        answer = next(self._under_way)
+        if answer:
+            self._under_way = self._steps()
+        return answer
+
+    def _steps(self) -> Iterator[Answer]:
         try:
             with self._connect() as connection:
-                return _shake_hands(connection)
+                connection.advance()
+                yield {}
+                try:
+                    connection.await_signature()
+                    yield {}
+                    connection.drive(connection.tls.do_handshake)
+                    answer = _agreed(connection)
+                except OSError as error:
+                    answer = _turned_away(connection, error)
         except OSError as error:
-            return {"error": str(error) or type(error).__name__}
+            answer = {"error": str(error) or type(error).__name__}
+        yield answer
 
     def resumes(self) -> Optional[bool]:
         """None if no session could be had to offer."""
@@ -118,29 +156,32 @@ class Client:
         return {"bytes": size, "status": status}
 
 
-def _shake_hands(connection: Connection) -> Answer:
-    try:
-        connection.drive(connection.tls.do_handshake)
-    except OSError:
-        # Up to TLS 1.2 a server signs, asks for a client certificate, and then turns away a client without one.
-        messages = dict(plain_messages(connection.first_bytes))
-        if CERTIFICATE_REQUEST not in messages or CERTIFICATE not in messages:
-            raise
-        listed = messages[CERTIFICATE]
-        certificate = listed[6:][: int.from_bytes(listed[3:6], "big")]
-        return {"certificate": certificate.hex(), "protocol": None, "suite": None}
-    agreed = connection.tls.cipher()
+def _agreed(connection: Connection) -> Answer:
+    suite = connection.tls.cipher()
     return {
         "certificate": (connection.tls.getpeercert(binary_form=True) or b"").hex(),
         "protocol": connection.tls.version(),
-        "suite": agreed[0] if agreed else None,
+        "suite": suite[0] if suite else None,
+        "address": connection.address,
     }
 
 
-def serve(target: Answer) -> None:
-    """Answers one line of [method, argument...] with one line of JSON."""
-    client = Client(target)
+def _turned_away(connection: Connection, error: OSError) -> Answer:
+    """Up to TLS 1.2 a server signs, asks for a client certificate, and then turns away a client without one."""
+    messages = dict(plain_messages(connection.first_bytes))
+    if CERTIFICATE_REQUEST not in messages or CERTIFICATE not in messages:
+        raise error
+    listed = messages[CERTIFICATE]
+    certificate = listed[6:][: int.from_bytes(listed[3:6], "big")]
+    return {"certificate": certificate.hex(), "protocol": None, "suite": None, "address": connection.address}
+
+
+def serve() -> None:
+    """Answers one line of [target, method, argument...] with one line of JSON."""
+    clients: Dict[str, Client] = {}
     for line in iter(sys.stdin.readline, ""):
-        method, *arguments = json.loads(line)
-        sys.stdout.write(json.dumps(getattr(client, method)(*arguments)) + "\n")
+        target, method, *arguments = json.loads(line)
+        if repr(target) not in clients:
+            clients = {repr(target): Client(target)}
+        sys.stdout.write(json.dumps(getattr(clients[repr(target)], method)(*arguments)) + "\n")
         sys.stdout.flush()

@@ -1,32 +1,34 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Probing one endpoint: what it serves, and where its private-key operation runs."""
+"""Probing endpoints: what each serves, and where its private-key operation runs."""
 
 import contextlib
-import ipaddress
-import random
-import socket
 import time
-from typing import Any, Callable, Dict, List, Optional, Sequence, cast
+from typing import Dict, Tuple, cast
 
+from .._base import cache
 from .._base.errors import HostError
-from .._base.facts import Card
 from .._base.probed import Probed
 from .._base.shapes import Record
 from .._base.x509 import certificates
 from .._base.x509.certificates import Certificate
-from .._hardware import ap, mainframe
 from .._keys.certificates import installed
-from .._keys.pkcs11 import discovery, key_records
-from .._keys.pkcs11.token import Token
+from .._keys.pkcs11 import discovery
+from .._system import disk, listeners
 from . import clean_client, counters, hello, proof
-from .proof import Interval
+from .clean_client import CleanClient
+from .experiment import Experiment, Limits
+from .readings import Interval
+from .signals import Circumstances
+from .surroundings import Surroundings, is_local
+from .windows import Windows
 
-BURSTS = 4
 FEWEST_HANDSHAKES, MOST_HANDSHAKES = 14, 2000
-SHORTEST_GAP = 0.1
+# Against other traffic, the probe makes up to this many times the handshakes that were asked for.
+PATIENCE = 20
 FAILURES_TOLERATED = 3
-# Against other traffic, one more round with bursts this many times as large.
-RETRY_FACTOR = 10
+
+# The first probe of each server process with each token and kind of key, and whether it came to a decision.
+Earlier = Dict[object, Tuple[Probed, bool]]
 
 
 class Stopped(Exception):
@@ -36,34 +38,21 @@ class Stopped(Exception):
 def probe_all(options: Record) -> Record:
     if not FEWEST_HANDSHAKES <= options["handshakes"] <= MOST_HANDSHAKES:
         raise HostError(f"`handshakes` must be from {FEWEST_HANDSHAKES} to {MOST_HANDSHAKES}.")
-    tokens = readable_tokens()
-    sources = counters.sources(tokens)
-    return {"endpoints": [Probe(endpoint, options, tokens, sources).run() for endpoint in options["endpoints"]]}
-
-
-def burst_sizes(total: int) -> List[int]:
-    """Random and all different, so that no steady traffic can mimic them."""
-    smallest = max(2, total // (3 * BURSTS))
-    while True:
-        cuts = [0, *sorted(random.sample(range(1, total), BURSTS - 1)), total]
-        sizes = [end - start for start, end in zip(cuts, cuts[1:])]
-        if len(set(sizes)) == BURSTS and min(sizes) >= smallest:
-            return sizes
+    if options["seconds"] <= 0:
+        raise HostError("`seconds` must be more than 0.")
+    if not options["endpoints"]:
+        return {"endpoints": []}
+    with clean_client.started() as tls, cache.one_look():
+        host = Surroundings()
+        earlier: Earlier = {}
+        return {"endpoints": [Probe(endpoint, options, host).run(tls, earlier) for endpoint in options["endpoints"]]}
 
 
 class Probe:
-    def __init__(
-        self, endpoint: Record, options: Record, tokens: List[Token], sources: Dict[str, counters.Source]
-    ) -> None:
-        self._endpoint = endpoint
-        self._options = options
-        self._tokens = tokens
-        # With a client certificate the probe signs too, which CPACF's counters would see.
-        unfit = "pai" if endpoint["client_certificate"] else None
-        self._sources = {name: each for name, each in sources.items() if name != unfit}
+    def __init__(self, endpoint: Record, options: Record, host: Surroundings) -> None:
+        self._endpoint, self._options, self._host = endpoint, options, host
         self._target = clean_client.target_of(endpoint, options["timeout"])
         self._local = is_local(endpoint["host"])
-        self._declared: Optional[Record] = None
         self._served: Dict[str, Certificate] = {}
         self._answer: Record = {}
         self._result: Probed = {
@@ -78,56 +67,61 @@ class Probe:
             "failed_handshakes": 0,
             "bursts": [],
             "counters": [],
+            "refuted": [],
+            "refutations": {},
         }
 
-    def run(self) -> Probed:
+    def run(self, tls: CleanClient, earlier: Earlier) -> Probed:
         try:
             self._read_declaration()
-            self.watch_flags()
-            with clean_client.started(self._target) as call:
-                self._measure(call)
-                self._survey(call)
+            self.watch_flags(reread=False)
+            self._measure(tls, earlier)
+            self._survey(tls)
         except Stopped as stop:
             if self._result["stopped_by"] or not self._result["verdict"]:
                 serves = self._served or self._result["stopped_by"]
-                self._conclude("unproven" if serves else "down", None, str(stop))
+                self._result.update(
+                    {"verdict": "unproven" if serves else "down", "evidence": None, "reason": str(stop)}
+                )
         if self._served:
             self._result["certificate"] = self._certificate().describe()
             self._result.update({"protocol": self._answer["protocol"], "suite": self._answer["suite"]})
         return self._result
 
     def _read_declaration(self) -> None:
-        if not self._endpoint["certificate"]:
+        declared = self._endpoint["certificate"]
+        if not declared:
             return
         with contextlib.suppress(HostError):  # a damaged token is a finding of its own, and may still be serving
-            self._declared = declared = installed.describe(self._endpoint["certificate"])
-            self._result.update({"key_location": declared["key"]["location"], "token": declared["key"]["token"]})
-            self._result["expected_certificate"] = (declared["certificate"] or {}).get("fingerprint")
-            if declared["state"] == "requested":
+            places, chain = installed.paths(declared["name"]), installed.chain(declared["name"])
+            token = discovery.locate_or_predict(declared["token"], True) if declared.get("token") else None
+            self._result["key_location"] = token.key_uri(installed.label_of(declared)) if token else places.key
+            self._result["token"] = token.describe() if token else None
+            self._result["expected_certificate"] = chain[0].fingerprint if chain else None
+            if not chain and disk.read_text(places.request):
                 self._result["awaiting_certificate"] = True
                 raise Stopped("The site waits for its certificate from the CA, and is not configured yet.")
 
-    def watch_flags(self) -> None:
+    def watch_flags(self, reread: bool = True) -> None:
         """A handshake can make a server log in. A refused login fails it, so this is called after each failure."""
         own = self._result["token"]
-        if self._declared:
-            watched = [token for token in self._tokens if own and token.id == own["id"]]
+        if self._result["key_location"]:
+            watched = [token for token in self._host.tokens if own and token.id == own["id"]]
         else:
-            watched = [token for token in self._tokens if self._local and not token.has("USER_PIN_LOCKED")]
-        for token in watched:
-            with contextlib.suppress(HostError):  # where we cannot read the token, the server cannot log in
-                failures = token.reread().failures
-                if failures:
-                    self._result["stopped_by"] = {"token": token.info.label, "flags": failures}
-                    raise Stopped(f"The probe stopped, because the {token} shows {', '.join(failures)}.")
+            watched = [token for token in self._host.tokens if self._local and not token.has("USER_PIN_LOCKED")]
+        for token in map(self._host.reread, watched) if reread else watched:
+            if token.failures:
+                self._result["stopped_by"] = {"token": token.info.label, "flags": token.failures}
+                raise Stopped(f"The probe stopped, because the {token} shows {', '.join(token.failures)}.")
 
-    def _handshake(self, call: Callable[..., Any]) -> None:
-        answer = call("handshake")
+    def _accept(self, answer: Record) -> bool:
+        """Whether the handshake succeeded."""
         if "error" not in answer:
-            self._answer = answer
             try:
-                self._served.setdefault(answer["certificate"], certificates.parse(bytes.fromhex(answer["certificate"])))
-                return
+                if answer["certificate"] not in self._served:
+                    self._served[answer["certificate"]] = certificates.parse(bytes.fromhex(answer["certificate"]))
+                self._answer = answer
+                return True
             except HostError as error:
                 answer = {"error": str(error)}
         self._result["failed_handshakes"] += 1
@@ -135,114 +129,100 @@ class Probe:
         self.watch_flags()
         if self._result["failed_handshakes"] >= FAILURES_TOLERATED:
             raise Stopped(f"{'Handshakes keep failing' if self._served else 'No handshake'}: {answer['error']}.")
-        self._handshake(call)
+        return False
 
-    def _measure(self, call: Callable[..., Any]) -> None:
-        found = self._round(call, self._options["handshakes"])
-        if proof.is_inconclusive(self._relevant(found)):
-            found = self._round(call, min(self._options["handshakes"] * RETRY_FACTOR, MOST_HANDSHAKES))
-        self._result["counters"] = [each.describe() for each in found if each.outcome != "flat"]
-        if self._local:
-            self._conclude(*proof.judge(found, self._result["bursts"], self._circumstances(found)))
-        else:
-            self._conclude("unproven", None, proof.REMOTE)
+    def _plain_handshake(self, tls: CleanClient) -> float:
+        """Returns the seconds that it took."""
+        while True:
+            began = time.monotonic()
+            if self._accept(tls.call(self._target, "handshake")):
+                return time.monotonic() - began
 
-    def _conclude(self, verdict: str, evidence: Optional[str], reason: str) -> None:
-        self._result.update({"verdict": verdict, "evidence": evidence, "reason": reason})
+    def _measure(self, tls: CleanClient, earlier: Earlier) -> None:
+        latency = self._plain_handshake(tls)
+        fewest = self._options["handshakes"]
+        if not self._local:
+            self._repeat(tls, fewest)
+            self._result.update({"verdict": "unproven", "reason": proof.REMOTE})
+            return
+        listener = listeners.find(self._answer["address"], self._endpoint["port"])
+        known = self._circumstances(listener)
+        kin = (listener.pids, [holder[:3] for holder in known.holders], self._certificate().public_key.spec)
+        group = repr((*kin, bool(known.confined), known.sources, known.finite_field)) if listener.pids else self
+        first, decided = earlier.get(group, (None, True))
+        if first and known.confined and first["verdict"] != "unproven":
+            self._share(first, known)
+            return
+        # A process's later sites need no more handshakes than tell the answer, and get few if its first told none.
+        most = min(fewest * PATIENCE, MOST_HANDSHAKES) if decided else fewest
+        verdict = self._judge(tls, known, latency, Limits(1 if first else fewest, most, self._options["seconds"]))
+        earlier.setdefault(group, (self._result, not verdict.open))
 
-    def _round(self, call: Callable[..., Any], total: int) -> List[proof.Trace]:
-        sizes = burst_sizes(total)
-        self._result.update({"handshakes": 0, "bursts": sizes})
-        watch = _Stopwatch(self._sources if self._local else {})
-        intervals = [watch.idle(SHORTEST_GAP)]
-        for size in sizes:
-            for _number in range(size):
-                self._handshake(call)
-                self._result["handshakes"] += 1
-            intervals.append(watch.lap(size))
-            intervals.append(watch.idle(max(SHORTEST_GAP, intervals[-1].seconds)))
-        return proof.traces(intervals, self._certificate().public_key.algorithm)
+    def _circumstances(self, listener: listeners.Listener) -> Circumstances:
+        served, declared_token = self._certificate(), self._result["token"]
+        key_file = not declared_token and self._result["expected_certificate"] == served.fingerprint
+        known = self._host.circumstances(served.public_key, listener, key_file)
+        holding = self._host.holding(served.public_key)
+        if holding and not (declared_token and declared_token["id"] in [token.id for token in holding]):
+            self._result["token"] = holding[0].describe()
+        # With a client certificate the probe signs too, which CPACF's counters would see.
+        sources = sorted(set(known.sources) - ({"pai"} if self._endpoint["client_certificate"] else set()))
+        return known._replace(sources=sources, finite_field=(self._answer["suite"] or "").startswith("DHE-"))
+
+    def _judge(self, tls: CleanClient, known: Circumstances, latency: float, limits: Limits) -> proof.Verdict:
+        experiment = Experiment(known, self._host.sources, limits)
+        experiment.run(lambda sources: Windows(tls, self._target, sources, latency), self._accept)
+        if not experiment.traces:
+            self._repeat(tls, limits.fewest)
+        if len({each.public_key.fingerprint for each in self._served.values()}) > 1:
+            raise Stopped("The endpoint serves more than one key, so no evidence holds for all of its handshakes.")
+        verdict = experiment.verdict()
+        self._result.update({"verdict": verdict.verdict, "evidence": verdict.evidence, "reason": verdict.reason})
+        self._result.update({"refuted": list(verdict.refuted), "refutations": verdict.refuted})
+        if experiment.traces:
+            bursts = experiment.bursts()
+            self._result.update({"bursts": bursts, "handshakes": sum(bursts), "measurement": experiment.describe()})
+            self._result["counters"] = proof.describe(experiment.traces)
+        return verdict
+
+    def _repeat(self, tls: CleanClient, handshakes: int) -> None:
+        """With no counter to watch, they can still show a worker that fails."""
+        deadline, made = time.monotonic() + self._options["seconds"], 1
+        while made < handshakes and time.monotonic() < deadline:
+            self._plain_handshake(tls)
+            made += 1
+        self._result.update({"handshakes": made, "bursts": [made]})
+
+    def _share(self, first: Probed, known: Circumstances) -> None:
+        """Only the token can sign with this key, and it treats keys of one kind alike."""
+        own = proof.judge({}, known._replace(ibm_z=False))
+        shared = ("verdict", "evidence", "refuted", "refutations", "handshakes", "bursts", "counters")
+        self._result.update(cast(Probed, {key: dict(first)[key] for key in shared}))
+        measurement = first["measurement"]
+        by_counter = f" It shares its process and token with {first['name']}. {first['reason']}"
+        self._result["reason"] = own.reason + (by_counter if first["evidence"] != own.evidence else "")
+        self._result["measurement"] = {**measurement, "shared_with": first["name"]} if measurement else None
 
     def _certificate(self) -> Certificate:
         return self._served[self._answer["certificate"]]
 
-    def _serves_key_file(self) -> bool:
-        fingerprint = self._certificate().fingerprint
-        by_itself = bool(self._declared) and not self._result["token"] and not self._endpoint["accelerated"]
-        return by_itself and self._result["expected_certificate"] == fingerprint
-
-    def _relevant(self, found: Sequence[proof.Trace]) -> List[proof.Trace]:
-        return [each for each in found if not (self._serves_key_file() and each.counter.place == "token")]
-
-    def _circumstances(self, found: Sequence[proof.Trace]) -> proof.Circumstances:
-        key = self._certificate().public_key
-        labels = [(token, key_records.confined_label(token, key.fingerprint)) for token in self._tokens]
-        holder, label = next(((token, label) for token, label in labels if label), (None, None))
-        slots = [each.counter.slot for each in self._relevant(found) if each.outcome == "tracked"]
-        signer = next((token for token in self._tokens if token.uses_pkcsslotd and token.info.slot in slots), holder)
-        if signer:
-            self._result["token"] = signer.describe()
-        return proof.Circumstances(
-            algorithm=key.algorithm,
-            ibm_z=mainframe.is_ibm_z(),
-            usable_cards=sum(self._takes(card, key.spec) for card in ap.read_cards() if ap.usable(card)),
-            key_file=self._serves_key_file(),
-            confined_key=f"key {label!r} in the {holder}" if holder and len(self._served) == 1 else None,
-            token_is_counted=holder is not None and holder.uses_pkcsslotd and "pkcsstats" in self._sources,
-        )
-
-    def _takes(self, card: Card, spec: str) -> bool:
-        """A key that is not known to be a clear one may be an EP11 token's."""
-        token = self._result["token"]
-        is_clear = self._serves_key_file() or (token and token["type"] in ("ica", "soft", "softhsm"))
-        return ap.takes_key(card, spec) and (card["mode"] in ap.CLEAR_KEY_MODES or not is_clear)
-
-    def _survey(self, call: Callable[..., Any]) -> None:
-        """After the bursts, since these connections make the server sign too."""
-        self._result["resumption"] = call("resumes")
+    def _survey(self, tls: CleanClient) -> None:
+        """After the measurement, since these connections make the server sign too."""
+        self._result["resumption"] = tls.call(self._target, "resumes")
         if self._result["resumption"] is None:
             self.watch_flags()
         if self._options["scan"]:
             accepted = hello.accepted(self._target, self.watch_flags)
             self._result.update({"protocols": list(accepted), "suites": accepted})
         if self._endpoint["transfer"]:
-            watch = _Stopwatch(self._sources if self._local else {})
-            fetched = call("transfer", self._endpoint["transfer"])
-            transfer = watch.lap(1)
-            verdict, counter = proof.judge_bulk(transfer, watch.idle(transfer.seconds), fetched.get("bytes", 0))
-            self._result["bulk"] = {**fetched, "verdict": "down" if "error" in fetched else verdict, "counter": counter}
+            self._result["bulk"] = self._transfer(tls)
 
-
-class _Stopwatch:
-    """Cuts time into intervals that meet exactly, each with the counters at its two ends."""
-
-    def __init__(self, sources: Dict[str, counters.Source]) -> None:
-        self._sources = sources
-        self._reading = counters.read(sources)
-        self._since = time.monotonic()
-
-    def lap(self, handshakes: int) -> Interval:
-        before, since = self._reading, self._since
-        self._reading, self._since = counters.read(self._sources), time.monotonic()
-        return Interval(handshakes, max(self._since - since, 1e-6), before, self._reading)
-
-    def idle(self, seconds: float) -> Interval:
-        if self._sources:
-            time.sleep(seconds * random.uniform(1, 1.5))
-        return self.lap(0)
-
-
-def readable_tokens() -> List[Token]:
-    return [token for token in discovery.all_tokens(problems=[]) if token.has("TOKEN_INITIALIZED")]
-
-
-def is_local(host: str) -> bool:
-    """Only an address of this host can be bound."""
-    try:
-        family, _type, _protocol, _name, address = socket.getaddrinfo(host, 0, type=socket.SOCK_STREAM)[0]
-        if not ipaddress.ip_address(address[0]).is_loopback:
-            with socket.socket(family) as link:
-                link.bind(address)
-    except (OSError, ValueError):
-        return False
-    return True
+    def _transfer(self, tls: CleanClient) -> Record:
+        sources = self._host.sources if self._local else {}
+        before, began = counters.read(sources), time.monotonic()
+        fetched = tls.call(self._target, "transfer", self._endpoint["transfer"])
+        transfer = Interval(time.monotonic() - began, before, counters.read(sources))
+        time.sleep(transfer.seconds if sources else 0)
+        gap = Interval(transfer.seconds, transfer.after, counters.read(sources))
+        verdict, counter = proof.judge_bulk(transfer, gap, fetched.get("bytes", 0))
+        return {**fetched, "verdict": "down" if "error" in fetched else verdict, "counter": counter}

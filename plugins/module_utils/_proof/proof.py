@@ -1,161 +1,77 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From counter readings around bursts of handshakes to a verdict. Nothing here does I/O."""
+"""From what the counters did to a verdict, and to the places that are ruled out. Nothing here does I/O."""
 
-import math
-from typing import Dict, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Dict, List, NamedTuple, Optional, Set, Tuple
 
 from .._base.probed import CounterTrace
+from . import rule
+from .readings import Interval
+from .signals import Circumstances, Trace
 
 VERDICTS = ("hardware", "token", "software", "unproven", "down")
-# One signature can count more than once: a token's inner mechanism, or a card request for RSA blinding.
-COUNTS_PER_HANDSHAKE = (1, 2, 3)
 FEWEST_BULK_RECORDS = 8
 REMOTE = "The endpoint is on another host, whose counters cannot be read from here."
+# A signal that only refutes, and the one that it says nothing new beside.
+WIDER = {"any card": "cards", "any token": "token"}
+
+Traces = Dict[str, Trace]
 
 
-class Counter(NamedTuple):
-    source: str
-    name: str
-    work: str  # rsa, ec, bulk, or public for RSA without the private key
-    place: str  # what it proves when it tracks: hardware, software or token
-    slot: Optional[int] = None
+class Ground(NamedTuple):
+    """For a place or against it."""
 
-
-Reading = Dict[Counter, int]
-
-
-class Interval(NamedTuple):
-    """A burst, or an idle gap when it has no handshakes."""
-
-    handshakes: int
-    seconds: float
-    before: Reading
-    after: Reading
-
-    def rise(self, counter: Counter) -> int:
-        return self.after.get(counter, 0) - self.before.get(counter, 0)
-
-
-class Trace(NamedTuple):
-    counter: Counter
-    outcome: str  # tracked, flat, drowned, fell or unrelated
-    rises: List[int]
-    idle_rises: List[int]
-
-    def describe(self) -> CounterTrace:
-        return {
-            "source": self.counter.source,
-            "name": self.counter.name,
-            "work": self.counter.work,
-            "place": self.counter.place,
-            "slot": self.counter.slot,
-            "outcome": self.outcome,
-            "rises": self.rises,
-            "idle_rises": self.idle_rises,
-            "total": sum(self.rises),
-        }
-
-
-class Circumstances(NamedTuple):
-    algorithm: str  # of the served key
-    ibm_z: bool
-    usable_cards: int  # that can take the served key
-    key_file: bool  # the served key is one that we keep in a file
-    confined_key: Optional[str]  # names the token key that was served, if it has never left its token
-    token_is_counted: bool  # pkcsstats would see that token sign
+    evidence: str  # a counter's source, or "served key"
+    reason: str
+    trace: Optional[Trace] = None
 
 
 class Verdict(NamedTuple):
     verdict: str
-    evidence: Optional[str]  # the kind: a counter's source, "served key", or None
+    evidence: Optional[str]
     reason: str
+    refuted: Dict[str, str]  # why, by place
+    charted: Optional[Trace]
+    open: Set[str]  # the places whose counters could tell more after more handshakes
 
 
-def trace(counter: Counter, intervals: Sequence[Interval]) -> Trace:
-    """`intervals` alternate, beginning and ending with a gap."""
-    gaps, bursts = intervals[0::2], intervals[1::2]
-    rises, idle_rises = [burst.rise(counter) for burst in bursts], [gap.rise(counter) for gap in gaps]
-    return Trace(counter, _outcome(gaps, bursts, idle_rises, rises), rises, idle_rises)
+def judge(found: Traces, known: Circumstances) -> Verdict:
+    token = _for_token(found, known)
+    software = _tracked(found, "libica software")
+    not_hardware = software or _against_hardware(found, known)
+    # A card's other work can pass for an ECDSA signature, unless the token is known to have signed.
+    provers = ("cards", "libica hardware", "pai")[0 if known.algorithm == "rsa" or token else 1 :]
+    hardware = None if not_hardware else _tracked(found, *provers)
+    if known.ibm_z and known.algorithm == "rsa":
+        software = not_hardware
+    proved = {"software": software, "hardware": hardware, "token": token}
+    against = {"hardware": not_hardware, "token": None if token else _against_token(found, known), "software": hardware}
 
-
-def traces(intervals: Sequence[Interval], work: str) -> List[Trace]:
-    seen = {counter for interval in intervals for counter in (*interval.before, *interval.after)}
-    found = [trace(counter, intervals) for counter in sorted(seen, key=lambda c: c[:2]) if counter.work == work]
-    public = [counter for counter in seen if (counter.work, counter.place) == ("public", "hardware")]
-    return [_without(public, each, intervals) if each.counter.source == "cards" else each for each in found]
-
-
-def _without(public: Sequence[Counter], cards: Trace, intervals: Sequence[Interval]) -> Trace:
-    """Blinding adds a public-key request to some signatures and not to others. libica counts those apart."""
-    signing = cards.counter._replace(name=f"{cards.counter.name}, less libica's public-key operations")
-    rises = [each.rise(cards.counter) - sum(map(each.rise, public)) for each in intervals]
-    rest = [each._replace(before={}, after={signing: rise}) for each, rise in zip(intervals, rises)]
-    explained = trace(signing, rest)
-    return explained if cards.outcome == "unrelated" and explained.outcome == "tracked" else cards
-
-
-def _outcome(gaps: Sequence[Interval], bursts: Sequence[Interval], idle_rises: List[int], rises: List[int]) -> str:
-    if min(rises + idle_rises) < 0:
-        return "fell"
-    if not any(rises + idle_rises):
-        return "flat"
-    rates = [rise / gap.seconds for rise, gap in zip(idle_rises, gaps)]
-    # For each burst: what other traffic should have added, and how far off that guess may be.
-    noise: List[Tuple[float, float]] = []
-    for burst in bursts:
-        expected = sum(idle_rises) / sum(gap.seconds for gap in gaps) * burst.seconds
-        noise.append((expected, 3 * math.sqrt(expected) + (max(rates) - min(rates)) * burst.seconds / 2))
-    if any(expected + doubt >= burst.handshakes / 2 for burst, (expected, doubt) in zip(bursts, noise)):
-        return "drowned"
-    for factor in COUNTS_PER_HANDSHAKE:
-        if all(
-            0 <= rise - factor * burst.handshakes <= expected + doubt + burst.handshakes // 10
-            for rise, burst, (expected, doubt) in zip(rises, bursts, noise)
-        ):
-            return "tracked"
-    return "unrelated"
-
-
-def is_inconclusive(found: Sequence[Trace]) -> bool:
-    """Whether larger bursts might tell more."""
-    tracked_places = {each.counter.place for each in found if each.outcome == "tracked"}
-    return any(each.outcome in ("drowned", "unrelated") and each.counter.place not in tracked_places for each in found)
-
-
-def judge(found: Sequence[Trace], sizes: Sequence[int], known: Circumstances) -> Verdict:
-    def tracking(place: str) -> Optional[Trace]:
-        return next((each for each in found if each.outcome == "tracked" and each.counter.place == place), None)
-
-    def by_counter(verdict: str, tracked: Trace) -> Verdict:
-        rises = f"rose by {_listed(tracked.rises)} during bursts of {_listed(sizes)} handshakes"
-        return Verdict(verdict, tracked.counter.source, f"The count of {tracked.counter.name} {rises}.")
-
-    # libica's own word that it signed in software outranks card requests, which a key exchange can cause too.
-    tracked = tracking("software")
-    if tracked:
-        return by_counter("software", tracked)
-    rsa_on_z = known.ibm_z and known.algorithm == "rsa"
-    if rsa_on_z and not known.usable_cards:
-        return Verdict("software", "cards", "The key is RSA, which CPACF cannot do, and no usable card can take it.")
-    tracked = tracking("hardware")
-    if tracked:
-        return by_counter("hardware", tracked)
-    cards = [each for each in found if each.counter.source == "cards"]
-    if rsa_on_z and all(each.outcome == "flat" for each in cards):
-        return Verdict("software", "cards", "The key is RSA, which CPACF cannot do, and no card took a request.")
-
-    tracked = tracking("token")
-    if tracked and not known.key_file:
-        return by_counter("token", tracked)
-    tokens_idle = all(each.outcome == "flat" for each in found if each.counter.place == "token")
-    if known.confined_key and not (known.token_is_counted and tokens_idle):
-        return Verdict(
-            "token",
-            "served key",
-            f"The served public key is that of {known.confined_key}. Its private half was generated there and read "
-            "back as sensitive and never extractable, so nothing else can have signed.",
+    undecided = {each.signal.place: each for each in found.values() if each.outcome == rule.UNDECIDED}
+    closed = {"hardware", "software"} if hardware or not_hardware else set()
+    closed |= {"token"} if token or (against["token"] and against["token"].trace) else set()
+    verdict, ground = next(((place, each) for place, each in proved.items() if each), ("unproven", None))
+    reasons = [ground.reason] if ground else [each.reason for each in [against["token"]] if each]
+    if verdict in ("token", "unproven"):
+        reasons += _doubts(
+            found, known, [place for place in ("hardware", "token") if not (proved[place] or against[place])]
         )
-    return Verdict("unproven", None, _why_unproven(found, known))
+    charts = [each.trace for each in (ground, against["token"], not_hardware) if each and each.trace]
+    return Verdict(
+        verdict,
+        ground.evidence if ground else None,
+        " ".join(reasons)
+        or "No counter sees where this server signs, and its key is not one that exists only in a token.",
+        {place: each.reason for place, each in against.items() if each},
+        next(iter([*charts, *(each for each in undecided.values() if each.moved)]), None),
+        set(undecided) - closed,
+    )
+
+
+def describe(found: Traces) -> List[CounterTrace]:
+    """The counters that moved, each once."""
+    shown = {name: each.describe() for name, each in found.items() if each.moved}
+    twins = [name for name in shown if WIDER.get(name) in shown and shown[WIDER[name]]["rises"] == shown[name]["rises"]]
+    return [each for name, each in shown.items() if name not in twins]
 
 
 def judge_bulk(transfer: Interval, gap: Interval, size: int) -> Tuple[str, Optional[str]]:
@@ -170,16 +86,83 @@ def judge_bulk(transfer: Interval, gap: Interval, size: int) -> Tuple[str, Optio
     return "unproven", None
 
 
-def _why_unproven(found: Sequence[Trace], known: Circumstances) -> str:
-    outcomes = {each.outcome: each.counter for each in found if not (known.key_file and each.counter.place == "token")}
-    if "fell" in outcomes:
-        return f"The counter {outcomes['fell'].name} fell during the probe, so something reset it."
-    if "drowned" in outcomes:
-        return f"Other traffic on the counter {outcomes['drowned'].name} drowned the bursts."
-    if known.key_file:
-        return "The key is in a file, and no counter sees where OpenSSL computes with it."
-    return "No counter followed the bursts, and the served key is not one that is known to exist only in a token."
+def _tracked(found: Traces, *names: str) -> Optional[Ground]:
+    for trace in (found[name] for name in names if name in found and found[name].outcome == rule.TRACKED):
+        idle = [window.rise for window in trace.tally.windows if not window.handshake]
+        moved = sum(map(bool, idle))
+        contrast = "by less in" if moved > len(idle) / 2 else f"in {moved or 'none'} of"
+        reason = (
+            f"rose in all {trace.tally.handshakes} handshakes, and {contrast} the {len(idle)} idle windows between them"
+        )
+        return Ground(trace.signal.source, f"The count of {trace.name} {reason}.", trace)
+    return None
 
 
-def _listed(numbers: Sequence[int]) -> str:
-    return ", ".join(str(number) for number in numbers)
+def _stood_still(found: Traces, name: str, meaning: str) -> Optional[Ground]:
+    trace = found.get(name)
+    if trace is None or trace.outcome != rule.REFUTED:
+        return None
+    share = f"{trace.tally.empty} of {trace.tally.handshakes} handshakes"
+    return Ground(trace.signal.source, f"{meaning}: the count of {trace.name} stood still in {share}.", trace)
+
+
+def _for_token(found: Traces, known: Circumstances) -> Optional[Ground]:
+    holder = known.confined
+    if holder is None or (known.server.counted and _stood_still(found, "any token", "")):
+        return _tracked(found, "token")
+    return _tracked(found, "token") or Ground(
+        "served key",
+        f"The served public key is that of key {holder.confined_label!r} in the {holder.name}. Its private half was "
+        "generated there and read back as sensitive and never extractable, so nothing else can have signed.",
+    )
+
+
+def _against_token(found: Traces, known: Circumstances) -> Optional[Ground]:
+    server = known.server
+    if known.confined:
+        return None
+    if known.key_file and not known.holders:
+        return Ground("served key", "The key is in a file, and no counter sees where OpenSSL computes with it.")
+    counted = _stood_still(found, "any token", "No token signed") if server.counted else None
+    if known.holders:
+        in_use = [holder for holder in known.holders if holder.in_use]
+        if counted and all(holder.slot is not None for holder in in_use):
+            return counted
+        unused = f"No token signed: the key is in the {known.holders[0].name}, but no process has its library loaded."
+        return None if in_use else Ground("served key", unused)
+    if server.other_pkcs11:
+        return None
+    # Behind a forwarder of plain TCP, a token can sign with a key that it shows only after a login.
+    if counted or server.opencryptoki or _tracked(found, "any token"):
+        return counted
+    return Ground(
+        "served key", "No token signed: none shows the served key, and the server has no PKCS#11 library loaded."
+    )
+
+
+def _against_hardware(found: Traces, known: Circumstances) -> Optional[Ground]:
+    """libica's counters cannot say no, since OpenSSL can go around it."""
+    if not known.ibm_z:
+        return Ground("cards", "The host has no IBM Z hardware.")
+    if known.algorithm == "rsa":
+        no_card = Ground("cards", "The key is RSA, which CPACF cannot do, and no usable card can take it.")
+        idle_cards = _stood_still(found, "any card", "The key is RSA, which CPACF cannot do, and no card signed")
+        return idle_cards if known.usable_cards else no_card
+    cards_idle = not known.usable_cards or _stood_still(found, "any card", "")
+    return _stood_still(found, "pai", "Neither a card nor CPACF signed") if cards_idle else None
+
+
+def _doubts(found: Traces, known: Circumstances, places: List[str]) -> List[str]:
+    """At most one, about the places that are neither proved nor refuted."""
+    traces = [each for each in found.values() if each.signal.place in places]
+    for trace in (each for each in traces if each.outcome == rule.FELL):
+        return [f"The count of {trace.name} fell during the probe, so something reset it."]
+    for trace in (each for each in traces if each.outcome == rule.UNDECIDED and each.moved):
+        return [
+            f"Other clients' work hid the probe's {trace.tally.handshakes} handshakes in the count of {trace.name}."
+        ]
+    for trace in (each for each in traces if each.outcome == rule.TRACKED and not each.signal.proves):
+        if trace.signal.place == "token" and not known.holders:
+            return [f"The count of {trace.name} followed the handshakes, but no token shows the served key."]
+        return [f"The count of {trace.name} followed the handshakes, but may be another process's or a key exchange's."]
+    return []

@@ -41,14 +41,21 @@ def owner_of(path: str) -> str:
         raise HostError(f"{path} belongs to no known user.") from None
 
 
+def user_name(uid: Optional[int] = None) -> str:
+    """By default this process's. The number, if the user has no name."""
+    uid = os.geteuid() if uid is None else uid
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
+
+
 def names(uid: int, gid: int) -> str:
     """As chown takes them."""
-    user, group = str(uid), str(gid)
-    with contextlib.suppress(KeyError):
-        user = pwd.getpwuid(uid).pw_name
+    group = str(gid)
     with contextlib.suppress(KeyError):
         group = grp.getgrgid(gid).gr_name
-    return f"{user}:{group}"
+    return f"{user_name(uid)}:{group}"
 
 
 def belongs_to(uid: int, group: str) -> bool:

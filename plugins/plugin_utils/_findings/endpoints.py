@@ -21,23 +21,46 @@ def accepted_suites(endpoint: Probed) -> list[str]:
     return list(dict.fromkeys(name for names in (endpoint["suites"] or {}).values() for name in names))
 
 
+def token_signed(endpoint: Probed) -> bool:
+    tracked = (each["place"] for each in endpoint["counters"] if each["outcome"] == "tracked")
+    return endpoint["verdict"] == "token" or "token" in tracked
+
+
 def _verdict(endpoint: Probed) -> Iterator[Finding]:
-    verdict, expected, reason = endpoint["verdict"], endpoint["expect"], endpoint["reason"]
+    verdict, reason = endpoint["verdict"], endpoint["reason"]
     if endpoint["awaiting_certificate"]:
         yield finding("certificate-awaited", None, reason)
     elif endpoint["stopped_by"]:
         yield finding("probe-stopped", None, reason)
     elif verdict == "down":
         yield finding("endpoint-down", None, f"Port {endpoint['port']}. {reason}")
-    elif verdict == "unproven":
-        wanted = f"Expected {expected}. " if expected else ""
-        yield finding("unproven", None, wanted + reason, "warning" if expected else None)
-    elif expected and RANK[verdict] < RANK[expected]:
-        yield finding("below-expectation", None, f"Expected {expected}, found {verdict}. {reason}")
-    elif verdict == "software" and not expected:
-        yield finding("signing-in-software", None, reason)
+    else:
+        yield from _place(endpoint)
     if endpoint["failed_handshakes"] and endpoint["certificate"]:
         yield finding("handshakes-failing", None, f"{endpoint['failed_handshakes']} failed: {endpoint['error']}.")
+
+
+def _place(endpoint: Probed) -> Iterator[Finding]:
+    """Only what is refuted is an error, since an error undoes the run."""
+    verdict, expected, reason = endpoint["verdict"], endpoint["expect"], endpoint["reason"]
+    refutations = endpoint["refutations"]
+    is_met = not expected or RANK.get(verdict, 0) >= RANK[expected] or (expected == "token" and token_signed(endpoint))
+    is_refuted = not is_met and expected in refutations
+    if is_refuted:
+        yield finding("below-expectation", None, f"Expected {expected}, found {verdict}. {refutations[str(expected)]}")
+    elif not is_met:
+        yield finding(
+            "unproven", None, f"Expected {expected}, which is neither proved nor refuted. {reason}", "warning"
+        )
+    elif verdict == "unproven":
+        yield finding("unproven", None, reason)
+    if verdict == "software" and expected != "software" and not is_refuted:
+        yield finding("signing-in-software", None, reason)
+    served = endpoint["certificate"]
+    is_own = served and served["fingerprint"] == endpoint["expected_certificate"]
+    in_token = is_own and (endpoint["key_location"] or "").startswith("pkcs11:")
+    if in_token and "token" in refutations and not (is_refuted and expected == "token"):
+        yield finding("token-bypassed", None, refutations["token"])
 
 
 def _certificate(endpoint: Probed, expiry_days: int) -> Iterator[Finding]:

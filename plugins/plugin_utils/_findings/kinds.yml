@@ -7,7 +7,7 @@ Endpoints, tokens and runs:
     fix: Check its address, SSH access and become settings, then run again with --limit.
   - error run-failed: The run stopped on this host
     why: The host may differ from the inventory, and it was not verified.
-    fix: Mend the cause that the message names and run again. The next run resumes from this state.
+    fix: Remove the cause that the message names and run again. The next run resumes from this state.
   - error result-missing: No job has reported on this host
     why: Nothing is known about it. Its slice may have ended before it wrote a result.
     fix: Run that slice again, or add its folder to zlinux_report_sources.
@@ -31,8 +31,12 @@ Endpoints, tokens and runs:
     fix: Follow the endpoint's path to the step where it leaves the expected one, or correct `expect`.
   - info unproven: Nothing shows where the key operation runs
     why: The endpoint may or may not use the token or the hardware.
-    fix: Verify at a quieter time or with a higher zlinux_verify_handshakes. A key generated in a token can always be
-      proved.
+    fix: If other clients hid the probe, raise zlinux_verify_handshakes and zlinux_verify_seconds, or verify at a quieter
+      time. A key that was generated in a token can always be proved to be there.
+  - error token-bypassed: The server does not sign with the token
+    why: The inventory keeps this key in a token, and the server uses a copy of it from elsewhere.
+    fix: Run zlinux.crypto.site to put the server's configuration back. Then find the copy and destroy it.
+    fix_if_unmanaged: Point the server at the key in the token, and reload it. Then find the copy and destroy it.
   - warning signing-in-software: The key operation runs on the CPUs
     why: Every full handshake costs processor capacity that the crypto hardware would save.
     fix: See the findings about cards. For RSA the service needs one, and the ICA token or ibmca to reach it.
@@ -89,7 +93,7 @@ Endpoints, tokens and runs:
     fix: Run zlinux.crypto.site, which sets it up or says why it cannot.
   - error token-unreadable: A PKCS#11 library cannot list its tokens
     why: Services that use it will fail at their next start.
-    fix: Mend the cause that the message names.
+    fix: Remove the cause that the message names.
   - warning pin-failed: A login to the token has failed
     why: Something has a wrong PIN, and three failures in a row lock the token.
     fix: 'Find what used the wrong PIN. Then run zlinux.crypto.site with `prove_pin: true` on the token.'
@@ -188,7 +192,7 @@ Hardware:
     fix: Run the role zcrypt, which loads prng now and at boot, and restart libica's users. Else read the system log.
   - warning facts-incomplete: A part of the host could not be read
     why: Findings about that part are missing from this report.
-    fix: Mend the cause that the message names.
+    fix: Remove the cause that the message names.
   - warning selinux-denial: SELinux denies access to the cards or to libica's counters
     why: The program falls back to software, or fails.
     fix: Update the policy package, or add a local module for that domain. Do not switch SELinux off.
@@ -256,7 +260,7 @@ Middleware, network and disks:
 Rollout, rollback, rotation and drift:
   - error not-put-back: The host failed and could not be put back
     why: It has part of the change, and may not serve.
-    fix: Mend the cause. Then run zlinux.crypto.rollback to go back, or zlinux.crypto.site to go on.
+    fix: Remove the cause. Then run zlinux.crypto.rollback to go back, or zlinux.crypto.site to go on.
   - warning put-back: The host was put back
     why: It has its earlier configuration again. Its other findings and verdicts describe the one that was undone.
     fix: Mend what its errors name, and run the playbook again.
@@ -265,7 +269,7 @@ Rollout, rollback, rotation and drift:
     fix: Take out the other edit, or provide what is missing, and run zlinux.crypto.rollback again.
   - warning rollout-stopped: The rollout stopped before this host
     why: It was neither changed nor verified.
-    fix: Mend the hosts that failed, and run the playbook again.
+    fix: Repair the hosts that failed, and run the playbook again.
   - warning drift: The host differs from the inventory
     why: Someone changed it by hand, or the inventory has changes that were never rolled out.
     fix: See the differences with --check --diff. Run zlinux.crypto.site, or put the host's values in the inventory.

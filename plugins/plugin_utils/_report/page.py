@@ -14,6 +14,7 @@ from markupsafe import Markup, escape
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._proof.proof import VERDICTS
+from ...module_utils._proof.signals import HIGHEST_BAR
 from .._ciphers import catalogue
 from . import benchmark, overview
 
@@ -23,7 +24,7 @@ MEANINGS = {
     "hardware": "A card's or CPACF's counter followed the handshakes.",
     "token": "The PKCS#11 token signed. No counter says where it computed.",
     "software": "The key operation ran on the CPUs.",
-    "unproven": "The endpoint serves, but nothing shows where it signs.",
+    "unproven": "The endpoint serves, but nothing shows where it signs. Some places may still be refuted.",
     "down": "No handshake.",
     overview.WAITING: "The site is not configured until its CA has answered.",
 }
@@ -68,6 +69,7 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(grade=catalogue.grade_of, verdict=overview.verdict, tone=_tone, with_code=_with_code)
     environment.filters.update(benchmark.FILTERS, soonest_expiry=_soonest_expiry)
+    environment.filters.update(rise_label=_rise_label, rises_in_words=_rises_in_words)
     environment.globals.update(overview=overview, meanings=MEANINGS, hypervisors=HYPERVISORS)
     return environment
 
@@ -89,3 +91,11 @@ def _with_code(text: str) -> Markup:
 def _soonest_expiry(host: Record) -> str:
     ends: list[str] = [each["certificate"]["not_after"] for each in host["endpoints"] if each["certificate"]]
     return min(ends, default="")[:10]
+
+
+def _rise_label(rise: int) -> str:
+    return f"{rise}+" if rise == HIGHEST_BAR else str(rise)
+
+
+def _rises_in_words(windows: list[int]) -> str:
+    return ", ".join(f"{count} with a rise of {_rise_label(rise)}" for rise, count in enumerate(windows) if count)

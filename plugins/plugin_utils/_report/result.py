@@ -21,8 +21,8 @@ from .._findings.catalogue import SEVERITIES, Finding, finding
 SCHEMA = 1
 STATUSES = ("fail", "unreachable", "warn", "pass")
 ENDPOINT_FIELDS = (
-    *("name", "host", "port", "server_name", "expect", "verdict", "evidence", "reason"),
-    *("handshakes", "failed_handshakes", "bursts", "counters", "bulk"),
+    *("name", "host", "port", "server_name", "expect", "verdict", "evidence", "reason", "refuted", "refutations"),
+    *("handshakes", "failed_handshakes", "bursts", "counters", "measurement", "bulk"),
     *("protocol", "suite", "protocols", "suites", "resumption", "certificate", "awaiting_certificate"),
 )
 TOKEN_FIELDS = ("type", "label", "model", "slot", "library", "condition", "flags")
@@ -72,6 +72,8 @@ class Expectations:
 def verified(
     name: str, gathered: Record, endpoints: list[Probed], expectations: Expectations, changes: list[str]
 ) -> HostResult:
+    # A playbook may hand in what 1.0.0's probe returned.
+    endpoints = [cast(Probed, {"refuted": [], "refutations": {}, "measurement": None, **each}) for each in endpoints]
     facts = host_rules.readable(gathered)
     findings = list(host_rules.check(facts, expectations.tokens))
     for endpoint in endpoints:
@@ -152,10 +154,8 @@ def _path(endpoint: Probed, facts: Facts) -> list[Record]:
     service = service_rules.service_of(endpoint, facts)
     is_down = verdict == "down" and not endpoint["awaiting_certificate"]
     serving = "broken" if is_down else "proved" if endpoint["certificate"] else "unknown"
-    token_signed = verdict == "token" or any(
-        counter["place"] == "token" and counter["outcome"] == "tracked" for counter in endpoint["counters"]
-    )
-    through = "proved" if token_signed else "configured"
+    bypassed = token and "token" in endpoint["refuted"]
+    through = "proved" if endpoint_rules.token_signed(endpoint) else "broken" if bypassed else "configured"
     unnamed = "Not managed here" if "services" in facts else "Not known"
     steps = [_step("Service", service["unit"] if service else unnamed, f"port {endpoint['port']}", serving)]
     if service and service["interface"]:
@@ -179,7 +179,7 @@ def _hardware_step(endpoint: Probed, facts: Facts) -> Record:
     if endpoint["verdict"] == "software":
         return _step("Hardware", "Not used", "the CPUs do the work", "broken")
     proved = endpoint["verdict"] == "hardware"
-    if proved and not service_rules.key_of(endpoint).startswith("rsa"):
+    if proved and endpoint["evidence"] != "cards" and not service_rules.key_of(endpoint).startswith("rsa"):
         return _step("Hardware", "CPACF" if endpoint["evidence"] == "pai" else "CPACF or a card", "ECDSA", "proved")
     if "hardware" not in facts:
         name, state = ("Crypto Express", "proved") if proved else ("Not known", "unknown")
@@ -189,6 +189,8 @@ def _hardware_step(endpoint: Probed, facts: Facts) -> Record:
         able = [card for card in facts["hardware"]["cards"] if ap.usable(card) and card["mode"] in modes]
         cards = ", ".join(f"{card['id']} {card['type']}" for card in able)
         return _step("Hardware", "Crypto Express", f"usable: {cards}", "proved")
+    if facts["hardware"]["ibm_z"] and "hardware" in endpoint["refuted"]:
+        return _step("Hardware", "Not used", "its counters stood still", "broken")
     if facts["hardware"]["ibm_z"]:
-        return _step("Hardware", "Not shown", "no counter sees this path", "unknown")
+        return _step("Hardware", "Not shown", "no counter decides", "unknown")
     return _step("Hardware", "No IBM Z hardware", f"this host is {facts['hardware']['architecture']}", "absent")

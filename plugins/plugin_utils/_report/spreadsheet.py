@@ -26,7 +26,7 @@ def endpoints(report: Record) -> Iterator[str]:
     """A host without endpoints has one row too."""
     headings = [*HOST_COLUMNS, "endpoint", *ENDPOINT_COLUMNS, *(f"certificate_{key}" for key in CERTIFICATE_COLUMNS)]
     rows = (_endpoint_row(host, endpoint) for host in report["hosts"] for endpoint in host["endpoints"] or [{}])
-    return _lines([*headings, "errors", "warnings", "not_checked", *overview.STEPS], rows)
+    return _lines([*headings, "errors", "warnings", "not_checked", *overview.STEPS, "refuted"], rows)
 
 
 def findings(report: Record) -> Iterator[str]:
@@ -48,6 +48,7 @@ def _endpoint_row(host: Record, endpoint: Record) -> list[object]:
         *(_finding_ids(host, severity) for severity in ("error", "warning")),
         [check["name"] for check in overview.checks(host) if check["state"] in ("not checked", "partly checked")],
         *map(host.get, overview.STEPS),
+        endpoint.get("refuted"),
     ]
 
 

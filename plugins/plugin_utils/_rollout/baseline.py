@@ -38,8 +38,11 @@ def mark_old_errors(result: HostResult) -> bool:
 
 
 def _worse_endpoints(before: list[Record], after: list[Record]) -> set[str]:
-    """One that was below its expectation can still sink further."""
-    ranks = {each["name"]: RANK.get(each["verdict"], 0) for each in before}
+    """One that was below its expectation can still sink further. To be undecided this time is no worse."""
+    was = {each["name"]: each["verdict"] for each in before}
     return {
-        each["name"] for each in after if each["verdict"] in RANK and RANK[each["verdict"]] < ranks.get(each["name"], 0)
+        each["name"]
+        for each in after
+        if RANK.get(each["verdict"], 0) < RANK.get(was.get(each["name"], ""), 0)
+        and (each["verdict"] in ("down", "software") or was[each["name"]] in each["refuted"])
     }

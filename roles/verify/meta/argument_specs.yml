@@ -12,9 +12,16 @@ argument_specs:
         type: dict
         default: {}
       zlinux_verify_handshakes:
-        description: Full handshakes for each endpoint, from 14 to 2000.
+        description:
+          - Full handshakes for each server process and kind of key, from 14 to 2000.
+          - While other traffic leaves the answer open the probe goes on, to twenty times as many and at most 2000.
         type: int
         default: 20
+      zlinux_verify_seconds:
+        description: After this time, an endpoint is judged by the handshakes that have been made.
+        type: int
+        default: 20
+        version_added: 1.1.0
       zlinux_verify_expiry_days:
         description: Warn of a certificate with fewer days left than this.
         type: int

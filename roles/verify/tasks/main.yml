@@ -3,6 +3,7 @@
   zlinux.crypto.tls_probe:
     endpoints: "{{ lookup('zlinux.crypto.resolved', 'endpoints') }}"
     handshakes: "{{ zlinux_verify_handshakes }}"
+    seconds: "{{ zlinux_verify_seconds }}"
   register: __zlinux_probe
 
 # After the probe, whose handshakes can raise a token's failure flags.

@@ -9,7 +9,7 @@ from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._hardware import ap, cpacf
 from ..._proof import counters
-from ..._proof.proof import Counter, Interval, Reading
+from ..._proof.readings import Counter, Interval, Reading
 from ..._system import disk, sysfs
 from . import processes
 
@@ -37,7 +37,7 @@ def host_load(before: Dict[str, int], after: Dict[str, int]) -> Dict[str, float]
 def cpacf_sources() -> Dict[str, counters.Source]:
     """The whole machine's use of CPACF, where the administrator has enabled its counters."""
     try:
-        return {"cpacfstats": _cpacf_use} if _cpacf_use() else {}
+        return {"cpacfstats": counters.Source(_cpacf_use, direct=False)} if _cpacf_use() else {}
     except HostError:
         return {}
 
@@ -62,7 +62,7 @@ class Meter:
         ticks = host_ticks()
         time.sleep(IDLE_SECONDS)
         self._idle = host_load(ticks, host_ticks())
-        self._gap = Interval(0, 0, first, read())._replace(seconds=time.monotonic() - since)
+        self._gap = Interval(0, first, read())._replace(seconds=time.monotonic() - since)
         self._since = self._sampled = time.monotonic()
         self._ticks, self._spent = host_ticks(), processes.cpu_seconds(servers)
 
@@ -75,7 +75,7 @@ class Meter:
 
     def finish(self) -> Record:
         load, spent = host_load(self._ticks, host_ticks()), processes.cpu_seconds(self._servers) - self._spent
-        run = Interval(0, time.monotonic() - self._since, self._gap.after, self._read())
+        run = Interval(time.monotonic() - self._since, self._gap.after, self._read())
         moved = [
             {
                 **{key: getattr(counter, key) for key in ("source", "name", "work", "place")},

@@ -6,11 +6,12 @@ import os
 import time
 from typing import Callable, Dict, List, Optional, Sequence, Tuple, Union
 
+from ..._base import cache
 from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
 from ..._hardware import openssl
-from ..._proof import counters, probe
-from ..._proof.proof import Reading
+from ..._proof import clean_client, counters, probe, surroundings
+from ..._proof.readings import Reading
 from . import keeper, link, meter, setups
 from .generator import Generator
 from .processes import Process
@@ -19,6 +20,7 @@ from .servers import Servers
 LOOPBACK = "127.0.0.1"
 
 Pair = Tuple[str, str]  # a workload and a set-up
+Reader = Callable[[], Reading]
 WATCH_SECONDS = 1
 
 
@@ -30,15 +32,16 @@ class LiveEndpoint:
     """Probed gently first, and watched for a token's failure flags while it is under load."""
 
     def __init__(self, declared: Record) -> None:
-        tokens = probe.readable_tokens()
-        self.local = probe.is_local(declared["host"])
-        self.sources = counters.sources(tokens) if self.local else {}
-        options = {"handshakes": 20, "timeout": 15, "scan": False}
-        self._probe = probe.Probe({**declared, "transfer": None}, options, tokens, self.sources)
+        host = surroundings.Surroundings()
+        self.local = surroundings.is_local(declared["host"])
+        options = {"handshakes": 20, "seconds": 20, "timeout": 15, "scan": False}
+        self._probe = probe.Probe({**declared, "transfer": None}, options, host)
         self._watched = time.monotonic()
-        found = self._probe.run()
+        with clean_client.started() as tls, cache.one_look():
+            found = self._probe.run(tls, {})
+        self.sources = host.sources if self.local else {}
         if found["stopped_by"] or found["verdict"] == "down" or found["failed_handshakes"]:
-            cause = found["error"] if found["handshakes"] >= 20 and not found["stopped_by"] else found["reason"]
+            cause = found["error"] if found["handshakes"] and not found["stopped_by"] else found["reason"]
             raise HostError(f"The endpoint {found['name']} was not put under load. {cause}")
         self.description = {
             **{key: dict(found)[key] for key in ("name", "host", "port", "verdict", "reason", "protocol", "suite")},
@@ -176,7 +179,7 @@ class Session:
         return run
 
     def _load(
-        self, name: str, servers: Sequence[Process], ports: List[int], read: counters.Source, watch: Callable[[], None]
+        self, name: str, servers: Sequence[Process], ports: List[int], read: Reader, watch: Callable[[], None]
     ) -> Record:
         def tick() -> None:
             if time.monotonic() > self._deadline:
@@ -191,7 +194,7 @@ class Session:
         running = meter.Meter(read, servers)
         return {**self._generator.run(metered_tick), **running.finish()}
 
-    def _reader(self, workload: Record, setup: str) -> counters.Source:
+    def _reader(self, workload: Record, setup: str) -> Reader:
         """A scratch openCryptoki token has counters of its own, which only its namespace shows."""
         token = self._servers.token() if setup == "token" else None
         apart = token if token and token.token.uses_pkcsslotd else None

@@ -14,7 +14,7 @@ from . import constants as ck
 
 SOFTHSM_PRIVATE_KEY = struct.pack(">3Q", ck.CKA_CLASS, 2, ck.CKO_PRIVATE_KEY)
 # openCryptoki leaves IDX.TMP behind whenever an object is destroyed.
-NOT_OBJECTS = ("OBJ.IDX", "IDX.TMP", "token.object")
+NOT_OBJECTS = ("/OBJ.IDX", ".TMP", "/token.object")
 
 
 class Damaged(HostError):
@@ -35,7 +35,7 @@ def object_files(folder: Optional[str]) -> List[str]:
         return []
     patterns = ("TOK_OBJ/*", "*.object", "*.db")
     found = [path for pattern in patterns for path in glob.glob(os.path.join(glob.escape(folder), pattern))]
-    return sorted(path for path in found if os.path.basename(path) not in NOT_OBJECTS)
+    return sorted(path for path in found if not path.endswith(NOT_OBJECTS))
 
 
 def was_used(folder: Optional[str]) -> bool:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What was read back from private keys while logged in, so that later runs need no login to know it."""
 
-from typing import AbstractSet, Dict, List, Optional
+from typing import AbstractSet, Dict, List
 
 from ..._base.shapes import Record
 from ..._ledger import records
@@ -60,13 +60,9 @@ def describe(token: Token) -> Dict[str, Record]:
     return {label: {**record, "presence": presence(token, label)} for label, record in load(token).items()}
 
 
-def confined_label(token: Token, key_fingerprint: str) -> Optional[str]:
-    """The label of the key with this public half, if its private half has never existed outside the token."""
-    for label, record in load(token).items():
-        never_left = all(record.get(name) for name in ("local", "always_sensitive", "never_extractable"))
-        if record.get("fingerprint") == key_fingerprint and never_left:
-            return label
-    return None
+def is_confined(record: Record) -> bool:
+    """Whether the key's private half has never existed outside the token."""
+    return all(record.get(name) for name in ("local", "always_sensitive", "never_extractable"))
 
 
 def _path(token: Token) -> str:

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Keys and certificates as PKCS#11 objects, within one session."""
 
+import contextlib
 import hashlib
-from typing import List, NamedTuple, Optional, Sequence
+from typing import List, NamedTuple, Optional, Sequence, Set
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
@@ -63,6 +64,18 @@ def look(session: Session, label: str) -> Visible:
         None if certificate is None else certificates.parse(session.read(certificate, ck.CKA_VALUE) or b""),
         [session.read(handle, ck.CKA_VALUE) or b"" for handle in session.find({ck.CKA_CLASS: ck.CKO_CERTIFICATE})],
     )
+
+
+def key_fingerprints(session: Session) -> Set[str]:
+    """Of every public key and certificate that the token shows."""
+    found: List[Optional[PublicKey]] = []
+    for handle in session.find({ck.CKA_CLASS: ck.CKO_PUBLIC_KEY}):
+        with contextlib.suppress(HostError):  # of a kind that no TLS server here uses
+            found.append(read_public_key(session, handle))
+    for handle in session.find({ck.CKA_CLASS: ck.CKO_CERTIFICATE}):
+        with contextlib.suppress(HostError):
+            found.append(certificates.parse(session.read(handle, ck.CKA_VALUE) or b"").public_key)
+    return {key.fingerprint for key in found if key}
 
 
 def read_public_key(session: Session, handle: int) -> Optional[PublicKey]:

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The processes behind a listening TCP port, and what they have loaded and opened."""
+
+import contextlib
+import ipaddress
+import os
+import re
+import struct
+from typing import Dict, FrozenSet, Iterator, List, NamedTuple, Set, Tuple
+
+from .._base.cache import once_per_look
+from . import processes
+
+LISTENING = "0A"
+
+
+class Listener(NamedTuple):
+    pids: FrozenSet[int]  # none if the port leads elsewhere, or the processes keep their entries from us
+    users: FrozenSet[int]
+    devices: FrozenSet[str]
+
+
+def find(address: str, port: int) -> Listener:
+    """With the children of those that hold the socket. systemd holds some, and serves none."""
+    wanted = _plain(address)
+    on_port = [(bound, user, inode) for bound, number, user, inode in _sockets() if number == port]
+    anywhere = ("::",) if ":" in wanted else ("0.0.0.0", "::")
+    matching = next(filter(None, ([each for each in on_port if each[0] == way] for way in (wanted, *anywhere))), [])
+    sockets = {f"socket:[{inode}]" for _bound, _user, inode in matching}
+    pids = _with_children({pid for pid, files in _open_files().items() if pid != 1 and files & sockets})
+    users = {user for pid in pids for user in _users(pid)} or {user for _bound, user, _inode in matching if user}
+    devices = {name for pid in pids for name in _open_files().get(pid, ()) if name.startswith("/dev/")}
+    return Listener(frozenset(pids), frozenset(users), frozenset(devices))
+
+
+def mapped_files(pids: FrozenSet[int]) -> Dict[str, int]:
+    """With their inodes. The path of one that has been removed ends with " (deleted)"."""
+    entries = (re.findall(r" (\d+) +(/.*)", processes.read(pid, "maps")) for pid in pids)
+    return {path: int(inode) for found in entries for inode, path in found}
+
+
+@once_per_look
+def _sockets() -> List[Tuple[str, int, int, str]]:
+    """Address, port, user and inode of each that listens."""
+    found = []
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        with contextlib.suppress(FileNotFoundError), open(table, encoding="ascii") as stream:
+            next(stream)
+            for fields in map(str.split, stream):
+                # The kernel lists these first, and a busy server's connections can take seconds to follow.
+                if fields[3] != LISTENING:
+                    break
+                words, port = fields[1].split(":")
+                packed = b"".join(struct.pack("=I", int(word, 16)) for word in re.findall(".{8}", words))
+                found.append((_plain(str(ipaddress.ip_address(packed))), int(port, 16), int(fields[7]), fields[9]))
+    return found
+
+
+@once_per_look
+def _open_files() -> Dict[int, Set[str]]:
+    return {pid: set(_descriptors(pid)) for pid in _parents()}
+
+
+@once_per_look
+def _parents() -> Dict[int, int]:
+    return {process.pid: process.parent for process in processes.running()}
+
+
+def _descriptors(pid: int) -> Iterator[str]:
+    with contextlib.suppress(OSError):
+        for name in os.listdir(f"/proc/{pid}/fd"):
+            with contextlib.suppress(FileNotFoundError):
+                yield os.readlink(f"/proc/{pid}/fd/{name}")
+
+
+def _with_children(pids: Set[int]) -> Set[int]:
+    children = {pid for pid, parent in _parents().items() if parent in pids}
+    return pids if children <= pids else _with_children(pids | children)
+
+
+@once_per_look
+def _users(pid: int) -> List[int]:
+    found = re.search(r"^Uid:\s+(\d+)\s+(\d+)", processes.read(pid, "status"), re.MULTILINE)
+    return [int(user) for user in found.groups()] if found else []
+
+
+def _plain(address: str) -> str:
+    """An IPv4 address that is written as IPv6 becomes IPv4 again."""
+    parsed = ipaddress.ip_address(address.partition("%")[0])
+    return str(getattr(parsed, "ipv4_mapped", None) or parsed)

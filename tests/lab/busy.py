@@ -1,0 +1,46 @@
+"""A web server with an imported key in its token, a key file beside it, and other clients."""
+
+import contextlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from .authority import Authority, key_pem, new_key, pem
+from .examples import web_host
+from .remote import Host, Record
+
+IMPORTED: Record = {"name": "imported", "port": 443, "server_name": "imported.example.com"}
+PLAIN: Record = {"name": "plain", "port": 443, "server_name": "plain.example.com"}
+
+
+def two_sites(work: Path, service: str = "apache") -> Record:
+    """The inventory. The imported key and its certificate are put into `work`."""
+    key = new_key("rsa-2048")
+    (work / "imported.key").write_text(key_pem(key))
+    (work / "imported.crt").write_text(pem(Authority().issue(key.public_key(), IMPORTED["server_name"])))
+    certificates = {
+        "imported": {"token": "main", "import_key": "imported.key", "certificate": "imported.crt"},
+        "plain": {"key": "rsa-2048", "names": [PLAIN["server_name"]]},
+    }
+    sites = {
+        each["name"]: {"certificate": each["name"], "server_name": each["server_name"]} for each in (IMPORTED, PLAIN)
+    }
+    tokens = web_host()["zlinux_tokens"]
+    return {"zlinux_tokens": tokens, "zlinux_certificates": certificates, f"zlinux_{service}_sites": sites}
+
+
+def probes(host: Host, count: int, *endpoints: Record) -> list[list[Record]]:
+    """By endpoint. The probe is told nothing of their keys."""
+    return list(json.loads(host.sh(f"{host.tool('probes.py')} {count}", json.dumps(endpoints).encode())))
+
+
+@contextlib.contextmanager
+def other_clients(host: Host, traffic: str, endpoint: Record = IMPORTED) -> Iterator[Record]:
+    """Afterwards, what it yields says how many requests they made `per_second`, and how many `failed`."""
+    command = f"{host.tool('clients.py')} {endpoint['port']} {endpoint['server_name']} {traffic}"
+    pid = host.sh(f"{command} >/tmp/clients.json 2>&1 </dev/null & echo $!; sleep 0.5")
+    made: Record = {}
+    try:
+        yield made
+    finally:
+        made.update(json.loads(host.sh(f"kill {pid}; tail --pid {pid} -s 0.1 -f /dev/null; cat /tmp/clients.json")))
