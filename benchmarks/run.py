@@ -8,6 +8,7 @@ from typing import Any
 
 import facts_speed
 import fleet_speed
+import many_sites
 import report_scale
 
 from lab import BUILD
@@ -15,7 +16,8 @@ from lab import BUILD
 # The least and the most that each may be.
 TARGETS = {
     "converged_speedup": (3, None),
-    "verify_over_ping": (None, 6),
+    "verify_over_ping": (None, 3),
+    "verify_100_sites_over_1": (None, 5),
     "facts_over_ping": (None, 2),
     "report_growth": (None, 12),
     "report_peak_mb": (None, 300),
@@ -25,18 +27,18 @@ TARGETS = {
 def main() -> None:
     machine = {"cores": os.cpu_count(), "architecture": platform.machine(), "ansible-core": version("ansible-core")}
     results: dict[str, Any] = {"machine": machine}
-    for benchmark in (fleet_speed, facts_speed, report_scale):
+    for benchmark in (fleet_speed, many_sites, facts_speed, report_scale):
         print(f"Measuring {benchmark.__name__}", flush=True)
         results.update(benchmark.measure())
     location = BUILD / "bench" / "results.json"
     location.parent.mkdir(parents=True, exist_ok=True)
     location.write_text(json.dumps(results, indent=1) + "\n")
 
-    print(f"\n{'MEASURE':20}{'RESULT':>8}  {'TARGET':14}MET")
+    print(f"\n{'MEASURE':26}{'RESULT':>8}  {'TARGET':14}MET")
     for key, (least, most) in TARGETS.items():
         met = results[key] >= least if least else results[key] <= most
         target = f"{least} or more" if least else f"{most} or less"
-        print(f"{key:20}{results[key]:8}  {target:14}{'yes' if met else 'NO'}")
+        print(f"{key:26}{results[key]:8}  {target:14}{'yes' if met else 'NO'}")
     print(f"\nThe plain playbook has {results['plain_tasks']} tasks. All figures are in {location}.")
 
 

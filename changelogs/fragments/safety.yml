@@ -16,6 +16,7 @@ bugfixes:
     it is made.
   - modules - a PIN that also occurs in an answer, such as ``2048``, no longer breaks the run.
   - site - check mode no longer predicts a package or a kernel module that a real run would not install.
+  - restore_token - after a key was destroyed, it no longer takes a leftover index file for a newer key.
   - restore_token - it starts a service that had failed on the broken token.
   - certificates - a missing file in ``certificate`` is reported as pending, also once a certificate is installed.
   - apache, nginx - the PKCS#11 provider is refused with SoftHSM2, where new workers failed all their handshakes at times. Use

@@ -25,6 +25,4 @@ class ActionModule(ControllerAction):
             result = outcomes.judged(
                 self.host, self.inventory, options["facts"], options["endpoints"], options["expiry_days"]
             )
-        outcomes.save(options["dest"], result, self.task_vars.get("__zlinux_playbook"))
-        summary = outcomes.summary(result)
-        return {**summary, "failed": bool(summary["msg"]) and options["fail_on_error"]}
+        return outcomes.concluded(result, options, self.task_vars.get("__zlinux_playbook"))

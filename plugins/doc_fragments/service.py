@@ -180,4 +180,23 @@ options:
         type: dict
         suboptions:
           same_as: certificate_reference
+  handshakes:
+    description:
+      - Full handshakes for each server process and kind of key, from 14 to 2000.
+      - While other traffic leaves the answer open it goes on, to twenty times as many and at most 2000.
+    type: int
+    default: 20
+  seconds:
+    description: After this time, an endpoint is judged by the handshakes that have been made.
+    type: int
+    default: 20
+    version_added: 1.1.0
+  scan:
+    description: Whether to list the accepted protocols and suites, which takes a connection for each.
+    type: bool
+    default: true
+  timeout:
+    description: Seconds to wait for each answer.
+    type: int
+    default: 15
 """

@@ -16,26 +16,6 @@ description:
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.service.probed
-options:
-  handshakes:
-    description:
-      - Full handshakes for each server process and kind of key, from 14 to 2000.
-      - While other traffic leaves the answer open it goes on, to twenty times as many and at most 2000.
-    type: int
-    default: 20
-  seconds:
-    description: After this time, an endpoint is judged by the handshakes that have been made.
-    type: int
-    default: 20
-    version_added: 1.1.0
-  scan:
-    description: Whether to list the accepted protocols and suites, which takes a connection for each.
-    type: bool
-    default: true
-  timeout:
-    description: Seconds to wait for each answer.
-    type: int
-    default: 15
 """
 
 EXAMPLES = r"""
@@ -108,32 +88,11 @@ endpoints:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import installed
 from ..module_utils._proof import probe
-
-ENDPOINT_OPTIONS = {
-    "name": {"type": "str"},
-    "host": {"type": "str", "default": "localhost"},
-    "port": {"type": "int", "default": 443},
-    "server_name": {"type": "str"},
-    "expect": {"type": "str", "choices": ["hardware", "token", "software"]},
-    "transfer": {"type": "str"},
-    "accelerated": {"type": "bool", "default": False},
-    "client_certificate": {"type": "path"},
-    "client_key": {"type": "path", "no_log": False},
-    "certificate": {"type": "dict", "options": installed.REFERENCE_OPTIONS},
-}
-OPTIONS = {
-    "endpoints": {"type": "list", "elements": "dict", "required": True, "options": ENDPOINT_OPTIONS},
-    "handshakes": {"type": "int", "default": 20},
-    "seconds": {"type": "int", "default": 20},
-    "scan": {"type": "bool", "default": True},
-    "timeout": {"type": "int", "default": 15},
-}
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, probe.probe_all, with_hardware=False)
+    entry.run_query(probe.OPTIONS, probe.probe_all, with_hardware=False)
 
 
 if __name__ == "__main__":

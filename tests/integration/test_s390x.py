@@ -168,7 +168,7 @@ def test_hardware_is_proved_beside_a_busy_neighbour_and_refuted_without_the_card
     if path == "ibmca":
         declared = {"zlinux_certificates": {"file": {"key": "rsa-2048", "names": ["shop.example.com"]}}}
         declared["zlinux_apache_sites"] = {"shop": {"certificate": "file"}}
-        declared["zlinux_apache_accelerate"] = True
+        declared["zlinux_apache_ibmca"] = True
     host.reset()
     assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0
     with busy_neighbour(host):

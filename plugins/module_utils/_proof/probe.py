@@ -27,6 +27,26 @@ FEWEST_HANDSHAKES, MOST_HANDSHAKES = 14, 2000
 PATIENCE = 20
 FAILURES_TOLERATED = 3
 
+ENDPOINT_OPTIONS: Record = {
+    "name": {"type": "str"},
+    "host": {"type": "str", "default": "localhost"},
+    "port": {"type": "int", "default": 443},
+    "server_name": {"type": "str"},
+    "expect": {"type": "str", "choices": ["hardware", "token", "software"]},
+    "transfer": {"type": "str"},
+    "accelerated": {"type": "bool", "default": False},
+    "client_certificate": {"type": "path"},
+    "client_key": {"type": "path", "no_log": False},
+    "certificate": {"type": "dict", "options": installed.REFERENCE_OPTIONS},
+}
+OPTIONS: Record = {
+    "endpoints": {"type": "list", "elements": "dict", "required": True, "options": ENDPOINT_OPTIONS},
+    "handshakes": {"type": "int", "default": 20},
+    "seconds": {"type": "int", "default": 20},
+    "scan": {"type": "bool", "default": True},
+    "timeout": {"type": "int", "default": 15},
+}
+
 # The first probe of each server process with each token and kind of key, and whether it came to a decision.
 Earlier = Dict[object, Tuple[Probed, bool]]
 

@@ -48,8 +48,7 @@ class Windows:
     def _idle(self, length: float) -> Rises:
         before = self._capture()
         end = before.ended + length + _margin(SLACK, length)
-        time.sleep(max(end - _margin(AWAKE, length) - time.monotonic(), 0))
-        return Rises(False, self._rises(before, self._capture(not_before=end)))
+        return Rises(False, self._rises(before, self._capture_at(end, length)))
 
     def _handshake(self, length: float) -> Tuple[Record, Rises]:
         """A reading that comes late is not used, so that this window is never longer than an idle one."""
@@ -58,7 +57,7 @@ class Windows:
         end, usual = before.ended + length, statistics.median_low(self._capture_seconds[-rule.RECENT_HANDSHAKES :])
         taken, signed = self._await_signature(before.ended, length, LOOKS if usual < length / (2 * LOOKS) else 1)
         if not signed or signed.ended < end:
-            taken.append(self._capture(not_before=end))
+            taken.append(self._capture_at(end, length))
         answer = self._tls.answer()
         signed = signed or self._capture()
         self._latencies.append(signed.ended - before.ended)
@@ -79,10 +78,16 @@ class Windows:
                 taken.append(self._capture())
         return taken, None
 
-    def _capture(self, not_before: float = 0) -> Capture:
+    def _capture_at(self, moment: float, length: float) -> Capture:
+        sleep = moment - _margin(AWAKE, length) - time.monotonic()
+        if sleep > 0:
+            time.sleep(sleep)
+        while time.monotonic() < moment:
+            pass
+        return self._capture()
+
+    def _capture(self) -> Capture:
         began = time.monotonic()
-        while began < not_before:
-            began = time.monotonic()
         capture = Capture([source.capture() for source in self._sources], time.monotonic())
         self._capture_seconds.append(capture.ended - began)
         return capture

@@ -13,14 +13,12 @@ from .actions import Action
 def take(action: Action) -> None:
     """Where the host cannot be verified yet, every later error counts as new."""
     endpoints = without_nulls(action.inventory.endpoints())
-    probed = action.execute({"endpoints": endpoints}, "zlinux.crypto.tls_probe") if endpoints else {"endpoints": []}
-    gathered = {} if probed.get("failed") else action.execute({}, "zlinux.crypto.crypto_facts")
-    if "zlinux_crypto" in gathered.get("ansible_facts", {}):
-        catalogue.name_suites(probed["endpoints"])
-        facts = gathered["ansible_facts"]["zlinux_crypto"]
-        this_run.note(
-            "baseline", action.host, [outcomes.judged(action.host, action.inventory, facts, probed["endpoints"], 0)]
-        )
+    found = action.execute({"endpoints": endpoints}, "zlinux.crypto.verification")
+    if "endpoints" in found:
+        catalogue.name_suites(found["endpoints"])
+        facts = found["ansible_facts"]["zlinux_crypto"]
+        before = outcomes.judged(action.host, action.inventory, facts, found["endpoints"], 0)
+        this_run.note("baseline", action.host, [before])
 
 
 def mark_old_errors(result: HostResult) -> bool:

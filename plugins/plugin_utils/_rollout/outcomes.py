@@ -42,6 +42,13 @@ def save(dest: str | None, result: HostResult, playbook: str | None) -> None:
     this_run.note("result", result["name"], [result])
 
 
+def concluded(result: HostResult, options: Record, playbook: str | None) -> dict[str, Any]:
+    """Saves it, and returns the task's own result. `options` are those of `host_result`."""
+    save(options["dest"], result, playbook)
+    said = summary(result)
+    return {**said, "failed": bool(said["msg"]) and options["fail_on_error"]}
+
+
 def latest(host: str) -> HostResult | None:
     return next(reversed(this_run.notes("result", host)), None)
 

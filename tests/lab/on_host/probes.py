@@ -5,13 +5,12 @@ import sys
 from typing import Any
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe
-from ansible_collections.zlinux.crypto.plugins.modules import tls_probe
 
 
 def defaults(options: dict[str, Any]) -> dict[str, object]:
     return {name: option.get("default") for name, option in options.items()}
 
 
-endpoints = [{**defaults(tls_probe.ENDPOINT_OPTIONS), **each} for each in json.load(sys.stdin)]
-calls = [{**defaults(tls_probe.OPTIONS), "scan": False, "endpoints": [each]} for each in endpoints]
+endpoints = [{**defaults(probe.ENDPOINT_OPTIONS), **each} for each in json.load(sys.stdin)]
+calls = [{**defaults(probe.OPTIONS), "scan": False, "endpoints": [each]} for each in endpoints]
 print(json.dumps([[probe.probe_all(call)["endpoints"][0] for _probe in range(int(sys.argv[1]))] for call in calls]))
