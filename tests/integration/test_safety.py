@@ -109,12 +109,13 @@ def test_host_that_does_not_serve_is_neither_restored_nor_undrained_under_any_st
     assert "<failure" in (run.report_folder / "junit.xml").read_text()
 
 
-def test_change_that_could_not_be_undone_is_not_made(serving):
+def test_change_that_could_not_be_undone_is_not_made(serving, tmp_path):
     cut_short, before = damage.to_the_service()["journal cut short"], managed_files(serving)
     options = change_of(serving, "apache", {**SITE, "zlinux_cipher_policy": "modern"})
     serving.sh(cut_short.script)
-    message = serving.refusal("service_config", **options)
+    message, checked = serving.refusal("service_config", **options), serving.site(tmp_path, SITE, "--check").host()
     serving.sh(cut_short.remedy)
+    assert (checked["outcome"], cut_short.cause in checked["drift"][0]) == ("drifted", True)
     assert ("Nothing was changed" in message, cut_short.cause in message) == (True, True)
     assert managed_files(serving) == before
 

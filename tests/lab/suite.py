@@ -41,6 +41,8 @@ SLOW_STAGES = (
 FIRST = ("s390x", "vm", "install", "lifecycle", "sanity", "java", "ansible-lint")
 # A stage is mostly one busy process, or waiting for one.
 PARALLEL_STAGES = 2
+# It sets the load on a server, which another stage on the same processors would add to.
+ALONE = ("busy",)
 # pytest's status for a file whose tests are all slow.
 NO_TEST_SELECTED = 5
 
@@ -158,8 +160,10 @@ def main(kind: str, *names: str) -> int:
     shutil.rmtree(RESULTS, ignore_errors=True)
     RESULTS.mkdir(parents=True)
     print(f"Running {', '.join(chosen)}. Logs are in {RESULTS.relative_to(CHECKOUT)}.", flush=True)
+    together = {name: stage for name, stage in chosen.items() if name not in ALONE}
     with ThreadPoolExecutor(PARALLEL_STAGES) as pool:
-        total = sum(pool.map(run_stage, chosen, chosen.values()), Counter[str]())
+        total = sum(pool.map(run_stage, together, together.values()), Counter[str]())
+    total += sum((run_stage(name, chosen[name]) for name in ALONE if name in chosen), Counter[str]())
     if kind != "lint":
         print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
     return 1 if total["failed"] else 0

@@ -77,6 +77,7 @@ def test_masking_takes_the_whole_word_so_that_the_gap_shows_no_pin():
 def test_log_is_cut_to_the_lines_that_say_why():
     cause = "[ssl:emerg] [pid 7] AH02565: Certificate and private key do not match"
     noise = [f"dlopen(libpkcs11_{name}.so) failed" for name in ("cca", "ep11", "ica")]
+    noise.append("token_specific_init: Error loading library: 'libcsulcca.so' [cannot open shared object file]")
     text = "\n".join(["Starting apache2.service...", *noise, cause, cause, "AH00016: Configuration Failed"])
     assert logs.telling(text) == [cause]
     assert logs.telling("\n".join([*noise, "(98)Address already in use"])) == ["(98)Address already in use"]

@@ -297,3 +297,12 @@ def test_host_of_a_lost_slice_is_an_error(tmp_path):
 def test_source_that_matches_no_folder_is_named(tmp_path):
     with pytest.raises(InputError, match=r"slice-\*.*no such folder"):
         store.folders_matching(f"{tmp_path}/slice-*")
+
+
+def test_fix_for_a_server_that_someone_else_configures_names_no_variable_of_ours():
+    (found,) = judged({"suites": {"TLSv1.2": ["TLS_RSA_WITH_AES_128_CBC_SHA"]}})["findings"]
+    assert (found["id"], "zlinux_" in KINDS["weak-suites"].fix, "zlinux_" in found["fix"]) == (
+        "weak-suites",
+        True,
+        False,
+    )

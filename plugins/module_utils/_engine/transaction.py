@@ -86,6 +86,8 @@ def converge(change: Change, service: Service) -> None:
             with restoring.all_or_nothing(change):
                 files.write(_journalled_files(change, service, stale), service.secret_files)
                 systemd.reread_units()
+        if not change.check_mode:
+            files.remove_our_empty_folders(path for path, state in stale.items() if state is None)
     change.settle(service.unit)
     if not unit.enabled:
         enable(change, service.unit)

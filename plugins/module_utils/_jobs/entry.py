@@ -10,7 +10,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .._base.errors import HostError
 from .._hardware import mainframe
-from .._ledger import lease, ownership
+from .._ledger import lease, ownership, soundness
 from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change
 from .._system import commands, processes
 from . import resume
@@ -81,6 +81,9 @@ def run_change(options: Options, converge: resume.Converge, repairs: bool = True
         with lease.host_lock(create=not module.check_mode), resume.standing_by(change, converge, module.params):
             if repairs:
                 change.repair(ownership.faults())
+            # In a real run, verification finds them.
+            for damage in soundness.damage() if module.check_mode else []:
+                change.report_pending("the host's records", damage.rstrip("."), "an administrator")
             result = converge(change, module.params)
             if not module.check_mode:
                 lease.renew(run)

@@ -15,7 +15,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._base.cache import one_look
 from .._base.shapes import Record
-from .._ledger import lease, ownership, records
+from .._ledger import lease, ownership, records, soundness
 from .._ledger.changes import Change, pending_changes
 from .._system import commands, disk
 
@@ -45,7 +45,7 @@ class NoChange(Change):
 
 def converge(change: Change, options: Record) -> Record:
     """Answers by the digest of their call."""
-    if ownership.faults():  # the first role repairs them
+    if ownership.faults() or (change.check_mode and soundness.damage()):  # for the first role to deal with
         return {"answers": {}}
     commands.SECRETS.update(options["hidden"])
     answers: Record = {}

@@ -13,7 +13,8 @@ ERROR = re.compile(r"\b[A-Z]{3,5}\d{4}E\b|[\[:](emerg|alert|crit|error)\]")
 NOISE = re.compile(
     "|".join(
         (
-            r"dlopen\(|DL_Load",  # openCryptoki tries the library of every slot, also of those without hardware
+            # openCryptoki tries the library of every slot, also of those without hardware.
+            r"dlopen\(|DL_Load|Error loading (shared )?library:? 'lib(csulcca|ep11|ica)",
             r"^(Starting|Started|Stopping|Stopped|Reloading|Reloaded|Failed to start) ",
             r": (Deactivated successfully|Succeeded|Consumed |Failed with result|Scheduled restart)",
             r"AH00558|[\[:](notice|info|debug)\]|^Action '|error log may have more information",

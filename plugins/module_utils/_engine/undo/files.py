@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """How far each file can go back. That follows from the file as it is, so a rollback can be repeated."""
 
+import contextlib
 import json
-from typing import Collection, Dict, List, Mapping, NamedTuple, Optional, Sequence
+import os
+from typing import Collection, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
 
 from ..._base.stored import Entry, FileEntry, Service
 from ..._ledger import journal, records, registry
@@ -62,3 +64,12 @@ def write(states: Mapping[str, Optional[FileState]], secrets: Collection[str]) -
     # The registry follows the service's files, since an undo that is repeated reads it.
     for path in sorted(states, key=lambda path: (path in ours, records.holds(path))):
         disk.write_state(path, states[path])
+
+
+def remove_our_empty_folders(paths: Iterable[str]) -> None:
+    """Those above these files."""
+    for folder in map(os.path.dirname, paths):
+        while ("/zlinux-crypto" in folder or folder.endswith(".service.d")) and not records.holds(folder + "/"):
+            with contextlib.suppress(OSError):  # it is gone already, or not empty
+                os.rmdir(folder)
+            folder = os.path.dirname(folder)  # noqa: PLW2901

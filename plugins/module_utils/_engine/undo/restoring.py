@@ -2,12 +2,10 @@
 """The one undo, for a change that failed and for `rollback`: stop the services, restore, start and prove them."""
 
 import contextlib
-import os
 from typing import Iterator, List, Optional, Sequence
 
 from ..._base.errors import HostError, cause
 from ..._base.stored import Entry
-from ..._ledger import records
 from ..._ledger.changes import Change
 from ..outage import Outage
 from . import files
@@ -41,8 +39,7 @@ def restore(plan: Plan, outage: Outage, or_go_forward: bool = False) -> List[Ste
     failed += [each for step in plan.steps if not step.beneath_services for each in _attempt(step, plan)]
     done: List[Entry] = [entry for each in plan.files.values() for entry in each.entries]
     done += [entry for step in plan.steps if step not in failed for entry in step.entries]
-    for path in plan.files:
-        _remove_our_empty_folders(os.path.dirname(path))
+    files.remove_our_empty_folders(plan.files)
     plan.change.journal.note_undone([*done, *(entry for entry in plan.others if entry["type"] == "start")])
     return failed
 
@@ -77,10 +74,3 @@ def _attempt(step: Step, plan: Plan) -> List[Step]:
         plan.obstacles.append(f"It was not possible to {step.action}: {failure}")
         return [step]
     return []
-
-
-def _remove_our_empty_folders(folder: str) -> None:
-    while ("/zlinux-crypto" in folder or folder.endswith(".service.d")) and not records.holds(folder + "/"):
-        with contextlib.suppress(OSError):  # it is gone already, or not empty
-            os.rmdir(folder)
-        folder = os.path.dirname(folder)
