@@ -35,9 +35,9 @@ def probes(host: Host, count: int, *endpoints: Record) -> list[list[Record]]:
 
 
 @contextlib.contextmanager
-def other_clients(host: Host, traffic: str, endpoint: Record = IMPORTED) -> Iterator[Record]:
+def other_clients(host: Host, traffic: str) -> Iterator[Record]:
     """Afterwards, what it yields says how many requests they made `per_second`, and how many `failed`."""
-    command = f"{host.tool('clients.py')} {endpoint['port']} {endpoint['server_name']} {traffic}"
+    command = f"{host.tool('clients.py')} {IMPORTED['port']} {IMPORTED['server_name']} {traffic}"
     pid = host.sh(f"{command} >/tmp/clients.json 2>&1 </dev/null & echo $!; sleep 0.5")
     made: Record = {}
     try:

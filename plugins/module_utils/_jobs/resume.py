@@ -63,12 +63,12 @@ def main() -> int:
             if debts.load_all():
                 converge(change, options)
         except Exception as failure:
-            print(f"The interrupted run {run.id} could not be finished: {cause(failure)}")
+            sys.stderr.write(f"The interrupted run {run.id} could not be finished: {cause(failure)}\n")
             _start_what_risks_no_pin(change)
             return 1
         finally:
             shutil.rmtree(folder)
-            print("".join(f"Resuming the run {run.id}: {action}\n" for action in change.actions), end="")
+            sys.stdout.writelines(f"Resuming the run {run.id}: {action}\n" for action in change.actions)
     return 0
 
 
@@ -118,4 +118,4 @@ def _start_what_risks_no_pin(change: Change) -> None:
                 raise HostError(f"{debt['unit']} stays stopped, because its PIN is not the token's.")
             control.find(debt["unit"], debt["scripts"]).start()
         except HostError as failure:
-            print(failure)
+            sys.stderr.write(f"{failure}\n")
