@@ -22,6 +22,7 @@ EP11 = IMPORTED._replace(type="ep11")
 HTTPD = Server(frozenset([0, WEB]), other_pkcs11=False)
 PROXY = Server(frozenset([0]), opencryptoki=False, other_pkcs11=False, libica=False, cards=False)
 X86 = Circumstances("rsa", ["pkcsstats"], holders=(IMPORTED,), server=HTTPD)
+LENT = X86._replace(holders=(), lent=True)
 Z = X86._replace(sources=["pkcsstats", "cards", "icastats"], ibm_z=True, usable_cards=2)
 Z_FILE = Z._replace(holders=(), key_file=True)
 Z_EC = Z._replace(algorithm="ec", sources=[*Z.sources, "pai"])
@@ -62,6 +63,9 @@ CASES = {
     "forwarder, key not shown": (X86._replace(holders=(), server=PROXY), {TOKEN: 1}, "unproven None: hardware"),
     "forwarder": (X86._replace(server=PROXY), {TOKEN: 1}, "unproven None: hardware"),
     "our key file": (X86._replace(holders=(), key_file=True), {TOKEN: BUSY}, "unproven None: hardware token"),
+    "key file lent to a token": (LENT, {TOKEN: 1}, "token pkcsstats: hardware"),
+    "lent, and not used": (LENT, {}, "unproven None: hardware token"),
+    "lent, behind a forwarder": (LENT._replace(server=PROXY), {TOKEN: 1}, "unproven None: hardware"),
     "unknown library": (X86._replace(holders=(), server=Server()), {}, "unproven None: hardware"),
     "confined, saturated": (X86._replace(holders=(CONFINED,)), {TOKEN: BUSY}, "token served key: hardware"),
     "confined, not counted": (X86._replace(holders=(CONFINED,), sources=[]), {}, "token served key: hardware"),

@@ -180,8 +180,10 @@ class Probe:
 
     def _circumstances(self, listener: listeners.Listener) -> Circumstances:
         served, declared_token = self._certificate(), self._result["token"]
-        key_file = not declared_token and self._result["expected_certificate"] == served.fingerprint
-        known = self._host.circumstances(served.public_key, listener, key_file)
+        expected = self._result["expected_certificate"]
+        lent = self._endpoint["accelerated"] and expected in (None, served.fingerprint)
+        key_file = not (declared_token or lent) and expected == served.fingerprint
+        known = self._host.circumstances(served.public_key, listener, key_file)._replace(lent=lent)
         holding = self._host.holding(served.public_key)
         if holding and not (declared_token and declared_token["id"] in [token.id for token in holding]):
             self._result["token"] = holding[0].describe()

@@ -39,6 +39,7 @@ class Circumstances(NamedTuple):
     ibm_z: bool = False
     usable_cards: int = 0  # that can take the served key
     key_file: bool = False  # the served key is one that we keep in a file
+    lent: bool = False  # the server hands a token a copy of its key file, which no other session can see
     holders: Tuple[Holder, ...] = ()
     secure_slots: Tuple[int, ...] = ()  # of all CCA and EP11 tokens
     server: Server = Server()
@@ -191,7 +192,7 @@ def _signals(known: Circumstances) -> Iterator[Tuple[str, Signal]]:
             )
     if known.algorithm == "ec":
         yield "pai", Signal("pai", "hardware", "ECDSA signatures on CPACF", signing("pai", "hardware"))
-    if slots and server.opencryptoki:
+    if (slots or known.lent) and server.opencryptoki:
         yield (
             "token",
             Signal("pkcsstats", "token", "the server's signatures in the token", signing("pkcsstats", "token")),

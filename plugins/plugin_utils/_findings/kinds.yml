@@ -31,8 +31,8 @@ Endpoints, tokens and runs:
     fix: Follow the endpoint's path to the step where it leaves the expected one, or correct `expect`.
   - info unproven: Nothing shows where the key operation runs
     why: The endpoint may or may not use the token or the hardware.
-    fix: If other clients hid the probe, raise zlinux_verify_handshakes and zlinux_verify_seconds, or verify at a quieter
-      time. A key that was generated in a token can always be proved to be there.
+    fix: If other clients hid the probe, raise zlinux_verify_handshakes and zlinux_verify_seconds, or verify at a
+      quieter time. A key that was generated in a token can always be proved to be there.
   - error token-bypassed: The server does not sign with the token
     why: The inventory keeps this key in a token, and the server uses a copy of it from elsewhere.
     fix: Run zlinux.crypto.site to put the server's configuration back. Then find the copy and destroy it.
