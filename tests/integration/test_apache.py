@@ -56,6 +56,7 @@ def test_stale_pin_never_locks_the_token(host, tmp_path):
     assert host.run(f"grep -r -- '{USER_PIN}' /etc/zlinux-crypto /var/lib/zlinux-crypto").returncode == 1
 
 
+@pytest.mark.slow
 def test_failed_change_is_put_back_and_an_invalid_one_never_swapped(host, tmp_path):
     converged(host, tmp_path, web_host())
     original = host.sh(f"cat {OURS}")

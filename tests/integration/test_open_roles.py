@@ -42,6 +42,7 @@ def fork(tmp_path):
     return copy, {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "fork"), "PYTHONPATH": ""}
 
 
+@pytest.mark.slow
 def test_users_task_and_template_stand_beside_the_role(host, tmp_path):
     assert host.site(tmp_path, declared(), "--skip-tags=verify").status == 0
     converged = managed_files(host)

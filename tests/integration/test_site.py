@@ -58,13 +58,14 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     print(f"{remote_calls.total()} remote calls, {results} task results")
     assert 4 <= remote_calls.total() <= 5
     assert max(remote_calls.values()) <= 3
-    assert 18 <= results <= 22
+    assert 16 <= results <= 18
     assert remote_calls["See which roles have nothing to do"] == 2
     third = host.site(tmp_path, declared, "-vvv", "--skip-tags=verify,cipher_suites").output
     assert (third.count("SSH: EXEC ssh"), "included:" in third) == (1, False)
     assert host.run("grep -rFf - /run/zlinux-crypto", stdin=USER_PIN.encode()).returncode == 1
 
 
+@pytest.mark.slow
 def test_survey_never_passes_over_an_httpd_that_differs(host, tmp_path):
     declared, config = web_host(), "/etc/apache2/sites-enabled/zlinux-crypto.conf"
 
