@@ -110,11 +110,13 @@ def test_host_that_does_not_serve_is_neither_restored_nor_undrained_under_any_st
 
 
 def test_change_that_could_not_be_undone_is_not_made(serving, tmp_path):
-    cut_short, before = damage.to_the_service()["journal cut short"], managed_files(serving)
+    cut_short, before = damage.CUT_JOURNAL, managed_files(serving)
     options = change_of(serving, "apache", {**SITE, "zlinux_cipher_policy": "modern"})
     serving.sh(cut_short.script)
     message, checked = serving.refusal("service_config", **options), serving.site(tmp_path, SITE, "--check").host()
+    warned = serving.verify(tmp_path, SITE).findings()
     serving.sh(cut_short.remedy)
+    assert cut_short.cause in warned["record-damaged"]["seen"]
     assert (checked["outcome"], cut_short.cause in checked["drift"][0]) == ("drifted", True)
     assert ("Nothing was changed" in message, cut_short.cause in message) == (True, True)
     assert managed_files(serving) == before

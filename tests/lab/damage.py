@@ -22,6 +22,14 @@ class Damage(NamedTuple):
     remedy: str = ""
 
 
+EDIT_SITE = f"sed -i 's/Tickets off/Tickets on/' {SITE}"
+CUT_JOURNAL = Damage(
+    f"run=$(ls {STATE}/journal/*/entries.json | head -1); cp $run /root/run; truncate -s 40 $run",
+    "entries.json is damaged",
+    f"cp /root/run $(ls {STATE}/journal/*/entries.json | head -1)",
+)
+
+
 def to_the_service() -> dict[str, Damage]:
     return {
         "guard's owner": Damage(f"chown www-data {GUARD}"),
@@ -33,7 +41,7 @@ def to_the_service() -> dict[str, Damage]:
         "records' modes": Damage(f"chmod -R a+rX {STATE}/journal {STATE}/services {STATE}/tokens"),
         "OpenSSL configuration's owner": Damage(f"chown www-data {OURS}/apache/openssl.cnf"),
         "OpenSSL configuration removed": Damage(f"rm {OURS}/apache/openssl.cnf"),
-        "site edited": Damage(f"sed -i 's/Tickets off/Tickets on/' {SITE}"),
+        "site edited": Damage(EDIT_SITE),
         "site removed": Damage(f"rm {SITE}; {RELOAD}"),
         "PIN file's mode": Damage(f"chmod 644 {OURS}/apache/pin.cnf"),
         "PIN file removed": Damage(f"rm {OURS}/apache/pin.cnf"),
@@ -45,11 +53,8 @@ def to_the_service() -> dict[str, Damage]:
         "service disabled": Damage("systemctl disable apache2"),
         "service masked": Damage("systemctl mask --now apache2", "masked", "systemctl unmask apache2"),
         "registry entry cut short": Damage(f"truncate -s 40 {ENTRY}", f"{ENTRY} is damaged", f"rm {ENTRY}"),
-        "journal cut short": Damage(
-            f"run=$(ls {STATE}/journal/*/entries.json | head -1); cp $run /root/run; truncate -s 40 $run",
-            "entries.json is damaged",
-            f"cp /root/run $(ls {STATE}/journal/*/entries.json | head -1)",
-        ),
+        # It stops only a run that has something to change.
+        "journal cut short, site edited": CUT_JOURNAL._replace(script=f"{CUT_JOURNAL.script}; {EDIT_SITE}"),
     }
 
 
