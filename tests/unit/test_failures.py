@@ -83,6 +83,14 @@ def test_log_is_cut_to_the_lines_that_say_why():
     assert logs.telling("\n".join([*noise, "(98)Address already in use"])) == ["(98)Address already in use"]
 
 
+@pytest.mark.parametrize("cause", ["(98)Address already in use: AH00072", "java.net.BindException: Address in use"])
+def test_complaints_about_other_slots_do_not_crowd_out_the_cause(cause):
+    owner = "usr/lib/common/loadsave.c Directory '/var/lib/opencryptoki/{}' is not owned by token group 'pkcs11'"
+    slots, end = [owner.format(name) for name in ("tpm", "ccatok", "ep11tok")], ["Giving up", "Main process exited"]
+    assert logs.telling("\n".join([*slots, cause, *end]))[0] == cause
+    assert logs.telling("\n".join([slots[0], *end]))[0] == slots[0]
+
+
 def test_each_finding_stands_on_its_own_row_and_a_site_that_waits_is_not_down():
     host = fleet_results.host(1)
     host["endpoints"][1].update(verdict="down", awaiting_certificate=True)

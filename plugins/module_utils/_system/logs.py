@@ -8,8 +8,10 @@ from typing import List, Optional
 from . import commands, disk
 
 MOST_LINES, LONGEST_LINE, MOST_BYTES = 4, 400, 32768
-# The ids that IBM's servers give their errors, and the levels of web servers.
-ERROR = re.compile(r"\b[A-Z]{3,5}\d{4}E\b|[\[:](emerg|alert|crit|error)\]")
+# The ids that IBM's servers give their errors, the levels of web servers, and httpd's errno before it has a log.
+ERROR = re.compile(r"\b[A-Z]{3,5}\d{4}E\b|[\[:](emerg|alert|crit|error)\]|^\(\d+\)[A-Z]")
+# openCryptoki complains of every slot, so its lines are the first to go where there are too many.
+ASIDE = re.compile(r"usr/lib/\S+\.c\b")
 NOISE = re.compile(
     "|".join(
         (
@@ -27,6 +29,8 @@ def telling(text: str) -> List[str]:
     """The first error is usually the cause, and the last line what ended the program."""
     lines = [line for line in dict.fromkeys(map(str.strip, text.splitlines())) if line and not NOISE.search(line)]
     lines = [line for line in lines if ERROR.search(line)] or lines
+    if len(lines) > MOST_LINES:
+        lines = [line for line in lines if not ASIDE.match(line)] or lines
     few = lines if len(lines) <= MOST_LINES else [*lines[: MOST_LINES // 2], *lines[-MOST_LINES // 2 :]]
     return [commands.without_secrets(line)[:LONGEST_LINE] for line in few]
 
