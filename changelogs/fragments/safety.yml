@@ -9,6 +9,7 @@ minor_changes:
   - rotate_pin, renew_certificate, rollback, site - after a kill the host finishes the interrupted call by itself.
   - rotate_pin, unlock_pin - they end with a backup under the new PINs.
   - report - each finding stands on its own endpoint's row, with a fix that fits a managed or an unmanaged server.
+  - apache - a change after which a port stays closed is put back after 15 seconds, and no longer after two minutes.
 bugfixes:
   - PIN guard - it survives an upgrade of Python, and a change of Ansible's interpreter restarts nothing.
   - site - a host that does not serve is not ``restored``, not ``in-sync``, and stays drained.

@@ -82,6 +82,17 @@ def test_error_that_nobody_foresaw_restores_too(serving):
 
 
 @pytest.mark.slow
+def test_port_that_never_opens_is_given_up_as_soon_as_the_description_allows(serving):
+    host, require_as_before = serving
+    moved = declared("key file")
+    moved["zlinux_apache_sites"]["shop"]["port"] = 8443
+    options = change_of(host, "apache", moved)
+    options["endpoints"][0]["port"] = 8444
+    assert "Nothing answers on port 8444 after 15 seconds" in host.refusal("service_config", **options)
+    require_as_before()
+
+
+@pytest.mark.slow
 def test_service_that_cannot_be_restored_is_reported_as_down(start_host, tmp_path):
     host = start_host("doomed")
     host.reset()

@@ -104,7 +104,7 @@ def machine(plug, port, tmp_path, monkeypatch):
     monkeypatch.setattr(processes, "loading", lambda _library: iter(()))  # not those of the lab's containers
     monkeypatch.setattr(records, "ROOT", str(tmp_path / "state"))
     traits = {"role": "apache", "consent": "restart_services", "library": "OpenSSL", "warm_up_seconds": 0}
-    traits["check_logs_in"] = False
+    traits.update(check_logs_in=False, start_seconds=15)
     endpoint = {"name": "www", "host": "127.0.0.1", "port": port, "server_name": None, "fingerprint": None}
     service = {"unit": "httpd.service", "owner": "apache", "traits": {**traits, "key_store": False}, "user": None}
     service |= {"interface": "ibmca provider", "libica": True, "files": [], "endpoints": [endpoint], "tokens": []}

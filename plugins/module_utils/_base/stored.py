@@ -12,6 +12,7 @@ class Traits(TypedDict):
     role: Optional[str]
     consent: str  # to restart it
     library: str  # OpenSSL, JSSE or GSKit
+    start_seconds: int  # that it may take to open its port
     warm_up_seconds: int  # for which its port may be open before it can serve
     check_logs_in: bool  # checking its configuration does, so the guard goes before that
     key_store: bool  # it serves from a store that only its role can rebuild

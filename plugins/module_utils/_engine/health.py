@@ -15,7 +15,6 @@ from .._ledger import registry
 from .._proof import clean_client, client
 from . import control
 
-START_SECONDS = 120
 HANDSHAKE_SECONDS = 30
 # Workers that are new to a token fail under concurrency, and pass single requests.
 CLIENTS, HANDSHAKES = 10, 20
@@ -27,12 +26,12 @@ def require_serving(unit: str, scripts: Optional[Record] = None) -> None:
     """Judges the unit by its registry entry, which is swapped and put back along with its files."""
     server = control.find(unit, scripts)
     entry = registry.service(unit)
-    warm_up = entry["traits"]["warm_up_seconds"] if entry else 0
+    traits = entry["traits"] if entry else registry.PLAIN
     for endpoint in map(dict, entry["endpoints"] if entry else []):
-        _wait_for_port(server, endpoint)
+        _wait_for_port(server, endpoint, traits["start_seconds"])
         tls = client.Client(clean_client.target_of(endpoint, HANDSHAKE_SECONDS))
         # Some open the port before their key store. They log in once, so asking again costs no try.
-        deadline = time.monotonic() + warm_up
+        deadline = time.monotonic() + traits["warm_up_seconds"]
         while time.monotonic() < deadline and "error" in tls.handshake():
             time.sleep(1)
         # One alone first: if a handshake makes a worker log in and that fails, it costs one try and not ten.
@@ -51,11 +50,12 @@ class CannotTell(HostError):
 def why_not_serving(unit: str, tokens: Sequence[Token]) -> Optional[str]:
     """For a service that nobody has touched, and so by as few handshakes as show each of its keys at work."""
     server, entry = control.find(unit), registry.service(unit)
+    traits = entry["traits"] if entry else registry.PLAIN
     by_key = {each["fingerprint"] or each["name"]: dict(each) for each in reversed(entry["endpoints"] if entry else [])}
     for endpoint in by_key.values():
         problem = why_no_handshake(endpoint, tokens)
         # A JVM is active long before it serves.
-        while problem and entry and entry["traits"]["key_store"] and time.monotonic() < _ready_by(server):
+        while problem and traits["key_store"] and time.monotonic() < _ready_by(server, traits["start_seconds"]):
             time.sleep(1)
             tokens = _reread(tokens)
             problem = why_no_handshake(endpoint, tokens)
@@ -76,8 +76,8 @@ def why_no_handshake(endpoint: Record, tokens: Sequence[Token] = ()) -> Optional
     return f"{endpoint['name']} (port {endpoint['port']}) completes no handshake: {answer['error']}"
 
 
-def _ready_by(server: control.Server) -> float:
-    return server.started_at() + START_SECONDS if server.status().active else 0
+def _ready_by(server: control.Server, seconds: int) -> float:
+    return server.started_at() + seconds if server.status().active else 0
 
 
 def _reread(tokens: Sequence[Token]) -> Sequence[Token]:
@@ -91,8 +91,8 @@ def _require_active(server: control.Server) -> None:
         raise HostError(f"{server.name} stopped after it started.{server.recent_log()}")
 
 
-def _wait_for_port(server: control.Server, endpoint: Record) -> None:
-    deadline = time.monotonic() + START_SECONDS
+def _wait_for_port(server: control.Server, endpoint: Record, seconds: int) -> None:
+    deadline = time.monotonic() + seconds
     while True:
         try:
             socket.create_connection((endpoint["host"], endpoint["port"]), HANDSHAKE_SECONDS).close()
@@ -100,7 +100,9 @@ def _wait_for_port(server: control.Server, endpoint: Record) -> None:
         except OSError as error:
             _require_active(server)
             if time.monotonic() > deadline:
-                raise HostError(f"Nothing answers on port {endpoint['port']}: {error}.") from None
+                raise HostError(
+                    f"Nothing answers on port {endpoint['port']} after {seconds} seconds: {error}."
+                ) from None
         time.sleep(0.1)
 
 

@@ -13,10 +13,12 @@ PLAIN: Traits = {
     "role": None,
     "consent": "restart_services",
     "library": "OpenSSL",
+    "start_seconds": 120,
     "warm_up_seconds": 0,
     "check_logs_in": False,
     "key_store": False,
 }
+_HTTPD: Traits = {**PLAIN, "start_seconds": 15}
 _JVM: Traits = {**PLAIN, "library": "JSSE", "key_store": True}
 _SERVER: Traits = {**_JVM, "consent": "restart_application_servers", "warm_up_seconds": 30}
 # For calls without a description, and for the entries of 1.0.0, which have no traits.
@@ -50,9 +52,8 @@ def upgraded(stored: Record) -> Service:
     files = " ".join(stored["files"])
     marked = (role for role, marks in ROLE_FILES_OF_1_0.items() if any(mark in files for mark in marks))
     role = "websphere" if "websphere" in stored else next(marked, None)
-    return cast(
-        Service, {**stored, "owner": role or USER, "traits": {**traits_of(stored.get("product")), "role": role}}
-    )
+    traits = _HTTPD if role == "apache" else traits_of(stored.get("product"))
+    return cast(Service, {**stored, "owner": role or USER, "traits": {**traits, "role": role}})
 
 
 def whole(entry: Service) -> Service:
