@@ -85,6 +85,13 @@ def test_wrong_owners_and_modes_are_drift_and_are_repaired_without_a_restart(ser
     assert serving.sh(f"find {damage.STATE} {damage.FOLDERS['soft']} -maxdepth 3 -type f -perm /o=rwx") == ""
 
 
+def test_folder_that_others_own_is_repaired_before_a_drop_in_is_written_into_it(serving):
+    every = damage.to_the_service()
+    serving.sh("; ".join(every[name].script for name in ("drop-ins removed", "drop-ins' owner")))
+    serving.converge("service_config", **change_of(serving, "apache", SITE))
+    assert serving.sh(f"find {damage.DROP_INS} ! -user root") == ""
+
+
 def test_lost_key_is_named_and_restore_token_brings_the_site_back(serving, tmp_path):
     before = served(serving)
     serving.sh(key_removal("soft"))

@@ -9,7 +9,7 @@ from typing import Callable, Dict, FrozenSet, List, NamedTuple, Optional, Sequen
 from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
-from .._ledger import debts, lease, records, registry
+from .._ledger import debts, lease, ownership, records, registry
 from .._ledger.changes import Change, differs
 from .._system import accounts, commands, disk, logs, systemd
 from .._system.disk import FileState
@@ -78,6 +78,7 @@ def converge(change: Change, service: Service) -> None:
         if waits_for:
             change.postpone(service.unit, summary, waits_for)
             return
+        change.repair(ownership.around_drop_ins(path for path, state in stale.items() if state))
         if not change.check_mode:
             service.try_files()
         if restarts:

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The owner and mode that the collection's folders and files must have, as far as no inventory is needed to tell."""
 
+import fnmatch
 import glob
 import os
 import re
-from typing import Dict, Iterator, List, Tuple
+from typing import Dict, Iterable, Iterator, List, Tuple
 
 from .._system import access, accounts
 from .._system.access import Access, Fault
@@ -14,7 +15,8 @@ CONFIGURATION = "/etc/zlinux-crypto"
 PROGRAMS = "/usr/local/libexec/zlinux-crypto"
 KEY_FILE = re.compile(r".*/certificates/[^/]+\.key(~\w+)?")
 # Root executes what these say.
-UNIT_FILES = ("/etc/systemd/system/*.service.d/zlinux-crypto*.conf", "/etc/systemd/system/zlinux-crypto*")
+DROP_INS = "/etc/systemd/system/*.service.d/zlinux-crypto*.conf"
+UNIT_FILES = (DROP_INS, "/etc/systemd/system/zlinux-crypto*")
 
 
 def faults() -> List[Fault]:
@@ -22,6 +24,14 @@ def faults() -> List[Fault]:
     wanted: Dict[str, Access] = {**dict(_folders()), **dict(_unit_files()), **dict(_pin_files())}
     found = {path: access.read(path) for path in sorted(wanted)}
     return [Fault(path, now, wanted[path]) for path, now in found.items() if now and now != wanted[path]]
+
+
+def around_drop_ins(paths: Iterable[str]) -> Iterator[Fault]:
+    """The folders of those that are our drop-ins, which need not exist yet."""
+    for path in fnmatch.filter(paths, DROP_INS):
+        found = access.read(os.path.dirname(path))
+        if found and found.lets_others_write:
+            yield Fault(os.path.dirname(path), found, access.ours(found.mode & ~0o022))
 
 
 def _folders() -> Iterator[Tuple[str, Access]]:
@@ -42,9 +52,7 @@ def _folders() -> Iterator[Tuple[str, Access]]:
 def _unit_files() -> Iterator[Tuple[str, Access]]:
     for path in (each for pattern in UNIT_FILES for each in glob.glob(pattern) if os.path.isfile(each)):
         yield path, access.ours(0o644)
-        folder = access.read(os.path.dirname(path))
-        if folder and folder.lets_others_write and path.endswith(".conf"):
-            yield os.path.dirname(path), access.ours(folder.mode & ~0o022)
+        yield from ((each.path, each.wanted) for each in around_drop_ins([path]))
 
 
 def _pin_files() -> Iterator[Tuple[str, Access]]:
