@@ -14,8 +14,10 @@ SEED = int(os.environ.get("LAB_SEED", "1"))
 def walk(host, work, kind, seed, steps):
     host.reset()
     model = Model(Subject(kind, host), work, seed)
-    model.walk(steps)
-    print("\n".join(model.history))
+    try:
+        model.walk(steps)
+    finally:
+        print(kind, *model.history, sep="\n")
     return {step.split()[0].rstrip(":") for step in model.history} - {"converge"}
 
 
@@ -29,4 +31,6 @@ def test_five_hundred_steps(start_host, tmp_path):
         return walk(start_host(kind), tmp_path, kind, seed, 250)
 
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(on, ["soft", "softhsm"], [SEED + 1, SEED + 2])) == [set(WEIGHTS)] * 2
+        walks = [pool.submit(on, "soft", SEED + 1), pool.submit(on, "softhsm", SEED + 2)]
+    assert [str(each.exception()) for each in walks if each.exception()] == []
+    assert [each.result() for each in walks] == [set(WEIGHTS)] * 2

@@ -63,8 +63,14 @@ class Model:
             raise AssertionError("It is restored, and does not serve.")
 
     def _run_site(self) -> Record:
+        """After a rotation that did not take, it does as the message says, as an administrator would."""
         reported = playbook(self._work, {self.host.name: self._declared()}).host()
-        self._damaged = self._damaged and reported["status"] == "fail"
+        if self._rotating and any("Put the earlier value back" in each["seen"] for each in reported["findings"]):
+            self.subject.pins, self.subject.earlier_pins = self.subject.earlier_pins, self.subject.pins
+            self._rotating = False
+            return self._run_site()
+        if reported["status"] != "fail":
+            self._damaged = self._rotating = False
         return reported
 
     def _damage(self) -> None:
