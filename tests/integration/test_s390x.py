@@ -184,7 +184,11 @@ def test_hardware_is_proved_beside_a_busy_neighbour_and_refuted_without_the_card
     assert (found["verdict"], "hardware" in found["refuted"]) == ("software", True)
 
 
-def test_pai_counters_are_read_as_the_real_cpacfstats_reads_them(host):
+def test_pai_counters_are_read_from_the_daemon_and_agree_with_the_tool(host):
+    """Debian ships neither."""
+    shown = " pai_user   : enabled\n  (132) KDSA ECDSA SIGN P256 : 41"
+    host.write("/usr/local/bin/cpacfstats", f"#!/bin/sh\necho '{shown}'\n")
+    host.sh("chmod 755 /usr/local/bin/cpacfstats")
     daemon = f"{host.tool('cpacfstatsd.py')} /run/cpacfstatsd_socket /tmp/count"
     host.sh(f"echo 41 >/tmp/count; rm -f /run/cpacfstatsd_socket; systemd-run --unit lab-pai {daemon}")
     host.sh("until [ -S /run/cpacfstatsd_socket ]; do sleep 0.2; done")
@@ -194,5 +198,9 @@ def test_pai_counters_are_read_as_the_real_cpacfstats_reads_them(host):
     host.sh(f"systemd-run --unit lab-ec {SERVER.replace('server.pem', 'ec.pem')} 7444")
     host.sh("until ss -ltn | grep -q :7444; do sleep 0.2; done")
     found = probe(host, 7444)
+    host.sh("echo 40 >/tmp/count")
+    differing = probe(host, 7444)
+    host.sh("rm /usr/local/bin/cpacfstats")
+    assert differing["measurement"]["read_by_tool"] == ["pai"]
     assert (found["measurement"]["read_by_tool"], found["verdict"]) == ([], "unproven")
     assert "ECDSA signatures on CPACF stood still" in found["refutations"]["hardware"]

@@ -32,8 +32,8 @@ FUNCTIONS = {
     "ECC": ("kdsa", 9, ("ECDSA-SIGN",)),
 }
 DAEMON_SOCKET = "/run/cpacfstatsd_socket"
-# Its messages: protocol version, kind, counter, then a command or a state, and a value.
-MESSAGE = struct.Struct("=IIIiQ")
+# Its messages: protocol version, kind and counter, then a command in a query, or a state and a value in an answer.
+QUERY, MESSAGE = struct.Struct("=IIII"), struct.Struct("=IIIiQ")
 PROTOCOL, ANSWER, PAI_USER, ENABLED = 2, 1, 6, 1
 # By their number in those messages.
 SIGNING_COUNTERS = dict(
@@ -62,7 +62,7 @@ def signatures() -> Dict[str, int]:
         with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as stream:
             link.settimeout(30)
             link.connect(DAEMON_SOCKET)
-            link.sendall(MESSAGE.pack(PROTOCOL, 0, PAI_USER, 0, 0))
+            link.sendall(QUERY.pack(PROTOCOL, 0, PAI_USER, 0))
             answers = list(MESSAGE.iter_unpack(stream.read()))
     except (OSError, struct.error) as error:
         raise HostError(f"cpacfstatsd does not answer: {error}") from None

@@ -8,7 +8,7 @@ import struct
 import sys
 from pathlib import Path
 
-MESSAGE = struct.Struct("=IIIiQ")
+REQUEST, MESSAGE = struct.Struct("=IIII"), struct.Struct("=IIIiQ")
 VERSION, QUERY, ANSWER, PRINT, DISABLED, ENABLED = 2, 0, 1, 0, 0, 1
 ALL, PAI_USER, HOTPLUG = 5, 6, 0xFFFF
 VERIFY_P256, SIGN_P256 = 128, 131
@@ -29,6 +29,6 @@ with socket.socket(socket.AF_UNIX) as server:
     server.listen()
     while True:
         with server.accept()[0] as link:
-            version, kind, asked, command, _unused = MESSAGE.unpack(link.recv(MESSAGE.size, socket.MSG_WAITALL))
+            version, kind, asked, command = REQUEST.unpack(link.recv(REQUEST.size, socket.MSG_WAITALL))
             if (version, kind, command) == (VERSION, QUERY, PRINT):
                 link.sendall(b"".join(MESSAGE.pack(VERSION, ANSWER, *each) for each in answers(asked)))
