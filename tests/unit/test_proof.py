@@ -111,6 +111,18 @@ def test_probe_goes_on_only_for_what_it_does_not_know(case, still_open):
     assert proof.judge(measure(known, rises), known).open == still_open
 
 
+def test_quiet_counter_is_followed_until_it_bears_out_a_confined_key():
+    known = X86._replace(holders=(CONFINED,))
+    found, seen = signals.traces(known), []
+    for _handshake in range(30):
+        for trace in found.values():
+            trace.add(Rises(True, {TOKEN: 1}, {TOKEN: 1}))
+            trace.add(Rises(False, {}))
+        verdict = proof.judge(found, known)
+        seen.append((verdict.evidence, verdict.open))
+    assert (seen[0], seen[-1]) == (("served key", {"token"}), ("pkcsstats", set()))
+
+
 def test_counter_that_proves_nothing_is_not_reported_as_tracked():
     known, rises, _expected = CASES["forwarder"]
     assert [each["outcome"] for each in proof.describe(measure(known, rises))] == ["unrelated"]

@@ -48,7 +48,8 @@ def judge(found: Traces, known: Circumstances) -> Verdict:
 
     undecided = {each.signal.place: each for each in found.values() if each.outcome == rule.UNDECIDED}
     closed = {"hardware", "software"} if hardware or not_hardware else set()
-    closed |= {"token"} if token or (against["token"] and against["token"].trace) else set()
+    settled = token and not _is_promising(found.get("token"))
+    closed |= {"token"} if settled or (against["token"] and against["token"].trace) else set()
     verdict, ground = next(((place, each) for place, each in proved.items() if each), ("unproven", None))
     reasons = [ground.reason] if ground else [each.reason for each in [against["token"]] if each]
     if verdict in ("token", "unproven"):
@@ -96,6 +97,13 @@ def _tracked(found: Traces, *names: str) -> Optional[Ground]:
         )
         return Ground(trace.signal.source, f"The count of {trace.name} {reason}.", trace)
     return None
+
+
+def _is_promising(trace: Optional[Trace]) -> bool:
+    """Nothing else moves it, so a few more handshakes let it bear out what the served key has proved."""
+    if trace is None or trace.outcome != rule.UNDECIDED or trace.tally.empty:
+        return False
+    return not any(window.rise for window in trace.tally.windows if not window.handshake)
 
 
 def _stood_still(found: Traces, name: str, meaning: str) -> Optional[Ground]:
