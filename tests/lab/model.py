@@ -120,7 +120,7 @@ class Model:
 
     def _require_invariants(self) -> None:
         endpoints = without_nulls(inventory_for("apache", self._declared()).endpoints())
-        probed = self.host.converge("tls_probe", endpoints=endpoints, scan=False)["endpoints"]
+        probed = self.host.converge("tls_probe", endpoints=endpoints, scan=False, timeout=5)["endpoints"]
         facts = self.host.converge("crypto_facts")["ansible_facts"]["zlinux_crypto"]
         self._require_agreement(dict(result.verified("host", facts, probed, result.Expectations([], 0, False), [])))
         if failed_logins(self.host):
