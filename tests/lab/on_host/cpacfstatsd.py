@@ -25,8 +25,9 @@ def answers(asked: int) -> list[tuple[int, int, int]]:
 
 
 with socket.socket(socket.AF_UNIX) as server:
-    server.bind(sys.argv[1])
+    server.bind(sys.argv[1] + "~")
     server.listen()
+    Path(sys.argv[1] + "~").rename(sys.argv[1])  # whoever sees it can connect
     while True:
         with server.accept()[0] as link:
             version, kind, asked, command = REQUEST.unpack(link.recv(REQUEST.size, socket.MSG_WAITALL))
