@@ -13,6 +13,7 @@ plugin_routing:
     gskit_keystore: *shared
     ipsec: *shared
     java_security: *shared
+    managed_info: *shared
     nginx_info: *shared
     opencryptoki: *shared
     packages: *shared
@@ -23,6 +24,7 @@ plugin_routing:
     pkcs11_token_backup: *shared
     pkcs11_token_restore: *shared
     qeth: *shared
+    retirement: *shared
     service_config: *shared
     vse: *shared
     websphere: *shared

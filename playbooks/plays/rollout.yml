@@ -54,11 +54,8 @@
     - name: Keep a failure for the report
       tags: *tags
       block:
-        - name: Run zlinux_before_host
-          ansible.builtin.include_tasks:
-            file: "{{ __zlinux_plan.before[0] }}"
-            apply:
-              become: false
+        - name: Drain the host if it will change
+          ansible.builtin.include_tasks: ../tasks/drain.yml
           when: __zlinux_plan.before is truthy
 
         - name: Do the playbook's work
@@ -90,7 +87,7 @@
             file: "{{ __zlinux_plan.after[0] }}"
             apply:
               become: false
-          when: __zlinux_plan.after is truthy and zlinux_result.serves
+          when: __zlinux_plan.after is truthy and zlinux_result.serves and zlinux_result.disturbed
       rescue:
         - name: Record that the hook failed
           zlinux.crypto.rollout:

@@ -51,6 +51,10 @@ class ActionModule(ChangeAction):
         self.reach()
         return {}
 
+    def _foresee(self) -> Result:
+        this_run.forget("rollback", self.host)
+        return {"will_change": this_run.has("foreseen", self.host)}
+
     def _finish(self) -> Result:
         changes = this_run.notes("changes", self.host)
         result = outcomes.latest(self.host) or results.new(self.host, [], changes=changes, playbook=self._playbook)
@@ -80,8 +84,9 @@ class ActionModule(ChangeAction):
         if failed and job.gated and not self._task.check_mode and (reached or result["status"] == "fail"):
             schedule.count_failure(self.host, self.setting("zlinux_max_failures"))
         outcomes.save(self._dest, result, self._playbook)
+        disturbed = bool(changes) or this_run.has("foreseen", self.host)
         serves = serves and result["outcome"] in ("changed", "unchanged", "restored")
-        return {**outcomes.summary(result), "outcome": result["outcome"], "serves": serves}
+        return {**outcomes.summary(result), "outcome": result["outcome"], "serves": serves, "disturbed": disturbed}
 
     def _put_back(self, result: HostResult) -> None:
         inventory = self.inventory

@@ -22,7 +22,13 @@ class ActionModule(ChangeAction):
         self._secrets = secrets_of(self.inventory)
         idle = survey.idle_roles(steps, self._ask)
         may_change = set(planned[len(idle) :]) - {"cipher_suites"}
-        if may_change and plans and plans[-1]["verifies"] and self.setting("zlinux_restore_on_failure"):
+        if (
+            may_change
+            and not self._task.check_mode
+            and plans
+            and plans[-1]["verifies"]
+            and self.setting("zlinux_restore_on_failure")
+        ):
             baseline.take(self)
         return {**self._result, "converged": idle, **schedule.phases(planned[len(idle) :])}
 

@@ -44,6 +44,11 @@ options:
         description: The variable C(zlinux_allow), unless the task says what is permitted.
         type: list
         elements: str
+      drain_seconds:
+        description: The variable C(zlinux_drain_seconds), for which a restart waits for open requests.
+        type: int
+        default: 20
+        version_added: 1.1.0
 attributes:
   check_mode:
     description: Predicts the change. It writes nothing and logs in to no token.
@@ -61,7 +66,8 @@ options:
       - If not given, the variable C(zlinux_allow) is used.
     type: list
     elements: str
-    choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, change_mpm, reboot]
+    choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, change_mpm, reboot,
+              destroy_keys]
     default: [restart_services]
 """
 

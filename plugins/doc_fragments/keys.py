@@ -75,6 +75,40 @@ options:
       same_as: certificate_reference
 """
 
+    RETIRED = r"""
+options:
+  key_files:
+    description: The C(path) of each file to remove, the C(certificate) that has its key, and that one's C(endpoints).
+    type: list
+    elements: dict
+    default: []
+  certificates:
+    description: The certificates to remove, with their keys.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name:
+        description: The certificate's name.
+        type: str
+        required: true
+      label:
+        description: The key's label in the token. By default the name.
+        type: str
+      token:
+        description: The token that holds the key. Without one the key is in a file.
+        type: dict
+        suboptions:
+          same_as: token_login
+  tokens:
+    description: The tokens to erase.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      same_as: token_reference
+"""
+
     CERTIFICATES = r"""
 options:
   request_dir:
@@ -142,4 +176,29 @@ options:
       import_password:
         description: The password of that file.
         type: str
+      import_password_file:
+        description: A file on the host, each of whose lines is tried as that password.
+        type: path
+        version_added: 1.1.0
+      import_password_command:
+        description: A command that prints that password on the host.
+        type: list
+        elements: str
+        version_added: 1.1.0
+      import_tool:
+        description: The path of C(gskcapicmd), if that file is a key database.
+        type: path
+        version_added: 1.1.0
+      import_label:
+        description: The key's label in that database.
+        type: str
+        version_added: 1.1.0
+      certificate_files:
+        description:
+          - The certificate and its chain on the host, each with its C(path).
+          - One that has a C(pem) is not read, if that holds the key's certificate.
+        type: list
+        elements: dict
+        default: []
+        version_added: 1.1.0
 """

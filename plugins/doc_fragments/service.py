@@ -75,7 +75,7 @@ options:
     PROVED = r"""
 options:
   endpoints:
-    description: What must complete handshakes after the restart.
+    description: What must complete handshakes after the change.
     type: list
     elements: dict
     default: []
@@ -98,6 +98,11 @@ options:
       certificate_file:
         description: A PEM file whose first certificate must be the one served.
         type: str
+      paired:
+        description: The site also has a certificate with the other kind of key, so handshakes ask for this one's kind.
+        type: bool
+        default: false
+        version_added: 1.1.0
   tokens:
     description: The tokens that the service uses.
     type: list
@@ -136,6 +141,20 @@ options:
             type: str
 """
 
+    LISTENING = r"""
+options:
+  readers:
+    description: How to read each web server's configuration, from its role's description.
+    type: list
+    elements: dict
+    default: []
+  exclude_ports:
+    description: Local ports to which no connection is made.
+    type: list
+    elements: int
+    default: []
+"""
+
     PROBED = r"""
 options:
   endpoints:
@@ -166,6 +185,11 @@ options:
         description: The key is in a file, and the server hands a copy of it to a token.
         type: bool
         default: false
+      paired:
+        description: The site also has a certificate with the other kind of key, so the probe asks for this one's kind.
+        type: bool
+        default: false
+        version_added: 1.1.0
       transfer:
         description: The path of a URL to fetch, of at least 128 KiB, to see where bulk encryption runs.
         type: str

@@ -66,6 +66,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "certificates": inventory.certificates,
             "certificate_references": inventory.certificate_references,
             "renewals": inventory.renewals,
+            "retirement": inventory.retirement,
             "cipher_suites": lambda: inventory.cipher_suites(state),
             "zcrypt": lambda: hardware.zcrypt(inventory.variable),
             "ibmca": lambda: hardware.ibmca(inventory.variable),

@@ -14,12 +14,13 @@ options:
     description:
       - V(plan) checks the host's variables and works out what is to run on it.
       - V(reach) connects, to see whether the host can be the canary.
+      - V(foresee) says whether the playbook's work, just tried in check mode, would change the host.
       - V(finish) puts a failed host back and gives up its lease, for which it does connect, and saves its outcome.
       - V(hook_failed) adds a failure of C(zlinux_after_host) to that.
       - V(close) saves a result for each host that the rollout did not come to.
     type: str
     required: true
-    choices: [plan, reach, finish, hook_failed, close]
+    choices: [plan, reach, foresee, finish, hook_failed, close]
 """
 
 EXAMPLES = r"""

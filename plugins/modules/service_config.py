@@ -9,6 +9,7 @@ short_description: Change a TLS service, prove it by handshakes, or put it back
 description:
   - In one call it validates the rendered files, journals and swaps them, restarts the service and makes real
     handshakes. If those fail it restores the earlier files. A change that was interrupted is completed by the next run.
+  - A restart first waits for open requests. The roles' own web servers are reloaded where that takes the change up.
   - For a service that uses a token it writes the PIN files, if that PIN has been proved, and guards the unit's start
     and reload against a stale PIN.
   - Files that an earlier call of the same O(owner) listed, and this one does not, are removed. What a role or another
@@ -32,9 +33,20 @@ options:
     elements: str
   main_config:
     description:
-      - For a server that includes its files by a pattern. O(validate) is given a copy of the file C(path), in which the
-        text C(replace) has become the text C(by).
+      - For the collection's roles. O(validate) is given a copy of the file C(path), in which C(edits) have made the
+        includes name their files one by one.
     type: dict
+  edits:
+    description: For the collection's roles. The directives to replace in the files of adopted sites.
+    type: list
+    elements: dict
+    default: []
+    version_added: 1.1.0
+  adopted:
+    description: For the collection's roles. What is needed to give each adopted site back.
+    type: dict
+    default: {}
+    version_added: 1.1.0
   owner:
     description: Keeps apart several tasks on one unit. Tasks without it count as one owner.
     type: str

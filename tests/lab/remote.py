@@ -70,11 +70,13 @@ class Host:
         self.name = name
         self._has_tools = False
 
-    def run(self, script: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    def command(self, script: str) -> list[str]:
         """As root, with the groups that root has by now."""
         shared = ["-o", "ControlMaster=auto", "-o", "ControlPersist=30", "-o", "ControlPath=/tmp/zlinux-lab-%C"]
-        command = ["ssh", "-F", str(hosts.SSH_CONFIG), *shared, self.name, AS_ROOT + shlex.quote(script)]
-        return subprocess.run(command, input=stdin, capture_output=True, check=False)
+        return ["ssh", "-F", str(hosts.SSH_CONFIG), *shared, self.name, AS_ROOT + shlex.quote(script)]
+
+    def run(self, script: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(self.command(script), input=stdin, capture_output=True, check=False)
 
     def sh(self, script: str, stdin: bytes = b"") -> str:
         done = self.run("set -euo pipefail\n" + script, stdin)

@@ -14,7 +14,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.facts import Facts
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.probed import Probed
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import TypedDict
-from ansible_collections.zlinux.crypto.plugins.module_utils._base.stored import OptionalInService
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.stored import OptionalInEndpoint, OptionalInService
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import control
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import libica, mainframe
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import crypto_facts
@@ -52,7 +52,7 @@ FOUND = {
     "suite-not-offloaded": ["services", "hardware", "offload"],
 }
 PROBES = {}  # by port
-MAY_LACK = {*OptionalInService.__annotations__, *result.OptionalInResult.__annotations__}
+MAY_LACK = {*OptionalInService.__annotations__, *OptionalInEndpoint.__annotations__, *result.OptionalInResult.__annotations__}
 
 
 @pytest.fixture(scope="module")

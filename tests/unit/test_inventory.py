@@ -106,7 +106,8 @@ NO_HARDWARE = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ib
 
 def host_state(family="debian", engine=True, state="installed", **httpd):
     token = {"library": "/lib/p11.so", "type": "soft"}
-    held = {"state": state, "pem": "PEM", "key": {"spec": "rsa-2048", "location": "pkcs11:token=main", "token": token}}
+    key = {"spec": "rsa-2048", "token": token, **dict.fromkeys(("location", "exact_location"), "pkcs11:token=main")}
+    held = {"state": state, "pem": "PEM", "path": "/www.crt", "key": key}
     openssl = {"pkcs11_engine": engine, "pkcs11_provider": True}
     layout = {
         "family": family,
@@ -114,6 +115,10 @@ def host_state(family="debian", engine=True, state="installed", **httpd):
         "module_files": {},
         "module_folder": "/m",
         "sites": [],
+        "adopted": {},
+        "listens_with_ssl": [],
+        "config": "/etc/httpd/conf.d/zlinux-crypto.conf",
+        "validate": ["httpd", "-t"],
         "openssl": openssl,
     }
     return {
@@ -146,6 +151,44 @@ def test_plan_does_not_listen_twice():
     state = host_state(listens=[{"address": "*", "port": 443}])
     assert plan_of(changed("apache_sites.shop.address", "::1"), state)["listens"] == []
     assert plan_of(changed("apache_sites.shop.address", "::1"), host_state())["listens"] == ["[::1]:443"]
+
+
+def test_port_that_mod_ssl_would_open_is_ours_only_until_it_is_enabled():
+    plan = plan_of(web_host(), host_state(listens_with_ssl=[{"address": "*", "port": 443}]))
+    assert (plan["listens"], plan["listens_without_ssl"]) == ([], ["443"])
+
+
+def dumped(listen, section, inside="", file="ssl.conf"):
+    """As httpd prints it, on a machine named shop.example.com."""
+    path = f"/etc/httpd/conf.d/{file}"
+    config = f"# In file: {path}\n#   5:\nListen {listen}\n#  40:\n<VirtualHost {section}>\n  #  41:\n  {inside}\n"
+    found = httpd_dump.parse(f"{config}</VirtualHost>\n*:443   shop.example.com ({path}:40)\n")
+    return host_state("redhat", **{key: found[key] for key in ("listens", "virtual_hosts")})
+
+
+@pytest.mark.parametrize(
+    ("state", "site", "cause"),
+    [
+        (dumped("10.0.0.1:443", "*:80"), {}, r"`Listen 10.0.0.1:443`.*Set `address: 10.0.0.1`"),
+        (dumped(443, "*"), {}, r"ssl.conf:40 would lose its requests to \*:443. Give it a port"),
+        (dumped(80, "10.0.0.1"), {}, "ssl.conf:40 gets every request to 10.0.0.1 on port 443"),
+        (dumped(443, "*:443", "SSLEngine on"), {"address": "10.0.0.1"}, "Leave `address` out"),
+        (dumped(443, "_default_:443", "SSLEngine on"), {}, "ssl.conf:40 has no ServerName.*adopt: true"),
+        (dumped(443, "_default_:443", "SSLEngine on"), {"server_name": "10.0.0.1"}, "no name for an IP address"),
+    ],
+)
+def test_clash_with_what_httpd_has_is_seen_before_a_change(state, site, cause):
+    with pytest.raises(InputError, match=f"zlinux_apache_sites.shop: .*{cause}"):
+        plan_of(web_host(zlinux_apache_sites={"shop": {"certificate": "www", **site}}), state)
+
+
+def test_nameless_default_host_is_a_warning_where_it_only_gets_clients_without_a_name(capsys):
+    variables = changed("apache_sites.shop.server_name", "other.example.com")
+    assert plan_of(variables, dumped(443, "_default_:443", "SSLEngine on", "zz.conf"))["sites"]
+    assert plan_of(variables, dumped(80, "*"))["listens"] == ["443"]
+    assert not capsys.readouterr().err
+    assert plan_of(variables, dumped(443, "_default_:443", "SSLEngine on"))["sites"]
+    assert "/etc/httpd/conf.d/ssl.conf:40" in capsys.readouterr().err
 
 
 def test_site_that_serves_is_not_dropped_to_wait_for_a_ca():

@@ -18,7 +18,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ope
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11.token import Token, unread
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.lease import Run
-from ansible_collections.zlinux.crypto.plugins.module_utils._services.ihs import gskit, server
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.ihs import configuration, gskit, server
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.java import jdks, provider, runtime
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk
 
@@ -192,5 +192,7 @@ def test_captured_output_of_ihs_and_gskit_is_understood():
     assert gskit.labels((SAMPLES / "gskcapicmd-cert-list.txt").read_text()) == ["qm2cert", "ibmwebspheremquser1"]
     assert [each["id"] for each in server.logged_errors(str(SAMPLES / "ihs-error-log-pkcs11-8.0.txt"))] == ["SSL0153E"]
     for name, ports in (("keyfile", [443]), ("pkcs11-8.0", [443]), ("stock-commented-9.0", [])):
-        found = server._virtual_hosts(list(server.directives(str(SAMPLES / f"ihs-ssl-stanza-{name}.conf"), "/", 1)))
-        assert [each["addresses"][0]["port"] for each in found if each["tls"]] == ports
+        top = configuration.Reader("/", "").tree(str(SAMPLES / f"ihs-ssl-stanza-{name}.conf"))
+        found = [configuration.host(each, top, "/") for each in top if configuration.serves_tls(each)]
+        assert [each["addresses"][0]["port"] for each in found] == ports
+        assert all(each["pairs"] for each in found)

@@ -27,9 +27,11 @@ def read(tmp_path):
 def plan(found, version="1.26.3", start=("/usr/sbin/nginx",), variables=(), **site):
     declared = web_host(zlinux_nginx_sites={"shop": {"certificate": "www", **site}}, **dict(variables))
     token = {"library": "/lib/p11.so", "type": "soft", "group": "pkcs11"}
-    held = {"state": "installed", "pem": "PEM", "key": {"spec": "rsa-2048", "location": "pkcs11:", "token": token}}
+    key = {"spec": "rsa-2048", "location": "pkcs11:", "exact_location": "pkcs11:", "token": token}
+    held = {"state": "installed", "pem": "PEM", "path": "/www.crt", "key": key}
     offload = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ibmca_algorithms": []}
     state = {"version": version, "start": start, "ipv6": True, "sites": [], "command": "nginx", "unit": "nginx.service"}
+    state.update(adopted={}, folders=["conf.d"])
     state["openssl"] = {"pkcs11_engine": True, "pkcs11_provider": False}
     host = {"certificates": {"www": held}, "ibmca": None, "offload": offload}
     return inventory_for("nginx", declared).services["nginx"].plan({**found, **state}, host)
@@ -58,8 +60,14 @@ def test_our_file_is_left_out_and_checked_in_its_place(read, tmp_path):
     assert [(each["port"], each["before_ours"]) for each in found["virtual_hosts"]] == [(443, True), (80, False)]
     assert found["virtual_hosts"][0]["file"] == f"{tmp_path}/conf.d/a.conf:1"
     assert (found["user"], found["config"]) == ("web", f"{tmp_path}/conf.d/zlinux-crypto.conf")
-    assert found["main_config"]["replace"] == "include conf.d/*.conf;"
-    assert found["main_config"]["by"].count("include") == 3
+    (edit,) = plan({**found, "virtual_hosts": []})["options"]["main_config"]["edits"]
+    assert (tmp_path / "nginx.conf").read_text()[edit["start"] : edit["end"]] == "include conf.d/*.conf;"
+    assert edit["lines"] == [f'include "{tmp_path}/conf.d/{name}.conf";' for name in ("a", "zlinux-crypto", "zz")]
+
+
+def test_site_of_our_own_needs_a_folder_that_is_included(read):
+    with pytest.raises(InputError, match=r"does not include .*conf\.d/\*\.conf"):
+        plan(read(main="http { %s%s }"))
 
 
 @pytest.mark.parametrize(
@@ -68,7 +76,6 @@ def test_our_file_is_left_out_and_checked_in_its_place(read, tmp_path):
         ({"a": "server { listen 443;"}, r"a\.conf ends before"),
         ({"a": "server {}\n}"}, r"a\.conf:2 closes a block"),
         ({"a": "include conf.d/a.conf;"}, "include one another"),
-        ({"main": "http { %s%s }"}, r"does not include .*conf\.d/\*\.conf"),
     ],
 )
 def test_configuration_that_cannot_be_followed_is_refused_with_its_place(read, files, cause):

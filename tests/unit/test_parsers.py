@@ -88,7 +88,8 @@ def test_httpd_dump():
     )
     source = "/etc/httpd/conf.d/ssl.conf"
     assert [(each["address"], each["port"]) for each in parsed["listens"]] == [("*", 443), ("::1", 8443)]
-    assert parsed["virtual_hosts"] == [{"ports": [443], "names": ["old.example.com"], "tls": True, "file": source}]
+    (found,) = parsed["virtual_hosts"]
+    assert [found[key] for key in ("ports", "names", "tls", "file")] == [[443], ["old.example.com"], True, source]
     assert (parsed["mpm"], parsed["user"], parsed["session_cache"]) == ("worker", "apache", "shmcb:/run/cache(512000)")
 
 

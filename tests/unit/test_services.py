@@ -75,7 +75,7 @@ def test_code_of_every_call_that_a_role_makes_is_sent_with_the_survey():
     tasks = [path for path in CHECKOUT.glob("roles/*/tasks/main.yml") if path.parts[-3] not in ("verify", "benchmark")]
     modules = {name for path in tasks for name in re.findall(r"zlinux\.crypto\.(\w+):", path.read_text())}
     code = "".join(path.read_text() for path in PLUGINS.glob("plugin_utils/_services/*.py"))
-    modules |= set(re.findall(r'(?:[cC]all\(\s*|reader = \()"(\w+)"', code))
+    modules |= set(re.findall(r'(?:[cC]all\(\s*|read_by = \()"(\w+)"', code))
     assert {"nginx_info", "websphere", "zcrypt"} <= modules
     # Trusted certificates are read from other hosts, which the survey leaves to the role.
     assert {survey._step_of(name) for name in modules - {"pkcs11_certificate_info"}} - sent == set()
@@ -105,7 +105,7 @@ def test_survey_passes_over_no_role_after_one_that_has_work():
 
 def test_keys_in_the_argument_specs_are_those_that_the_modules_take():
     assert schema.TOKEN["type"]["choices"] == discovery.TYPES
-    assert set(schema.TOKEN) == set(discovery.ROTATION_OPTIONS) - {"name"}
+    assert set(schema.TOKEN) - {"state"} == set(discovery.ROTATION_OPTIONS) - {"name"}
     assert (schema.CERTIFICATE["key"]["choices"], schema.CERTIFICATE["digest"]["choices"]) == (
         keys.SPECS,
         list(issue.DIGESTS),

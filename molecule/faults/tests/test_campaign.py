@@ -122,7 +122,7 @@ def test_full_disk(operation, place):
     assert on_both("full disk", work)
 
 
-@pytest.mark.parametrize("moment", ["token-change.json", "owed/apache2.service.json", "certificate-change.json"])
+@pytest.mark.parametrize("moment", ["token-change.json", "owed/apache2.service.json", "certificate-changes/www.json"])
 def test_dropped_connection(moment, tmp_path):
     """sshd's sessions are killed as soon as the host shows that the change has come this far."""
 

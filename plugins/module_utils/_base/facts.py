@@ -226,7 +226,14 @@ class ServiceState(Service):
     may_open_device: Optional[bool]
 
 
+class Managed(TypedDict):
+    certificates: List[str]
+    tokens: List[str]  # their ids
+    key_files: List[Record]  # the `path` of each that a `certificate` was imported from, and that still has the key
+
+
 class Services(TypedDict):
+    managed: Managed
     services: List[ServiceState]
     pending: List[Record]
     interrupted: List[str]

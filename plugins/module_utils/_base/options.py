@@ -4,7 +4,8 @@
 from typing import Dict, List, Optional
 
 from .shapes import Record, TypedDict
-from .stored import Traits
+from .stored import Adopted, Traits
+from .virtual_hosts import Edit
 
 
 class SelinuxNeeds(TypedDict):
@@ -37,6 +38,7 @@ class Endpoint(TypedDict):
     port: int
     server_name: Optional[str]
     certificate_file: Optional[str]
+    paired: bool
 
 
 class Login(TypedDict):
@@ -57,6 +59,8 @@ class ServiceOptions(TypedDict):
     log: Optional[str]
     validate: Optional[List[str]]
     main_config: Optional[Record]
+    edits: List[Edit]
+    adopted: Dict[str, Adopted]
     interface: Optional[str]
     libica: bool
     needs: List[str]

@@ -16,9 +16,14 @@ class Traits(TypedDict):
     warm_up_seconds: int  # for which its port may be open before it can serve
     check_logs_in: bool  # checking its configuration does, so the guard goes before that
     key_store: bool  # it serves from a store that only its role can rebuild
+    reloads: bool  # new workers take up its files, while the old ones finish their requests
 
 
-class Endpoint(TypedDict):
+class OptionalInEndpoint(TypedDict, total=False):
+    algorithm: str  # rsa or ec, to ask for where a site has a certificate of each
+
+
+class Endpoint(OptionalInEndpoint):
     name: str
     host: str
     port: int
@@ -45,7 +50,20 @@ class Share(TypedDict):
     tokens: List[TokenUse]
 
 
+class Adopted(TypedDict):
+    """Someone else's virtual host, in which some lines are ours."""
+
+    port: int
+    address: Optional[str]
+    server_name: Optional[str]
+    theirs: Dict[str, List[str]]  # by kind of directive, what stood there before
+    edited: List[str]  # the files with our lines
+    by_hand: List[str]  # those in which the user wrote them
+    key_files: List[str]  # that it served from before
+
+
 class OptionalInService(TypedDict, total=False):
+    adopted: Dict[str, Adopted]  # by site
     others: Dict[str, Share]  # by owner
     scripts: Record
     product: str
@@ -85,7 +103,11 @@ class FileSide(TypedDict):
     sha256: Optional[str]  # null for a link or a secret
 
 
-class FileEntry(Entry):
+class OptionalInFileEntry(TypedDict, total=False):
+    foreign: bool  # only some lines are ours, so the journal has a copy of `after` too
+
+
+class FileEntry(Entry, OptionalInFileEntry):
     path: str
     secret: bool
     before: Optional[FileSide]
@@ -104,10 +126,11 @@ class Run(OptionalInRun):
 
 
 class Debt(TypedDict):
-    """A restart that is owed, from before a service is disturbed until it has been proved."""
+    """A reload or restart that is owed, from before a service is disturbed until it has been proved."""
 
     unit: str
     was_active: bool
+    reload: bool  # a reload will do
     dependents: List[str]
     entries: List[Entry]  # to undo if it fails
     scripts: Record

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Starting and stopping a server: through systemd, or by its own scripts, as IBM's products often are."""
+"""Starting, reloading and stopping a server: through systemd, or by its own scripts, as IBM's products often are."""
 
+import contextlib
 import os
+import signal
 import time
-from typing import Dict, List, Optional, Sequence
+from typing import Dict, List, Optional, Sequence, Set
 
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._keys.pkcs11 import guard
 from .._ledger import registry
-from .._system import commands, disk, logs, processes, systemd
+from .._system import commands, disk, listeners, logs, processes, systemd
 
 SUFFIX = ".server"
 SCRIPT_OPTIONS: Dict[str, Record] = {
@@ -19,6 +21,14 @@ SCRIPT_OPTIONS: Dict[str, Record] = {
     "user": {"type": "str", "default": "root"},
 }
 SCRIPT_SECONDS, SETTLE_SECONDS = 1200, 30
+# A reload gets a second more for each endpoint, whose key it loads.
+RELOAD_SECONDS, HANDOVER_SECONDS = 15, 1
+# For the requests that began while a restart waited for earlier ones.
+LAST_REQUEST_SECONDS = 0.25
+
+
+class NotReloaded(HostError):
+    """The server goes on with the workers and the configuration that it had."""
 
 
 class Server:
@@ -35,7 +45,61 @@ class Server:
         systemd.start(self.name)
 
     def stop(self) -> None:
-        systemd.stop(self.name)
+        """Left to itself, httpd waits ten seconds for a slow client, with its ports closed."""
+        entry = registry.stored(self.name)
+        lingering = self._workers() if entry and entry["traits"]["reloads"] else set()
+        ports, open_until = self.ports() if lingering else set(), time.monotonic()
+
+        def end_lingering_workers() -> None:
+            nonlocal open_until
+            if lingering and ports & {each.port for each in listeners.sockets()}:
+                open_until = time.monotonic()
+            while lingering and time.monotonic() > open_until + LAST_REQUEST_SECONDS:
+                self._kill(lingering.pop())
+
+        systemd.stop(self.name, end_lingering_workers)
+
+    def can_reload(self) -> bool:
+        return not self.scripts and systemd.can_reload(self.name) and bool(self._workers())
+
+    def reload(self) -> None:
+        """Returns once new workers have taken over, so that a handshake tries the new configuration."""
+        entry, earlier = registry.service(self.name), {pid: processes.read(pid, "cmdline") for pid in self._workers()}
+        try:
+            systemd.reload(self.name)
+        except HostError as error:
+            raise NotReloaded(str(error)) if self._workers() & set(earlier) else error from None
+        seconds = RELOAD_SECONDS + (len(entry["endpoints"]) if entry else 0)
+        deadline = time.monotonic() + seconds
+        while self._workers() <= set(earlier):
+            if not self.status().active:
+                raise HostError(f"{self.name} stopped when it was reloaded.{self.recent_log()}")
+            if time.monotonic() > deadline:
+                kind = NotReloaded if self._workers() == set(earlier) else HostError
+                raise kind(f"{self.name} has started no new worker {seconds} seconds after a reload.")
+            time.sleep(0.05)
+        # The old ones are told before the new ones start, or just after. One with a request to finish may not show it.
+        deadline = time.monotonic() + HANDOVER_SECONDS
+        while time.monotonic() < deadline and any(processes.read(pid, "cmdline") == earlier[pid] for pid in earlier):
+            time.sleep(0.05)
+
+    def _kill(self, pid: int) -> None:
+        if self.runs(pid):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+
+    def _processes(self) -> List[processes.Process]:
+        """The oldest first."""
+        return sorted((each for each in processes.running() if self.runs(each.pid)), key=lambda each: each.started)
+
+    def _workers(self) -> Set[int]:
+        own = self._processes()
+        return {each.pid for each in own if (each.parent, each.name) == (own[0].pid, own[0].name)}
+
+    def ports(self) -> Set[int]:
+        entry, held = registry.service(self.name), listeners.held_by(each.pid for each in self._processes())
+        declared = [each["port"] for each in entry["endpoints"]] if entry else []
+        return {*declared, *(each.port for sockets in held.values() for each in sockets)}
 
     def started_at(self) -> float:
         return systemd.started_at(self.name)
@@ -116,6 +180,15 @@ def find(name: str, scripts: Optional[Record] = None) -> Server:
     if not scripts:
         raise HostError(f"{registry.path(name)} is missing, so it is not known how to start {name}.")
     return ScriptedServer(name, scripts)
+
+
+def drain(servers: Sequence[Server], seconds: int) -> None:
+    """Waits for the connections that are open now. The servers go on serving, so the wait is no outage."""
+    ports = {port for server in servers for port in server.ports()}
+    deadline, waiting = time.monotonic() + seconds, listeners.connections(ports) if ports else set()
+    while waiting and time.monotonic() < deadline:
+        time.sleep(0.1)
+        waiting &= listeners.connections(ports)
 
 
 def strangers(library: str, known: Sequence[str]) -> List[str]:

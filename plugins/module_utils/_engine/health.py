@@ -6,13 +6,13 @@ import hashlib
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Optional, Sequence
+from typing import List, Optional, Sequence
 
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._keys.pkcs11.token import Token
 from .._ledger import registry
-from .._proof import clean_client, client
+from .._proof import clean_client
 from . import control
 
 HANDSHAKE_SECONDS = 30
@@ -22,14 +22,18 @@ CLIENTS, HANDSHAKES = 10, 20
 TRIES, GLANCE_SECONDS = 3, 15
 
 
-def require_serving(unit: str, scripts: Optional[Record] = None) -> None:
-    """Judges the unit by its registry entry, which is swapped and put back along with its files."""
+def require_serving(unit: str, scripts: Optional[Record] = None, adopted: Sequence[Record] = ()) -> None:
+    """Judges the unit by its registry entry, which is swapped and put back along with its files.
+
+    The sites that were `adopted` before have to serve also once they are given back.
+    """
     server = control.find(unit, scripts)
     entry = registry.service(unit)
     traits = entry["traits"] if entry else registry.PLAIN
-    for endpoint in map(dict, entry["endpoints"] if entry else []):
+    own = [dict(each) for each in entry["endpoints"]] if entry else []
+    for endpoint in [*own, *(each for each in adopted if all(each["name"] != other["name"] for other in own))]:
         _wait_for_port(server, endpoint, traits["start_seconds"])
-        tls = client.Client(clean_client.target_of(endpoint, HANDSHAKE_SECONDS))
+        tls = clean_client.for_health(endpoint, HANDSHAKE_SECONDS)
         # Some open the port before their key store. They log in once, so asking again costs no try.
         deadline = time.monotonic() + traits["warm_up_seconds"]
         while time.monotonic() < deadline and "error" in tls.handshake():
@@ -41,6 +45,13 @@ def require_serving(unit: str, scripts: Optional[Record] = None) -> None:
         for attempt in attempts:
             _require_good(endpoint, attempt.result())
     _require_active(server)
+
+
+def adopted_endpoints(unit: str) -> List[Record]:
+    """With any certificate."""
+    entry = registry.stored(unit)
+    endpoints = [each for each in entry["endpoints"] if each["name"] in entry.get("adopted", {})] if entry else []
+    return [{**each, "fingerprint": None, "algorithm": None} for each in endpoints]
 
 
 class CannotTell(HostError):
@@ -65,7 +76,7 @@ def why_not_serving(unit: str, tokens: Sequence[Token]) -> Optional[str]:
 
 
 def why_no_handshake(endpoint: Record, tokens: Sequence[Token] = ()) -> Optional[str]:
-    tls = client.Client(clean_client.target_of(endpoint, GLANCE_SECONDS))
+    tls = clean_client.for_health(endpoint, GLANCE_SECONDS)
     for _try in range(TRIES):
         for token in (each for each in tokens if each.failures):
             raise CannotTell(f"the failed logins to the {token} to be cleared")

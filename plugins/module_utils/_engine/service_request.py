@@ -2,12 +2,13 @@
 """From the options of `service_config` to a service change: rendered files, PIN files, the guard and the probe."""
 
 import os
-from typing import Dict, List, NamedTuple, Optional, Tuple, cast
+from typing import Dict, List, NamedTuple, Optional, cast
 
 from .._base import stored
 from .._base.errors import HostError
 from .._base.options import Endpoint, File, ServiceOptions
 from .._base.shapes import Record
+from .._base.virtual_hosts import Edit
 from .._base.x509 import certificates
 from .._hardware import ap, card_device, openssl
 from .._keys.pkcs11 import discovery, guard_bundle, pin_files, pin_handover, pins
@@ -16,7 +17,7 @@ from .._ledger import records, registry
 from .._ledger.changes import Change, differs
 from .._system import disk, distributions
 from .._system.disk import FileState
-from . import control, drop_ins, health, selinux_policy, transaction
+from . import control, drop_ins, foreign_files, health, reloading, selinux_policy, transaction
 from .outage import Outage
 from .transaction import Files
 from .undo import restoring
@@ -35,6 +36,7 @@ ENDPOINT_OPTIONS = {
     "port": {"type": "int", "required": True},
     "server_name": {"type": "str"},
     "certificate_file": {"type": "str"},
+    "paired": {"type": "bool", "default": False},
 }
 PIN_FILE_OPTIONS = {
     "path": {"type": "str", "required": True},
@@ -68,6 +70,8 @@ OPTIONS: Dict[str, Record] = {
     "unit": {"type": "str", "required": True},
     "validate": {"type": "list", "elements": "str"},
     "main_config": {"type": "dict"},
+    "edits": {"type": "list", "elements": "dict", "default": []},
+    "adopted": {"type": "dict", "default": {}},
     "owner": {"type": "str"},
     "interface": {"type": "str"},
     "libica": {"type": "bool", "default": False},
@@ -101,9 +105,11 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     options = _completed(given)
     scripts, logs_in = options["scripts"], _traits(options)["check_logs_in"]
     unit = control.full_name(options["unit"], scripts)
-    rendered = dict(map(_rendered, options["files"]))
-    shared = {path for path, item in zip(rendered, options["files"]) if item["shared"] or item["block"]}
-    files = {**rendered, **extra.own, **extra.shared}
+    whole_files = [item for item in options["files"] if not item["block"]]
+    rendered = {_absolute(item["path"]): _file_state(item) for item in whole_files}
+    foreign, main_config = _foreign(options, []), options["main_config"] or {"path": None, "edits": []}
+    shared = {*foreign, *(item["path"] for item in whole_files if item["shared"])}
+    files = {**rendered, **foreign, **extra.own, **extra.shared}
     for path in set(rendered) - shared if _traits(options)["role"] else ():
         state = rendered[path]
         files[path] = disk.owned(state.content, state.mode) if state and state.mode else state
@@ -139,19 +145,24 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     if previous and previous["user"] == entry["user"]:
         files.update({path: change.repair_file(path, files[path]) for path in sorted(ours)})
     files.update({path: None for path in before["files"] if path not in {*files, *after["files"]}})
-    if not previous or _as_served(previous) != _as_served(entry):
+    is_retired = bool(own["traits"]["role"]) and not (after["files"] or after["endpoints"] or after["tokens"])
+    if is_retired:
+        files[registry.path(unit)] = None
+    elif not previous or _as_served(previous) != _as_served(entry):
         files[registry.path(unit)] = records.as_file(entry)
     elif previous != entry:
         change.write_file(registry.path(unit), records.as_file(entry))
     needed = {*(token.group for token in tokens), card_device.group_for_access() if uses_cards else None}
+    adopted = health.adopted_endpoints(unit)
     return transaction.Service(
         unit=unit,
         files=files,
-        prove=lambda: health.require_serving(unit, scripts),
+        prove=lambda: health.require_serving(unit, scripts, adopted),
         secret_files=frozenset(each["path"] for use in before["tokens"] + after["tokens"] for each in use["pin_files"]),
         memberships=[(options["user"], group) for group in sorted(filter(None, needed)) if options["user"]],
         validate=options["validate"] or (),
-        main_config=options["main_config"],
+        main_config=main_config["path"],
+        rehearsed=_foreign(options, main_config["edits"]),
         needs=options["needs"],
         before_change=require_proved_pins,
         consent=entry["traits"]["consent"],
@@ -160,6 +171,11 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         try_files=lambda: _try_guard(files),
         why_not_serving=lambda: _why_not_serving(change, unit, tokens),
         log=options["log"],
+        reload_takes_up=lambda paths: (
+            own["traits"]["reloads"] and reloading.takes_up(paths, previous and before, after)
+        ),
+        foreign_files=frozenset(foreign),
+        must_run=not is_retired,
     )
 
 
@@ -189,6 +205,7 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
     # An entry that differs means a restart, so what does not apply is left out.
     product = options["product"]
     optional = {"scripts": options["scripts"], "product": product, "log": product and options["log"]}
+    optional["adopted"] = options["adopted"] or None
     return {
         **cast(stored.OptionalInService, _set_only(optional)),
         "unit": unit,
@@ -217,12 +234,13 @@ def _set_only(record: Record) -> Record:
     return {key: value for key, value in record.items() if value is not None}
 
 
-def _rendered(item: File) -> Tuple[str, Optional[FileState]]:
-    path = _absolute(item["path"])
-    if not item["block"]:
-        return path, _file_state(item)
-    path = os.path.realpath(path)
-    return path, FileState(disk.encode(disk.with_block(disk.read_text(path) or "", item["content"])))
+def _foreign(options: ServiceOptions, more: List[Edit]) -> Files:
+    """The files of others, with our lines and blocks in them."""
+    texts = foreign_files.edited([*options["edits"], *more])
+    for item in (each for each in options["files"] if each["block"]):
+        path = os.path.realpath(_absolute(item["path"]))
+        texts[path] = disk.with_block(texts.get(path) or disk.read_text(path) or "", item["content"])
+    return {path: FileState(disk.encode(text)) for path, text in texts.items()}
 
 
 def _absolute(path: str) -> str:
@@ -247,7 +265,8 @@ def _endpoint(endpoint: Endpoint, files: Files) -> stored.Endpoint:
     path = endpoint["certificate_file"]
     state = files.get(path) or disk.read_state(path) if path else None
     chain = certificates.from_pem(state.content.decode("ascii", "replace")) if state else []
-    address = {key: value for key, value in endpoint.items() if key != "certificate_file"}
+    address = {key: value for key, value in endpoint.items() if key not in ("certificate_file", "paired")}
+    address.update({"algorithm": chain[0].public_key.algorithm} if chain and endpoint.get("paired") else {})
     return cast(stored.Endpoint, {**address, "fingerprint": chain[0].fingerprint if chain else None})
 
 

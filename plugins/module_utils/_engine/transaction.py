@@ -1,19 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The one way to change a service: validate, journal, swap, restart, prove, and put back on failure."""
+"""The one way to change a service: validate, journal, swap, reload or restart, prove, and put back on failure."""
 
-import contextlib
 import os
-import re
-from typing import Callable, Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Tuple
+from typing import Callable, Collection, Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Tuple
 
 from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
-from .._ledger import debts, lease, ownership, records, registry
+from .._ledger import debts, ownership, records, registry
 from .._ledger.changes import Change, differs
-from .._system import accounts, commands, disk, logs, systemd
+from .._system import accounts, disk, logs, systemd
 from .._system.disk import FileState
-from . import control
+from . import control, validation
 from .outage import Outage, new_debt
 from .undo import files, restoring
 from .undo.steps import Undoers
@@ -36,7 +34,8 @@ class Service(NamedTuple):
     secret_files: FrozenSet[str] = frozenset()
     memberships: Sequence[Tuple[str, str]] = ()  # (user, group)
     validate: Sequence[str] = ()  # a command; paths of `files` in it are replaced by their candidates
-    main_config: Optional[Record] = None  # see `_validate`
+    main_config: Optional[str] = None  # the file that `validate` names
+    rehearsed: Files = {}  # other versions of files, which only `validate` reads
     dependents: Sequence[str] = ()  # stopped before the restart and started after it
     needs: Sequence[str] = ()  # consents, beyond the one to restart
     obstacle: Optional[str] = None  # why it cannot be restarted now
@@ -52,6 +51,9 @@ class Service(NamedTuple):
     try_files: Callable[[], None] = lambda: None  # before any file is swapped
     why_not_serving: Callable[[], Optional[str]] = lambda: None
     log: Optional[str] = None
+    reload_takes_up: Callable[[Collection[str]], bool] = lambda _paths: False
+    foreign_files: FrozenSet[str] = frozenset()  # in which only some lines are ours
+    must_run: bool = True  # else it is neither started nor enabled
 
     @property
     def server(self) -> control.Server:
@@ -69,8 +71,7 @@ def converge(change: Change, service: Service) -> None:
     restarts = bool(set(stale) - service.unread_files or joins or owed or service.settings or not unit.active)
     if not (restarts or service.restart_for):
         service = service._replace(restart_for=service.why_not_serving())
-    restarts = restarts or bool(service.restart_for)
-
+    restarts = (restarts or bool(service.restart_for)) and bool(unit.active or owed or service.must_run)
     if stale or restarts:
         summary = _summary(service, stale, joins)
         _show(change, service, stale, joins)
@@ -90,7 +91,7 @@ def converge(change: Change, service: Service) -> None:
         if not change.check_mode:
             files.remove_our_empty_folders(path for path, state in stale.items() if state is None)
     change.settle(service.unit)
-    if not unit.enabled:
+    if service.must_run and not unit.enabled:
         enable(change, service.unit)
 
 
@@ -105,10 +106,20 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
     if not change.check_mode:
         if service.before_change:
             service.before_change()
-        _validate(service)
-    if change.begin(f"{'restart' if active else 'start'} {service.unit}: {_summary(service, stale, joins)}"):
-        owed = debts.load(service.unit)
-        debt = owed or new_debt(service.server, active, service.dependents)
+        if service.validate:
+            validation.require_valid(
+                service.unit, service.validate, {**service.files, **service.rehearsed}, service.main_config
+            )
+    owed = debts.load(service.unit)
+    is_simple = not (joins or service.settings or service.restart_for or (owed and not owed["reload"]))
+    reloads = active and is_simple and service.reload_takes_up(stale) and service.server.can_reload()
+    stopping = [*service.dependents, service.unit] if active and service.restart_disrupts and not reloads else []
+    change.foretell_restart(stopping)
+    verb = "reload" if reloads else "restart" if active else "start"
+    if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
+        if stopping and not service.restart_for:
+            control.drain([service.server, *map(control.find, service.dependents)], change.run.drain_seconds)
+        debt: Debt = {**(owed or new_debt(service.server, active, service.dependents)), "reload": reloads}
         if debt["was_active"]:
             change.before_outage()
         _swap_and_prove(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
@@ -116,7 +127,9 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
 
 def _show(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]]) -> None:
     for path, state in stale.items():
-        if not records.holds(path):
+        if path in service.foreign_files:
+            change.show_lines(path, state)
+        elif not records.holds(path):
             change.show_file(path, state, path in service.secret_files)
     for user, group in joins:
         change.show(f"group {group}", "", user + "\n")
@@ -136,37 +149,6 @@ def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:
         [own, *map(registry.consent_to_restart, service.dependents)] if active and service.restart_disrupts else []
     )
     return change.missing_consent([*service.needs, *restarts]) or (service.obstacle if active else None)
-
-
-def _validate(service: Service) -> None:
-    """Runs the service's own check on candidates that refer to one another in place of the live files.
-
-    A server that finds its files by a pattern is given a copy of its `main_config` that names them one by one.
-    """
-    if not service.validate:
-        return
-    regular = {path: state for path, state in service.files.items() if state and not state.link}
-    with disk.scratch("candidate", lease.FOLDER) as stage, contextlib.ExitStack() as cleanup:
-        candidates = {path: os.path.join(stage, str(number)) for number, path in enumerate(regular)}
-        if service.main_config:
-            main, old, new = (service.main_config[key] for key in ("path", "replace", "by"))
-            regular[main] = FileState(disk.encode((disk.read_text(main) or "").replace(old, new)))
-            candidates[main] = main + ".zlinux-candidate"  # beside it, because relative paths start there
-            cleanup.callback(disk.remove, candidates[main])
-
-        def redirect(text: str) -> str:
-            paths = "|".join(map(re.escape, sorted(candidates, key=len, reverse=True)))
-            return re.sub(paths, lambda found: candidates[found.group()], text) if paths else text
-
-        for path, state in regular.items():
-            text = redirect(state.content.decode("utf-8", "surrogateescape"))
-            disk.write_state(candidates[path], FileState(disk.encode(text), mode=0o600))
-        checked = commands.run([redirect(word) for word in service.validate], check=False)
-    if checked.status != 0:
-        complaint = checked.complaint
-        for path in sorted(candidates, key=lambda path: len(candidates[path]), reverse=True):
-            complaint = complaint.replace(candidates[path], path)
-        raise HostError(f"The new configuration of {service.unit} is not valid, so nothing was changed: {complaint}")
 
 
 def _journalled(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], debt: Debt) -> Files:
@@ -189,14 +171,16 @@ def _journalled_files(change: Change, service: Service, stale: Files) -> Files:
         disk.require_space(os.path.dirname(path))
         current = disk.read_state(path)
         swaps[path] = disk.inherit(state, current)
-        change.journal.record_file(path, current, swaps[path], path in service.secret_files, unit=service.unit)
+        foreign = {"foreign": True} if path in service.foreign_files else {}
+        secret = path in service.secret_files
+        change.journal.record_file(path, current, swaps[path], secret, unit=service.unit, **foreign)
     return swaps
 
 
 def _swap_and_prove(
     change: Change, service: Service, swaps: Files, joins: List[Tuple[str, str]], debt: Debt, disturbed: bool
 ) -> None:
-    log = logs.File(service.log)
+    log, was_disturbed = logs.File(service.log), disturbed
     try:
         files.write(swaps, service.secret_files)
         for user, group in joins:
@@ -206,9 +190,10 @@ def _swap_and_prove(
         disturbed = True
         if service.settings:
             service.settings.apply()
-        _restart(service, debt["dependents"])
+        _take_up(service, debt)
         service.prove()
     except Exception as failure:
+        disturbed = was_disturbed if isinstance(failure, control.NotReloaded) else disturbed
         why = log.added_to(cause(failure))
         outcome = _restore(change, service, debt, disturbed)
         raise HostError(f"The change to {service.unit} failed. {outcome} The cause: {why}") from None
@@ -217,7 +202,8 @@ def _swap_and_prove(
 
 def _restore(change: Change, service: Service, debt: Debt, disturbed: bool) -> str:
     change.begin(f"put {service.unit} back")
-    outage = Outage(change, [], [service.unit, *debt["dependents"]] if disturbed else [])
+    units = [service.unit, *debt["dependents"]] if disturbed else []
+    outage = Outage(change, [], units, reloading=[service.unit] if debt["reload"] else [])
     problem = restoring.after_failure(change, debt["entries"], outage, service.undoers)
     if problem:
         return problem
@@ -227,9 +213,12 @@ def _restore(change: Change, service: Service, debt: Debt, disturbed: bool) -> s
     return f"Its files were put back, and it {now if disturbed else 'was not restarted'}."
 
 
-def _restart(service: Service, dependents: Sequence[str]) -> None:
+def _take_up(service: Service, debt: Debt) -> None:
     systemd.reread_units()
-    others = [control.find(unit) for unit in dependents]
+    if debt["reload"]:
+        service.server.reload()
+        return
+    others = [control.find(unit) for unit in debt["dependents"]]
     for stopping in [*others, service.server]:
         stopping.stop()
     for starting in [service.server, *others]:

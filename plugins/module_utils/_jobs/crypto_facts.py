@@ -17,7 +17,7 @@ from .._ledger import changes, debts, ownership, registry, soundness
 from .._services.db2 import running as db2
 from .._services.ihs import server as ihs
 from .._services.vse import decks
-from .._stack import abilities, ipsec
+from .._stack import abilities, ipsec, managed
 from .._stack.channel import dasd, qeth_state
 from .._stack.ibmca import state as ibmca
 from .._stack.zcrypt import state as zcrypt
@@ -86,6 +86,7 @@ def _one_service(entry: Service) -> ServiceState:
 def _services() -> Services:
     return {
         "services": [_one_service(entry) for entry in registry.services()],
+        "managed": managed.describe(),
         "pending": changes.pending_changes(),
         "interrupted": [debt["unit"] for debt in debts.load_all()],
         "wrong_permissions": list(map(str, ownership.faults())),

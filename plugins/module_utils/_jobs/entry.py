@@ -27,6 +27,7 @@ RUN_OPTIONS: Options = {
             "lease_seconds": {"type": "int", "default": 0},
             "replaces": {"type": "str"},
             "allow": {"type": "list", "elements": "str"},
+            "drain_seconds": {"type": "int", "default": lease.DRAIN_SECONDS},
         },
     }
 }

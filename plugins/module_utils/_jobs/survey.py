@@ -67,6 +67,10 @@ def converge(change: Change, options: Record) -> Record:
     return {"answers": answers}
 
 
+def step_named(name: str) -> Any:
+    return importlib.import_module(".." + name, __package__)
+
+
 def digest(call: Record) -> str:
     return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
 
@@ -75,7 +79,7 @@ def _answer(real: Change, call: Record, hidden: List[str]) -> Optional[Record]:
     """None where the role has to run. It then meets any failure again, and reports it."""
     change = NoChange(real.run, real.check_mode, real.allowed)
     try:
-        step = importlib.import_module(".." + call["step"], __package__)
+        step = step_named(call["step"])
         given = json.loads(json.dumps(call["options"]), object_hook=lambda it: hidden[it["$"]] if "$" in it else it)
         checked = ArgumentSpecValidator(step.OPTIONS).validate(given)
         if checked.error_messages:
@@ -102,8 +106,9 @@ def _steps() -> None:
     from .._services.nginx import server as nginx
     from .._services.vse import decks
     from .._services.websphere import converge as websphere
-    from .._stack import abilities, ipsec, pkcsslotd, service_state
+    from .._stack import abilities, ipsec, managed, pkcsslotd, service_state
     from .._stack.channel import dasd, qeth
     from .._stack.ibmca import converge as ibmca
     from .._stack.zcrypt import converge as zcrypt
+    from . import retirement
     # ruff: enable[F401]

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What one module call does to a host: check mode, consent, the lease, the journal and the diff."""
 
+import difflib
 from typing import Callable, Dict, Iterable, List, Optional, Sequence, Set
 
 from .._base.errors import HostError
@@ -17,6 +18,7 @@ DISRUPTIONS = (
     "bounce_interfaces",
     "change_mpm",
     "reboot",
+    "destroy_keys",
 )
 DEFAULT_CONSENT = ["restart_services"]
 
@@ -51,6 +53,13 @@ class Change:
         refused = [consent for consent in dict.fromkeys(needs) if consent not in self.allowed]
         return " and ".join(refused) + " in zlinux_allow" if refused else None
 
+    def foretell_restart(self, units: Sequence[str]) -> None:
+        if self.check_mode and units:
+            self.warnings.append(
+                f"A real run restarts {' and '.join(units)}, because a reload would not do. Open requests get up to "
+                f"{self.run.drain_seconds} seconds to finish first, and new ones fail during the restart."
+            )
+
     def try_out(self) -> None:
         """Before a step of which only doing it shows whether it changes anything."""
 
@@ -64,6 +73,17 @@ class Change:
         if current and after and current._replace(content=after.content) != after:
             before_text, after_text = _attributes(current) + before_text, _attributes(after) + after_text
         self.show(path, before_text, after_text)
+
+    def show_lines(self, path: str, wanted: Optional[FileState]) -> None:
+        """Only those that change, since the rest of someone else's file can hold a password."""
+        before, after = (_as_text(state, False, "").splitlines(True) for state in (disk.read_state(path), wanted))
+        changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_grouped_opcodes(0)
+        spans = [(group[0][1], group[-1][2], group[0][3], group[-1][4]) for group in changes]
+        self.show(
+            path,
+            "".join(f"(line {start + 1})\n" + "".join(before[start:end]) for start, end, _new, _new_end in spans),
+            "".join(f"(line {start + 1})\n" + "".join(after[new:new_end]) for start, _end, new, new_end in spans),
+        )
 
     def write_file(self, path: str, wanted: Optional[FileState], secret: bool = False) -> None:
         """For a file that no running service depends on. The others go through `transaction`."""

@@ -27,7 +27,7 @@ def settle(unit: str) -> None:
 
 
 def _upgraded(stored: Record) -> Debt:
-    return cast(Debt, {"scripts": {}, "pins": {}, **stored})
+    return cast(Debt, {"scripts": {}, "pins": {}, "reload": False, **stored})
 
 
 def _path(unit: str) -> str:

@@ -44,9 +44,10 @@ class Journal:
         self, path: str, before: Optional[FileState], after: Optional[FileState], secret: bool, **details: Any
     ) -> Entry:
         """Of a secret, neither a copy nor a hash is kept: an old PIN is never put back."""
-        if before is not None and not before.link and not secret:
-            records.prepare()
-            disk.write_state(copy_path(self.run_id, _digest(before)), FileState(before.content, mode=0o600))
+        for state in (before, after if details.get("foreign") else None):
+            if state is not None and not state.link and not secret:
+                records.prepare()
+                disk.write_state(copy_path(self.run_id, _digest(state)), FileState(state.content, mode=0o600))
         return self.record(
             "file",
             path=path,
@@ -155,17 +156,17 @@ def _describe(state: Optional[FileState], secret: bool) -> Optional[Record]:
     return {**attributes, "sha256": None if secret or state.link else _digest(state)}
 
 
-def state_before(entry: FileEntry) -> Optional[FileState]:
-    before = entry["before"]
-    if before is None:
+def state_of(entry: FileEntry, side: Optional[FileSide]) -> Optional[FileState]:
+    """`side` is its `before`, or the `after` of a foreign file."""
+    if side is None:
         return None
-    state = FileState(b"", before["mode"], before["uid"], before["gid"], before["context"], before["link"])
-    if before["sha256"] is None:
+    state = FileState(b"", side["mode"], side["uid"], side["gid"], side["context"], side["link"])
+    if side["sha256"] is None:
         return state
-    location = copy_of(entry["run"], before["sha256"])
+    location = copy_of(entry["run"], side["sha256"])
     with open(location, "rb") as copy:
         state = state._replace(content=copy.read())
-    if _digest(state) != before["sha256"]:
+    if _digest(state) != side["sha256"]:
         raise HostError(f"The journal's copy of {entry['path']}, {location}, is damaged.")
     return state
 

@@ -15,6 +15,7 @@ from . import records
 # A reboot ends every run, so both may vanish with it.
 FOLDER = "/run/zlinux-crypto"
 LOCK_WAIT_SECONDS = 900
+DRAIN_SECONDS = 20
 
 
 class Run(NamedTuple):
@@ -26,6 +27,7 @@ class Run(NamedTuple):
     lease_seconds: int = 0
     replaces: Optional[str] = None
     allow: Optional[List[str]] = None
+    drain_seconds: int = DRAIN_SECONDS
 
 
 def new_run_id() -> str:

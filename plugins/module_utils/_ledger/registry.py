@@ -17,8 +17,9 @@ PLAIN: Traits = {
     "warm_up_seconds": 0,
     "check_logs_in": False,
     "key_store": False,
+    "reloads": False,
 }
-_HTTPD: Traits = {**PLAIN, "start_seconds": 15}
+_HTTPD: Traits = {**PLAIN, "start_seconds": 15, "reloads": True}
 _JVM: Traits = {**PLAIN, "library": "JSSE", "key_store": True}
 _SERVER: Traits = {**_JVM, "consent": "restart_application_servers", "warm_up_seconds": 30}
 # For calls without a description, and for the entries of 1.0.0, which have no traits.
@@ -48,7 +49,7 @@ def traits_of(product: Optional[str]) -> Traits:
 
 def upgraded(stored: Record) -> Service:
     if "traits" in stored:
-        return cast(Service, stored)
+        return cast(Service, {**stored, "traits": {**PLAIN, **stored["traits"]}})
     files = " ".join(stored["files"])
     marked = (role for role, marks in ROLE_FILES_OF_1_0.items() if any(mark in files for mark in marks))
     role = "websphere" if "websphere" in stored else next(marked, None)
@@ -112,6 +113,13 @@ def consent_to_restart(unit: str) -> str:
 
 def certificates_of(entry: Service) -> Set[str]:
     return set(filter(None, [entry.get("fingerprint"), *(each["fingerprint"] for each in entry["endpoints"])]))
+
+
+def role_files(entry: Service) -> List[str]:
+    """Those that its role renders, and the files of others in which it has lines."""
+    guests = {each for share in entry.get("others", {}).values() for each in share["files"]}
+    edited = {each for site in entry.get("adopted", {}).values() for each in site["edited"]}
+    return sorted(set(entry["files"]) - guests | edited) if entry["traits"]["role"] else []
 
 
 def token_users(token_id: str) -> List[Service]:

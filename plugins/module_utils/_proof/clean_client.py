@@ -11,7 +11,8 @@ import os
 import select
 import subprocess
 import sys
-from typing import IO, Any, Iterator, cast
+import tempfile
+from typing import IO, Any, Iterator, Optional, Union, cast
 
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -21,6 +22,11 @@ from .._system import commands
 from . import client
 
 BOOTSTRAP = "import json, sys; exec(json.loads(sys.stdin.readline())); serve()"
+CHOOSING = "openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = tls\n[tls]\nSignatureAlgorithms = {}\n"
+SIGNATURES = {
+    "rsa": "RSA-PSS+SHA256:RSA-PSS+SHA384:RSA+SHA256:RSA+SHA384",
+    "ec": "ECDSA+SHA256:ECDSA+SHA384:ECDSA+SHA512",
+}
 
 
 def target_of(endpoint: Record, timeout: float) -> Record:
@@ -59,12 +65,36 @@ class CleanClient:
 
 
 @contextlib.contextmanager
-def started() -> Iterator[CleanClient]:
+def started(algorithm: Optional[str] = None) -> Iterator[CleanClient]:
+    """With an `algorithm` it takes only such signatures, which Python's ssl module has no call for."""
     pipe = subprocess.PIPE
     command = [sys.executable, "-I", "-S", "-W", "ignore", "-c", BOOTSTRAP]
     environment = {**os.environ, **openssl.SOFTWARE_ONLY}
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment) as process:
-        try:
-            yield CleanClient(process)
-        finally:
-            process.kill()
+    with contextlib.ExitStack() as cleanup:
+        if algorithm:
+            settings = cleanup.enter_context(tempfile.NamedTemporaryFile("w", prefix="zlinux-client-"))
+            settings.write(CHOOSING.format(SIGNATURES[algorithm]))
+            settings.flush()
+            environment["OPENSSL_CONF"] = settings.name
+        process = cleanup.enter_context(
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment)
+        )
+        cleanup.callback(process.kill)
+        yield CleanClient(process)
+
+
+class Choosing:
+    """Asks a site that has an RSA and an ECDSA certificate for one of them."""
+
+    def __init__(self, target: Record, algorithm: str) -> None:
+        self._target, self._algorithm = target, algorithm
+
+    def handshake(self) -> Record:
+        with started(self._algorithm) as tls:
+            return dict(tls.call(self._target, "handshake"))
+
+
+def for_health(endpoint: Record, timeout: float) -> Union[client.Client, Choosing]:
+    """For handshakes that no counter is read for."""
+    target = target_of(endpoint, timeout)
+    return Choosing(target, endpoint["algorithm"]) if endpoint.get("algorithm") else client.Client(target)

@@ -3,7 +3,7 @@
 
 import contextlib
 import time
-from typing import Dict, Tuple, cast
+from typing import Dict, List, Optional, Tuple, cast
 
 from .._base import cache
 from .._base.errors import HostError
@@ -35,6 +35,7 @@ ENDPOINT_OPTIONS: Record = {
     "expect": {"type": "str", "choices": ["hardware", "token", "software"]},
     "transfer": {"type": "str"},
     "accelerated": {"type": "bool", "default": False},
+    "paired": {"type": "bool", "default": False},
     "client_certificate": {"type": "path"},
     "client_key": {"type": "path", "no_log": False},
     "certificate": {"type": "dict", "options": installed.REFERENCE_OPTIONS},
@@ -68,6 +69,14 @@ def probe_all(options: Record) -> Record:
         return {"endpoints": [Probe(endpoint, options, host).run(tls, earlier) for endpoint in options["endpoints"]]}
 
 
+def probe_with_defaults(endpoints: List[Record]) -> List[Probed]:
+    def completed(spec: Record, given: Record) -> Record:
+        return {**{name: option.get("default") for name, option in spec.items()}, **given}
+
+    given = {"endpoints": [completed(ENDPOINT_OPTIONS, each) for each in endpoints], "scan": False}
+    return list(probe_all(completed(OPTIONS, given))["endpoints"])
+
+
 class Probe:
     def __init__(self, endpoint: Record, options: Record, host: Surroundings) -> None:
         self._endpoint, self._options, self._host = endpoint, options, host
@@ -75,6 +84,7 @@ class Probe:
         self._local = is_local(endpoint["host"])
         self._served: Dict[str, Certificate] = {}
         self._answer: Record = {}
+        self._algorithm: Optional[str] = None
         self._result: Probed = {
             **cast(Probed, dict.fromkeys(Probed.__annotations__)),  # what is not found out stays null
             "name": endpoint["name"] or f"{endpoint['host']}:{endpoint['port']}",
@@ -95,8 +105,10 @@ class Probe:
         try:
             self._read_declaration()
             self.watch_flags(reread=False)
-            self._measure(tls, earlier)
-            self._survey(tls)
+            with contextlib.ExitStack() as cleanup:
+                own = cleanup.enter_context(clean_client.started(self._algorithm)) if self._algorithm else tls
+                self._measure(own, earlier)
+                self._survey(own)
         except Stopped as stop:
             if self._result["stopped_by"] or not self._result["verdict"]:
                 serves = self._served or self._result["stopped_by"]
@@ -118,6 +130,7 @@ class Probe:
             self._result["key_location"] = token.key_uri(installed.label_of(declared)) if token else places.key
             self._result["token"] = token.describe() if token else None
             self._result["expected_certificate"] = chain[0].fingerprint if chain else None
+            self._algorithm = chain[0].public_key.algorithm if chain and self._endpoint.get("paired") else None
             if not chain and disk.read_text(places.request):
                 self._result["awaiting_certificate"] = True
                 raise Stopped("The site waits for its certificate from the CA, and is not configured yet.")

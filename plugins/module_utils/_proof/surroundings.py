@@ -6,7 +6,7 @@ import ipaddress
 import os
 import re
 import socket
-from typing import Dict, FrozenSet, List, Optional, Set, Tuple
+from typing import Dict, FrozenSet, List, Optional, Tuple
 
 from .._base.cache import once_per_look
 from .._base.errors import HostError
@@ -51,7 +51,7 @@ class Surroundings:
 
     def holding(self, key: PublicKey) -> List[Token]:
         recorded = [token for token in self.tokens if _record_of(token, key)]
-        return recorded or [token for token in self.tokens if key.fingerprint in _visible_keys(token)]
+        return recorded or [token for token in self.tokens if any(each == key for _label, each in visible_keys(token))]
 
     def circumstances(self, key: PublicKey, listener: listeners.Listener, key_file: bool) -> Circumstances:
         tokens = self.holding(key)
@@ -74,6 +74,12 @@ class Surroundings:
 
 def readable_tokens() -> List[Token]:
     return [token for token in discovery.all_tokens(problems=[]) if token.has("TOKEN_INITIALIZED")]
+
+
+def has_token_library(pid: int) -> bool:
+    """In it or in its workers."""
+    paths = "\n".join(listeners.mapped_files(frozenset(listeners.with_children({pid}))))
+    return OPENCRYPTOKI in paths or SOFTHSM in paths or bool(PKCS11_BRIDGES.search(paths))
 
 
 def is_local(host: str) -> bool:
@@ -108,14 +114,14 @@ def _recorded_keys(token: Token) -> Dict[str, Tuple[str, Record]]:
 
 
 @once_per_look
-def _visible_keys(token: Token) -> Set[str]:
-    def read(library: Library) -> Set[str]:
+def visible_keys(token: Token) -> List[Tuple[str, PublicKey]]:
+    def read(library: Library) -> List[Tuple[str, PublicKey]]:
         with library.session(token.info.slot) as session:
-            return objects.key_fingerprints(session)
+            return objects.visible_keys(session)
 
     with contextlib.suppress(HostError):
         return token.run(read)
-    return set()
+    return []
 
 
 @once_per_look

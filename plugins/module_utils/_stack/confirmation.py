@@ -9,7 +9,7 @@ from .._base.x509 import certificates
 from .._engine import control, health
 from .._keys.certificates import converge, installed, keyring
 from .._ledger.changes import Change
-from .._proof import clean_client, client
+from .._proof import clean_client
 from . import renewal_notes
 
 ENDPOINT_OPTIONS = {
@@ -66,5 +66,5 @@ def _confirm(change: Change, declared: Record, note: Record, others: List[Record
 
 
 def _serial(endpoint: Record) -> Optional[str]:
-    answer = client.Client(clean_client.target_of(endpoint, health.HANDSHAKE_SECONDS)).handshake()
+    answer = clean_client.for_health(endpoint, health.HANDSHAKE_SECONDS).handshake()
     return None if "error" in answer else certificates.parse(bytes.fromhex(answer["certificate"])).describe()["serial"]

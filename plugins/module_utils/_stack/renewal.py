@@ -1,35 +1,39 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Renewing a certificate: getting its successor, and putting that in use with the services that serve it."""
+"""Renewing a certificate: whether it is due, and getting its successor."""
 
 import time
-from typing import Dict, List, Optional
+from typing import List, Optional
 
-from .._base.errors import HostError, cause
+from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509 import certificates, issue
 from .._base.x509.certificates import Certificate
-from .._engine.outage import RUN_AS_BEFORE, Outage
-from .._engine.undo import restoring
 from .._keys.certificates import converge, installed, keyring
 from .._keys.certificates.converge import Wanted
-from .._ledger import journal
 from .._ledger.changes import Change
-from .._system import chain_checks, disk
-from .._system.disk import FileState
-from . import renewal_notes
+from .._system import chain_checks
+from . import change_over, renewal_notes
+from .change_over import Renewal
 
 
 def renew(change: Change, options: Record) -> Record:
     """`roles` have yet to run: they rebuild the key stores and trust stores of their products."""
-    described, roles = {}, set()
-    for wanted in converge.prepare(change, options["certificates"]):
-        name = wanted.declared["name"]
+    everything, notes = converge.prepare(change, options["certificates"]), {}
+    for wanted in everything:
         with converge.naming(wanted.declared):
-            note = _renew(change, wanted, options["within_days"], options["new_key"]) or {}
-        described[name] = {**installed.describe(wanted.declared), "request": note.get("request")}
-        if note.get("new") and not change.check_mode:
-            roles |= {entry["traits"]["role"] for entry in renewal_notes.users(note) if entry["traits"]["key_store"]}
-    return {"certificates": described, "roles": sorted(filter(None, roles))}
+            notes[wanted.declared["name"]] = _renew(change, wanted, options["within_days"], options["new_key"]) or {}
+    ready = [Renewal(each.declared, notes[each.declared["name"]]) for each in everything]
+    ready = [each for each in ready if each.note.get("new")]
+    waiting = change_over.carry_out(change, ready)
+    done = [each for each in ready if each.declared["name"] not in waiting and not change.check_mode]
+    users = [entry["traits"] for each in done for entry in renewal_notes.users(each.note)]
+    return {
+        "certificates": {
+            each["name"]: {**installed.describe(each), "request": notes[each["name"]].get("request")}
+            for each in options["certificates"]
+        },
+        "roles": sorted({traits["role"] for traits in users if traits["key_store"] and traits["role"]}),
+    }
 
 
 def _renew(change: Change, wanted: Wanted, within_days: int, new_key: bool) -> Optional[Record]:
@@ -39,7 +43,7 @@ def _renew(change: Change, wanted: Wanted, within_days: int, new_key: bool) -> O
         change.warnings.append(f"The certificate {name!r} is not installed, so there is nothing to renew.")
         return None
     if note and note["new"] and certificates.to_pem(current) in (note["old"], note["new"]):
-        return _change_over(change, wanted, note)
+        return note
     successor = _answer(change, wanted, current[0])
     if not successor and current[0].not_after > time.time() + within_days * 86400:
         return None
@@ -47,8 +51,7 @@ def _renew(change: Change, wanted: Wanted, within_days: int, new_key: bool) -> O
     successor = successor or _make_successor(change, wanted, current, new_key, note)
     if not successor:
         return renewal_notes.load(name)
-    note = {"name": name, "old": certificates.to_pem(current), "new": certificates.to_pem(successor), "request": None}
-    return _change_over(change, wanted, note)
+    return {"name": name, "old": certificates.to_pem(current), "new": certificates.to_pem(successor), "request": None}
 
 
 def _answer(change: Change, wanted: Wanted, current: Certificate) -> List[Certificate]:
@@ -65,6 +68,7 @@ def _answer(change: Change, wanted: Wanted, current: Certificate) -> List[Certif
         chain = chain_checks.arrange(wanted.supplied, key.public_key or current.public_key)
     if chain[0].not_before < current.not_before:
         return []
+    chain = chain_checks.with_issuers(chain, installed.chain(wanted.declared["name"]))
     chain_checks.require_usable(chain, wanted.owner.names)
     return chain
 
@@ -122,62 +126,3 @@ def _provide_next_key(change: Change, wanted: Wanted, current: Certificate) -> s
                 f"The {key}, from an earlier attempt, is not the one that is declared now. Finish that renewal first."
             )
     return keyring.NEXT
-
-
-def _change_over(change: Change, wanted: Wanted, note: Record) -> Optional[Record]:
-    declared, path = wanted.declared, wanted.paths.certificate
-    old, new = certificates.from_pem(note["old"]), certificates.from_pem(note["new"])
-    files = _copies(declared, note)
-    outage = Outage(change, files)
-    is_installed = installed.chain(declared["name"]) == new
-    if is_installed and not outage.interrupted and not any(files.values()):
-        return note
-    what = f"put the certificate {declared['name']!r} with serial {new[0].describe()['serial']} in use{outage.summary}"
-    waits_for = outage.missing_consent()
-    if waits_for:
-        change.report_pending(declared["name"], what, waits_for)
-        return None
-    change.show_file(path, FileState(note["new"].encode()))
-    if not change.begin(what):
-        return note
-
-    disk.require_space(path)
-    renewal_notes.save(note)
-    outage.stop()
-    first = len(change.journal.recorded)
-    try:
-        if not is_installed:
-            before = disk.read_state(path)
-            change.journal.record_file(
-                path, before, disk.inherit(FileState(note["new"].encode(), 0o644), before), False
-            )
-            keyring.install(change, declared, new)
-        for unit, states in files.items():
-            for location, state in states.items():
-                before = disk.read_state(location)
-                after = disk.inherit(state, before)
-                change.journal.record_file(location, before, after, False, unit=unit)
-                disk.write_state(location, after)
-        outage.start()
-    except Exception as failure:
-        outage.stop()
-        _go_back(change, declared, old, note)
-        problem = restoring.after_failure(change, journal.of_files(change.journal.recorded[first:]), outage, {})
-        raise HostError(f"The renewal failed. {problem or RUN_AS_BEFORE} The cause: {cause(failure)}") from None
-    return note
-
-
-def _copies(declared: Record, note: Record) -> Dict[str, Dict[str, FileState]]:
-    """By unit. A key store of a service's own stays whole until its role replaces it."""
-    direct = [entry for entry in renewal_notes.users(note) if declared["token"] or not entry["traits"]["key_store"]]
-    return {entry["unit"]: renewal_notes.updated_files(entry, note) for entry in direct}
-
-
-def _go_back(change: Change, declared: Record, old: List[Certificate], note: Record) -> None:
-    """From what this run's entries do not cover: the key, and what an interrupted run had done."""
-    converge.prepare(change, [declared])
-    keyring.install(change, declared, old, aside=keyring.NEXT)
-    for states in _copies(declared, {**note, "old": note["new"], "new": note["old"]}).values():
-        for location, state in states.items():
-            disk.update(location, state)
-    renewal_notes.remove(declared["name"])

@@ -1,14 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The renewals under way on a host: each certificate's `old` chain and, once there is one, its `new` chain."""
 
-from typing import Dict, List, Optional
+from typing import Dict, List, Optional, Sequence, Tuple
 
 from .._base.shapes import Record
 from .._base.stored import Service
 from .._base.x509 import certificates
+from .._keys.certificates.keyring import Uris
+from .._keys.pkcs11 import key_uris
 from .._ledger import records, registry
 from .._system import disk
-from .._system.disk import FileState
 
 
 def load(name: str) -> Optional[Record]:
@@ -32,15 +33,17 @@ def users(note: Record) -> List[Service]:
     return [entry for entry in registry.services() if registry.certificates_of(entry) & set(fingerprints(note))]
 
 
-def updated_files(entry: Service, note: Record) -> Dict[str, FileState]:
-    """A service's copies of the certificate, and after them its entry, where they still have the old one."""
-    old, new = fingerprints(note)
-    copies = [path for path in entry["files"] if disk.read_text(path) == note["old"]]
-    files = dict.fromkeys(copies, FileState(note["new"].encode()))
-    noted = disk.read_text(registry.path(entry["unit"])) or ""
-    if old in noted:
-        files[registry.path(entry["unit"])] = FileState(noted.replace(old, new).encode())
-    return files
+def updated_files(entry: Service, changes: Sequence[Tuple[Record, Optional[Uris]]]) -> Dict[str, str]:
+    """A service's files that still have an old certificate or name its key, and after them its entry."""
+    location, own = registry.path(entry["unit"]), registry.role_files(entry)
+    now = {path: disk.read_text(path) or "" for path in [*sorted({*entry["files"], *own}), location]}
+    texts = dict(now)
+    for note, uris in changes:
+        old, new = fingerprints(note)
+        texts.update({path: note["new"] for path in entry["files"] if now[path] == note["old"]})
+        texts.update({path: key_uris.replaced(texts[path], uris.plain, uris.exact) for path in own} if uris else {})
+        texts[location] = texts[location].replace(old, new)
+    return {path: text for path, text in texts.items() if text != now[path]}
 
 
 def _path(name: str) -> str:

@@ -62,6 +62,7 @@ def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
         for role, pin in current.items():
             pins.prove(token, role, pin)
 
+    outage.drain()
     outage.stop()
     intent = None
     try:
@@ -69,7 +70,7 @@ def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
         intent = set_pins(change, token, wanted, to_set) if to_set else None
         if hands_over:
             token_users.hand_over(token.id, wanted.user_pin, stores)
-        outage.start()
+        outage.start(units_changed=False)
     except Exception as failure:
         if hands_over and USER not in to_set:  # an earlier run set the PIN, so there is none to go back to
             raise HostError(
@@ -108,6 +109,7 @@ def _unlock(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
     if resets:
         with backup.protected(change, token):
             pins.prove(token, SO, so_pin)
+    outage.drain()
     outage.stop()
     if resets:
         with backup.protected(change, token, sets_pins=True):
@@ -128,6 +130,7 @@ def _begin(change: Change, token: Token, what: str, outage: Outage) -> bool:
         change.report_pending(str(token), what + outage.summary, waits_for)
         return False
     change.show(str(token), "", what + outage.summary + "\n")
+    change.foretell_restart(outage.restarting)
     return change.begin(f"{token}: {what}{outage.summary}")
 
 

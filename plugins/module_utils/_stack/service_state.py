@@ -20,9 +20,10 @@ def query(options: Record) -> Record:
     platform = distributions.platform_of(options["description"])
     entry = registry.stored(platform["unit"])
     sites = [endpoint["name"] for endpoint in entry["endpoints"]] if entry else []
+    adopted = entry.get("adopted", {}) if entry else {}
     active = systemd.status(platform["unit"]).active
     return {
-        "server": {**platform, "active": active, "sites": sites, "openssl": openssl.describe()},
+        "server": {**platform, "active": active, "sites": sites, "adopted": adopted, "openssl": openssl.describe()},
         "certificates": installed.describe_all(options["certificates"]),
         "ibmca": ibmca.describe(**options["ibmca"]) if options["ibmca"] else None,
         "offload": abilities.describe(),

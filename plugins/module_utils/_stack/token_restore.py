@@ -67,8 +67,10 @@ def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, s
         change.report_pending(str(token), what, waits_for)
         return
     change.show(str(token), "", what + "\n")
+    change.foretell_restart(outage.restarting)
     if not change.begin(f"{token}: {what}"):
         return
+    outage.drain()
 
     outage.stop()
     replaced = backup.take(change, identity, on_request=bool(newer)) if os.path.isdir(about["source"]) else None

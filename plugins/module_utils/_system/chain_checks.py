@@ -44,6 +44,16 @@ def arrange(supplied: Sequence[Certificate], key: PublicKey) -> List[Certificate
     return chain
 
 
+def with_issuers(chain: List[Certificate], earlier: Sequence[Certificate]) -> List[Certificate]:
+    """A CA often answers with the certificate alone, and clients still need the issuers that came with the last one."""
+    if len(chain) > 1 or chain[0].self_signed or len(earlier) < 2 or earlier[1].subject.whole != chain[0].issuer.whole:
+        return chain
+    with contextlib.suppress(HostError):  # another CA of that name, or one that has expired
+        require_usable([*chain, *earlier[1:]], [])
+        return [*chain, *earlier[1:]]
+    return chain
+
+
 def require_usable(chain: Sequence[Certificate], names: Sequence[str]) -> None:
     leaf = chain[0]
     for certificate in chain:

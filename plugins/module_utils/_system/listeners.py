@@ -3,15 +3,23 @@
 
 import contextlib
 import ipaddress
+import itertools
 import os
 import re
 import struct
-from typing import Dict, FrozenSet, Iterator, List, NamedTuple, Set, Tuple
+from typing import Collection, Dict, FrozenSet, Iterable, Iterator, List, NamedTuple, Set, Tuple
 
 from .._base.cache import once_per_look
 from . import processes
 
-LISTENING = "0A"
+LISTENING, ESTABLISHED = "0A", "01"
+
+
+class Socket(NamedTuple):
+    address: str
+    port: int
+    user: int
+    inode: str
 
 
 class Listener(NamedTuple):
@@ -23,11 +31,11 @@ class Listener(NamedTuple):
 def find(address: str, port: int) -> Listener:
     """With the children of those that hold the socket. systemd holds some, and serves none."""
     wanted = _plain(address)
-    on_port = [(bound, user, inode) for bound, number, user, inode in _sockets() if number == port]
+    on_port = [(bound, user, inode) for bound, number, user, inode in sockets() if number == port]
     anywhere = ("::",) if ":" in wanted else ("0.0.0.0", "::")
     matching = next(filter(None, ([each for each in on_port if each[0] == way] for way in (wanted, *anywhere))), [])
-    sockets = {f"socket:[{inode}]" for _bound, _user, inode in matching}
-    pids = _with_children({pid for pid, files in _open_files().items() if pid != 1 and files & sockets})
+    names = {f"socket:[{inode}]" for _bound, _user, inode in matching}
+    pids = with_children({pid for pid, files in _open_files().items() if pid != 1 and files & names})
     users = {user for pid in pids for user in _users(pid)} or {user for _bound, user, _inode in matching if user}
     devices = {name for pid in pids for name in _open_files().get(pid, ()) if name.startswith("/dev/")}
     return Listener(frozenset(pids), frozenset(users), frozenset(devices))
@@ -40,20 +48,34 @@ def mapped_files(pids: FrozenSet[int]) -> Dict[str, int]:
 
 
 @once_per_look
-def _sockets() -> List[Tuple[str, int, int, str]]:
-    """Address, port, user and inode of each that listens."""
-    found = []
-    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
-        with contextlib.suppress(FileNotFoundError), open(table, encoding="ascii") as stream:
-            next(stream)
-            for fields in map(str.split, stream):
-                # The kernel lists these first, and a busy server's connections can take seconds to follow.
-                if fields[3] != LISTENING:
-                    break
-                words, port = fields[1].split(":")
-                packed = b"".join(struct.pack("=I", int(word, 16)) for word in re.findall(".{8}", words))
-                found.append((_plain(str(ipaddress.ip_address(packed))), int(port, 16), int(fields[7]), fields[9]))
-    return found
+def sockets() -> List[Socket]:
+    """Those that listen. The kernel lists them first, and a busy server's connections can take seconds to follow."""
+    return [_socket(row) for rows in _tables() for row in itertools.takewhile(lambda row: row[3] == LISTENING, rows)]
+
+
+def held_by(pids: Iterable[int]) -> Dict[int, List[Socket]]:
+    """The listening sockets of those that have any."""
+    by_name = {f"socket:[{each.inode}]": each for each in sockets()}
+    held = {pid: [by_name[name] for name in _descriptors(pid) if name in by_name] for pid in pids}
+    return {pid: found for pid, found in held.items() if found}
+
+
+def connections(ports: Collection[int]) -> Set[Tuple[str, str]]:
+    """Both ends of each that a client has open to one of these ports."""
+    rows = (row for rows in _tables() for row in rows if row[3] == ESTABLISHED)
+    return {(row[1], row[2]) for row in rows if int(row[1][-4:], 16) in ports}
+
+
+def _tables() -> Iterator[Iterator[List[str]]]:
+    for table in filter(os.path.exists, ("/proc/net/tcp", "/proc/net/tcp6")):
+        with open(table, encoding="ascii") as stream:
+            yield (line.split() for line in itertools.islice(stream, 1, None))
+
+
+def _socket(row: List[str]) -> Socket:
+    words, port = row[1].split(":")
+    packed = b"".join(struct.pack("=I", int(word, 16)) for word in re.findall(".{8}", words))
+    return Socket(_plain(str(ipaddress.ip_address(packed))), int(port, 16), int(row[7]), row[9])
 
 
 @once_per_look
@@ -73,9 +95,9 @@ def _descriptors(pid: int) -> Iterator[str]:
                 yield os.readlink(f"/proc/{pid}/fd/{name}")
 
 
-def _with_children(pids: Set[int]) -> Set[int]:
+def with_children(pids: Set[int]) -> Set[int]:
     children = {pid for pid, parent in _parents().items() if parent in pids}
-    return pids if children <= pids else _with_children(pids | children)
+    return pids if children <= pids else with_children(pids | children)
 
 
 @once_per_look

@@ -2,6 +2,7 @@
 """The host's processes, as /proc shows them. Any of them can end while it is being read."""
 
 import os
+import re
 import time
 from typing import Iterator, NamedTuple, Optional
 
@@ -48,6 +49,10 @@ def lineage(pid: int) -> Iterator[Process]:
 def loading(library: str) -> Iterator[Process]:
     """Those that have a library loaded, by a part of its path."""
     return (process for process in running() if library in read(process.pid, "maps"))
+
+
+def unit_of(pid: int) -> Optional[str]:
+    return next(reversed(re.findall(r"/([^/\n]+\.service)(?=/|$)", read(pid, "cgroup"), re.MULTILINE)), None)
 
 
 def ticks_since_boot() -> int:

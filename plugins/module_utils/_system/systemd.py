@@ -3,7 +3,7 @@
 
 import re
 import time
-from typing import Dict, List, NamedTuple, Optional
+from typing import Callable, Dict, List, NamedTuple, Optional
 
 from .._base.errors import HostError
 from . import commands, logs
@@ -48,8 +48,25 @@ def start(unit: str) -> None:
         raise HostError(f"{unit} did not start:{recent_log(unit, since) or ' ' + done.complaint}")
 
 
-def stop(unit: str) -> None:
-    commands.run(["systemctl", "stop", unit], timeout=None)
+def stop(unit: str, meanwhile: Callable[[], None] = lambda: None) -> None:
+    stopping = commands.Started(["systemctl", "stop", unit])
+    while stopping.process.poll() is None:
+        meanwhile()
+        time.sleep(0.01)
+    done = stopping.finish(None)
+    if done.status != 0:
+        raise HostError(f"{unit} did not stop: {done.complaint}")
+
+
+def can_reload(unit: str) -> bool:
+    return commands.run(["systemctl", "show", "--property=CanReload", unit]).stdout.strip() == "CanReload=yes"
+
+
+def reload(unit: str) -> None:
+    since = time.time()
+    done = commands.run(["systemctl", "reload", unit], check=False, timeout=None)
+    if done.status != 0:
+        raise HostError(f"{unit} did not reload:{recent_log(unit, since) or ' ' + done.complaint}")
 
 
 def enable(unit: str) -> None:

@@ -11,9 +11,19 @@ Endpoints, tokens and runs:
   - error result-missing: No job has reported on this host
     why: Nothing is known about it. Its slice may have ended before it wrote a result.
     fix: Run that slice again, or add its folder to zlinux_report_sources.
-  - info nothing-to-probe: No endpoint is declared
+  - warning nothing-to-probe: No endpoint is declared
     why: Without an endpoint nothing shows where TLS work runs.
-    fix: Declare a site in zlinux_apache_sites, or any TLS port in zlinux_endpoints.
+    fix: Run zlinux.crypto.discover, which proposes the variables for whatever serves TLS on the host.
+  - warning key-file-remains: An imported key is still in its file
+    why: Whoever can read that file or a backup of it has the key, whatever the token protects.
+    fix: >-
+      Set `remove_key_file: true` on the certificate. That ends rollback for this key, since no site can be given the
+      file back.
+  - warning no-longer-declared: Something that the collection set up is no longer declared
+    why: It stays on the host, and nothing checks, renews or removes it.
+    fix: >-
+      Declare it again. To remove it, declare it with `state: absent`, or set the variable of its sites to an empty
+      dictionary.
   - error endpoint-down: The endpoint completes no handshake
     why: Clients cannot connect.
     fix: Read the service's log and `systemctl status`. Running zlinux.crypto.site starts a service that it manages.

@@ -14,6 +14,7 @@ from . import roles
 PLAIN_PATH = re.compile(r"/[^\x00-\x1f\x7f\"\\$*?\[\]<>]*")
 REQUEST_PATH = re.compile(r"/[!-~]*")
 BACKEND_URL = re.compile(r"https?://([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:]+\])(:\d{1,5})?(/[A-Za-z0-9._~%/+=,@-]*)?")
+OF_OUR_OWN_SITES = ("document_root", "proxy", "proxy_ca", "client_auth", "client_ca", "directives")
 
 
 def check_endpoint(endpoint: Record) -> None:
@@ -32,9 +33,9 @@ def complete(site: Record, names: list[str]) -> None:
     host_names = [name for name in names if not issue.is_address(name)]
     candidates = [name for name in host_names or names if not name.startswith("*")]
     site["aliases"] = [] if site["server_name"] else [name for name in host_names if name not in candidates[:1]]
-    if not site["server_name"] and not candidates:
+    if not (site["server_name"] or candidates or site["adopt"]):
         raise InputError("it needs a `server_name`, because its certificate declares no plain name.")
-    site["server_name"] = site["server_name"] or candidates[0]
+    site["server_name"] = site["server_name"] or next(iter(candidates), None)
     site["address"] = _listen_address(site["address"])
     site["host"] = site["address"] or "localhost"
     site["bind"] = f"[{site['address']}]" if ":" in (site["address"] or "") else site["address"]
@@ -53,8 +54,21 @@ def check_site(site: Record) -> None:
         mistakes.append("it can have a document_root or a proxy, not both.")
     if (site["client_auth"] != "none") != bool(site["client_ca"]):
         mistakes.append("client_auth and client_ca, which issued the clients' certificates, go together.")
+    given = [key for key in OF_OUR_OWN_SITES if site[key] not in (None, "none")]
+    if site["adopt"] and given:
+        mistakes.append(f"an adopted site keeps its own configuration, so it cannot have {' or '.join(given)}.")
+    if site["adopt_ciphers"] and not site["adopt"]:
+        mistakes.append("adopt_ciphers is for a site with `adopt: true`.")
     if mistakes:
         raise InputError(*mistakes)
+
+
+def directive_lines(given: object) -> list[str]:
+    """From a block of text, or a list of lines."""
+    texts = [] if given is None else given if isinstance(given, list) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError("directives must be text, or a list of lines. Put a line that has a colon in quotes.")
+    return [line.rstrip() for text in texts for line in str(text).replace("\xa0", " ").strip("\r\n").split("\n")]
 
 
 def require_apart(by_role: dict[str, list[Record]]) -> None:

@@ -16,7 +16,7 @@ from ...module_utils._stack.ibmca.converge import only_removes
 from .._ciphers import offload, policy
 from .._errors import InputError, at, require_all, suggestion
 from .._services import catalogue
-from .._services.service import Service
+from .._services.service import Service, step_of
 from . import hardware, listeners, schema, settings, supplied, system
 
 # From a role, the path of a template and further variables to its text.
@@ -37,7 +37,7 @@ class Inventory:
     def check(self) -> None:
         readers = (hardware.zcrypt, hardware.ibmca, system.qeth, system.dasd, system.ipsec, system.db2, system.vse)
         require_all(
-            *(self.consent, self.tokens, self.opencryptoki, self.certificates),
+            *(self.consent, self.tokens, self.opencryptoki, self.certificates, self.retirement),
             *(partial(getattr, service, "entries") for service in self.services.values()),
             *(self.foreign_endpoints, self.endpoints, partial(getattr, self, "cipher_policy"), self.cipher_suites),
             *(partial(read, self.variable) for read in readers),
@@ -61,8 +61,9 @@ class Inventory:
             "pkcs11_certificate": self.certificates(),
             "ibmca": self.services_use_ibmca or "services" in ibmca or "system_wide" in ibmca,
             "db2": system.db2(self.variable),
-            **{role: service.entries for role, service in self.services.items()},
+            **{role: service.has_work for role, service in self.services.items()},
             "vse": system.vse(self.variable),
+            "retirement": self.retirement(),
             "cipher_suites": self.cipher_suites() and self.shapes_suites,
         }
         return [role for role, declared in wanted.items() if declared]
@@ -229,12 +230,18 @@ class Inventory:
     def certificates(self, tool: str | None = None) -> list[Record]:
         """With the token's PIN and the content of every file, as `pkcs11_certificate` takes them."""
         keys = ("names", "subject", "key", "digest", "days", "issuer")
-        read = self._certificates.each(lambda entry: self.files.of_certificate(entry) if entry["tool"] == tool else {})
+        read = self._certificates.each(lambda entry: self._files_of(entry) if entry["tool"] == tool else {})
         return [
             {**self.certificate_reference(entry["name"], with_pin=True), **{key: entry[key] for key in keys}, **files}
             for entry, files in read
             if entry["tool"] == tool
         ]
+
+    def _files_of(self, entry: Record) -> Record:
+        files = self.files.of_certificate(entry)
+        if entry["import_label"]:
+            files["import_tool"] = next(filter(None, (each.key_database_tool for each in self.services.values())))
+        return files
 
     def renewals(self) -> list[Record]:
         chosen = settings.value("zlinux_renew_names", self.variable) or self._certificates.all()
@@ -248,7 +255,51 @@ class Inventory:
         token = self.token_reference(entry["token"], with_pin) if entry["token"] else None
         return {"name": name, "label": entry["label"], "token": token}
 
+    # What is to go
+
+    def retirement(self) -> Record:
+        """The options of the module of that name. Empty if nothing is."""
+        references = ("name", "type", "label", "slot")
+        wishes = {
+            "tokens": [{key: each[key] for key in references} for each in self._tokens.absent.values()],
+            "certificates": [self._retired(each) for each in self._certificates.absent.values()],
+            "key_files": [
+                self._key_file(each) for each in self._certificates.all().values() if each["remove_key_file"]
+            ],
+        }
+        for token in (each for each in wishes["tokens"] if not (each["type"] or each["label"])):
+            raise InputError(f"zlinux_tokens.{token['name']} needs its `type` also with `state: absent`.")
+        return {**wishes, **self.discovery()} if any(wishes.values()) else {}
+
+    def _retired(self, certificate: Record) -> Record:
+        """The key in a token that goes too needs no login."""
+        name = certificate["token"] if certificate["token"] not in self._tokens.absent else None
+        with at(f"zlinux_certificates.{certificate['name']}"):
+            token = name and self.token_reference(name, with_pin=True)
+        return {"name": certificate["name"], "label": certificate["label"], "token": token}
+
+    def _key_file(self, certificate: Record) -> Record:
+        name = certificate["name"]
+        serving = [each for each in self.endpoints() if each["certificate"] and each["certificate"]["name"] == name]
+        return {
+            "certificate": self.certificate_reference(name),
+            "path": certificate["import_key"],
+            "endpoints": serving,
+        }
+
     # Services
+
+    def discovery(self) -> Record:
+        """The options of the module of that name."""
+        readers = {role: service.reader() for role, service in self.services.items()}
+        return {
+            "readers": [
+                {"role": role, "step": step_of(each.call.module), "options": each.call.options, "key": each.key}
+                for role, each in readers.items()
+                if each
+            ],
+            "exclude_ports": settings.value("zlinux_discover_exclude_ports", self.variable),
+        }
 
     @cached_property
     def services(self) -> dict[str, Service]:
@@ -259,7 +310,7 @@ class Inventory:
         """Everything that `verify` probes: the sites of our services, and zlinux_endpoints."""
         by_role = {role: service.entries for role, service in self.services.items()}
         listeners.require_apart(by_role)
-        ours = [entry for entries in by_role.values() for entry in entries if entry["port"]]
+        ours = [each for service in self.services.values() for each in service.endpoints()]
         for peer in system.vse(self.variable):
             ours.append({"name": peer["name"], "host": peer["address"], "port": peer["port"], "certificate": None})
         others = self.foreign_endpoints()
@@ -271,6 +322,7 @@ class Inventory:
             {
                 **{key: entry.get(key) for key in ("name", *schema.ENDPOINT)},
                 "accelerated": bool(entry.get("accelerate")) or None,
+                **({"paired": True} if entry.get("paired") else {}),
                 "certificate": entry["certificate"] and self.certificate_reference(entry["certificate"]),
             }
             for entry in [*ours, *others.values(), *self._ibmca_endpoints(others)]
@@ -308,5 +360,10 @@ def _complete_certificate(entry: Record) -> None:
     entry["names"] = issue.identity(entry["names"], entry["subject"], entry["digest"]).names
     if entry["tool"] and (not entry["token"] or entry["import_key"] or (entry["key"] or "r")[0] != "r"):
         raise InputError("`tool: gskit` makes a new RSA key in a `token`.")
+    for key in (each for each in (*supplied.HOST_KEYS, "remove_key_file") if entry[each]):
+        if not (entry["import_key"] and entry["remote_src"]):
+            raise InputError(f"`{key}` is for an `import_key` on the host, with `remote_src: true`.")
+    if entry["remove_key_file"] and (entry["import_label"] or not entry["token"]):
+        raise InputError("`remove_key_file` needs a `token`, and is not for a key database, which holds more.")
     if not isinstance(entry["import_password"], (str, type(None))):
         raise InputError("YAML did not read import_password as text. Put it in quotes.")

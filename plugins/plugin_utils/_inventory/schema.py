@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 Complete = Callable[[Record], object]
 
 # A blank at either end of these is part of them.
-VERBATIM = ("label",)
+VERBATIM = ("label", "import_label")
 
 TOKEN: Spec = roles.options("pkcs11_token", "token")
 CERTIFICATE: Spec = roles.options("pkcs11_certificate", "certificate")
@@ -34,6 +34,7 @@ class Declared:
             raise InputError(f"{variable} must be a dictionary of names, not a {type(value).__name__}.")
         self._variable = variable
         self._entries: dict[str, Record] = {}
+        self.absent: dict[str, Record] = {}  # those with `state: absent`, which the other methods leave out
         self._mistakes = {
             name: mistakes_of(partial(self._add, name, entry, spec, complete))
             for name, entry in (value or {}).items()
@@ -53,7 +54,10 @@ class Declared:
             with at(f"{self._variable}.{name}"):
                 done.append((self._entries[name], work(self._entries[name])))
 
-        require_all(self.all, *(partial(one, name) for name in self._mistakes if not self._mistakes[name]))
+        require_all(
+            self.all,
+            *(partial(one, name) for name in self._mistakes if name in self._entries and not self._mistakes[name]),
+        )
         return done
 
     def named(self, name: str, kind: str) -> Record:
@@ -63,6 +67,8 @@ class Declared:
             )
         if self._mistakes[name]:
             raise InputError(*self._mistakes[name])
+        if name in self.absent:
+            raise InputError(f"the {kind} {name!r} has `state: absent`.")
         return self._entries[name]
 
     def _add(self, name: object, given: object, spec: Spec, complete: Complete) -> None:
@@ -72,9 +78,13 @@ class Declared:
         known, unknown = _known_keys(where, given, spec)
 
         def check() -> None:
-            self._entries[name] = {"name": name, **_validated(where, known, spec)}
+            entry = {"name": name, **_validated(where, known, spec)}
+            if entry.pop("state", None) == "absent":
+                self.absent[name] = entry
+                return
+            self._entries[name] = entry
             with at(where):
-                complete(self._entries[name])
+                complete(entry)
 
         if mistakes := [*unknown, *mistakes_of(check)]:
             raise InputError(*mistakes)
@@ -96,7 +106,7 @@ def _known_keys(where: str, entry: object, spec: Spec) -> tuple[Record, list[str
     if not isinstance(entry, Mapping):
         raise InputError(f"{where} must be a dictionary.")
     known, mistakes = {key: entry[key] for key in entry if key in spec}, []
-    has_secrets = any(option["type"] == "raw" for option in spec.values())
+    has_secrets = any(re.search("pin|password", key) and option["type"] == "raw" for key, option in spec.items())
     for key in (each for each in entry if each not in spec):
         # A slip such as {user_pin: 12,34} turns part of a secret into a key without a value.
         may_be_secret = has_secrets and (entry[key] is None or not str(key).isidentifier())

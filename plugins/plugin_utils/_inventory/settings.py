@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ...module_utils._jobs.rollback.pruning import RUNS_KEPT
+from ...module_utils._ledger.lease import DRAIN_SECONDS
 from .._errors import InputError
 from . import schema
 
@@ -19,6 +20,8 @@ SPEC: schema.Spec = {
     "zlinux_restore_on_failure": {"type": "bool", "default": True},
     "zlinux_before_host": {"type": "str"},
     "zlinux_after_host": {"type": "str"},
+    "zlinux_drain_seconds": {"type": "int", "default": DRAIN_SECONDS},
+    "zlinux_discover_exclude_ports": {"type": "list", "elements": "int", "default": []},
     "zlinux_lease_seconds": {"type": "int", "default": 300},
     "zlinux_lease_wait": {"type": "int", "default": 900},
     "zlinux_journal_keep": {"type": "int", "default": RUNS_KEPT},

@@ -13,6 +13,7 @@ from ...module_utils._ledger.records import now
 from .._findings import cards as card_rules
 from .._findings import endpoints as endpoint_rules
 from .._findings import host as host_rules
+from .._findings import leftovers as leftover_rules
 from .._findings import libraries as library_rules
 from .._findings import services as service_rules
 from .._findings import system as system_rules
@@ -45,6 +46,7 @@ class OptionalInResult(TypedDict, total=False):
     not_undone: list[str]
     audit: Record
     benchmark: Record
+    discovery: Record
 
 
 class HostResult(OptionalInResult):
@@ -67,6 +69,7 @@ class Expectations:
     legacy_allowed: bool
     cards_kept_offline: Sequence[str] = ()
     certificates: Sequence[Record] = ()
+    declared: leftover_rules.Declared | None = None
 
 
 def verified(
@@ -86,8 +89,9 @@ def verified(
         for each in findings
     ]
     findings += host_rules.missing_keys(facts, expectations.certificates)
+    findings += leftover_rules.check(facts, expectations.declared)
     if not endpoints:
-        findings.append(finding("nothing-to-probe", None, "The inventory declares no TLS endpoint for this host."))
+        findings.append(finding("nothing-to-probe", None, "No TLS endpoint of this host was probed."))
     tokens = [token for token in facts["pkcs11"]["tokens"] if token["condition"] != "new"] if "pkcs11" in facts else []
     return {
         **new(name, findings, changes=changes),

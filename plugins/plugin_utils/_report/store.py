@@ -30,7 +30,7 @@ FILES = {
     "findings_csv": "findings.csv",
 }
 REQUIRED = {"name": str, "generated": str, "status": str, "endpoints": list, "findings": list}
-OPTIONAL = {"outcome": str, "audit": dict, "benchmark": dict, **dict.fromkeys(overview.STEPS, list)}
+OPTIONAL = {"outcome": str, "audit": dict, "benchmark": dict, "discovery": dict, **dict.fromkeys(overview.STEPS, list)}
 # What each entry of a list must have.
 ENTRIES = {"endpoints": {"name", "verdict", "reason"}, "findings": {"id", "subject", "title", "seen", "fix"}}
 WRONG_SHAPE = (jinja2.UndefinedError, LookupError, TypeError, AttributeError)

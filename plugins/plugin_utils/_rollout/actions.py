@@ -32,11 +32,13 @@ class Action(ActionBase):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         result: Result = super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
-        self.inventory = variables.inventory_of(self.task_vars, self._templar, self._loader)
+        in_task_mode = {**self.task_vars, "ansible_check_mode": bool(self._task.check_mode)}
+        self.inventory = variables.inventory_of(in_task_mode, self._templar, self._loader)
         try:
             result.update(self.act(dict(self._task.args)))
         except InputError as error:
             this_run.note_failure(self.host, str(error))
+            self._note_foreseen(True)
             raise AnsibleActionFail(str(error)) from None
         except AnsibleConnectionFailure as error:
             # `rescue` does not catch an unreachable host, and Ansible ends the playbook, report and all,
@@ -45,7 +47,13 @@ class Action(ActionBase):  # type: ignore[misc]
                 raise
             this_run.note("missed", self.host, [])
             result.update(failed=True, connection_lost=True, msg=str(error).strip().splitlines()[-1])
+        self._note_foreseen(bool(result.get("changed") or (result.get("failed") and not result.get("connection_lost"))))
         return result
+
+    def _note_foreseen(self, may_change: bool) -> None:
+        """What fails in check mode can still change the host in the real run."""
+        if may_change and self.task_vars.get("__zlinux_foreseeing"):
+            this_run.note("foreseen", self.host, [])
 
     @property
     def host(self) -> str:
@@ -128,6 +136,7 @@ class ChangeAction(Action):
     def execute_leased(self, arguments: Result, module: str | None = None) -> Result:
         allowed = self.inventory.consent() if arguments.get("allow") is None else None  # the task's own comes first
         run = {**this_run.identity(), "lease_seconds": self.setting("zlinux_lease_seconds"), "allow": allowed}
+        run["drain_seconds"] = self.setting("zlinux_drain_seconds")
         deadline = time.monotonic() + self.setting("zlinux_lease_wait")
         announced = False
         while True:

@@ -7,6 +7,7 @@ from ...module_utils._base.probed import Probed
 from ...module_utils._base.shapes import Record
 from .._findings import host as host_rules
 from .._findings.catalogue import Finding, finding
+from .._findings.leftovers import Declared
 from .._inventory import blanks, hardware
 from .._inventory.resolver import Inventory
 from .._report import result as results
@@ -24,10 +25,20 @@ def judged(host: str, inventory: Inventory, facts: Record, endpoints: list[Probe
         inventory.cipher_policy.legacy,
         hardware.cards_kept_offline(inventory.variable),
         inventory.certificate_references(with_pin=False),
+        _declared(inventory),
     )
     result = results.verified(host, facts, endpoints, expectations, this_run.notes("changes", host))
     add_blanks(result, blanks.sentences(inventory))
     return result
+
+
+def _declared(inventory: Inventory) -> Declared:
+    going = inventory.retirement()
+    return Declared(
+        [*inventory.token_references(), *going.get("tokens", [])],
+        [*inventory.certificate_references(with_pin=False), *going.get("certificates", [])],
+        [role for role, service in inventory.services.items() if service.has_work],
+    )
 
 
 def add_blanks(result: HostResult, sentences: dict[str, str]) -> None:
@@ -36,7 +47,7 @@ def add_blanks(result: HostResult, sentences: dict[str, str]) -> None:
 
 def save(dest: str | None, result: HostResult, playbook: str | None) -> None:
     result.update({"run": this_run.run_id(), "playbook": playbook})
-    if result["status"] in FAILING and playbook not in (None, "verify"):
+    if result["status"] in FAILING and playbook not in (None, "verify", "discover"):
         result.setdefault("outcome", "unreachable" if result["status"] == "unreachable" else "failed")
     store.save_result(store.folder_of(dest), result)
     this_run.note("result", result["name"], [result])

@@ -14,7 +14,7 @@ from . import this_run
 Variables = Mapping[str, Any]
 
 # The role cipher_suites only sets a fact. As the last, it keeps no other from being passed over.
-SERVICE_ROLES = ("db2", *DESCRIPTIONS, "vse", "cipher_suites")
+SERVICE_ROLES = ("db2", *DESCRIPTIONS, "vse", "retirement", "cipher_suites")
 SITE_ROLES = [role for role in SPECS if role != "benchmark"]
 HOOKS = ("before", "after")
 TAG = "zlinux"

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Finding the roles that have nothing to do, by making the calls of their own tasks many at a time."""
 
-import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,7 @@ from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from .._inventory import roles
 from .._inventory.variables import inventory_of, plain, trusted
-from .._services.service import Call, Steps, steps_of
+from .._services.service import Call, Steps, step_of, steps_of
 
 PREFIX = "zlinux.crypto."
 KEYWORDS = {"name", "register", "loop", "loop_control"}
@@ -89,11 +88,8 @@ def _next_calls(steps: Steps, answers: Any) -> list[Call]:
 
 
 def _step_of(module: str) -> str:
-    """A module that can be surveyed imports its code as `step`."""
     try:
-        return str(
-            importlib.import_module(f"...modules.{module}", __package__).step.__name__.split(".module_utils.")[1]
-        )
+        return step_of(module)
     except (ImportError, AttributeError):
         raise MustRun from None
 

@@ -1,8 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What httpd needs beyond any server that uses OpenSSL: its modules, its listeners and its MPM."""
+"""What httpd needs beyond any server that uses OpenSSL: its modules, listeners and MPM, and its directives."""
+
+from ansible.utils.display import Display
 
 from ...module_utils._base.shapes import Record
+from ...module_utils._base.virtual_hosts import Edit, TlsHost
 from .._errors import InputError
+from . import adoption, httpd_room
+from .adoption import Lines
 from .openssl_sites import OpensslSites
 from .sites import listens
 
@@ -10,20 +15,68 @@ THREADED_MPMS = ("event", "worker")
 
 
 class Apache(OpensslSites):
-    reader = ("apache_info", "httpd")
+    read_by = ("apache_info", "httpd")
 
     def plan(self, server: Record, host: Record) -> Record:
         plan = super().plan(server, host)
         mpm_files = _prefork_files(server) if plan["interface"] == "provider" and server["mpm"] in THREADED_MPMS else []
         proxying = ["proxy", "proxy_http", "headers"] if any(site["proxy"] for site in plan["sites"]) else []
         modules = {name: f"{server['module_folder']}/mod_{name}.so" for name in ["ssl", "socache_shmcb", *proxying]}
+        own = listens(plan["sites"], server["listens"])
+        always = listens(plan["sites"], [*server["listens"], *server["listens_with_ssl"]])
+        options = {**plan["options"], **self._check(plan["options"]["edits"], server)}
         return {
             **plan,
-            "listens": listens(plan["sites"], server["listens"]),
+            "listens": [each for each in own if each in always],
+            "listens_without_ssl": [each for each in own if each not in always],
             "modules": {name: server["module_files"].get(name, usual) for name, usual in modules.items()},
             "files": plan["files"] + mpm_files,
-            "options": {**plan["options"], "needs": ["change_mpm"] if mpm_files else []},
+            "options": {**options, "needs": ["change_mpm"] if mpm_files else []},
         }
+
+    def _check(self, edits: list[Edit], server: Record) -> Record:
+        command = server["validate"] if self.has_own_file else server["validate"][: server["validate"].index("-c")]
+        if not edits:
+            return {"validate": command}
+        rehearsal = adoption.rehearsal(server, {each["path"] for each in edits}, 'Include "{}"'.format)
+        return {"validate": [*command, "-f", server["main"]], "main_config": rehearsal}
+
+    def require_inside_site(self, directives: str) -> None:
+        httpd_room.require_inside_site(directives)
+
+    def require_room(self, site: Record, server: Record) -> None:
+        """A site that serves already is not refused for what has always been so."""
+        super().require_room(site, server)
+        is_new = site["name"] not in server["sites"]
+        clash = httpd_room.listen_clash(site, server["listens"]) or (is_new and httpd_room.host_clash(site, server))
+        if clash:
+            raise self.refusal(site, clash)
+        default = httpd_room.default_host(site, server)
+        if default and is_new:
+            Display().warning(
+                f"{self.variable}.{site['name']}: clients that send no name, as many health checks do, get the "
+                f"certificate of the virtual host at {default['file']}:{default['line']}. To change that, adopt it."
+            )
+
+    def lines(self, site: Record, host: TlsHost) -> Lines:
+        pairs, policy = site["pairs"], site["policy"]
+        lines = {
+            "sslcertificatefile": [f'SSLCertificateFile "{each["certificate_file"]}"' for each in pairs],
+            "sslcertificatekeyfile": [f'SSLCertificateKeyFile "{each["key"]}"' for each in pairs],
+        }
+        for line in adoption.of_kind(host, "sslcertificatechainfile") if pairs else []:
+            if len(pairs) > 1:
+                reason = f"{line['place']} names one chain for two certificates. Append each chain to its certificate."
+                raise adoption.Refusal(self.variable, site["name"], reason)
+            # Given the certificate's own file, httpd takes the rest of it as the chain.
+            lines[line["kind"]] = [f'SSLCertificateChainFile "{pairs[0]["certificate_file"]}"']
+        if site["adopt_ciphers"]:
+            lines["sslprotocol"] = ["SSLProtocol -all +" + " +".join(policy["protocols"])]
+            lines["sslhonorcipherorder"] = ["SSLHonorCipherOrder on"]
+            lines["sslciphersuite"] = policy["cipher_list"] and [f"SSLCipherSuite {policy['cipher_list']}"]
+            tls13 = policy["ciphersuites"] and [f"SSLCipherSuite TLSv1.3 {policy['ciphersuites']}"]
+            lines["sslciphersuite tlsv1.3"] = tls13
+        return {kind: texts for kind, texts in lines.items() if texts}
 
 
 def _prefork_files(httpd: Record) -> list[Record]:

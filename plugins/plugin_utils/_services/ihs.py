@@ -4,12 +4,15 @@
 import hashlib
 
 from ...module_utils._base.shapes import Record
+from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import certificates
 from ...module_utils._services.ihs import gskit, key_database, token_certificate
-from ...module_utils._services.ihs.server import INCLUDED
+from ...module_utils._services.ihs.server import DEFAULT_HOME, INCLUDED
 from ...module_utils._system import disk
 from .._errors import InputError, at
-from .service import Call, Steps
+from . import adoption, httpd_room
+from .adoption import Lines
+from .service import Call, Reader, Steps
 from .sites import Sites, endpoints, listens
 
 FOLDER = "/etc/zlinux-crypto/ihs"
@@ -27,7 +30,7 @@ class Ihs(Sites):
             gskit.plain_label(self.inventory.token_reference(entry["token"])["label"] or entry["token"])
 
     def check(self, entries: list[Record]) -> None:
-        if len({site["token"] for site in entries}) > 1:
+        if len({site["token"] for site in entries if site["certificate"]}) > 1:
             raise InputError(f"The sites in {self.variable} must all have their keys in one token, or all in files.")
         if len({site["client_ca"] for site in entries} - {None}) > 1:
             raise InputError(
@@ -39,31 +42,68 @@ class Ihs(Sites):
                     f"zlinux_certificates.{certificate['name']} has `tool: gskit`, and no IHS site uses it."
                 )
 
-    def steps(self, peers: list[Record]) -> Steps:
-        place = {key: self.setting(key) or None for key in ("home", "config", "unit")}
-        read = Call("ihs_info", {**place, "certificates": self.certificate_references()})
+    @property
+    def key_database_tool(self) -> str:
+        return f"{self.setting('home') or DEFAULT_HOME}/bin/gskcapicmd"
+
+    def reader(self) -> Reader:
+        return Reader(Call("ihs_info", {key: self.setting(key) or None for key in ("home", "config", "unit")}), "ihs")
+
+    def require_inside_site(self, directives: str) -> None:
+        httpd_room.require_inside_site(directives)
+
+    def site_steps(self) -> Steps:
+        read = Call("ihs_info", {**self.reader().call.options, "certificates": self.certificate_references()})
         host, *ciphers = yield [read, *self.cipher_calls]
         server, held = host["ihs"], host["certificates"]
         self._require_room(server)
-        database, *made = yield [self._key_database(server, held), *self._gskit_certificates(server)]
-        for answer in made:
+        made = yield [self._key_database(server, held), *self._gskit_certificates(server)] if self.entries else []
+        for answer in made[1:]:
             held.update(answer["certificates"])
-        plan = self._plan(server, held, database["labels"], self.inventory.rendered_policy("gskit", ciphers))
+        labels = made[0]["labels"] if made else []
+        plan = self._plan(server, held, labels, self.inventory.rendered_policy("gskit", ciphers))
+        sites, has_own_file = plan["sites"], not all(site["adopt"] for site in self.entries)
+        edits, adopted = self.adopt(sites, server)
         stash = {"path": STASH, "format": "sslstash", "tool": f"{server['home']}/bin/sslstash"}
         pin_files = [{"path": f"{FOLDER}/pin"}, stash]  # the first is for the guard, which cannot read a stash
-        include = {"path": server["config"], "content": f"Include {INCLUDED}", "block": True}
+        include = {"path": server["config"], "content": f"Include {INCLUDED}" if has_own_file else None, "block": True}
+        own = {**plan, "sites": [site for site in sites if not site["adopt"]]}
         change = self.call(
             "service_config",
             **{key: server[key] for key in ("unit", "scripts", "user")},
             product="ihs",
-            files=[self.file(INCLUDED, plan=plan, server=server), include],
+            files=[*([self.file(INCLUDED, plan=own, server=server)] if has_own_file else []), include],
+            edits=edits,
+            adopted=adopted,
             validate=[f"{server['home']}/bin/apachectl", "-t", "-f", server["config"]],
-            endpoints=endpoints(plan["sites"]),
-            tokens=self.logins(plan["sites"], pin_files),
+            main_config=adoption.rehearsal(server, {each["path"] for each in edits}, 'Include "{}"'.format),
+            endpoints=endpoints(sites),
+            tokens=self.logins(sites, pin_files),
             interface=plan["token"] and "GSKit PKCS#11",
             log=server["error_log"],
         )
         yield [change]
+
+    def lines(self, site: Record, host: TlsHost) -> Lines:
+        lines: Lines = {}
+        if site["pairs"]:
+            lines["sslservercert"] = [f'SSLServerCert "{site["label"]}"']
+            if host["trusts_others"] and not site["token"]:
+                reason = (
+                    f"the virtual host at {host['place']} needs the CAs in its own KeyFile. Put its key in a token."
+                )
+                raise adoption.Refusal(self.variable, site["name"], reason)
+            lines.update({} if host["trusts_others"] else {"keyfile": [f'KeyFile "{KEY_DATABASE}"']})
+        if site["token"]:
+            lines["sslpkcsdriver"] = [f"SSLPKCSDriver {site['token']['library']}"]
+            lines["sslstashfile"] = [f'SSLStashfile "{STASH}"']
+        if site["adopt_ciphers"]:
+            policy = site["policy"]
+            lines["sslprotocoldisable"] = ["SSLProtocolDisable " + " ".join(policy["disabled_protocols"])]
+            lines["sslprotocolenable"] = ["SSLProtocolEnable " + " ".join(policy["protocols"])]
+            suites = [*(f"TLSv13 +{each}" for each in policy["tls13_suites"]), *(f"ALL +{s}" for s in policy["suites"])]
+            lines["sslcipherspec"] = [f"SSLCipherSpec {each}" for each in ("ALL NONE", *suites)]
+        return lines
 
     def _key_database(self, server: Record, held: Record) -> Call:
         chains = [each["pem"] for each in held.values()]
@@ -73,7 +113,7 @@ class Ihs(Sites):
             *(site["client_ca"] for site in self.entries if site["client_ca"]),
             *map(self.inventory.files.certificates, self.setting("signers") or []),
         ]
-        in_files = sorted({site["certificate"] for site in self.entries if not site["token"]})
+        in_files = sorted({site["certificate"] for site in self.entries if site["certificate"] and not site["token"]})
         place = {"home": server["home"], "path": KEY_DATABASE, "reader": server["user"]}
         return Call("gskit_keystore", {**place, "signers": signers, "key_file_certificates": in_files})
 
@@ -89,18 +129,19 @@ class Ihs(Sites):
 
     def _plan(self, server: Record, held: Record, labels: list[str], policy: Record) -> Record:
         """What the template gets. It holds no secret."""
-        ready = [site for site in self.entries if held[site["certificate"]]["state"] != "requested"]
-        sites = [self._site(site, held[site["certificate"]]) for site in ready]
         version = tuple(map(int, server["version"].split(".")))
+        policy = policy if version >= FIRST_WITH_TLS13 else _without_tls13(policy)
+        ready = [site for site in self.entries if held.get(site["certificate"], {}).get("state") != "requested"]
+        sites = [{**self._site(site, held.get(site["certificate"])), "policy": policy} for site in ready]
         modules = {"ibm_ssl", *(["proxy", "proxy_http", "headers"] if any(site["proxy"] for site in sites) else [])}
         with at("zlinux_ihs_preload"):
             preload = self.setting("preload") and disk.plain_path(self.setting("preload"))
         return {
             "sites": sites,
             "token": next((site["token"] for site in sites if site["token"]), None),
-            "listens": listens(sites, server["listens"]),
+            "listens": listens([site for site in sites if not site["adopt"]], server["listens"]),
             "modules": [name for name in sorted(modules) if f"{name}_module" not in server["modules"]],
-            "policy": policy if version >= FIRST_WITH_TLS13 else _without_tls13(policy),
+            "policy": policy,
             "apache_2_2": version < (9,),
             "preload": preload,
             "key_database": KEY_DATABASE,
@@ -110,22 +151,30 @@ class Ihs(Sites):
         }
 
     def _require_room(self, server: Record) -> None:
-        if "sslcipherspec" in server["global_directives"]:
+        sets_ciphers = any(site["adopt_ciphers"] or not site["adopt"] for site in self.entries)
+        if sets_ciphers and "sslcipherspec" in server["global_directives"]:
             raise InputError(
                 f"{server['config']} has an SSLCipherSpec outside any virtual host. IBM HTTP Server would add its "
                 "suites to the policy's. Move it into the virtual hosts that need it."
             )
-        for site in self.entries:
+        for site in (each for each in self.entries if not each["adopt"]):
+            clash = httpd_room.listen_clash(site, server["listens"])
+            if clash:
+                raise self.refusal(site, clash)
+            is_open = any(each["port"] == site["port"] for each in server["listens"])
             for other, listed in ((host, each) for host in server["virtual_hosts"] for each in host["addresses"]):
-                apart = site["address"] and listed["address"] not in ("*", "_default_", site["address"])
-                if listed["port"] == site["port"] and not apart:
+                apart = site["address"] and listed["address"] not in ("*", site["address"])
+                if (listed["port"] == site["port"] or (is_open and not listed["port"])) and not apart:
                     raise self.refusal(
                         site,
                         f"the {'SSL' if other['tls'] else 'plain'} virtual host at {other['file']} already has port "
-                        f"{site['port']}, and the first one decides the handshake. Remove it, or choose another port.",
+                        f"{site['port']}, and the first one decides the handshake. Remove it, or choose another port."
+                        + (" To serve from it, set `adopt: true`." if other["tls"] else ""),
                     )
 
-    def _site(self, site: Record, held: Record) -> Record:
+    def _site(self, site: Record, held: Record | None) -> Record:
+        if held is None:
+            return {**site, "pairs": []}
         name, token = site["certificate"], held["key"]["token"]
         if held["state"] != "installed" and not self.inventory.variable("ansible_check_mode"):
             advice = "Run the role zlinux.crypto.pkcs11_certificate."
@@ -135,7 +184,8 @@ class Ihs(Sites):
                 label = f"{gskit.plain_label(token['label'])}:{self.inventory.certificate(name)['label'] or name}"
         else:
             label = key_database.key_label(name, (held["certificate"] or {}).get("fingerprint", "new"))
-        return {**site, "token": token, "label": label, "certificate_file": held["path"]}
+        pair = {"name": name, "certificate_file": held["path"], "by_hand": {}}
+        return {**site, "token": token, "label": label, "certificate_file": held["path"], "pairs": [pair]}
 
 
 def _without_tls13(policy: Record) -> Record:

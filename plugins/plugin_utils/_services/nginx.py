@@ -4,41 +4,75 @@
 import posixpath
 import re
 
+from ...module_utils._base.errors import ParseError
+from ...module_utils._base.parsers import nginx_conf
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.x509 import der
+from ...module_utils._base.virtual_hosts import TlsHost
+from ...module_utils._keys.pkcs11 import key_uris
 from .._errors import InputError
+from . import adoption
+from .adoption import Lines
 from .openssl_sites import OpensslSites
 
-VISIBLE_STRING = 0x1A
 FIRST_WITH_TLS13_SUITES = (1, 19, 4)
 USUAL_TLS13_SUITES = {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"}
 
 
 class Nginx(OpensslSites):
-    reader = ("nginx_info", "nginx")
+    read_by = ("nginx_info", "nginx")
+    _version: str | None = None
 
     def plan(self, server: Record, host: Record) -> Record:
+        if self.has_own_file and not server["config"]:
+            raise InputError(
+                f"The http block of {server['main']} does not include {server['folders'][-1]}/*.conf. "
+                "Add that line at its end."
+            )
+        self._version = server["version"]
         plan = super().plan(server, host)
         for site in plan["sites"]:
-            site.update(listens=_listens(site, server), tls13_suites=self._tls13_suites(site, server))
-            if site["token"] and plan["interface"] == "provider":
-                pointer = {
-                    "path": f"{self.folder}/{site['name']}.uri.pem",
-                    "content": _as_pem(site["key"]),
-                    "mode": "0644",
-                }
-                plan["files"].append(pointer)
-                site["key"] = pointer["path"]
-            elif site["token"]:
-                site["key"] = f"engine:pkcs11:{site['key']}"
+            site.update(listens=_listens(site, server), tls13_suites=self._tls13_suites(site))
         # The check loads every key, so it needs what the unit has: the token's group and our OpenSSL configuration.
         validate = [
             *(["runuser", "-u", "root", "-g", "root", "-G", plan["token"]["group"], "--"] if plan["token"] else []),
             *(["env", f"OPENSSL_CONF={plan['openssl_config']}"] if plan["route"] else []),
             *(server["command"], "-t", "-q", "-c", server["main"]),
         ]
-        options = {"validate": validate, "main_config": server["main_config"]}
+        changing = {server["config"], *(each["path"] for each in plan["options"]["edits"])}
+        gone = None if self.has_own_file else server["config"]
+        rehearsal = adoption.rehearsal(server, changing, 'include "{}";'.format, without=gone)
+        options = {**plan["options"], "validate": validate, "main_config": rehearsal}
         return {**plan, "start": plan["token"] and _in_foreground(server), "options": options}
+
+    def name_token_key(self, pair: Record, interface: str | None) -> list[Record]:
+        """nginx reads a URI itself only from 1.29 on."""
+        if interface == "engine":
+            for each in (pair, pair["by_hand"]):
+                each["key"] = f"engine:pkcs11:{each['key']}"
+            return []
+        pointer = {"path": f"{pair['stem']}.uri.pem", "content": key_uris.pointer(pair["key"]), "mode": "0644"}
+        pair["key"] = pair["by_hand"]["key"] = pointer["path"]
+        return [pointer]
+
+    def require_inside_site(self, directives: str) -> None:
+        try:
+            nginx_conf.parse(directives, "directives")
+        except ParseError as error:
+            raise InputError(str(error)) from None
+
+    def lines(self, site: Record, host: TlsHost) -> Lines:
+        pairs, policy = site["pairs"], site["policy"]
+        lines = {
+            "ssl_certificate": [f'ssl_certificate "{each["certificate_file"]}";' for each in pairs],
+            "ssl_certificate_key": [f'ssl_certificate_key "{each["key"]}";' for each in pairs],
+        }
+        if site["adopt_ciphers"]:
+            tls13 = self._tls13_suites(site)
+            lines["ssl_protocols"] = [f"ssl_protocols {' '.join(policy['protocols'])};"]
+            lines["ssl_prefer_server_ciphers"] = ["ssl_prefer_server_ciphers on;"]
+            lines["ssl_ciphers"] = policy["cipher_list"] and [f"ssl_ciphers {policy['cipher_list']};"]
+            lines["ssl_conf_command ciphersuites"] = [f"ssl_conf_command Ciphersuites {tls13};"] if tls13 else []
+        return {kind: texts for kind, texts in lines.items() if texts}
 
     def require_room(self, site: Record, server: Record) -> None:
         """Also where ours would get requests that go to another server today."""
@@ -49,6 +83,7 @@ class Nginx(OpensslSites):
             named = [other for other in sharing if site["server_name"] in other["names"]]
             if named or (sharing and not any(other["tls"] for other in sharing)):
                 problem = f"already serves {site['server_name'] if named else 'plain HTTP'} on port {site['port']}."
+                problem += " To serve it from there, set `adopt: true`." if named else ""
             elif sharing and not any(other["default"] or other["before_ours"] for other in sharing):
                 problem = f"would no longer be the default of port {site['port']}. Add default_server to its listen."
             elif covering and not sharing:
@@ -57,13 +92,13 @@ class Nginx(OpensslSites):
                 continue
             raise self.refusal(site, f"the server at {(named or sharing or covering)[0]['file']} {problem}")
 
-    def _tls13_suites(self, site: Record, server: Record) -> str | None:
+    def _tls13_suites(self, site: Record) -> str | None:
         suites: str | None = site["policy"]["ciphersuites"]
-        version = tuple(map(int, server["version"].split("."))) if server["version"] else FIRST_WITH_TLS13_SUITES
+        version = tuple(map(int, self._version.split("."))) if self._version else FIRST_WITH_TLS13_SUITES
         if not suites or version >= FIRST_WITH_TLS13_SUITES:
             return suites
         if set(suites.split(":")) != USUAL_TLS13_SUITES:
-            raise self.refusal(site, f"nginx {server['version']} cannot choose its TLS 1.3 suites, which 1.19.4 can.")
+            raise self.refusal(site, f"nginx {self._version} cannot choose its TLS 1.3 suites, which 1.19.4 can.")
         return None
 
 
@@ -72,12 +107,6 @@ def _listens(site: Record, server: Record) -> list[str]:
     everywhere = ["*", "[::]"] if server["ipv6"] else ["*"]
     opened = {other["address"] for other in server["virtual_hosts"] if other["port"] == site["port"]}
     return [site["bind"]] if site["address"] else [each for each in everywhere if each in opened] or everywhere
-
-
-def _as_pem(uri: str) -> str:
-    """The provider takes this in place of a key file. nginx reads a URI itself only from 1.29 on."""
-    parts = der.element(VISIBLE_STRING, b"PKCS#11 Provider URI v1.0"), der.element(der.UTF8_STRING, uri.encode())
-    return der.to_pem("PKCS#11 PROVIDER URI", der.sequence(*parts))
 
 
 def _in_foreground(server: Record) -> str:

@@ -5,10 +5,10 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import keys
 from ...module_utils._system.systemd import drop_in_path
 from .._ciphers import offload
-from .._errors import InputError
+from .._errors import InputError, at
 from .._inventory import hardware, roles
-from .service import Call, Steps
-from .sites import Sites, endpoints
+from .service import Call, Reader, Steps
+from .sites import Sites, endpoints, require_two_kinds
 
 INTERFACES = {"auto": "pkcs11_interface", "engine": "pkcs11_engine", "provider": "pkcs11_provider"}
 NOT_INSTALLED = {
@@ -26,7 +26,7 @@ NO_PROVIDER_FOR_SOFTHSM = (
 
 class OpensslSites(Sites):
     # The module that reads the host, and the key of its answer that is about the server.
-    reader = ("tls_service", "server")
+    read_by = ("tls_service", "server")
 
     @property
     def folder(self) -> str:
@@ -46,7 +46,7 @@ class OpensslSites(Sites):
             twin = places.setdefault((site["address"], site["port"], site["server_name"]), site["name"])
             if twin != site["name"]:
                 raise self.refusal(site, f"it has the same port and server_name as {twin}.")
-        tokens = sorted({site["token"] for site in entries if site["token"]})
+        tokens = sorted({name for site in entries for name in site["tokens"]})
         if len(tokens) > 1:
             program = self.described["program"]
             raise InputError(f"{self.variable} uses the tokens {' and '.join(tokens)}. One {program} can use only one.")
@@ -61,26 +61,43 @@ class OpensslSites(Sites):
         if (token["type"], interface) == ("softhsm", "provider"):
             raise InputError(f"{self.variable}: {NO_PROVIDER_FOR_SOFTHSM}")
 
-    def steps(self, peers: list[Record]) -> Steps:
+    def reader(self) -> Reader | None:
+        return Reader(self.call(self.read_by[0]), self.read_by[1]) if "adopt" in self.keys else None
+
+    def site_steps(self) -> Steps:
         components = ["openssl", *(self.inventory.ibmca_components() if self.uses_ibmca else [])]
-        components += [INTERFACES[self.interface]] if any(site["token"] for site in self.entries) else []
+        components += [INTERFACES[self.interface]] if any(site["tokens"] for site in self.entries) else []
         ibmca = {"interface": "auto", **hardware.ibmca_choice(self.inventory.variable)} if self.uses_ibmca else None
-        read = self.call(self.reader[0], certificates=self.certificate_references(), ibmca=ibmca)
-        _installed, host = yield [self.call("packages", components=components), read]
-        server = host[self.reader[1]]
+        read = self.call(self.read_by[0], certificates=self.certificate_references(), ibmca=ibmca)
+        # A server whose sites are all someone else's is there already.
+        install = self.call("packages", components=components)
+        install = install if self.has_own_file else Call("packages", {"components": components})
+        *_installed, host = yield [install, read] if self.entries else [read]
+        server = host[self.read_by[1]]
         yield [self._change(self.plan(server, host), server)]
+
+    @property
+    def has_own_file(self) -> bool:
+        return not all(site["adopt"] for site in self.entries)
 
     def plan(self, server: Record, host: Record) -> Record:
         """What the templates get. It holds no secret."""
         sites = [site for site in (self._site(entry, server, host) for entry in self.entries) if site]
-        token, ibmca = next((site["token"] for site in sites if site["token"]), None), host["ibmca"] or {}
+        pairs, ibmca = [pair for site in sites for pair in site["pairs"]], host["ibmca"] or {}
+        token = next((pair["token"] for pair in pairs if pair["token"]), None)
         has_only_provider = server["openssl"]["pkcs11_provider"] and not server["openssl"]["pkcs11_engine"]
         interface = token and self.interface.replace("auto", "provider" if has_only_provider else "engine")
         if token and interface:
             self._require_reliable(token, interface)
         pin_name, pin_format = ("pin.cnf", "openssl") if interface == "engine" else ("pin", "plain")
+        files = [file for each in (*sites, *pairs) for file in each.pop("files")]
+        files += [file for pair in pairs if pair["token"] for file in self.name_token_key(pair, interface)]
+        for site in (each for each in sites if each["pairs"]):
+            site.update({key: site["pairs"][0][key] for key in ("certificate_file", "key", "token")})
+        edits, adopted = self.adopt(sites, server)
         return {
-            "sites": sites,
+            "sites": [site for site in sites if not site["adopt"]],
+            "endpoints": endpoints(sites),
             "waiting": [each["name"] for each in self.entries if each["name"] not in [site["name"] for site in sites]],
             "token": token,
             "interface": interface,
@@ -88,21 +105,28 @@ class OpensslSites(Sites):
             "route": f"PKCS#11 {interface}" if token else ibmca.get("interface") and f"ibmca {ibmca['interface']}",
             "openssl_config": f"{self.folder}/openssl.cnf",
             "pin_file": interface and {"path": f"{self.folder}/{pin_name}", "format": pin_format},
-            "files": [file for site in sites for file in site.pop("files")],
+            "files": files,
+            "tokens": sorted({name for site in sites for name in site["tokens"]}),
             # These go to `service_config` as they are.
-            "options": {"validate": server.get("validate")},
+            "options": {"validate": server.get("validate"), "edits": edits, "adopted": adopted},
         }
+
+    def name_token_key(self, pair: Record, interface: str | None) -> list[Record]:
+        """For a server that does not take the key's URI as it is. Returns the files that this needs."""
+        return []
 
     def require_room(self, site: Record, server: Record) -> None:
         """Among the `virtual_hosts` of others, if the reader lists any."""
         for other in server.get("virtual_hosts", []):
             if site["port"] in other["ports"] and (site["server_name"] in other["names"] or not other["tls"]):
                 clash = f"serves {site['server_name']}" if other["tls"] else "serves plain HTTP"
-                raise self.refusal(site, f"a virtual host in {other['file']} already {clash} on port {site['port']}.")
+                advice = " To serve it from there, set `adopt: true`." if other["tls"] else ""
+                reason = f"a virtual host in {other['file']} already {clash} on port {site['port']}.{advice}"
+                raise self.refusal(site, reason)
 
     def _change(self, plan: Record, server: Record) -> Call:
         given = {"plan": plan, "server": server, "service": self.described}
-        files = [*plan["files"], self.file(server["config"], **given)]
+        files = [*plan["files"], *([self.file(server["config"], **given)] if self.has_own_file else [])]
         if plan["route"]:
             to_token = str(roles.FOLDER / "pkcs11_token/templates/openssl.cnf.j2")
             by_ibmca = {"path": plan["openssl_config"], "content": plan["ibmca_config"], "mode": "0644"}
@@ -115,8 +139,8 @@ class OpensslSites(Sites):
             user=server["user"],
             log=server.get("error_log"),
             files=files,
-            endpoints=endpoints(plan["sites"]),
-            tokens=self.logins(plan["sites"], [plan["pin_file"]]),
+            endpoints=plan["endpoints"],
+            tokens=self.logins([plan], [plan["pin_file"]]),
             interface=plan["route"],
             libica=bool(plan["ibmca_config"]),
             **plan["options"],
@@ -124,34 +148,53 @@ class OpensslSites(Sites):
 
     def _site(self, site: Record, server: Record, host: Record) -> Record | None:
         """None while the site waits for a CA."""
-        held = host["certificates"][site["certificate"]]
-        if held["state"] == "requested" and site["name"] not in server["sites"]:
+        held = {name: host["certificates"][name] for name in site["certificates"]}
+        if any(each["state"] == "requested" for each in held.values()) and site["name"] not in server["sites"]:
             return None
-        if held["state"] != "installed" and not self.inventory.variable("ansible_check_mode"):
-            raise self.refusal(site, f"the certificate {site['certificate']} {NOT_INSTALLED[held['state']]}.")
-        self.inventory.require_servable(held["key"]["spec"], site["certificate"])
-        self.require_room(site, server)
-        # The service gets its own copy, so that a new certificate is swapped, proved and put back with the rest.
+        for name, each in held.items():
+            if each["state"] != "installed" and not self.inventory.variable("ansible_check_mode"):
+                raise self.refusal(site, f"the certificate {name} {NOT_INSTALLED[each['state']]}.")
+            self.inventory.require_servable(each["key"]["spec"], name)
+        with at(f"{self.variable}.{site['name']}"):
+            require_two_kinds([each["key"]["spec"] for each in held.values()])
+        if not site["adopt"]:
+            self.require_room(site, server)
         contents = {
-            "certificate_file": (".crt", held["pem"] or "(not issued yet)\n"),
             "client_ca_file": (".clients.pem", site["client_ca"]),
             "proxy_ca_file": (".backend.pem", site["proxy_ca"]),
         }
         paths = {key: text and f"{self.folder}/{site['name']}{ending}" for key, (ending, text) in contents.items()}
-        files = [{"path": paths[key], "content": contents[key][1], "mode": "0644"} for key in paths if paths[key]]
         return {
             **site,
             **paths,
-            "policy": self._policy(site, held["key"], host),
-            "key": held["key"]["location"],
-            "token": held["key"]["token"],
-            "files": files,
+            "pairs": [self._pair(site, name, each) for name, each in held.items()],
+            "policy": self._policy(held, host),
+            "files": [{"path": paths[key], "content": contents[key][1], "mode": "0644"} for key in paths if paths[key]],
         }
 
-    def _policy(self, site: Record, key: Record, host: Record) -> Record:
-        """In check mode neither the key nor ibmca may be there yet."""
+    def _pair(self, site: Record, name: str, held: Record) -> Record:
+        """The service gets its own copy, so that a new certificate is swapped, proved and put back with the rest.
+
+        Adopted sites can share their lines, so theirs goes by the certificate's name.
+        """
+        by_site = name == site["certificate"] and not site["adopt"]
+        stem = f"{self.folder}/{site['name']}" if by_site else f"{self.folder}/by-certificate/{name}"
+        return {
+            "name": name,
+            "stem": stem,
+            "certificate_file": f"{stem}.crt",
+            "key": held["key"]["exact_location"],
+            "token": held["key"]["token"],
+            "by_hand": {"certificate_file": held["path"], "key": held["key"]["location"]},
+            "files": [{"path": f"{stem}.crt", "content": held["pem"] or "(not issued yet)\n", "mode": "0644"}],
+        }
+
+    def _policy(self, held: Record, host: Record) -> Record:
+        """By the first certificate. In check mode neither the key nor ibmca may be there yet."""
+        name = next(iter(held), None)
+        key = held[name]["key"] if name else {"token": None, "spec": None}
         path = offload.path_of((key["token"] or {}).get("type"), self.uses_ibmca)
         abilities, chosen = host["offload"].copy(), (host["ibmca"] or {}).get("algorithms")
         abilities.update({"ibmca_algorithms": chosen} if chosen else {})
-        stack = offload.Stack(abilities, path, key["spec"] or site["declared_key"] or keys.DEFAULT_SPEC)
-        return self.inventory.cipher_policy_for(stack).render("openssl")
+        spec = key["spec"] or (name and self.inventory.certificate(name)["key"]) or keys.DEFAULT_SPEC
+        return self.inventory.cipher_policy_for(offload.Stack(abilities, path, spec)).render("openssl")

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Generator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 class Call(NamedTuple):
     module: str
     options: Record
+
+
+class Reader(NamedTuple):
+    call: Call
+    key: str  # of its answer, for what is about the server
 
 
 # It yields the calls that need no answer of one another, and is sent their answers.
@@ -45,6 +51,11 @@ def description_for(module: str, options: Record) -> Record:
     return {}
 
 
+def step_of(module: str) -> str:
+    """A module whose code another can run on the host imports that code as `step`."""
+    return str(importlib.import_module(f"...modules.{module}", __package__).step.__name__.split(".module_utils.")[1])
+
+
 def steps_of(inventory: Inventory, task: Record) -> Steps:
     """`task` has the options of `tls_service`."""
     if task.get("role") not in inventory.services:
@@ -64,6 +75,22 @@ class Service:
     @property
     def keys(self) -> schema.Spec:
         return roles.options(self.role, "site")
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.entries)
+
+    @property
+    def key_database_tool(self) -> str | None:
+        """Its program that can export a key."""
+        return None
+
+    def endpoints(self) -> list[Record]:
+        return [entry for entry in self.entries if entry["port"]]
+
+    def reader(self) -> Reader | None:
+        """For a service whose configuration can be read without any declaration."""
+        return None
 
     @cached_property
     def entries(self) -> list[Record]:

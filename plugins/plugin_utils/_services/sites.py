@@ -1,42 +1,75 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A service whose entries are sites: a port, a name and a certificate, with files or a server behind it."""
 
+from collections.abc import Generator
 from functools import partial
 
 from ...module_utils._base.shapes import Record
+from ...module_utils._base.virtual_hosts import TlsHost
 from .._errors import InputError, require_all
 from .._inventory import listeners
-from .service import Service
+from . import adoption
+from .adoption import Adoption, Lines, Wish
+from .service import Call, Service, Steps
 
-ENDPOINT_KEYS = ("name", "host", "port", "server_name", "certificate_file")
 # A service need not offer these.
-UNUSED_KEYS = {"client_auth": "none", **dict.fromkeys(("address", "document_root", "proxy", "proxy_ca", "client_ca"))}
+UNUSED_KEYS = {
+    **dict.fromkeys(("address", "document_root", "proxy", "proxy_ca", "client_ca", "directives")),
+    **dict.fromkeys(("second_certificate", "server_name", "expect", "transfer")),
+    **{"client_auth": "none", "adopt": False, "adopt_ciphers": False},
+}
 
 
 class Sites(Service):
+    @property
+    def has_work(self) -> bool:
+        """An empty dictionary takes the last site away."""
+        return self.inventory.variable(self.variable) is not None
+
     def complete(self, entry: Record) -> None:
-        entry.update({**UNUSED_KEYS, **dict.fromkeys(("server_name", "expect", "transfer")), **entry})
+        entry.update({**UNUSED_KEYS, **entry})
+        names = entry["certificates"] = list(filter(None, (entry["certificate"], entry["second_certificate"])))
         require_all(
+            partial(_require_certificates, entry),
             partial(self.inventory.check_endpoint, entry),
             partial(listeners.check_site, entry),
             partial(self._read_cas, entry),
+            partial(self._read_directives, entry),
         )
-        certificate = self.inventory.certificate(entry["certificate"])
-        entry.update(token=certificate["token"], declared_key=certificate["key"])
-        self.inventory.require_servable(certificate["key"], entry["certificate"])
-        listeners.complete(entry, certificate["names"])
+        declared = [self.inventory.certificate(name) for name in names]
+        for each in declared:
+            self.inventory.require_servable(each["key"], each["name"])
+        entry["tokens"] = sorted({each["token"] for each in declared if each["token"]})
+        entry["token"] = declared[0]["token"] if declared else None
+        require_two_kinds([each["key"] for each in declared])
+        listeners.complete(entry, declared[0]["names"] if declared else [])
 
     def _read_cas(self, entry: Record) -> None:
         for key in ("client_ca", "proxy_ca"):
             entry[key] = entry[key] and self.inventory.files.certificates(entry[key])
 
+    def _read_directives(self, entry: Record) -> None:
+        entry["directives"] = listeners.directive_lines(entry["directives"])
+        self.require_inside_site("\n".join(entry["directives"]))
+
+    def require_inside_site(self, directives: str) -> None:
+        """The server checks the rest."""
+
+    def endpoints(self) -> list[Record]:
+        """A second certificate is an endpoint of its own."""
+        return [
+            {**site, "name": _endpoint_name(site, name), "certificate": name, "paired": len(site["certificates"]) > 1}
+            for site in self.entries
+            for name in site["certificates"] or [None]
+        ]
+
     def certificate_references(self) -> list[Record]:
-        names = dict.fromkeys(site["certificate"] for site in self.entries)
+        names = dict.fromkeys(name for site in self.entries for name in site["certificates"])
         return [self.inventory.certificate_reference(name) for name in names]
 
     def logins(self, sites: list[Record], pin_files: list[Record]) -> list[Record]:
         """The one place where a PIN is handled, so that no plan or template has it."""
-        names = {self.inventory.certificate(site["certificate"])["token"] for site in sites if site["token"]}
+        names = {name for site in sites for name in site["tokens"]}
         return [
             {"token": self.inventory.token_reference(name, with_pin=True), "pin_files": pin_files} for name in names
         ]
@@ -44,9 +77,70 @@ class Sites(Service):
     def refusal(self, site: Record, reason: str) -> InputError:
         return InputError(f"{self.variable}.{site['name']}: {reason}")
 
+    def steps(self, peers: list[Record]) -> Steps:
+        if self.entries or (yield from self._is_set_up()):
+            yield from self.site_steps()
+
+    def _is_set_up(self) -> Generator[list[Call], list[Record], bool]:
+        """Without sites nothing is installed, and a server that we never touched is not even read."""
+        (host,) = yield [Call("managed_info", {})]
+        return self.role in host["roles"]
+
+    def site_steps(self) -> Steps:
+        raise NotImplementedError
+
+    def adopt(self, sites: list[Record], server: Record) -> Adoption:
+        """`sites` are those that can be served now. A reader that lists no virtual hosts has none to adopt."""
+        wishes = []
+        for site in (each for each in sites if each["adopt"]):
+            host = adoption.require(self.variable, site, server["tls_hosts"])
+            if 0 < len(site["certificates"]) < len(host["pairs"]):
+                reason = (
+                    f"the virtual host at {host['place']} has {len(host['pairs'])} certificates. Set second_certificate."
+                )
+                raise adoption.Refusal(self.variable, site["name"], reason)
+            wishes.append(Wish(site, host, self.lines(site, host), self.lines(_by_hand(site), host)))
+        waiting = {entry["name"] for entry in self.entries} - {site["name"] for site in sites}
+        return adoption.plan(self.variable, wishes, {"tls_hosts": [], **server}, sorted(waiting))
+
+    def lines(self, site: Record, host: TlsHost) -> Lines:
+        """Ours in an adopted virtual host."""
+        raise NotImplementedError
+
+
+def _require_certificates(site: Record) -> None:
+    if not site["certificate"] and (site["second_certificate"] or not site["adopt"]):
+        raise InputError("missing required arguments: certificate")
+    if site["certificate"] and site["certificate"] == site["second_certificate"]:
+        raise InputError("second_certificate is the same as certificate.")
+
+
+def require_two_kinds(specs: list[str | None]) -> None:
+    kinds = [spec.partition("-")[0] for spec in specs if spec]
+    if len(set(kinds)) < len(kinds):
+        raise InputError(f"both of its certificates have {kinds[0].upper()} keys. One must be RSA and the other EC.")
+
+
+def _by_hand(site: Record) -> Record:
+    return {**site, "pairs": [{**pair, **pair["by_hand"]} for pair in site["pairs"]]}
+
+
+def _endpoint_name(site: Record, certificate: str | None) -> str:
+    return str(site["name"] if certificate == site["certificate"] else f"{site['name']}/{certificate}")
+
 
 def endpoints(sites: list[Record]) -> list[Record]:
-    return [{key: site[key] for key in ENDPOINT_KEYS} for site in sites]
+    """For `service_config`."""
+    return [
+        {
+            **{key: site[key] for key in ("host", "port", "server_name")},
+            "name": _endpoint_name(site, pair.get("name")),
+            "certificate_file": pair.get("certificate_file"),
+            "paired": len(site["pairs"]) > 1 or None,
+        }
+        for site in sites
+        for pair in site["pairs"] or [{}]
+    ]
 
 
 def listens(sites: list[Record], existing: list[Record]) -> list[str]:

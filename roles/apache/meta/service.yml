@@ -4,6 +4,7 @@ order: 40
 program: httpd
 template: httpd.conf.j2
 shares_port: true
+reloads: true
 # httpd has its ports open by the time that its start returns, so a longer wait would only lengthen an outage.
 start_seconds: 15
 # The name of its packages for the module packages, and the modules that read it with this description.

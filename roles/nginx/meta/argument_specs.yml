@@ -6,7 +6,7 @@ argument_specs:
       - Adds TLS servers in one file of its own, and proves them by handshakes or puts the old state back.
     options:
       zlinux_nginx_sites:
-        description: The sites by name. The entry point C(site) lists their keys.
+        description: The sites by name. The entry point C(site) lists their keys. An empty dictionary removes all.
         type: dict
         default: {}
       zlinux_nginx_interface:
@@ -47,9 +47,27 @@ argument_specs:
     description: These are no variables, and the role has no tasks of this name.
     options:
       certificate:
-        description: A name in C(zlinux_certificates).
+        description: A name in C(zlinux_certificates). An adopted site without one keeps its key and certificate.
         type: str
-        required: true
+      second_certificate:
+        description: Another name there. One of the two has an RSA key and the other an EC key, and clients get either.
+        type: str
+      state:
+        description: V(absent) removes the site, as leaving it out does. An adopted one is given back.
+        type: str
+        choices: [present, absent]
+        default: present
+      adopt:
+        description: Takes over the virtual host that has this name and port, by changing its key and certificate lines.
+        type: bool
+        default: false
+      adopt_ciphers:
+        description: An adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
+        type: bool
+        default: false
+      directives:
+        description: Your own lines inside the site, as a block of text or a list.
+        type: raw
       port:
         description: The port to listen on.
         type: int

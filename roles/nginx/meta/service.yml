@@ -4,6 +4,7 @@ order: 50
 program: nginx
 template: nginx.conf.j2
 shares_port: true
+reloads: true
 readers: [nginx_info]
 # `nginx -t` loads every key, and nginx does not initialise an engine by itself.
 check_logs_in: true

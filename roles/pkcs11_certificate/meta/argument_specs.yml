@@ -23,6 +23,11 @@ argument_specs:
       token:
         description: A name in C(zlinux_tokens). Without it the key is a file that only root reads.
         type: str
+      state:
+        description: V(absent) backs the key up and destroys it. That needs V(destroy_keys) in C(zlinux_allow).
+        type: str
+        choices: [present, absent]
+        default: present
       label:
         description: The key's label in the token. By default the certificate's name.
         type: str
@@ -63,8 +68,26 @@ argument_specs:
       import_password:
         description: That file's password, in quotes.
         type: raw
+      import_password_file:
+        description: With C(remote_src), a file on the host. Each of its lines is tried as that password.
+        type: str
+      import_password_command:
+        description: With C(remote_src), a command that prints that password on the host.
+        type: list
+        elements: str
+      import_label:
+        description: With C(remote_src), the label of the key, if C(import_key) is a key database of IBM HTTP Server.
+        type: str
       remote_src:
-        description: Whether C(import_key) is a PEM or PKCS#12 file on the host.
+        description:
+          - Whether C(import_key) is a PEM or PKCS#12 file on the host.
+          - C(certificate) and C(chain) can then be the absolute paths of PEM files there too.
+        type: bool
+        default: false
+      remove_key_file:
+        description:
+          - Removes C(import_key) from the host, once the token serves the key and is backed up.
+          - No rollback can then give a site that file back.
         type: bool
         default: false
       tool:

@@ -17,6 +17,11 @@ argument_specs:
         description: The kind of token. Without it, a token that exists is found by its label.
         type: str
         choices: [ica, cca, ep11, soft, softhsm]
+      state:
+        description: V(absent) backs the token up and erases it. That needs V(destroy_keys) in C(zlinux_allow).
+        type: str
+        choices: [present, absent]
+        default: present
       label:
         description: Up to 32 bytes. A new token without one gets its name as its label.
         type: str

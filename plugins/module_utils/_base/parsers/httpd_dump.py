@@ -1,45 +1,76 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What httpd prints about itself under DUMP_CONFIG, DUMP_MODULES and DUMP_RUN_CFG."""
+"""What httpd prints about itself under DUMP_CONFIG, DUMP_INCLUDES, DUMP_VHOSTS, DUMP_MODULES and DUMP_RUN_CFG."""
 
 import re
-from typing import List, Optional
+from typing import Dict, List, Optional, Tuple
 
 from ..shapes import Record
+from . import httpd_conf
+from .directives import Directive, named, value
 
 
 def parse(text: str) -> Record:
     modules = re.findall(r"^ (\w+)_module \((?:static|shared)\)$", text, re.MULTILINE)
     user = re.search(r'^User: name="([^"]+)"', text, re.MULTILINE)
-    listens: List[Record] = []
-    virtual_hosts: List[Record] = []
-    session_cache = source = None
-    inside: Optional[Record] = None
-    for line in text.splitlines():
-        directive, *arguments = [word.strip("\"'") for word in line.strip().rstrip(">").split()] or [""]
-        directive = directive.lower()
-        if line.strip().startswith("# In file: "):
-            source = line.partition(": ")[2].strip()
-        elif directive == "listen":
-            address, _colon, port = arguments[0].rpartition(":")
-            listens.append({"address": address.strip("[]") or "*", "port": int(port), "file": source})
-        elif directive == "sslsessioncache":
-            session_cache = arguments[0]
-        elif directive == "<virtualhost":
-            ports = [argument.rpartition(":")[2] for argument in arguments]
-            numbers = [int(port) for port in ports if port.isdigit()]
-            inside = {"ports": numbers, "names": [], "tls": False, "file": source}
-            virtual_hosts.append(inside)
-        elif directive == "</virtualhost":
-            inside = None
-        elif inside and directive in ("servername", "serveralias"):
-            inside["names"] += [re.sub(r"^\w+://|:\d+$", "", name).lower() for name in arguments]
-        elif inside and directive == "sslengine":
-            inside["tls"] = arguments[0].lower() != "off"
+    top = tree(text)
+    # A virtual host without a name takes the machine's.
+    taken = {place: name.lower() for name, place in re.findall(r"(\S+) \((/.*:\d+)\)$", text, re.MULTILINE)}
     return {
         "modules": modules,
         "mpm": next((module[4:] for module in modules if module.startswith("mpm_")), None),
         "user": user.group(1) if user else None,
-        "listens": listens,
-        "virtual_hosts": virtual_hosts,
-        "session_cache": session_cache,
+        "listens": [{**httpd_conf.address(each.words[0]), "file": each.path} for each in named(top, "listen")],
+        "virtual_hosts": [_virtual_host(each, top, taken.get(each.place)) for each in named(top, "<virtualhost")],
+        "session_cache": value(top, "sslsessioncache"),
+    }
+
+
+def tree(text: str) -> List[Directive]:
+    """With includes, conditions, macros and variables resolved. An empty section has no end, so indentation counts."""
+    top: List[Directive] = []
+    open_blocks, path, number = [top], "", 0
+    for line in text.split("\n"):
+        source, counted = re.match(r"\s*# In file: (.*)", line), re.fullmatch(r"\s*# +(\d+):", line)
+        if source or counted:
+            path, number = source.group(1).strip() if source else path, int(counted.group(1)) if counted else 0
+        elif line.strip() and not line.lstrip().startswith("#"):
+            name, *words = httpd_conf.words(line) or [""]
+            del open_blocks[(len(line) - len(line.lstrip(" "))) // 2 + 1 :]
+            open_blocks[-1].append(Directive(name.lower(), words, path, number, 0, "", []))
+            open_blocks.append(open_blocks[-1][-1].block)
+            number = 0
+    return top
+
+
+def includes(text: str) -> Tuple[Optional[str], Dict[Tuple[str, int], List[str]]]:
+    """The main file, and for the file and line of each `Include` what it takes in."""
+    parents: List[str] = []
+    found: Dict[Tuple[str, int], List[str]] = {}
+    for indent, number, path in re.findall(r"^((?:  )+)\((\*|\d+)\) (/.*)$", text, re.MULTILINE):
+        del parents[len(indent) // 2 - 1 :]
+        if parents and number.isdigit() and path not in found.setdefault((parents[-1], int(number)), []):
+            found[parents[-1], int(number)].append(path)
+        parents.append(path)
+    return next(iter(re.findall(r"^  \(\*\) (/.*)$", text, re.MULTILINE)), None), found
+
+
+def server_root(text: str) -> str:
+    return str(next(iter(re.findall(r'^ServerRoot: "(.*)"$', text, re.MULTILINE)), "/"))
+
+
+def serves_tls(virtual_host: Directive, top: List[Directive]) -> bool:
+    engine = value([*top, *virtual_host.block], "sslengine")
+    return engine.lower() != "off" if engine else bool(named(virtual_host.block, "sslcertificatefile"))
+
+
+def _virtual_host(section: Directive, top: List[Directive], taken_name: Optional[str]) -> Record:
+    addresses = list(map(httpd_conf.address, section.words))
+    return {
+        "ports": [each["port"] for each in addresses if each["port"]],
+        "addresses": addresses,
+        "names": httpd_conf.names(section),
+        "machine_name": None if named(section.block, "servername") else taken_name,
+        "tls": serves_tls(section, top),
+        "file": section.path,
+        "line": section.line,
     }

@@ -2,19 +2,12 @@
 """One file of nginx's configuration, as a tree of directives."""
 
 import re
-from typing import List, NamedTuple
+from typing import List
 
 from ..errors import ParseError
+from .directives import Directive
 
 TOKEN = re.compile(r"""#[^\n]*|[;{}]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:\\.|\$\{\w*\}|[^\s;{])+""", re.DOTALL)
-
-
-class Directive(NamedTuple):
-    name: str
-    words: List[str]
-    place: str
-    text: str  # as it is written, without its block
-    block: List["Directive"]
 
 
 def parse(text: str, path: str) -> List[Directive]:
@@ -32,7 +25,7 @@ def parse(text: str, path: str) -> List[Directive]:
             continue
         if word == "}" and len(open_blocks) == 1:
             raise ParseError(f"{path}:{line} closes a block that is not open.")
-        directive = Directive((words or [""])[0], words[1:], f"{path}:{line}", text[start : token.end()], [])
+        directive = Directive((words or [""])[0], words[1:], path, line, start, text[start : token.end()], [])
         open_blocks[-1].append(directive)
         open_blocks = (
             [*open_blocks, directive.block] if word == "{" else open_blocks[:-1] if word == "}" else open_blocks

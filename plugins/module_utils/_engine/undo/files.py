@@ -6,6 +6,7 @@ import json
 import os
 from typing import Collection, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
 
+from ..._base import merging
 from ..._base.stored import Entry, FileEntry, Service
 from ..._ledger import journal, records, registry
 from ..._system import disk
@@ -38,10 +39,28 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
     for position in reversed(range(len(chain))):
         entry = chain[position]
         if journal.matches(state, entry["after"]):
-            state = journal.state_before(entry)
+            state = journal.state_of(entry, entry["before"])
         elif not journal.matches(state, entry["before"]):  # else it was journalled and never written
-            return Reversal(path, current, state, chain[position + 1 :], True, False)
+            # What a later run of ours wrote over is no one's edit any more.
+            merged = _without_our_lines(state, entry, overriding=state != current)
+            if merged is None:
+                return Reversal(path, current, state, chain[position + 1 :], True, False)
+            state = merged
     return Reversal(path, current, state, chain, False, False)
+
+
+def _without_our_lines(state: Optional[FileState], entry: FileEntry, overriding: bool) -> Optional[FileState]:
+    """Of a foreign file that was edited since. None if that touched our lines."""
+    sides = [journal.state_of(entry, side) for side in (entry["before"], entry["after"]) if entry.get("foreign")]
+    if not (state and sides and sides[0] and sides[1]) or state.link:
+        return None
+    before, after = sides[0].content, sides[1].content
+    merged = merging.carried_over(after, before, state.content)
+    if merged is None and merging.carried_over(before, after, state.content) is not None:
+        return state  # an interrupted undo has been here
+    if merged is None and overriding:
+        merged = merging.carried_over(after, before, state.content, overriding)
+    return None if merged is None else state._replace(content=merged)
 
 
 def registry_after(reversals: Dict[str, Reversal]) -> Dict[str, Service]:

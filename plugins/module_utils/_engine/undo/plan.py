@@ -9,7 +9,7 @@ from ..._keys.pkcs11 import guard_bundle, opencryptoki, pin_handover
 from ..._ledger import journal, registry
 from ..._ledger.changes import Change
 from ..._system import disk
-from .. import control
+from .. import control, reloading
 from . import files, steps
 
 
@@ -45,6 +45,24 @@ class Plan:
         if opencryptoki.UNIT in found:
             found |= set(registry.consumers(opencryptoki.library() or ""))
         return {unit for unit in found if unit and (not unit.endswith(control.SUFFIX) or registry.service(unit))}
+
+    @property
+    def reloading(self) -> Set[str]:
+        """Those of `units` for which a reload will do."""
+        after = self.services
+        # SELinux's policy is put back once they run again.
+        others = {entry.get("unit") for entry in self.others if entry["type"] not in ("unit", "selinux")}
+        if opencryptoki.UNIT in self.units:
+            return set()
+        return {
+            unit
+            for unit in self.units - others
+            if reloading.takes_up(
+                [each.path for each in self.changing if self.unit_of.get(each.path) == unit],
+                registry.service(unit),
+                after.get(unit),
+            )
+        }
 
     @property
     def were_stopped(self) -> Set[str]:

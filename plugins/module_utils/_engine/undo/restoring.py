@@ -46,6 +46,7 @@ def restore(plan: Plan, outage: Outage, or_go_forward: bool = False) -> List[Ste
 
 def after_failure(change: Change, entries: Sequence[Entry], outage: Outage, undoers: Undoers) -> Optional[str]:
     """Returns what went wrong with the undo, if anything did. Its entries then still stand, for the next try."""
+    outage.going_back = True
     try:
         plan = Plan(change, entries, undoers)
         restore(plan, outage)

@@ -44,19 +44,25 @@ def _roll_back(change: Change, options: Record) -> Record:
         trial.forget()
 
     plan = RollbackPlan(change, entries, options)
-    outage = Outage(change, plan.units | _still_stopped(entries))
+    outage = Outage(change, plan.units | _still_stopped(entries), reloading=plan.reloading)
+    outage.after_reloads = lambda: keyring.finish(change, options["certificates"])
     shown = [each for each in plan.changing if not records.holds(each.path)]
     actions = [
         *(step.action for step in plan.steps if step.action),
         *(f"{'restore' if each.target else 'remove'} {each.path}" for each in shown),
-        *(f"{'stop' if unit in plan.were_stopped else 'restart'} {unit}" for unit in outage.units),
+        *(f"reload {unit}" for unit in sorted(outage.reloading)),
+        *(f"{'stop' if unit in plan.were_stopped else 'restart'} {unit}" for unit in outage.restarting),
     ]
     waits_for = outage.missing_consent()
     if waits_for:
         change.report_pending("rollback", f"roll back{outage.summary}", waits_for)
     elif actions or plan.changing or any(each.entries and not each.secret for each in plan.files.values()):
         for each in shown:
-            change.show_file(each.path, each.target, each.secret)
+            if any(entry.get("foreign") for entry in each.entries):
+                change.show_lines(each.path, each.target)
+            else:
+                change.show_file(each.path, each.target, each.secret)
+        change.foretell_restart([unit for unit in outage.restarting if unit not in plan.were_stopped])
         for action in actions or ["restore the collection's own records"]:
             change.begin(action)
         failed = [] if change.check_mode else _carry_out(change, plan, outage)
@@ -70,6 +76,7 @@ def _carry_out(change: Change, plan: RollbackPlan, outage: Outage) -> List[str]:
     for each in plan.changing:
         disk.require_space(os.path.dirname(each.path))
     units = plan.units | set(outage.units)
+    outage.drain()
     records.save(records.path(NOTE), {"units": outage.units})
     try:
         failed = restoring.restore(plan, outage, or_go_forward=True)

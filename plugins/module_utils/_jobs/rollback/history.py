@@ -82,6 +82,7 @@ SENTENCES = {
     "token": "wrote to the token {token}",
     "pin": "set a PIN of the token {label!r}",
     "key_file": "made the key {path}",
+    "key_removed": "destroyed {key}, after the backup {backup}",
     "selinux": "changed SELinux's policy",
     "websphere": "changed WebSphere's settings",
     "websphere_login": "wrote WebSphere's login to {path}",

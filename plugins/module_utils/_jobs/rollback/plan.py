@@ -12,9 +12,10 @@ from ..._base.stored import Entry
 from ..._base.x509 import certificates
 from ..._base.x509.certificates import Certificate
 from ..._engine import control
+from ..._engine.reloading import tells_keys_apart
 from ..._engine.undo.plan import Plan
 from ..._engine.undo.steps import Step
-from ..._keys.certificates import installed, keyring
+from ..._keys.certificates import installed, keyring, sources
 from ..._keys.pkcs11 import opencryptoki, pins
 from ..._ledger import journal, registry
 from ..._ledger.changes import Change
@@ -39,8 +40,18 @@ class RollbackPlan(Plan):
         """pkcsslotd is left running, as programs that we do not know may need it."""
         return super().were_stopped - {DAEMON}
 
+    @property
+    def reloading(self) -> Set[str]:
+        moving = [(each, chain[0].public_key) for each, chain in self.certificates]
+        moving = [(each, key) for each, key in moving if keyring.ending_of(self.change, each, [key]) != keyring.IN_USE]
+        uris = list(filter(None, (keyring.uris(self.change, each, key) for each, key in moving)))
+        texts = {each.path: each.target.content.decode("utf-8", "replace") for each in self.changing if each.target}
+        unfit = [entry for entry in self.services.values() for each in uris if not tells_keys_apart(entry, each, texts)]
+        return super().reloading - {entry["unit"] for entry in unfit}
+
     def leave_what_cannot_go_back(self) -> None:
         super().leave_what_cannot_go_back()
+        self._hold_sites_without_their_keys()
         if any(entry["type"] == journal.LOST for entry in self.others):
             self.obstacles.append(
                 "The record of a run is missing from the journal, so what it changed stays. Put the inventory back "
@@ -83,14 +94,19 @@ class RollbackPlan(Plan):
         if strangers:
             self.hold(DAEMON, f"these processes use it: {', '.join(strangers)}.")
 
+    def _hold_sites_without_their_keys(self) -> None:
+        after = self.services
+        for entry in registry.services():
+            staying = after[entry["unit"]].get("adopted", {}) if entry["unit"] in after else {}
+            leaving = [site for name, site in entry.get("adopted", {}).items() if name not in staying]
+            for path in [each for site in leaving for each in site["key_files"] if not sources.holds_key(each)][:1]:
+                self.hold(entry["unit"], f"the key that it served from before is no longer in {path}.")
+
     def _certificate_steps(self) -> Iterator[Step]:
         """They need no action of their own, since the certificate's file is listed."""
         for declared, chain in self.certificates:
-            install, later = (
-                functools.partial(keyring.install, self.change, declared),
-                installed.chain(declared["name"]),
-            )
-            yield Step("", functools.partial(install, chain), functools.partial(install, later) if later else None)
+            offer, later = functools.partial(keyring.offer, self.change, declared), installed.chain(declared["name"])
+            yield Step("", functools.partial(offer, chain), functools.partial(offer, later) if later else None)
 
 
 def _slots(state: Optional[FileState]) -> opencryptoki_conf.Config:

@@ -38,7 +38,8 @@ def condensed(entries: List[Entry]) -> List[Record]:
     latest: Dict[str, Record] = {}
     for entry in map(journal.details, entries):
         earlier = latest.get(entry["path"]) if entry["type"] == "file" else None
-        if earlier and earlier["secret"] == entry["secret"] and _content(earlier["after"]) == _content(entry["before"]):
+        alike = earlier and all(earlier.get(key) == entry.get(key) for key in ("secret", "foreign"))
+        if earlier and alike and _content(earlier["after"]) == _content(entry["before"]):
             earlier["after"] = entry["after"]
         elif entry["type"] not in ("token", "pin") or all(each.get("token") != entry["token"] for each in kept):
             kept.append(entry)
@@ -50,16 +51,21 @@ def _content(described: Record) -> object:
     return described and (described["sha256"], described["link"])
 
 
+def _copies(entry: Record) -> List[str]:
+    sides = [entry["before"], entry["after"] if entry.get("foreign") else None] if entry["type"] == "file" else []
+    return [side["sha256"] for side in sides if side and side["sha256"]]
+
+
 def _fold(runs: List[Run], every: List[Run]) -> None:
     """Entries keep their run and number, by which later rollbacks know them."""
-    entries = condensed(history.standing(runs, every))
-    needed: Set[str] = set()
-    for entry in entries:
-        if entry["type"] == "file" and entry["before"] and entry["before"]["sha256"]:
-            copy = journal.copy_path(FOLDED, entry["before"]["sha256"])
-            needed.add(copy)
-            if not os.path.exists(copy):
-                disk.write_state(copy, disk.read_state(journal.copy_of(entry["run"], entry["before"]["sha256"])))
+    standing = history.standing(runs, every)
+    entries, needed = condensed(standing), set()
+    owners = {digest: entry["run"] for entry in map(journal.details, standing) for digest in _copies(entry)}
+    for digest in (each for entry in entries for each in _copies(entry)):
+        copy = journal.copy_path(FOLDED, digest)
+        needed.add(copy)
+        if not os.path.exists(copy):
+            disk.write_state(copy, disk.read_state(journal.copy_of(owners[digest], digest)))
     names = [run["run"] for run in runs if run["run"] != FOLDED]
     records.save(
         journal.location_of(FOLDED), {"run": FOLDED, "started": runs[0]["started"], "folded": names, "entries": entries}

@@ -22,6 +22,7 @@ KEPT = {
     "token": "Tokens and their keys stay",
     "pin": "A PIN is never put back",
     "key_file": "Keys stay",
+    "key_removed": "A destroyed key comes back only from its backup",
     "repair": "Damage is not put back",
 }
 

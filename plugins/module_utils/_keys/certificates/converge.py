@@ -13,7 +13,7 @@ from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._ledger.changes import Change
 from ..._system import chain_checks, disk
 from ..pkcs11 import backup, discovery, key_records
-from . import file_key, installed, keyring
+from . import file_key, installed, keyring, sources
 from .keyring import Key
 
 NEW_KEY = "zlinux.crypto.renew_certificate changes a key, with zlinux_renew_new_key."
@@ -32,6 +32,11 @@ CERTIFICATE_OPTIONS = {
     "import_pem": {"type": "str", "no_log": True},
     "import_path": {"type": "path"},
     "import_password": {"type": "str", "no_log": True},
+    "import_password_file": {"type": "path", "no_log": False},
+    "import_password_command": {"type": "list", "elements": "str", "no_log": False},
+    "import_label": {"type": "str"},
+    "import_tool": {"type": "path"},
+    "certificate_files": {"type": "list", "elements": "dict", "default": []},
 }
 OPTIONS: Record = {
     "request_dir": {"type": "path"},
@@ -102,9 +107,9 @@ def _check_declaration(change: Change, declared: Record) -> Wanted:
         raise HostError("`days` must be from 1 to 36500.")
     imported = None
     bundled: List[Certificate] = []
-    if declared["import_path"]:
+    if declared["import_path"] and (sources.holds_key(declared["import_path"]) or not _has_key(declared)):
         try:
-            imported, bundled = file_key.read_foreign(declared["import_path"], declared["import_password"])
+            imported, bundled = sources.read_key(declared)
         except NotSetUp:
             if not change.check_mode:  # where openssl is yet to be installed
                 raise
@@ -113,6 +118,7 @@ def _check_declaration(change: Change, declared: Record) -> Wanted:
     supplied = certificates.from_pem(declared["certificate_pem"] or "")
     if declared["certificate_pem"] and not supplied:
         raise HostError("certificate_pem holds no certificate.")
+    supplied += _from_host(declared, imported)
     if imported and not any(certificate.public_key == imported.public for certificate in supplied):
         supplied += bundled if declared["issuer"] != "self" else []
     if supplied and declared["issuer"] == "self":
@@ -122,6 +128,21 @@ def _check_declaration(change: Change, declared: Record) -> Wanted:
         if supplied:
             chain_checks.arrange(supplied, imported.public)
     return Wanted(declared, owner, imported, supplied)
+
+
+def _has_key(declared: Record) -> bool:
+    return installed.describe(declared)["key"]["spec"] is not None
+
+
+def _from_host(declared: Record, imported: Optional[PrivateKey]) -> List[Certificate]:
+    current = installed.chain(declared["name"])
+    key = imported.public if imported else current[0].public_key if current else None
+    try:
+        return sources.read_certificates(declared.get("certificate_files") or [], key)
+    except sources.Missing:
+        if not current:
+            raise
+        return []
 
 
 def _converge(change: Change, wanted: Wanted, key: Key) -> None:
@@ -146,7 +167,9 @@ def _converge(change: Change, wanted: Wanted, key: Key) -> None:
         raise HostError(f"The {key} cannot be read back.")
     if current and current[0].public_key != public_key:
         current = []
-    chain = chain_checks.arrange(wanted.supplied, public_key) if wanted.supplied else current
+    if wanted.imported and declared["token"] and declared["import_path"] and not change.check_mode:
+        sources.note(declared["name"], declared["import_path"])
+    chain = _arranged(wanted, public_key, current) if wanted.supplied else current
     if declared["issuer"] == "self" or not (declared["issuer"] or wanted.supplied):
         chain = _self_signed(change, wanted, key, public_key, current)
     if chain:
@@ -154,6 +177,11 @@ def _converge(change: Change, wanted: Wanted, key: Key) -> None:
         if not key.holds(chain) and change.begin(f"store the certificate beside the {key}"):
             key.store(chain)
     _request(change, wanted, key, public_key, chain)
+
+
+def _arranged(wanted: Wanted, key: PublicKey, current: List[Certificate]) -> List[Certificate]:
+    chain = chain_checks.arrange(wanted.supplied, key)
+    return current if chain == current[:1] else chain_checks.with_issuers(chain, current)
 
 
 def _require_not_lost(wanted: Wanted, key: Key, current: List[Certificate]) -> None:
@@ -184,7 +212,7 @@ def _require_compatible(wanted: Wanted, key: Key, current: List[Certificate]) ->
                 f"The supplied certificate is not for the {key}. "
                 "If it answers a renewal, run zlinux.crypto.renew_certificate."
             )
-        chain = chain_checks.arrange(wanted.supplied, public_key) if public_key else current
+        chain = _arranged(wanted, public_key, current) if public_key else current
         if chain != current:
             chain_checks.require_usable(chain, wanted.owner.names)
         return

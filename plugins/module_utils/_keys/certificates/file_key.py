@@ -3,10 +3,10 @@
 
 import glob
 import os
-from typing import List, Optional, Sequence, Tuple
+from typing import List, Optional, Sequence
 
 from ..._base.errors import HostError
-from ..._base.x509 import certificates, keys
+from ..._base.x509 import keys
 from ..._base.x509.certificates import Certificate
 from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._hardware import openssl
@@ -21,26 +21,6 @@ def read_public_key(path: str) -> Optional[PublicKey]:
         return None if text is None else keys.private_from_pem(text).public
     except HostError as error:
         raise HostError(f"{path}: {error}") from None
-
-
-def read_foreign(path: str, password: Optional[str]) -> Tuple[PrivateKey, List[Certificate]]:
-    """A PEM or PKCS#12 file that is already on the host."""
-    text = disk.read_text(path)
-    if text is None:
-        raise HostError(f"The key to import, {path}, does not exist on the host.")
-    secret = (password or "").encode() + b"\n"
-    if "-----BEGIN" in text:
-        opened = commands.run(["openssl", "pkey", "-in", path, "-passin", "stdin"], check=False, stdin=secret)
-    else:
-        unpack = ["openssl", "pkcs12", "-in", path, "-nodes", "-passin", "stdin"]
-        opened = commands.run(unpack, check=False, stdin=secret)
-        if opened.status != 0 and "unsupported" in opened.stderr:
-            opened = commands.run([*unpack, "-legacy"], check=False, stdin=secret)
-        text = opened.stdout
-    if opened.status != 0:
-        reason = commands.last_lines(opened.stderr, 2)
-        raise HostError(f"{path} cannot be opened. Is the password right, and is it a PEM or PKCS#12 key? {reason}")
-    return keys.private_from_pem(opened.stdout), certificates.from_pem(text)
 
 
 class FileKey:

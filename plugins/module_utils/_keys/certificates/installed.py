@@ -10,7 +10,7 @@ from ..._base.shapes import Record
 from ..._base.x509 import certificates
 from ..._base.x509.certificates import Certificate
 from ..._system import disk
-from ..pkcs11 import discovery, key_records, objects
+from ..pkcs11 import discovery, key_records, key_uris, objects
 from . import file_key, token_key
 
 FOLDER = "/etc/zlinux-crypto/certificates"
@@ -57,15 +57,15 @@ def describe(declared: Record) -> Record:
             token = discovery.locate_ready(declared["token"])
         except NotSetUp:
             token = discovery.predict(declared["token"])
-        public_key = token_key.look(token, label).known_key
-        record = key_records.load(token).get(label, {})
+        visible, record = token_key.look(token, label), key_records.load(token).get(label, {})
+        public_key, location = visible.known_key, token.key_uri(label)
         known = public_key is not None and record.get("fingerprint") == public_key.fingerprint
         protection = {name: record[name] for name in objects.PROTECTION} if known else None
-        key = {"token": token.describe(), "location": token.key_uri(label), "protection": protection}
+        key = {"token": token.describe(), "location": location, "protection": protection}
+        key["exact_location"] = key_uris.exact(location, visible.key_id if record.get("named_by_id") else None)
     else:
         public_key = file_key.read_public_key(places.key)
-        key = {"token": None, "location": places.key, "protection": None}
-
+        key = {"token": None, "location": places.key, "exact_location": places.key, "protection": None}
     installed, request = chain(declared["name"]), disk.read_text(places.request)
     if installed:
         state = "installed" if installed[0].public_key == public_key else "mismatched"

@@ -3,10 +3,13 @@
 
 Services know a key by its label or path, so the key in use always has that one. A spare has it with an ending:
 `~next` while it waits for its certificate, and `~` with the start of its fingerprint once it is retired.
+
+A reload leaves old workers beside new ones, and each looks its key up again after a fork. So for that time the private
+halves of both keys have the label, and their ids tell them apart.
 """
 
 import contextlib
-from typing import Iterator, List, Optional, Sequence, Union
+from typing import Iterator, List, NamedTuple, Optional, Sequence, Tuple, Union
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
@@ -24,6 +27,7 @@ from .token_key import TokenKey
 Key = Union[TokenKey, FileKey]
 
 IN_USE, NEXT = "", "~next"
+INTENTS, INTENT_OF_1_0 = "certificate-changes", records.path("certificate-change.json")
 
 
 @contextlib.contextmanager
@@ -54,41 +58,78 @@ def ending_of(change: Change, declared: Record, wanted: Sequence[PublicKey]) -> 
     return None
 
 
-def install(change: Change, declared: Record, chain: Sequence[Certificate], aside: Optional[str] = None) -> None:
-    """Puts a certificate and its key in use, in the token and on disk together. Their services must be stopped."""
+class Uris(NamedTuple):
+    plain: str  # by the label alone
+    exact: str  # of one key, once it has the label
+    can_overlap: bool  # the key in use has an id
+
+
+def uris(change: Change, declared: Record, wanted: PublicKey) -> Optional[Uris]:
+    """None for a key file, and for a key that is not there."""
+    ending = ending_of(change, declared, [wanted]) if declared["token"] else None
+    with opened(change, declared) as in_use, opened(change, declared, ending or IN_USE) as key:
+        if ending is None or not (isinstance(key, TokenKey) and isinstance(in_use, TokenKey)):
+            return None
+        exact = key.uri(installed.label_of(declared))
+        return Uris(exact.partition(";id=")[0], exact, bool(in_use.key_id))
+
+
+def offer(change: Change, declared: Record, chain: Sequence[Certificate], aside: Optional[str] = None) -> None:
+    """Lets services load a certificate's key, while those that run keep theirs. `finish` has to follow."""
+    earlier = records.load(_intent_path(declared["name"]))
+    if earlier and not earlier.get("offered"):
+        _carry_out(change, declared, earlier)
     spare = ending_of(change, declared, [chain[0].public_key])
     with opened(change, declared) as key:
         if spare is None or key.public_key is None:
             raise HostError(f"The {key}, or the key of the certificate that is to follow it, is not on the host.")
-        aside = aside or retired_ending(key.public_key)
-    intent = {"name": declared["name"], "spare": spare, "aside": aside, "pem": certificates.to_pem(chain)}
-    records.save(_intent_path(), intent)
+        withdrawn = earlier["spare"] if earlier and earlier.get("offered") and earlier["spare"] != spare else None
+        intent: Record = {"name": declared["name"], "spare": spare, "pem": certificates.to_pem(chain)}
+        intent.update(aside=aside or retired_ending(key.public_key), withdrawn=withdrawn)
+        if isinstance(key, TokenKey) and (spare or withdrawn):
+            records.save(_intent_path(declared["name"]), {**intent, "offered": True})
+            if spare:
+                key.label_spare(spare, as_this=True)
+            return
     _carry_out(change, declared, intent)
 
 
-def recover(change: Change, declarations: List[Record]) -> None:
+def finish(change: Change, declarations: Sequence[Record]) -> None:
+    """Once no worker accepts connections with an earlier key: in the token and on disk, the offered one is in use."""
+    for declared, intent in _unfinished(declarations):
+        _carry_out(change, declared, intent)
+
+
+def recover(change: Change, declarations: Sequence[Record]) -> None:
     """Halfway through, no key has the label, and a run that did not know why would generate one."""
-    intent = records.load(_intent_path())
-    for declared in (each for each in declarations if intent and each["name"] == intent["name"]):
-        if intent and change.begin(f"finish the interrupted change to the certificate {intent['name']!r}"):
+    for declared, intent in _unfinished(declarations):
+        if change.begin(f"finish the interrupted change to the certificate {intent['name']!r}"):
             _carry_out(change, declared, intent)
 
 
+def _unfinished(declarations: Sequence[Record]) -> List[Tuple[Record, Record]]:
+    intents = [*filter(None, [records.load(INTENT_OF_1_0)]), *records.load_all(INTENTS)]
+    return [(each, intent) for intent in intents for each in declarations if each["name"] == intent["name"]]
+
+
 def _carry_out(change: Change, declared: Record, intent: Record) -> None:
-    chain = certificates.from_pem(intent["pem"])
-    if intent["spare"] != IN_USE:
-        with opened(change, declared) as key:
+    chain, location = certificates.from_pem(intent["pem"]), _intent_path(declared["name"])
+    records.save(location, {**intent, "offered": False})
+    if (records.load(INTENT_OF_1_0) or {}).get("name") == declared["name"]:
+        disk.remove(INTENT_OF_1_0)
+    with opened(change, declared) as key:
+        if intent.get("withdrawn") and isinstance(key, TokenKey):
+            key.label_spare(intent["withdrawn"], as_this=False)
+        if intent["spare"] != IN_USE:
             key.give_way(intent["spare"], intent["aside"])
     with opened(change, declared) as key:
         if key.public_key != chain[0].public_key:
             raise HostError(f"A new process does not find the right {key}. Is its disk full?")
         if not key.holds(chain):
             key.store(chain)
-    path = installed.paths(declared["name"]).certificate
-    wanted = disk.FileState(intent["pem"].encode(), mode=0o644)
-    disk.update(path, wanted)
-    disk.remove(_intent_path())
+    disk.update(installed.paths(declared["name"]).certificate, disk.FileState(intent["pem"].encode(), mode=0o644))
+    disk.remove(location)
 
 
-def _intent_path() -> str:
-    return records.path("certificate-change.json")
+def _intent_path(name: str) -> str:
+    return records.path(INTENTS, name + ".json")

@@ -12,7 +12,7 @@ from ..._base.x509.certificates import Certificate
 from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._ledger.changes import Change
 from ..._system import chain_checks
-from ..pkcs11 import backup, folders, key_records, objects, pins
+from ..pkcs11 import backup, folders, key_records, key_uris, objects, pins
 from ..pkcs11 import constants as ck
 from ..pkcs11.binding import Library, Session
 from ..pkcs11.token import Token
@@ -53,6 +53,14 @@ class TokenKey:
     @property
     def certificate(self) -> Optional[Certificate]:
         return self._visible.certificate
+
+    @property
+    def key_id(self) -> Optional[bytes]:
+        return self._visible.key_id
+
+    def uri(self, label: str) -> str:
+        """Once it has that label."""
+        return key_uris.exact(self._token.key_uri(label), self.key_id if self._record.get("named_by_id") else None)
 
     @property
     def confirmed(self) -> bool:
@@ -98,6 +106,11 @@ class TokenKey:
         """What follows this key's label in the labels of its spare keys."""
         start = self._label + "~"
         return [label[len(self._label) :] for label in key_records.load(self._token) if label.startswith(start)]
+
+    def label_spare(self, spare: str, as_this: bool) -> None:
+        """Its private half gets this key's label, or its own again."""
+        own = self._label + spare
+        self._logged_in(lambda session: objects.label_private_half(session, own, self._label if as_this else own))
 
     def give_way(self, spare: str, aside: str) -> None:
         labels = self._label + spare, self._label, self._label + aside
@@ -166,6 +179,8 @@ class TokenKey:
         if created and not (record["private"] and record["sensitive"] and record["extractable"] is False):
             raise HostError(f"The {self._token} did not keep the new key private, sensitive and not extractable.")
         files = key_records.possible_files(self._token, self._label, other_files)
+        # The services of 1.0.0 name its keys by their labels alone, and are not reloaded for the sake of an id.
+        record["named_by_id"] = bool(self.key_id) and record["id"] == (self.key_id or b"").hex()
         self._record = {**record, "fingerprint": self._require_public_key().fingerprint, "files": files}
         self.presence = key_records.PRESENT
         key_records.save(self._token, self._label, self._record)

@@ -131,8 +131,7 @@ def _mend(change: Change, intent: Record) -> None:
     identity, copy = intent["token"], intent["backup"]
     if intent.get("restoring"):
         _reset(identity["folder"], copy)
-        # openCryptoki keeps its list of objects there, and would not see those that came back.
-        disk.remove("/dev/shm/" + identity["folder"].strip("/").replace("/", "."))
+        disk.remove(folders.shared_memory(identity["folder"]))
         _recall_pins(identity["id"], copy)
     for folder in [] if intent.get("restoring") else _touched_folders(intent):
         if intent["setting_up"] and not folders.object_files(folder):

@@ -48,6 +48,11 @@ def pin_data(folder: str) -> List[str]:
     return [name for name in ("NVTOK.DAT", "MK_SO", "MK_USER", "token.object") if os.path.isfile(f"{folder}/{name}")]
 
 
+def shared_memory(folder: str) -> str:
+    """openCryptoki keeps its list of objects there, and does not see files that came or went behind its back."""
+    return "/dev/shm/" + folder.strip("/").replace("/", ".")
+
+
 def object_names(folder: Optional[str]) -> Set[str]:
     return {os.path.basename(path) for path in object_files(folder)}
 

@@ -3,7 +3,7 @@
 
 import contextlib
 import hashlib
-from typing import List, NamedTuple, Optional, Sequence, Set
+from typing import List, NamedTuple, Optional, Sequence, Tuple
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
@@ -40,6 +40,7 @@ class Visible(NamedTuple):
     public_key: Optional[PublicKey]
     certificate: Optional[Certificate]
     all_certificates: List[bytes]
+    key_id: Optional[bytes] = None  # of the public key
 
     @property
     def known_key(self) -> Optional[PublicKey]:
@@ -63,19 +64,20 @@ def look(session: Session, label: str) -> Visible:
         None if public is None else read_public_key(session, public),
         None if certificate is None else certificates.parse(session.read(certificate, ck.CKA_VALUE) or b""),
         [session.read(handle, ck.CKA_VALUE) or b"" for handle in session.find({ck.CKA_CLASS: ck.CKO_CERTIFICATE})],
+        None if public is None else session.read(public, ck.CKA_ID),
     )
 
 
-def key_fingerprints(session: Session) -> Set[str]:
-    """Of every public key and certificate that the token shows."""
-    found: List[Optional[PublicKey]] = []
+def visible_keys(session: Session) -> List[Tuple[str, PublicKey]]:
+    """The label and key of every public key and certificate that the token shows."""
+    found: List[Tuple[int, Optional[PublicKey]]] = []
     for handle in session.find({ck.CKA_CLASS: ck.CKO_PUBLIC_KEY}):
         with contextlib.suppress(HostError):  # of a kind that no TLS server here uses
-            found.append(read_public_key(session, handle))
+            found.append((handle, read_public_key(session, handle)))
     for handle in session.find({ck.CKA_CLASS: ck.CKO_CERTIFICATE}):
         with contextlib.suppress(HostError):
-            found.append(certificates.parse(session.read(handle, ck.CKA_VALUE) or b"").public_key)
-    return {key.fingerprint for key in found if key}
+            found.append((handle, certificates.parse(session.read(handle, ck.CKA_VALUE) or b"").public_key))
+    return [((session.read(each, ck.CKA_LABEL) or b"").decode("utf-8", "replace"), key) for each, key in found if key]
 
 
 def read_public_key(session: Session, handle: int) -> Optional[PublicKey]:
@@ -143,18 +145,38 @@ def store_chain(session: Session, label: str, key_id: bytes, chain: Sequence[Cer
         _create_certificate(session, label, key_id, chain[0])
 
 
+def label_private_half(session: Session, public_label: str, label: str) -> None:
+    """Of the key whose public half has `public_label`."""
+    private = _private_half(session, public_label)
+    if private is not None:
+        session.change(private, {ck.CKA_LABEL: label.encode()})
+
+
 def shift_labels(session: Session, source: str, label: str, aside: str) -> None:
     """The key pair labelled `source` takes `label`, whose holder steps `aside`. It can be cut short and repeated."""
-    for kind in (ck.CKO_PRIVATE_KEY, ck.CKO_PUBLIC_KEY):
-        coming, holder = find_one(session, kind, source), find_one(session, kind, label)
+    halves = {
+        ck.CKO_PRIVATE_KEY: _private_half(session, source),
+        ck.CKO_PUBLIC_KEY: find_one(session, ck.CKO_PUBLIC_KEY, source),
+    }
+    for kind, coming in halves.items():
         if coming is not None:
-            if holder is not None:
+            for holder in set(session.find({ck.CKA_CLASS: kind, ck.CKA_LABEL: label.encode()})) - {coming}:
                 session.change(holder, {ck.CKA_LABEL: aside.encode()})
             session.change(coming, {ck.CKA_LABEL: label.encode()})
 
 
+def _private_half(session: Session, public_label: str) -> Optional[int]:
+    """By its id, since it may have had its next label for a while."""
+    public = find_one(session, ck.CKO_PUBLIC_KEY, public_label)
+    key_id = None if public is None else session.read(public, ck.CKA_ID)
+    same_id = session.find({ck.CKA_CLASS: ck.CKO_PRIVATE_KEY, ck.CKA_ID: key_id}) if key_id else []
+    labelled = find_one(session, ck.CKO_PRIVATE_KEY, public_label)
+    return labelled if labelled is not None else same_id[0] if len(same_id) == 1 else None
+
+
 def destroy_pair(session: Session, label: str) -> None:
-    for kind in (ck.CKO_PRIVATE_KEY, ck.CKO_PUBLIC_KEY):
+    """With its certificate. The public half goes last, so that a repeat still finds the key."""
+    for kind in (ck.CKO_PRIVATE_KEY, ck.CKO_CERTIFICATE, ck.CKO_PUBLIC_KEY):
         handle = find_one(session, kind, label)
         if handle is not None:
             session.destroy(handle)

@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """httpd as it would be without our file: what our configuration has to fit in with."""
 
+import contextlib
 import os
+from typing import List
 
+from ..._base.cache import one_look
 from ..._base.errors import HostError
 from ..._base.parsers import httpd_dump
 from ..._base.shapes import Record
 from ..._stack import service_state
 from ..._system import commands
+from . import adoptable
 
 # Our file is empty while this is defined, so httpd can be asked about the rest, or about a candidate in its place.
 WITHOUT_OUR_FILE = "ZLINUX_CRYPTO_SKIP"
@@ -16,7 +20,8 @@ OPTIONS = service_state.OPTIONS
 
 def query(options: Record) -> Record:
     state = service_state.query(options)
-    return {"httpd": describe(state.pop("server")), **state}
+    with one_look():
+        return {"httpd": describe(state.pop("server")), **state}
 
 
 def describe(layout: Record) -> Record:
@@ -28,10 +33,13 @@ def describe(layout: Record) -> Record:
         for name in os.listdir(folder)
         if name.startswith("mod_") and name.endswith(".so")
     }
-    others = _dump(layout, modules["info"]) if is_installed and "info" in modules else httpd_dump.parse("")
+    dump = _dump(layout, modules, "info") if is_installed and "info" in modules else ""
+    others = httpd_dump.parse(dump)
     return {
         **layout,
         **others,
+        **adoptable.describe(dump),
+        "listens_with_ssl": _listens_with_ssl(layout, modules) if dump and "ssl" not in others["modules"] else [],
         "installed": is_installed,
         "user": others["user"] or layout["user"],
         "mpm": others["mpm"] or layout["mpm"],
@@ -45,10 +53,19 @@ def describe(layout: Record) -> Record:
     }
 
 
-def _dump(layout: Record, info_module: str) -> Record:
-    defines = f"-D {WITHOUT_OUR_FILE} -D DUMP_CONFIG -D DUMP_MODULES -D DUMP_RUN_CFG".split()
-    load = layout["blank"].join(["LoadModule", "info_module", info_module])
-    dumped = commands.run([layout["command"], "-t", *defines, "-C", load], check=False)
+def _listens_with_ssl(layout: Record, modules: Record) -> List[Record]:
+    """Those of the others once someone enables mod_ssl, as Debian's ports.conf then opens port 443."""
+    with contextlib.suppress(HostError):
+        return list(httpd_dump.parse(_dump(layout, modules, "info", "ssl") if "ssl" in modules else "")["listens"])
+    return []
+
+
+def _dump(layout: Record, modules: Record, *loaded: str) -> str:
+    defines = [WITHOUT_OUR_FILE, *(f"DUMP_{part}" for part in ("CONFIG", "INCLUDES", "VHOSTS", "MODULES", "RUN_CFG"))]
+    words = [word for name in defines for word in ("-D", name)]
+    for name in loaded:
+        words += ["-C", layout["blank"].join(["LoadModule", f"{name}_module", modules[name]])]
+    dumped = commands.run([layout["command"], "-t", *words], check=False)
     if dumped.status != 0:
         raise HostError(f"httpd's own configuration is not valid, so it must be mended first: {dumped.complaint}")
-    return httpd_dump.parse(dumped.stdout)
+    return dumped.stdout

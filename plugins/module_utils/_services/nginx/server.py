@@ -8,12 +8,15 @@ import re
 import shlex
 from typing import Iterator, List, Optional, Sequence
 
+from ..._base.cache import one_look
 from ..._base.errors import HostError
 from ..._base.parsers import nginx_conf
-from ..._base.parsers.nginx_conf import Directive
+from ..._base.parsers.directives import Directive, named, value
 from ..._base.shapes import Record
-from ..._stack import service_state
+from ..._base.virtual_hosts import Include
+from ..._stack import service_state, virtual_hosts
 from ..._system import commands, disk, systemd
+from . import adoptable
 
 OPTIONS = service_state.OPTIONS
 OUR_FILE = "zlinux-crypto.conf"
@@ -22,19 +25,23 @@ DEEPEST_INCLUDE = 16
 
 def query(options: Record) -> Record:
     state = service_state.query(options)
-    return {"nginx": describe(state.pop("server")), **state}
+    with one_look():
+        return {"nginx": describe(state.pop("server")), **state}
 
 
 def describe(layout: Record) -> Record:
     """`layout` is this host's platform in the role's description."""
     fresh = {
         **layout,
-        **dict.fromkeys(("version", "daemon", "main_config")),
+        **dict.fromkeys(("version", "daemon")),
         "installed": commands.which(layout["command"]) is not None,
         "config": os.path.join(layout["folders"][0], OUR_FILE),
         "start": [layout["command"]],
         "ipv6": os.path.exists("/proc/net/if_inet6"),
         "virtual_hosts": [],
+        "tls_hosts": [],
+        "includes": [],
+        "key_lines": {},
     }
     if not fresh["installed"]:
         return fresh
@@ -54,26 +61,28 @@ def read(main: str, folders: Sequence[str], usual_user: str) -> Record:
     if not os.path.isfile(main):
         raise HostError(f"nginx has no configuration file {main}.")
     home, written = os.path.dirname(main), _parsed(main)
-    includes = [each for http in _named(written, "http") for each in _named(http.block, "include") if each.words]
-    places = [(os.path.join(folder, OUR_FILE), each) for folder in folders for each in includes]
-    ours, include = next(((path, each) for path, each in places if _takes_in(each, home, path)), ("", None))
-    if include is None:
-        raise HostError(f"The http block of {main} does not include {folders[-1]}/*.conf. Add that line at its end.")
-    top = list(_expanded(written, home, ours, DEEPEST_INCLUDE))
-    http = [each for block in _named(top, "http") for each in block.block]
-    position = [each.name for each in http].index(OUR_FILE)
-    files = sorted({*glob.glob(os.path.join(home, include.words[0])), ours})
+    patterns = [each for http in _blocks(written, "http") for each in named(http, "include")]
+    places = [os.path.join(folder, OUR_FILE) for folder in folders]
+    ours = next((path for path in places for each in patterns if _takes_in(each, home, path)), "")
+    includes: List[Include] = []
+    top = list(_expanded(written, home, ours, DEEPEST_INCLUDE, includes))
+    http = [each for block in _blocks(top, "http") for each in block]
+    position = next((number for number, each in enumerate(http) if each.name == OUR_FILE), len(http))
+    servers = [(number, each, list(_listens(each))) for number, each in enumerate(http) if each.name == "server"]
+    # One server's `ssl` holds for all on its address and port.
+    secure = {(each["address"], each["port"]) for _number, _server, own in servers for each in own if each["tls"]}
+    with_tls = [
+        (server, [each for each in own if (each["address"], each["port"]) in secure]) for _n, server, own in servers
+    ]
     return {
         "main": main,
-        "config": ours,
-        "user": _value(top, "user") or usual_user,
-        "daemon": _value(top, "daemon"),
-        "virtual_hosts": [
-            {**listen, "before_ours": number < position}
-            for number, server in enumerate(http)
-            for listen in (_listens(server) if server.name == "server" else [])
-        ],
-        "main_config": {"path": main, "replace": include.text, "by": " ".join(f'include "{path}";' for path in files)},
+        "config": ours or None,
+        "user": value(top, "user") or usual_user,
+        "daemon": value(top, "daemon"),
+        "virtual_hosts": [{**each, "before_ours": number < position} for number, _s, own in servers for each in own],
+        "includes": includes,
+        "tls_hosts": [adoptable.host(server, own, http, home) for server, own in with_tls if own],
+        "key_lines": adoptable.key_lines(top, home),
     }
 
 
@@ -85,12 +94,8 @@ def _parsed(path: str) -> List[Directive]:
     return nginx_conf.parse(disk.read_text(path) or "", path)
 
 
-def _named(directives: Sequence[Directive], name: str) -> List[Directive]:
-    return [each for each in directives if each.name == name]
-
-
-def _value(directives: Sequence[Directive], name: str) -> Optional[str]:
-    return next((each.words[0] for each in _named(directives, name) if each.words), None)
+def _blocks(directives: Sequence[Directive], name: str) -> List[List[Directive]]:
+    return [each.block for each in directives if each.name == name]
 
 
 def _takes_in(include: Directive, home: str, path: str) -> bool:
@@ -98,24 +103,29 @@ def _takes_in(include: Directive, home: str, path: str) -> bool:
     return pattern.count("/") == path.count("/") and fnmatch.fnmatchcase(path, pattern)
 
 
-def _expanded(directives: Sequence[Directive], home: str, ours: str, depth: int) -> Iterator[Directive]:
-    """With the included files in their places, and a directive of its name in the place of ours."""
+def _expanded(
+    directives: Sequence[Directive], home: str, ours: str, depth: int, includes: List[Include]
+) -> Iterator[Directive]:
+    """With the files of each include after it, and a directive of its name in the place of ours."""
     for each in directives:
+        yield each._replace(block=list(_expanded(each.block, home, ours, depth, includes)))
         if each.name != "include" or not each.words:
-            yield each._replace(block=list(_expanded(each.block, home, ours, depth)))
             continue
         if not depth:
             raise HostError(f"{each.place} includes files that include one another.")
         found = map(os.path.normpath, glob.glob(os.path.join(home, each.words[0])))
-        for path in sorted({*found, *([ours] if _takes_in(each, home, ours) else [])}):
-            yield from (
-                [each._replace(name=OUR_FILE)] if path == ours else _expanded(_parsed(path), home, ours, depth - 1)
-            )
+        paths = sorted({*found, *([ours] if _takes_in(each, home, ours) else [])})
+        includes.append(
+            virtual_hosts.include(each, [path if path == ours else os.path.realpath(path) for path in paths])
+        )
+        for path in paths:
+            inner = [each._replace(name=OUR_FILE)] if path == ours else _parsed(path)
+            yield from _expanded(inner, home, ours, depth - 1, includes)
 
 
 def _listens(server: Directive) -> Iterator[Record]:
-    names = [name.lower() for each in _named(server.block, "server_name") for name in each.words]
-    for where, *flags in [each.words for each in _named(server.block, "listen") if each.words] or [["80"]]:
+    names = [name.lower() for each in named(server.block, "server_name") for name in each.words]
+    for where, *flags in [each.words for each in named(server.block, "listen")] or [["80"]]:
         found = re.fullmatch(r"(?:(.*):)?(\d+)", where)
         address, port = (found.group(1) or "*", int(found.group(2))) if found else (where, 80)
         if not where.startswith("unix:") and "quic" not in flags:
@@ -123,7 +133,7 @@ def _listens(server: Directive) -> Iterator[Record]:
                 "address": "*" if address == "0.0.0.0" else address,
                 "port": port,
                 "names": names,
-                "tls": "ssl" in flags or _value(server.block, "ssl") == "on",
+                "tls": "ssl" in flags or value(server.block, "ssl") == "on",
                 "default": bool({"default_server", "default"} & set(flags)),
                 "file": server.place,
             }

@@ -51,11 +51,11 @@ def units_with_libica() -> List[LibicaUnit]:
     """libica opens the cards' device once, when it starts, and says nothing if it cannot."""
     units: Dict[str, bool] = {}
     for process in processes.loading("/libica"):
-        unit = re.search(r"[^/\n]+\.service$", processes.read(process.pid, "cgroup"), re.MULTILINE)
+        unit = processes.unit_of(process.pid)
         if unit and re.search(r"/libica(-cex)?\.so", processes.read(process.pid, "maps")):  # not libical
             with contextlib.suppress(OSError):  # it ended meanwhile
                 opened = map(os.path.realpath, glob.glob(f"/proc/{process.pid}/fd/*"))
-                units[unit.group()] = units.get(unit.group(), False) or ap.DEVICE in opened
+                units[unit] = units.get(unit, False) or ap.DEVICE in opened
     return [{"unit": unit, "has_device": opened} for unit, opened in sorted(units.items())]
 
 

@@ -1,0 +1,23 @@
+---
+- name: Discover
+  hosts: "{{ zlinux_hosts | default('all') }}"
+  strategy: linear
+  gather_facts: false
+  become: true
+  vars:
+    __zlinux_playbook: discover
+    __zlinux_rescue_unreachable: true
+  tasks:
+    - name: Keep a failure for the report
+      block:
+        - name: Find and judge what serves TLS, and propose variables
+          zlinux.crypto.discovery:
+            dest: "{{ zlinux_report_dir | default(omit) }}"
+          register: zlinux_result
+
+      rescue:
+        - name: Record the failure
+          ansible.builtin.import_tasks: tasks/record_failure.yml
+
+    - name: Report
+      ansible.builtin.import_tasks: tasks/report.yml

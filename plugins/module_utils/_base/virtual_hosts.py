@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The shapes of other people's TLS virtual hosts, which every web server's reader returns, and of edits to them."""
+
+from typing import List, Optional
+
+from .shapes import Record, TypedDict
+
+
+class Span(TypedDict):
+    path: str  # with links followed
+    start: int
+    end: int
+    digest: str  # of the whole file as it was read
+
+
+class Line(Span):
+    place: str
+    kind: str  # lines of one kind set the same thing
+    words: List[str]  # as the server understood them
+    text: str
+    fixed: Optional[str]  # why it cannot be edited
+
+
+class Include(Span):
+    files: List[str]
+
+
+class Pair(TypedDict):
+    certificate: Optional[str]
+    chain: Optional[str]
+    key: str  # a path, or a URI
+    label: Optional[str]  # in a key database
+
+
+class TlsHost(TypedDict):
+    place: str
+    addresses: List[Record]  # address, port, and whether it is marked as the default there
+    names: List[str]
+    lines: List[Line]
+    inherited: List[Line]
+    first_line: Line  # before which others can be put
+    pairs: List[Pair]
+    password: Record  # the `file` or `command` from which the server gets that of an encrypted key
+    trusts_others: bool  # it needs the CAs in its key database
+
+
+class Edit(Span):
+    """An empty span takes `lines` before it."""
+
+    lines: List[str]

@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Keys and certificates that are already on the host, in files that are not ours."""
+
+import os
+import re
+from typing import Iterator, List, Optional, Tuple
+
+from ..._base.errors import HostError
+from ..._base.shapes import Record
+from ..._base.x509 import certificates, keys
+from ..._base.x509.certificates import Certificate
+from ..._base.x509.keys import PrivateKey, PublicKey
+from ..._ledger import records
+from ..._system import commands, disk
+
+PRIVATE_KEY = re.compile(r"-----BEGIN ([A-Z ]*PRIVATE KEY)-----.*?-----END \1-----[ \t\r]*\n?", re.DOTALL)
+Imported = Tuple[PrivateKey, List[Certificate]]
+
+
+def holds_key(path: str) -> bool:
+    """What is not PEM is taken for PKCS#12 or a key database."""
+    text = disk.read_text(path)
+    return bool(text and ("-----BEGIN" not in text or PRIVATE_KEY.search(text)))
+
+
+def is_encrypted(path: str) -> bool:
+    found = PRIVATE_KEY.search(disk.read_text(path) or "")
+    return bool(found and "ENCRYPTED" in found.group())
+
+
+def read_key(declared: Record) -> Imported:
+    """From `import_path`, with the certificates that are beside it in the file."""
+    path = declared["import_path"]
+    if not os.path.exists(path):
+        raise HostError(f"The key to import, {path}, does not exist on the host.")
+    if declared.get("import_tool"):
+        return _from_key_database(path, declared)
+    complaint = None
+    for password in _passwords(declared):
+        try:
+            return _opened(path, password)
+        except Unopened as failure:
+            complaint = failure
+    raise complaint or HostError(f"{declared['import_password_file']} is empty.")
+
+
+def read_certificates(files: List[Record], key: Optional[PublicKey]) -> List[Certificate]:
+    """Each file has its `path`, and the `pem` of the controller's file of that name. That one counts if it fits."""
+    sent = [certificates.from_pem(each.get("pem") or "") for each in files]
+    fits = any(key in (None, each.public_key) for chain in sent for each in chain)
+    found: List[Certificate] = []
+    for each, from_controller in zip(files, sent):
+        text = None if fits and from_controller else disk.read_text(each["path"])
+        chain = from_controller if text is None else certificates.from_pem(text)
+        if not chain:
+            where = "is neither on the host nor on the controller" if text is None else "holds no PEM certificate"
+            raise (Missing if text is None else HostError)(f"{each['path']} {where}.")
+        found += chain
+    return found
+
+
+class Missing(HostError):
+    """Which matters only until its certificate is installed."""
+
+
+class Unopened(HostError):
+    """Perhaps with another password."""
+
+
+def note(name: str, path: str) -> None:
+    """That a token has the key of this file."""
+    if records.load(_path(name)) != {"certificate": name, "path": path}:
+        records.save(_path(name), {"certificate": name, "path": path})
+
+
+def remaining() -> List[Record]:
+    return [each for each in records.load_all("imports") if holds_key(each["path"])]
+
+
+def erase(name: str, path: str) -> None:
+    """Certificates in the same file stay."""
+    real = os.path.realpath(path)
+    text = disk.read_text(real) or ""
+    rest = PRIVATE_KEY.sub("", text) if "-----BEGIN CERTIFICATE" in text else None
+    with open(real, "r+b") as stream:
+        if rest is None:
+            disk.remove(path)
+        disk.update(real, None if rest is None else disk.FileState(disk.encode(rest)))
+        # Nothing names these blocks now. Snapshots and file systems that copy on write keep them all the same.
+        if not os.fstat(stream.fileno()).st_nlink:
+            stream.write(bytes(len(disk.encode(text))))
+            stream.flush()
+            os.fsync(stream.fileno())
+    disk.remove(_path(name))
+
+
+def _path(name: str) -> str:
+    return records.path("imports", name + ".json")
+
+
+def _passwords(declared: Record) -> Iterator[str]:
+    if declared.get("import_password_command"):
+        command = declared["import_password_command"]
+        asked = commands.run(command, check=False)
+        if asked.status != 0:  # what it printed may be the password
+            raise HostError(f"import_password_command, {command[0]}, ended with status {asked.status}.")
+        yield asked.stdout.partition("\n")[0].rstrip("\r")
+    elif declared.get("import_password_file"):
+        text = disk.read_text(declared["import_password_file"])
+        if text is None:
+            raise HostError(f"import_password_file, {declared['import_password_file']}, does not exist on the host.")
+        yield from filter(None, re.split(r"\r?\n", text))
+    else:
+        yield declared["import_password"] or ""
+
+
+def _opened(path: str, password: str) -> Imported:
+    text, secret = disk.read_text(path) or "", disk.encode(password) + b"\n"
+    if "-----BEGIN" in text:
+        opened = commands.run(["openssl", "pkey", "-in", path, "-passin", "stdin"], check=False, stdin=secret)
+    else:
+        unpack = ["openssl", "pkcs12", "-in", path, "-nodes", "-passin", "stdin"]
+        opened = commands.run(unpack, check=False, stdin=secret)
+        if opened.status != 0 and "unsupported" in opened.stderr:
+            opened = commands.run([*unpack, "-legacy"], check=False, stdin=secret)
+        text = opened.stdout
+    if opened.status != 0:
+        reason = commands.last_lines(opened.stderr, 2)
+        raise Unopened(f"{path} cannot be opened. Is the password right, and is it a PEM or PKCS#12 key? {reason}")
+    return keys.private_from_pem(opened.stdout), certificates.from_pem(text)
+
+
+def _from_key_database(path: str, declared: Record) -> Imported:
+    """By GSKit's tool, which opens it with the stash beside it."""
+    if not declared.get("import_label"):
+        raise HostError(f"{path} is a key database. Name the key in it with import_label.")
+    with disk.scratch("export") as folder:
+        exported, password = os.path.join(folder, "key.p12"), os.urandom(12).hex()
+        source = ["-db", path, "-stashed", "-label", declared["import_label"]]
+        target = ["-target", exported, "-target_type", "pkcs12", "-target_pw", password]
+        commands.run([declared["import_tool"], "-cert", "-export", *source, *target], hidden=[password])
+        return _opened(exported, password)

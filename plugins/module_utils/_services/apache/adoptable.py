@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""httpd's TLS virtual hosts as httpd itself has parsed them, with the place of each line in the files."""
+
+import itertools
+import os
+import re
+from typing import Dict, List, Optional
+
+from ..._base.cache import once_per_look
+from ..._base.parsers import httpd_conf, httpd_dump
+from ..._base.parsers.directives import Directive, named, value
+from ..._base.shapes import Record
+from ..._base.virtual_hosts import Pair, TlsHost
+from ..._stack import virtual_hosts
+from ..._system import disk
+
+KEY_KINDS = ("sslcertificatefile", "sslcertificatekeyfile", "sslcertificatechainfile")
+KINDS = (*KEY_KINDS, "sslprotocol", "sslciphersuite", "sslhonorcipherorder")
+# The distributions' programs that ask a person.
+PROMPTS = re.compile(r"ask-for-passphrase|httpd-ssl-pass-dialog|systemd-ask-pass")
+
+
+def describe(dump: str) -> Record:
+    top, root = httpd_dump.tree(dump), httpd_dump.server_root(dump)
+    sections = named(top, "<virtualhost")
+    main, included = httpd_dump.includes(dump)
+    including = [(_written(path).get(number), files) for (path, number), files in included.items()]
+    keys = named([*top, *(each for section in sections for each in section.block)], "sslcertificatekeyfile")
+    return {
+        "main": main,
+        "includes": [
+            virtual_hosts.include(each, list(map(os.path.realpath, files))) for each, files in including if each
+        ],
+        "tls_hosts": [_host(each, top, root) for each in sections if httpd_dump.serves_tls(each, top)],
+        "key_lines": {each.place: _location(root, each.words[0]) for each in keys},
+    }
+
+
+def _host(section: Directive, top: List[Directive], root: str) -> TlsHost:
+    names, addresses = httpd_conf.names(section), list(map(httpd_conf.address, section.words))
+    written = _written(section.path)
+    following = written.get(min((number for number in written if number > section.line), default=0))
+    program = re.fullmatch(r"exec:(.*)", value(top, "sslpassphrasedialog") or "")
+    # httpd names the site and the kind of key to the program.
+    asking = [f"{names[0] if names else 'localhost'}:{addresses[0]['port'] or 443}", "RSA"]
+    command = [*program.group(1).split(), *asking] if program and not PROMPTS.search(program.group(1)) else None
+    return {
+        "place": section.place,
+        "addresses": list(map(virtual_hosts.resolved, addresses)),
+        "names": names,
+        "lines": virtual_hosts.lines([_located(each) for each in section.block if _kind(each)], _kind),
+        "inherited": virtual_hosts.lines([_located(each) for each in top if _kind(each)], _kind),
+        "first_line": virtual_hosts.line(following or section),
+        "pairs": _pairs(section.block, top, root),
+        "password": {"command": command} if command else {},
+        "trusts_others": False,
+    }
+
+
+def _kind(directive: Directive) -> Optional[str]:
+    if directive.name == "sslciphersuite" and len(directive.words) > 1 and directive.words[0].lower() == "tlsv1.3":
+        return "sslciphersuite tlsv1.3"
+    return directive.name if directive.name in KINDS else None
+
+
+def _pairs(own: List[Directive], top: List[Directive], root: str) -> List[Pair]:
+    certificates, keys, chains = (
+        [_location(root, each.words[0]) for each in named(own, kind) or named(top, kind)] for kind in KEY_KINDS
+    )
+    return [
+        {"certificate": certificate, "key": key or certificate, "chain": chains[-1] if chains else None, "label": None}
+        for certificate, key in itertools.zip_longest(certificates, keys[: len(certificates)])
+    ]
+
+
+def _location(root: str, word: str) -> str:
+    return word if word.startswith("pkcs11:") else os.path.join(root, word)
+
+
+def _located(parsed: Directive) -> Directive:
+    """With its text, if a file has that directive on that line."""
+    written = _written(parsed.path).get(parsed.line)
+    return written._replace(words=parsed.words) if written and written.name == parsed.name else parsed
+
+
+@once_per_look
+def _written(path: str) -> Dict[int, Directive]:
+    text = disk.read_text(path) if os.path.isfile(path) else None
+    return {each.line: each for each in httpd_conf.lines(text or "", path)}

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Describing other people's TLS virtual hosts, in the same terms for every web server."""
+
+import contextlib
+import os
+import socket
+from typing import Callable, List, Optional, Sequence
+
+from .._base.cache import once_per_look
+from .._base.parsers.directives import Directive
+from .._base.shapes import Record
+from .._base.virtual_hosts import Include, Line, Span
+from .._base.x509 import issue
+from .._engine import foreign_files
+from .._system import disk
+
+# Null for a directive that is not about keys, certificates or ciphers.
+KindOf = Callable[[Directive], Optional[str]]
+
+
+def lines(directives: Sequence[Directive], kind_of: KindOf) -> List[Line]:
+    return [line(each, kind_of(each) or "") for each in directives if each.words and kind_of(each)]
+
+
+def line(directive: Directive, kind: str = "") -> Line:
+    """Without a `kind` only its place is told, since its text can hold a password."""
+    is_inline_key = any(word.startswith("data:") for word in directive.words)
+    is_text = directive.text == disk.encode(directive.text).decode("utf-8", "replace")
+    fixed = _why_fixed(directive.path) if directive.text else "a macro or the command line writes it"
+    if kind and (is_inline_key or not is_text):
+        fixed, directive = "it is no plain path", directive._replace(words=["?"], text="")
+    words, text = (directive.words, directive.text) if kind else ([], "")
+    return {**_span(directive), "place": directive.place, "kind": kind, "words": words, "text": text, "fixed": fixed}
+
+
+def include(directive: Directive, files: Sequence[str]) -> Include:
+    return {**_span(directive), "files": list(files)}
+
+
+def resolved(listen: Record) -> Record:
+    """With `*` for every address, and the address of a name."""
+    address = listen["address"].strip("[]")
+    if address != "*" and not issue.is_address(address):
+        with contextlib.suppress(OSError, UnicodeError):
+            address = socket.getaddrinfo(address, None, type=socket.SOCK_STREAM)[0][4][0]
+    address = "*" if address in ("0.0.0.0", "::") else address
+    return {"address": address, "port": listen["port"], "default": listen.get("default", False)}
+
+
+def _span(directive: Directive) -> Span:
+    path, end = os.path.realpath(directive.path), directive.start + len(directive.text)
+    return {"path": path, "start": directive.start, "end": end, "digest": _digest(path)}
+
+
+@once_per_look
+def _digest(path: str) -> str:
+    return foreign_files.digest(disk.read_text(path) or "") if os.path.isfile(path) else ""
+
+
+def _why_fixed(path: str) -> Optional[str]:
+    """A file is replaced in one step, by another of its name."""
+    real = os.path.realpath(path)
+    if not (os.access(real, os.W_OK) and os.access(os.path.dirname(real), os.W_OK)):
+        return "its file is immutable, or on a read-only file system"
+    if os.stat(real).st_nlink > 1:
+        return "its file has another hard link"
+    with contextlib.suppress(OSError):
+        if "system.posix_acl_access" in os.listxattr(real):
+            return "its file has an ACL"
+    return None

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The listeners that were found on a host, as endpoints to probe and as a part of its result."""
+
+import re
+from collections.abc import Iterable
+from typing import cast
+
+from ...module_utils._base.probed import Probed
+from ...module_utils._base.shapes import Record
+from .._findings.catalogue import finding
+from .._report import result as results
+from .._report.result import HostResult
+from .proposal import Proposal, unique_name
+
+FIELDS = ("name", "address", "port", "process", "unit", "names", "config", "chain", "error")
+
+
+def named(listeners: Iterable[Record]) -> list[Record]:
+    """A site that we have adopted is listed by the registry and by its server, and becomes one."""
+    merged: list[Record] = []
+    for each in listeners:
+        place = ("pid", "port", "address")
+        same = (other for other in merged if other["site"] and all(other[key] == each[key] for key in place))
+        ours = next((it for it in same if it["server_name"] in (each["server_name"], *each["names"])), None)
+        if ours and each["config"]:
+            ours.update({key: each[key] for key in ("config", "names", "pairs")})
+            continue
+        port = "" if each["port"] == 443 and each["server_name"] else f"-{each['port']}"
+        label = each["server_name"] or re.sub(r"\.service$", "", each["unit"] or "") or each["process"] or "port"
+        merged.append({**each, "name": each["site"] or unique_name(label + port, [it["name"] for it in merged])})
+    return merged
+
+
+def endpoint(listener: Record) -> Record:
+    return {"host": listener["address"], "port": listener["port"], "server_name": listener["server_name"]}
+
+
+def endpoints(listeners: list[Record]) -> list[Record]:
+    """A server that only sent an alert may want a name that nobody knows."""
+    return [
+        {"name": each["name"], **endpoint(each)}
+        for each in listeners
+        if each["certificate"] or each["config"] or each["site"]
+    ]
+
+
+def key_of(listener: Record) -> str | None:
+    places = [f"{pair['label']} in {pair['key']}" if pair["label"] else pair["key"] for pair in listener["pairs"]]
+    return ", ".join(places) or None
+
+
+def with_keys(probed: list[Probed], listeners: list[Record]) -> list[Probed]:
+    in_files = {each["name"]: key_of(each) for each in listeners if any(it["key"][0] == "/" for it in each["pairs"])}
+    return [cast(Probed, {**each, "key_location": in_files.get(each["name"])}) for each in probed]
+
+
+def add_to(result: HostResult, listeners: list[Record], proposal: Proposal, found: Record) -> None:
+    result["discovery"] = {
+        "listeners": [
+            {**{key: each[key] for key in FIELDS}, "key": key_of(each), "proposed": proposal.fates[each["name"]]}
+            for each in listeners
+        ],
+        "tokens": found["tokens"],
+    }
+    results.add_findings(result, [finding("facts-incomplete", "discovery", each) for each in found["problems"]])

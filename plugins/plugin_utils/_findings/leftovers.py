@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rules about what stays on a host: key files that were imported, and what is managed and no longer declared."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from ...module_utils._base.facts import Facts
+from ...module_utils._base.shapes import Record
+from .._inventory.roles import DESCRIPTIONS
+from .catalogue import Finding, finding
+from .host import is_declared_as
+
+
+class Declared(NamedTuple):
+    """Also what has `state: absent`, which is pending while it stays."""
+
+    tokens: Sequence[Record]
+    certificates: Sequence[Record]
+    roles: Collection[str]
+
+
+def check(facts: Facts, declared: Declared | None) -> Iterator[Finding]:
+    # A playbook may hand in the facts of 1.0.0.
+    if "services" not in facts or "managed" not in facts["services"]:
+        return
+    for each in facts["services"]["managed"]["key_files"]:
+        seen = f"The key is in the token, and still in {each['path']}."
+        yield finding("key-file-remains", each["certificate"], seen)
+    if declared:
+        yield from (finding("no-longer-declared", *each) for each in _undeclared(facts, declared))
+
+
+def _undeclared(facts: Facts, declared: Declared) -> Iterator[tuple[str, str]]:
+    managed = facts["services"]["managed"]
+    for service in facts["services"]["services"]:
+        role, names = service["traits"]["role"], ", ".join(each["name"] for each in service["endpoints"])
+        if role in DESCRIPTIONS and role not in declared.roles:
+            variable = DESCRIPTIONS[role]["variable"]
+            yield (
+                service["unit"],
+                f"{variable} is not set, and {service['unit']} still serves {names or 'from our files'}.",
+            )
+    unknown = set(managed["certificates"]) - {each["name"] for each in declared.certificates}
+    for name in sorted(unknown):
+        yield name, f"The certificate {name} and its key are on the host, and not in zlinux_certificates."
+    labels = {*unknown, *(each["label"] or each["name"] for each in declared.certificates)}
+    for token in facts["pkcs11"]["tokens"] if "pkcs11" in facts else []:
+        where = f"{token['type']} token {token['label']!r}"
+        if token["id"] in managed["tokens"] and not any(is_declared_as(token, each) for each in declared.tokens):
+            yield token["label"], f"The {where} is not in zlinux_tokens."
+        for label in sorted({label.rpartition("~")[0] or label for label in token["keys"]} - labels):
+            yield label, f"The key {label!r} in the {where} belongs to nothing in zlinux_certificates."

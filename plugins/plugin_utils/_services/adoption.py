@@ -1,0 +1,216 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which lines of other people's virtual hosts to replace, or to put back. It is the same for every web server."""
+
+import fnmatch
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ...module_utils._base.parsers import httpd_conf
+from ...module_utils._base.shapes import Record
+from ...module_utils._base.stored import Adopted
+from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost
+from ...module_utils._ledger.ownership import CONFIGURATION
+from .._errors import InputError
+
+# The directives of each kind.
+Lines = dict[str, list[str]]
+MOST_LISTED = 5
+
+
+class Wish(NamedTuple):
+    site: Record
+    host: TlsHost
+    lines: Lines
+    by_hand: Lines  # the same in a form that holds before our files are there, and across renewals
+
+
+class Changed(NamedTuple):
+    site: str
+    host: TlsHost
+    edits: list[tuple[Line, Edit]]
+    by_hand: Lines
+
+
+class Adoption(NamedTuple):
+    edits: list[Edit]
+    adopted: dict[str, Adopted]
+
+
+class Refusal(InputError):
+    def __init__(self, variable: str, site: str, reason: str) -> None:
+        super().__init__(f"{variable}.{site}: {reason}")
+        self.site, self.reason = site, reason
+
+
+def find(site: Record | Adopted, hosts: Sequence[TlsHost]) -> TlsHost | None:
+    """The one that a client reaches at the site's address and port, by its name or without one."""
+    for address in filter(None, (site["address"], "*")):
+        there = [(host, each) for host in hosts for each in host["addresses"] if each["address"] == address]
+        there = [pair for pair in there if pair[1]["port"] == site["port"]] or [
+            pair for pair in there if pair[1]["port"] is None
+        ]
+        name = site["server_name"]
+        if there and not name:
+            return next((host for host, each in there if each["default"]), there[0][0])
+        named = [host for host, _each in there if name in host["names"]]
+        named += [host for host, _each in there if any(_covers(each, str(name)) for each in host["names"])]
+        if there:
+            return named[0] if named else None
+    return None
+
+
+def require(variable: str, site: Record, hosts: Sequence[TlsHost]) -> TlsHost:
+    host = find(site, hosts)
+    if host:
+        return host
+    there = [
+        f"{each['place']} ({' '.join([*each['names'][:1], listen['address']])})"
+        for each in hosts
+        for listen in each["addresses"]
+        if listen["port"] in (site["port"], None)
+    ]
+    wanted = f"{site['server_name'] or 'clients without a name'} on {site['address'] or '*'}:{site['port']}"
+    listed = f"That port has: {', '.join(list(dict.fromkeys(there))[:MOST_LISTED])}." if there else ""
+    advice = "Correct its server_name, address and port. zlinux.crypto.discover lists what there is."
+    raise Refusal(
+        variable, site["name"], " ".join(filter(None, [f"no TLS virtual host serves {wanted}.", listed, advice]))
+    )
+
+
+def plan(variable: str, wishes: Sequence[Wish], server: Record, staying: Sequence[str] = ()) -> Adoption:
+    """Sites that were adopted and have no wish are given back, unless they are `staying` as they are."""
+    earlier: dict[str, Adopted] = server["adopted"]
+    hosts: list[TlsHost] = server["tls_hosts"]
+    adopted = {name: earlier[name] for name in staying if name in earlier}
+    changes: list[Changed] = []
+    for wish in wishes:
+        name = wish.site["name"]
+        twin = next((each.site for each in changes if each.host is wish.host), None)
+        if twin:
+            raise Refusal(variable, name, f"{twin} adopts the same virtual host, at {wish.host['place']}.")
+        # A site can be renamed, or pointed at another virtual host.
+        before = next((each for each in earlier.values() if find(each, hosts) is wish.host), None)
+        edits, adopted[name] = _adopt(wish, before, hosts)
+        changes.append(Changed(name, wish.host, edits, wish.by_hand))
+    for name, record in earlier.items():
+        host = find(record, hosts)
+        if host and name not in staying and all(host is not wish.host for wish in wishes):
+            changes.append(Changed(name, host, _give_back(variable, name, record, host), record["theirs"]))
+    _require_safe(variable, changes, hosts)
+    unique = {repr(edit): edit for each in changes for _line, edit in each.edits}
+    return Adoption(list(unique.values()), adopted)
+
+
+def rehearsal(server: Record, targets: set[str], include: Callable[[str], str], without: str | None = None) -> Record:
+    """The option `main_config`: each include on the way to the `targets` names its files one by one."""
+    edits: dict[tuple[str, int], Edit] = {}
+    while found := [each for each in server["includes"] if targets & set(each["files"]) and _at(each) not in edits]:
+        for each in found:
+            edits[_at(each)] = _edit(each, [include(path) for path in each["files"] if path != without])
+        targets = targets | {each["path"] for each in found}
+    return {"path": server["main"], "edits": list(edits.values())}
+
+
+def of_kind(host: TlsHost, kind: str) -> list[Line]:
+    """Its own, or else those that it inherits."""
+    return [each for each in host["lines"] if each["kind"] == kind] or [
+        each for each in host["inherited"] if each["kind"] == kind
+    ]
+
+
+def _covers(pattern: str, name: str) -> bool:
+    if pattern.startswith("."):
+        return f".{name}".endswith(pattern)
+    return not pattern.startswith("~") and fnmatch.fnmatchcase(name, pattern)
+
+
+def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tuple[list[tuple[Line, Edit]], Adopted]:
+    theirs, host = dict(before["theirs"]) if before else {}, wish.host
+    wanted, by_hand = dict(theirs), set()
+    for kind, texts in wish.lines.items():
+        found = of_kind(host, kind)[-len(texts) :]
+        if kind not in theirs and any(_say(found, each) for each in (texts, wish.by_hand[kind])):
+            by_hand |= {each["path"] for each in found}
+            continue
+        theirs.setdefault(kind, [each["text"] for each in host["lines"] if each["kind"] == kind])
+        # A line said twice does no harm, and keeps the place of theirs.
+        wanted[kind] = texts[:1] * (len(theirs[kind]) - len(texts)) + texts
+    edits = list(_edits(host, wanted, hosts))
+    theirs = {kind: texts for kind, texts in theirs.items() if kind in wish.lines}
+    edited = {each["path"] for each in host["lines"] if each["kind"] in theirs} | {line["path"] for line, _e in edits}
+    key_files = [pair["key"] for pair in host["pairs"] if pair["key"].startswith("/") and not _is_ours(pair["key"])]
+    return edits, {
+        "port": wish.site["port"],
+        "address": wish.site["address"],
+        "server_name": wish.site["server_name"],
+        "theirs": theirs,
+        "edited": sorted(edited) if theirs else [],
+        "by_hand": sorted(by_hand),
+        "key_files": before["key_files"] if before else key_files,
+    }
+
+
+def _give_back(variable: str, name: str, record: Adopted, host: TlsHost) -> list[tuple[Line, Edit]]:
+    """Where another tool has replaced our lines, its own stay."""
+    ours = [each for each in [*host["lines"], *host["inherited"]] if _is_ours(each["text"])]
+    for line in (each for each in ours if each["kind"] not in record["theirs"]):
+        reason = f"it cannot be given back while {line['place']}, which was written by hand, names our files."
+        raise Refusal(variable, name, f"{reason} Put its own lines back first.")
+    had_our_key = any("cert" in kind for kind in record["theirs"])
+    return list(_edits(host, record["theirs"], [host])) if ours or not had_our_key else []
+
+
+def _is_ours(text: str) -> bool:
+    return CONFIGURATION + "/" in text
+
+
+def _edits(host: TlsHost, wanted: Lines, hosts: Sequence[TlsHost]) -> Iterator[tuple[Line, Edit]]:
+    """Lines are matched from the last one, so those that we add come first, and are the ones to go again."""
+    missing: list[str] = []
+    for kind, texts in wanted.items():
+        own = [each for each in host["lines"] if each["kind"] == kind]
+        more = len(texts) - len(own)
+        groups = (
+            [[text] for text in texts] if more <= 0 else [texts[: more + 1], *([text] for text in texts[more + 1 :])]
+        )
+        missing += [] if own else texts
+        for line, group in zip(own, [[]] * -more + groups, strict=False):
+            if group != [line["text"]] and not (_is_ours(line["text"]) and _say([line], group)):
+                yield line, _edit(line, group)
+    if missing:
+        elsewhere = {_at(each) for other in hosts if other is not host for each in other["lines"]}
+        usable = (each for each in host["lines"] if not each["fixed"] and _at(each) not in elsewhere)
+        anchor = next((each for each in usable if each["path"] == host["first_line"]["path"]), host["first_line"])
+        yield anchor, {**_edit(anchor, missing), "end": anchor["start"]}
+
+
+def _say(lines: Sequence[Line], texts: Sequence[str]) -> bool:
+    return [each["words"] for each in lines] == [httpd_conf.words(text.rstrip(";"))[1:] for text in texts]
+
+
+def _edit(span: Span, lines: list[str]) -> Edit:
+    return {"path": span["path"], "start": span["start"], "end": span["end"], "digest": span["digest"], "lines": lines}
+
+
+def _at(span: Span) -> tuple[str, int]:
+    return span["path"], span["start"]
+
+
+def _require_safe(variable: str, changes: Sequence[Changed], hosts: Sequence[TlsHost]) -> None:
+    """A line that several virtual hosts share can change only if all of them want the same of it."""
+    made = {id(each.host): [edit for _line, edit in each.edits] for each in changes}
+    having: dict[tuple[str, int], list[TlsHost]] = {}
+    for host in hosts:
+        for at in {_at(each) for each in (*host["lines"], host["first_line"])}:
+            having.setdefault(at, []).append(host)
+    for name, host, edits, lines in changes:
+        for line, edit in edits:
+            other = next((each for each in having[_at(line)] if edit not in made.get(id(each), [])), None)
+            why = line["fixed"] or (
+                other and f"the virtual host at {other['place']} shares it, and is not adopted alike"
+            )
+            if why:
+                listed = "".join(f"\n    {text}" for texts in lines.values() for text in texts)
+                advice = f"Give the virtual host at {host['place']} these lines by hand, in place of its own:{listed}"
+                after = "Do not reload the server yourself. The next run of zlinux.crypto.site does, and proves them."
+                raise Refusal(variable, name, f"{line['place']} cannot be edited, because {why}. {advice}\n{after}")

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a new site would clash with in a server that chooses its virtual hosts as httpd does."""
+
+import re
+
+from ...module_utils._base.shapes import Record
+from ...module_utils._base.x509 import issue
+from .._errors import InputError
+
+EVERYWHERE = ("*", "0.0.0.0", "::")
+ADOPT = "To serve it from there, set `adopt: true`."
+
+
+def require_inside_site(directives: str) -> None:
+    if re.search(r"(?im)^\s*</?\s*VirtualHost\b", directives):
+        raise InputError("directives are the lines inside the site's <VirtualHost>, and cannot open or close one.")
+
+
+def listen_clash(site: Record, listens: list[Record]) -> str | None:
+    """A port cannot be open on one address and on all of them."""
+    addresses = [each["address"] for each in listens if each["port"] == site["port"]]
+    if site["address"] or not addresses or set(addresses) & set(EVERYWHERE):
+        return None
+    return (
+        f"the server has `Listen {addresses[0]}:{site['port']}`, and not every address. Set `address: {addresses[0]}`."
+    )
+
+
+def host_clash(site: Record, server: Record) -> str | None:
+    """httpd goes by the address first, then by the port, and only then by the name."""
+    port, address = site["port"], site["address"] or "*"
+    is_open = any(each["port"] == port for each in server["listens"])
+    there = [
+        (other, {**each, "address": "*" if each["address"] in EVERYWHERE else each["address"]})
+        for other in server["virtual_hosts"]
+        for each in other["addresses"]
+        if each["port"] in (port, None)
+    ]
+    sharing = [other for other, each in there if (each["address"], each["port"]) == (address, port)]
+    same_address = any(each["address"] == address for _other, each in there)
+    for other, each in there:
+        where = f"the virtual host at {other['file']}:{other['line']}"
+        if address == "*" and each["address"] != "*" and not sharing:
+            return f"{where} gets every request to {each['address']} on port {port}. Give the site an `address`."
+        loses = each["address"] == address or (each["address"] == "*" and not same_address)
+        if is_open and loses and not sharing:
+            remedy = "Leave `address` out." if each["port"] else "Give it a port, or choose another one."
+            return f"{where} would lose its requests to {address}:{port}. {remedy}"
+    return _name_clash(site, _before_ours(sharing, server))
+
+
+def default_host(site: Record, server: Record) -> Record | None:
+    """One without a name, as mod_ssl's stock file has, that gets the clients which send none."""
+    listed = {"address": site["address"] or "*", "port": site["port"]}
+    earlier = _before_ours([each for each in server["virtual_hosts"] if listed in each["addresses"]], server)
+    return earlier[0] if earlier and not earlier[0]["names"] else None
+
+
+def _before_ours(hosts: list[Record], server: Record) -> list[Record]:
+    folder = server["config"].rpartition("/")[0] + "/"
+    return [each for each in hosts if not each["file"].startswith(folder) or each["file"] < server["config"]]
+
+
+def _name_clash(site: Record, earlier: list[Record]) -> str | None:
+    for other in earlier:
+        where = f"the virtual host at {other['file']}:{other['line']}"
+        if issue.is_address(site["server_name"]):
+            return f"a client sends no name for an IP address, so {where} would answer. {ADOPT}"
+        if other["machine_name"] == site["server_name"]:
+            return f"{where} has no ServerName, and so takes the machine's, which is the site's too. {ADOPT}"
+    return None

@@ -1,0 +1,2 @@
+---
+zlinux_discover_exclude_ports: []

@@ -1,0 +1,9 @@
+---
+- name: Remove the key files, certificates and tokens that are to go
+  zlinux.crypto.retirement:
+    key_files: "{{ lookup('zlinux.crypto.resolved', 'retirement').key_files | default([]) }}"
+    certificates: "{{ lookup('zlinux.crypto.resolved', 'retirement').certificates | default([]) }}"
+    tokens: "{{ lookup('zlinux.crypto.resolved', 'retirement').tokens | default([]) }}"
+    readers: "{{ lookup('zlinux.crypto.resolved', 'retirement').readers | default([]) }}"
+    exclude_ports: "{{ lookup('zlinux.crypto.resolved', 'retirement').exclude_ports | default([]) }}"
+  register: zlinux_retirement_result
