@@ -13,7 +13,7 @@ export LC_ALL := C.UTF-8
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-18s %s\n", $$1, $$2}'
 
-demo: tools ## Take three bare containers to proven TLS, and write a report
+demo: tools ## Take three bare containers and a running one to proven TLS, and write a report
 	@tests/lab/prerequisites.sh lab
 	@python -m lab.demo demo
 

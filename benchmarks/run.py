@@ -9,6 +9,7 @@ from typing import Any
 import facts_speed
 import fleet_speed
 import many_sites
+import outages
 import report_scale
 
 from lab import BUILD
@@ -18,6 +19,8 @@ TARGETS = {
     "converged_speedup": (3, None),
     "verify_over_ping": (None, 3),
     "verify_100_sites_over_1": (None, 5),
+    "reload_failed_requests": (None, 0),
+    "rotate_pin_gap": (None, 1),
     "facts_over_ping": (None, 2),
     "report_growth": (None, 12),
     "report_peak_mb": (None, 300),
@@ -27,7 +30,7 @@ TARGETS = {
 def main() -> None:
     machine = {"cores": os.cpu_count(), "architecture": platform.machine(), "ansible-core": version("ansible-core")}
     results: dict[str, Any] = {"machine": machine}
-    for benchmark in (fleet_speed, many_sites, facts_speed, report_scale):
+    for benchmark in (fleet_speed, many_sites, outages, facts_speed, report_scale):
         print(f"Measuring {benchmark.__name__}", flush=True)
         results.update(benchmark.measure())
     location = BUILD / "bench" / "results.json"

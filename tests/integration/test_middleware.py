@@ -1,10 +1,12 @@
 """What goes wrong with Java, WebSphere and IBM HTTP Server. The scenarios `java` and `ihs` have the ordinary way."""
 
 import pytest
+import yaml
 
 from lab import stand_ins
-from lab.authority import Authority, pem
-from lab.examples import SO_PIN, USER_PIN, certificate, failure_flags, token
+from lab.authority import Authority, key_pem, new_key, pem
+from lab.examples import SO_PIN, USER_PIN, certificate, failure_flags, served, token
+from lab.remote import playbook
 
 PROFILE = "/opt/IBM/WebSphere/AppServer/profiles/AppSrv01"
 IHS = "/opt/IBM/HTTPServer"
@@ -149,6 +151,38 @@ def test_ihs_8_with_a_request_an_existing_virtual_host_and_a_logged_error(host, 
     host.sh(f"sed -i s/main:/gone:/ /etc/zlinux-crypto/ihs/ssl.conf; ! {IHS}/bin/apachectl -k start")
     assert {"ihs-token-not-found", "endpoint-down"} <= set(host.verify(tmp_path, declared).findings())
     assert failure_flags(host) == set()
+
+
+def test_hand_written_ihs_site_is_discovered_adopted_and_given_back(start_host, tmp_path):
+    host, key, authority = start_host("theirs"), new_key("rsa-2048"), Authority()
+    stand_ins.install(host, "ihs 9.0.5.16")
+    issued = authority.issue(key.public_key())
+    host.write("/tmp/shop.pem", key_pem(key) + pem(issued, authority.certificate))
+    host.write(
+        f"{IHS}/conf/old.conf",
+        "LoadModule ibm_ssl_module modules/mod_ibm_ssl.so\r\nListen 443\r\n<VirtualHost *:443>\r\n  sslenable\r\n"
+        f"  KeyFile {IHS}/old.kdb\r\n  SSLServerCert shop\r\n"
+        "  SSLCipherSpec ALL +TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256\r\n</VirtualHost>\r\n",
+    )
+    host.sh(
+        f"cd {IHS}; printf '\\nInclude conf/old.conf\\n' >>conf/httpd.conf\n"
+        "openssl pkcs12 -export -in /tmp/shop.pem -name shop -passout pass:p -out /tmp/shop.p12\n"
+        "bin/gskcapicmd -keydb -create -db old.kdb -pw p -type cms -stash\n"
+        "bin/gskcapicmd -cert -import -file /tmp/shop.p12 -pw p -target old.kdb -target_stashed\n"
+        "bin/apachectl -k stop; while pgrep -x apache2; do sleep 0.2; done\n"
+        "bin/apachectl -k start >/dev/null 2>&1; curl -sk --retry 9 --retry-connrefused https://localhost/"
+    )
+    first = host.sh(f"sha256sum {IHS}/conf/*")
+    found = playbook(tmp_path, {host.name: {}}, "zlinux.crypto.discover")
+    declared = yaml.safe_load((found.report_folder / f"host_vars/{host.name}.yml").read_text())
+    declared["zlinux_tokens"] = {"main": {"type": "soft", "user_pin": USER_PIN, "so_pin": SO_PIN}}
+    (site,) = declared["zlinux_ihs_sites"].values()
+    for site["adopt_ciphers"], suites in ((False, 1), (True, 3)):
+        (endpoint,) = host.site(tmp_path, declared).host()["endpoints"]
+        assert (endpoint["verdict"], len(endpoint["suites"]["TLSv1.2"]), served(host)) == ("token", suites, issued)
+    assert host.site(tmp_path, declared).host()["outcome"] == "unchanged"
+    assert host.site(tmp_path, {**declared, "zlinux_ihs_sites": {}}).status == 0
+    assert (host.sh(f"sha256sum {IHS}/conf/*"), served(host)) == (first, issued)
 
 
 @pytest.mark.slow

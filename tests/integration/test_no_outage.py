@@ -11,7 +11,9 @@ slow = pytest.mark.slow
 
 
 def certificates(host):
-    asking = "openssl s_client -connect localhost:443 -servername {} </dev/null 2>/dev/null | openssl x509 -pubkey -noout"
+    asking = (
+        "openssl s_client -connect localhost:443 -servername {} </dev/null 2>/dev/null | openssl x509 -pubkey -noout"
+    )
     return [host.sh(asking.format(name)) for name in under_load.NAMES]
 
 
@@ -46,7 +48,9 @@ def test_no_request_fails_in_a_change_a_renewal_or_a_rollback(start_host, tmp_pa
     assert host.sh(f"systemctl show -p MainPID {unit}") == master
     assert served["cipher_change"] == served["rollback"] == first_keys
     assert not set(served["renewal"]) & set(first_keys)
-    assert "AES128" not in host.sh("openssl s_client -connect localhost:443 -tls1_2 -cipher ECDHE+AES128 </dev/null || true")
+    assert "AES128" not in host.sh(
+        "openssl s_client -connect localhost:443 -tls1_2 -cipher ECDHE+AES128 </dev/null || true"
+    )
     # Each key has a label of its own again, and the next reload and restart find the right ones.
     labels = private_keys(host, kind)
     assert len(labels) == len(set(labels)) == 2 * under_load.SITES
@@ -64,11 +68,15 @@ def test_restart_is_foretold_and_waits_for_open_requests_within_its_bound(host, 
     assert host.site(tmp_path, in_file).status == 0
     checked = host.site(tmp_path, in_token, "--check")
     assert "A real run restarts apache2.service" in " ".join(checked.output.split())
-    assert "A real run restarts" not in host.site(tmp_path, {**in_file, "zlinux_apache_session_timeout": 9}, "-C").output
+    assert (
+        "A real run restarts" not in host.site(tmp_path, {**in_file, "zlinux_apache_session_timeout": 9}, "-C").output
+    )
 
     def download(megabytes):
         host.sh(f"truncate -s {megabytes}M /var/www/html/large.bin; rm -f /tmp/lab/got")
-        host.sh("systemd-run --unit=lab-get --collect curl -sk --limit-rate 2M -o /tmp/lab/got https://localhost/large.bin")
+        host.sh(
+            "systemd-run --unit=lab-get --collect curl -sk --limit-rate 2M -o /tmp/lab/got https://localhost/large.bin"
+        )
 
     def downloaded():
         return int(host.sh("while systemctl is-active -q lab-get; do sleep 0.2; done; stat -c %s /tmp/lab/got")) >> 20

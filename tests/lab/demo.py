@@ -1,4 +1,4 @@
-"""python -m lab.demo demo | demo-z: three hosts, PINs in Ansible Vault, and one run of zlinux.crypto.site."""
+"""python -m lab.demo demo | demo-z: a few hosts, PINs in Ansible Vault, and one run of zlinux.crypto.site."""
 
 import secrets
 import shutil
@@ -8,20 +8,25 @@ from pathlib import Path
 
 import yaml
 
-from . import BUILD, CHECKOUT, controller, hosts
+from . import BUILD, CHECKOUT, brownfield, controller, hosts
+from .remote import Host
 
-HOSTS = {"demo": "bare Debian containers", "demo-z": "emulated s390x containers with simulated cards"}
+HOSTS = {"demo": "Debian containers", "demo-z": "emulated s390x containers with simulated cards"}
 
 
 def main(demo: str) -> int:
     inventory, folder = CHECKOUT / "inventories" / demo, BUILD / demo
-    declared = yaml.safe_load((inventory / "hosts.yml").read_text())["web"]["hosts"]
+    groups = yaml.safe_load((inventory / "hosts.yml").read_text()).values()
+    declared = {name: each for group in groups for name, each in group["hosts"].items()}
     names = list(declared)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
 
     print(f"1/3 Starting {HOSTS[demo]}: {', '.join(names)}", flush=True)
     hosts.start_all({name: (declared[name] or {}).get("lab_image", "debian13") for name in names})
+    running = {name: each["lab_running"] for name, each in declared.items() if each and "lab_running" in each}
+    for name, server in running.items():
+        brownfield.install(Host(name), server)
 
     print("2/3 Generating PINs and encrypting them with Ansible Vault", flush=True)
     password = folder / "vault-password"
@@ -34,6 +39,14 @@ def main(demo: str) -> int:
         display_skipped_hosts="false",
     )
     _write_private_inventory(folder, names, environment)
+
+    for name in running:
+        print(
+            f"    {name} serves hand-written sites. Running zlinux.crypto.discover, and taking its proposal", flush=True
+        )
+        if _run(["ansible-playbook", "zlinux.crypto.discover", "--limit", name], environment):
+            return 1
+        shutil.copy(folder / "report/host_vars" / f"{name}.yml", folder / "inventory/host_vars" / name / "proposal.yml")
 
     print("3/3 Running ansible-playbook zlinux.crypto.site", flush=True)
     status = _run(["ansible-playbook", "zlinux.crypto.site"], environment)
@@ -55,7 +68,8 @@ def _write_private_inventory(work: Path, names: list[str], environment: dict[str
     (folder / "hosts.yml").write_text(yaml.safe_dump({"all": {"vars": settings}}))
     for name in names:
         pins = yaml.safe_dump({"vault_user_pin": secrets.token_urlsafe(6), "vault_so_pin": secrets.token_urlsafe(6)})
-        encrypt = ["ansible-vault", "encrypt", "--output", str(folder / "host_vars" / f"{name}.yml")]
+        encrypt = ["ansible-vault", "encrypt", "--output", str(folder / "host_vars" / name / "vault.yml")]
+        (folder / "host_vars" / name).mkdir()
         subprocess.run(encrypt, input=pins.encode(), env=environment, capture_output=True, check=True)
 
 

@@ -55,7 +55,9 @@ def load(host: Host) -> Iterator[Record]:
     figures["download_whole"] = figures["downloaded"] == LARGE > figures["meanwhile"]
 
 
-def change(host: Host, work: Path, server: str, name: str, kind: str = "soft", **more: object) -> tuple[PlaybookRun, Record]:
+def change(
+    host: Host, work: Path, server: str, name: str, kind: str = "soft", **more: object
+) -> tuple[PlaybookRun, Record]:
     book, variables = CHANGES[name]
     inventory = {**declared(server, kind, OTHER_PIN if book == "rotate_pin" else USER_PIN), **variables, **more}
     with load(host) as figures:

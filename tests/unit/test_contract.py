@@ -52,7 +52,11 @@ FOUND = {
     "suite-not-offloaded": ["services", "hardware", "offload"],
 }
 PROBES = {}  # by port
-MAY_LACK = {*OptionalInService.__annotations__, *OptionalInEndpoint.__annotations__, *result.OptionalInResult.__annotations__}
+MAY_LACK = {
+    *OptionalInService.__annotations__,
+    *OptionalInEndpoint.__annotations__,
+    *result.OptionalInResult.__annotations__,
+}
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@
 from typing import Dict, List, Optional
 
 from .shapes import Record, TypedDict
-from .stored import Adopted, Traits
+from .stored import Traits
 from .virtual_hosts import Edit
 
 
@@ -60,7 +60,7 @@ class ServiceOptions(TypedDict):
     validate: Optional[List[str]]
     main_config: Optional[Record]
     edits: List[Edit]
-    adopted: Dict[str, Adopted]
+    adopted: Dict[str, Record]  # as the registry keeps them, but for nulls
     interface: Optional[str]
     libica: bool
     needs: List[str]

@@ -205,7 +205,8 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
     # An entry that differs means a restart, so what does not apply is left out.
     product = options["product"]
     optional = {"scripts": options["scripts"], "product": product, "log": product and options["log"]}
-    optional["adopted"] = options["adopted"] or None
+    adopted = {name: {"address": None, "server_name": None, **each} for name, each in options["adopted"].items()}
+    optional["adopted"] = adopted or None
     return {
         **cast(stored.OptionalInService, _set_only(optional)),
         "unit": unit,

@@ -62,6 +62,8 @@ class Users:
         listeners = self._look()["listeners"]
         ours = {(each["pid"], each["port"], each["server_name"]) for each in listeners if each["site"]}
         for each in listeners:
+            if each["pairs"] and all(sources.holds_key(pair["key"]) for pair in each["pairs"]):
+                continue  # it has a file, and `naming` tells whether that is the one to go
             counts = ours_too or (each["pid"], each["port"], each["server_name"]) not in ours
             if counts and each["certificate"] and each["certificate"]["key_fingerprint"] in fingerprints:
                 yield f"{each['process'] or 'a process'} on port {each['port']}"

@@ -87,7 +87,7 @@ def _refusals(service: Sites, listeners: list[Record], server: Record) -> dict[s
     while True:
         try:
             sites = [_rehearsed(each) for each in listeners if each["name"] not in reasons]
-            service.adopt(sites, {**server, "adopted": {}})
+            adoption.plan(service.variable, service.wishes(sites, server), {**server, "adopted": {}})
             return reasons
         except adoption.Refusal as refusal:
             sentence = refusal.reason.partition(" Give the virtual host")[0]
@@ -111,7 +111,11 @@ def _add(proposal: Proposal, listener: Record, reason: str | None, inventory: In
     elif not reason:
         proposal.fates[name] = "Adopt it."
         names = [_certificate(proposal, listener, pair) for pair in listener["pairs"]]
-        keys = {"adopt": True, **place, "address": listener["address"], }
+        keys = {
+            "adopt": True,
+            **place,
+            "address": listener["address"],
+        }
         keys.update(zip(("certificate", "second_certificate"), names, strict=False))
         proposal.variables.setdefault(inventory.services[listener["role"]].variable, {})[name] = Entry(keys, [where])
     elif listener["certificate"]:

@@ -70,6 +70,7 @@ class Expectations:
     cards_kept_offline: Sequence[str] = ()
     certificates: Sequence[Record] = ()
     declared: leftover_rules.Declared | None = None
+    needs_no_endpoint: bool = False  # what is declared was examined without one, as a database is
 
 
 def verified(
@@ -91,7 +92,8 @@ def verified(
     findings += host_rules.missing_keys(facts, expectations.certificates)
     findings += leftover_rules.check(facts, expectations.declared)
     if not endpoints:
-        findings.append(finding("nothing-to-probe", None, "No TLS endpoint of this host was probed."))
+        severity = "info" if expectations.needs_no_endpoint else None
+        findings.append(finding("nothing-to-probe", None, "No TLS endpoint of this host was probed.", severity))
     tokens = [token for token in facts["pkcs11"]["tokens"] if token["condition"] != "new"] if "pkcs11" in facts else []
     return {
         **new(name, findings, changes=changes),

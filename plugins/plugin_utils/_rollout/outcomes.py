@@ -8,7 +8,7 @@ from ...module_utils._base.shapes import Record
 from .._findings import host as host_rules
 from .._findings.catalogue import Finding, finding
 from .._findings.leftovers import Declared
-from .._inventory import blanks, hardware
+from .._inventory import blanks, hardware, system
 from .._inventory.resolver import Inventory
 from .._report import result as results
 from .._report import store
@@ -26,6 +26,8 @@ def judged(host: str, inventory: Inventory, facts: Record, endpoints: list[Probe
         hardware.cards_kept_offline(inventory.variable),
         inventory.certificate_references(with_pin=False),
         _declared(inventory),
+        any(read(inventory.variable) for read in (system.qeth, system.dasd, system.ipsec, system.db2))
+        or any(service.entries for service in inventory.services.values()),
     )
     result = results.verified(host, facts, endpoints, expectations, this_run.notes("changes", host))
     add_blanks(result, blanks.sentences(inventory))

@@ -91,17 +91,19 @@ class Sites(Service):
 
     def adopt(self, sites: list[Record], server: Record) -> Adoption:
         """`sites` are those that can be served now. A reader that lists no virtual hosts has none to adopt."""
+        known = {"tls_hosts": [], **server}
+        waiting = {entry["name"] for entry in self.entries} - {site["name"] for site in sites}
+        return adoption.plan(self.variable, self.wishes(sites, known), known, sorted(waiting))
+
+    def wishes(self, sites: list[Record], server: Record) -> list[Wish]:
         wishes = []
         for site in (each for each in sites if each["adopt"]):
             host = adoption.require(self.variable, site, server["tls_hosts"])
             if 0 < len(site["certificates"]) < len(host["pairs"]):
-                reason = (
-                    f"the virtual host at {host['place']} has {len(host['pairs'])} certificates. Set second_certificate."
-                )
+                reason = f"the virtual host at {host['place']} has more certificates. Set second_certificate."
                 raise adoption.Refusal(self.variable, site["name"], reason)
             wishes.append(Wish(site, host, self.lines(site, host), self.lines(_by_hand(site), host)))
-        waiting = {entry["name"] for entry in self.entries} - {site["name"] for site in sites}
-        return adoption.plan(self.variable, wishes, {"tls_hosts": [], **server}, sorted(waiting))
+        return wishes
 
     def lines(self, site: Record, host: TlsHost) -> Lines:
         """Ours in an adopted virtual host."""

@@ -18,6 +18,7 @@ FORMS = {
     "-cert -add": "-db -stashed -label -file -trust",
     "-cert -delete": "-db -stashed -label",
     "-cert -import": "-file -pw -target -target_stashed",
+    "-cert -export": "-db -stashed -label -target -target_type -target_pw",
     "-cert -create": f"{TOKEN} {KEY} -expire",
     "-certreq -create": f"{TOKEN} {SECONDARY} {KEY} -file",
     "-cert -receive": f"{TOKEN} {SECONDARY} -file",
@@ -64,6 +65,13 @@ def on_database(path: Path) -> None:
         )
         for label, entry in entries.items():
             print("-" if entry["personal"] else "!", f'"{label}"' if " " in label else label, sep="\t")
+        return
+    elif action == "-cert -export":
+        if not entries.get(given["-label"], {}).get("personal") or given["-target_type"] != "pkcs12":
+            sys.exit("CTGSK3029W The database does not contain a certificate with that label.")
+        Path(given["-target"]).write_text(entries[given["-label"]]["pem"])
+        packed = run("openssl", "pkcs12", "-export", "-in", given["-target"], "-passout", "pass:" + given["-target_pw"])
+        Path(given["-target"]).write_bytes(packed)
         return
     elif action == "-cert -delete":
         del entries[given["-label"]]

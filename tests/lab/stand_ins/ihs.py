@@ -89,9 +89,9 @@ def key_of(host: Host, stem: str) -> str:
 def tls_lines(host: Host, stem: str) -> list[str]:
     listed = subprocess.check_output(["openssl", "ciphers", "-stdname", "ALL"], text=True)
     names = dict(re.findall(r"^(\S+) +- (\S+)", listed, re.MULTILINE))
-    suites = [names[values[1].lstrip("+")] for values in host["sslcipherspec"] if values[1] != "NONE"]
-    off = {word for values in host["sslprotocoldisable"] for word in values}
-    verify = host["sslclientauth"][0][0].lower().replace("required", "require")
+    suites = [names[values[1].lstrip("+")] for values in host.get("sslcipherspec", []) if values[1] != "NONE"]
+    off = {word for values in host.get("sslprotocoldisable", []) for word in values}
+    verify = host.get("sslclientauth", [["None"]])[0][0].lower().replace("required", "require")
     tls13, older = ([each for each in suites if each.startswith("TLS_") == wanted] for wanted in (True, False))
     return [
         f'SSLCertificateKeyFile "{key_of(host, stem)}"\nSSLCertificateFile {stem}.crt',

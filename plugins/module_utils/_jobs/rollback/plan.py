@@ -75,6 +75,7 @@ class RollbackPlan(Plan):
 
     def leave_what_is_still_needed(self) -> None:
         super().leave_what_is_still_needed()
+        self._keep_served_certificates()
         in_use = {used["type"] for entry in self.services.values() for used in entry["tokens"]}
         if in_use - {"softhsm"}:
             self.others = [entry for entry in self.others if entry.get("unit") != DAEMON]
@@ -101,6 +102,19 @@ class RollbackPlan(Plan):
             leaving = [site for name, site in entry.get("adopted", {}).items() if name not in staying]
             for path in [each for site in leaving for each in site["key_files"] if not sources.holds_key(each)][:1]:
                 self.hold(entry["unit"], f"the key that it served from before is no longer in {path}.")
+
+    def _keep_served_certificates(self) -> None:
+        """Those of the services that stay as they are."""
+        served = {each for entry in self.services.values() for each in registry.certificates_of(entry)}
+        for each in (it for it in self.changing if os.path.dirname(it.path) == installed.FOLDER):
+            now, then = (
+                certificates.from_pem((it or FileState()).content.decode("latin-1"))
+                for it in (each.current, each.target)
+            )
+            if self.obstacles and now and now[0].fingerprint in served and now[:1] != then[:1]:
+                del self.files[each.path]
+                self.certificates = [pair for pair in self.certificates if pair[0] is not self._declared.get(each.path)]
+                self.kept.append(f"{each.path} stays, since a service that stays serves it.")
 
     def _certificate_steps(self) -> Iterator[Step]:
         """They need no action of their own, since the certificate's file is listed."""
