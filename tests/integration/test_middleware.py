@@ -183,6 +183,8 @@ def test_hand_written_ihs_site_is_discovered_adopted_and_given_back(start_host, 
     assert host.site(tmp_path, declared).host()["outcome"] == "unchanged"
     assert host.site(tmp_path, {**declared, "zlinux_ihs_sites": {}}).status == 0
     assert (host.sh(f"sha256sum {IHS}/conf/*"), served(host)) == (first, issued)
+    assert playbook(tmp_path, {host.name: declared}, "zlinux.crypto.rollback").status == 0
+    assert host.verify(tmp_path, declared).host()["endpoints"][0]["verdict"] == "token"
 
 
 @pytest.mark.slow

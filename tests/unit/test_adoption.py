@@ -198,6 +198,16 @@ def test_mistake_in_a_site_is_named(role, site, cause):
 
 
 @pytest.mark.parametrize(
+    ("sites", "calls"), [(None, []), ({}, ["managed_info"]), ({"a": {"state": "absent"}}, ["managed_info"])]
+)
+def test_host_that_never_had_sites_is_neither_read_nor_given_a_server(sites, calls):
+    steps = inventory_for("apache", {"zlinux_apache_sites": sites}).services["apache"].steps([])
+    assert [each.module for each in next(steps)] == calls
+    with pytest.raises(StopIteration):
+        steps.send([{"roles": ["nginx"]}] * len(calls))
+
+
+@pytest.mark.parametrize(
     "text", ["{{ lookup('pipe', 'id') }}", "no", "1.10", "a: b #c", "/caf\xe9 \U0001f511", "a\nb: c", "'\"\\"]
 )
 def test_text_from_the_host_stays_text_in_the_proposal(text):

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Services that reload or stand still while something beneath them changes: a PIN, a key, or their files."""
 
-from typing import Callable, Iterable, List, Optional, Sequence, Set
+from typing import Callable, Iterable, List, Mapping, Optional, Sequence, Set
 
 from .._base.errors import HostError
+from .._base.shapes import Record
 from .._base.stored import Debt
 from .._keys.pkcs11 import pin_handover
 from .._keys.pkcs11.opencryptoki import UNIT as PKCSSLOTD
@@ -19,7 +20,12 @@ class Outage:
     """Each service is owed a reload or restart on disk, so the next run of any playbook knows that it was running."""
 
     def __init__(
-        self, change: Change, units: Iterable[str], were_running: Sequence[str] = (), reloading: Iterable[str] = ()
+        self,
+        change: Change,
+        units: Iterable[str],
+        were_running: Sequence[str] = (),
+        reloading: Iterable[str] = (),
+        scripts: Optional[Mapping[str, Record]] = None,
     ) -> None:
         """For those in `reloading` a reload will do."""
         self._change = change
@@ -31,7 +37,8 @@ class Outage:
         self._undisturbed: Set[str] = set()
         for unit in sorted({*units, *were_running}, key=lambda unit: (unit != PKCSSLOTD, unit)):
             debt = debts.load(unit)
-            server, was_active = control.find(unit, debt and debt["scripts"]), debt and debt["was_active"]
+            server = control.find(unit, (debt and debt["scripts"]) or (scripts or {}).get(unit))
+            was_active = debt and debt["was_active"]
             self.interrupted = self.interrupted or bool(was_active)
             if was_active or unit in were_running or server.status().active:
                 self._servers.append(server)

@@ -137,7 +137,8 @@ def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tupl
         wanted[kind] = texts[:1] * (len(theirs[kind]) - len(texts)) + texts
     edits = list(_edits(host, wanted, hosts))
     theirs = {kind: texts for kind, texts in theirs.items() if kind in wish.lines}
-    edited = {each["path"] for each in host["lines"] if each["kind"] in theirs} | {line["path"] for line, _e in edits}
+    edited = {each["path"] for each in host["lines"] if each["kind"] in theirs}
+    edited |= {edit["path"] for _line, edit in edits if edit["start"] == edit["end"]}
     key_files = [pair["key"] for pair in host["pairs"] if pair["key"].startswith("/") and not _is_ours(pair["key"])]
     return edits, {
         "port": wish.site["port"],
@@ -146,7 +147,7 @@ def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tupl
         "theirs": theirs,
         "edited": sorted(edited) if theirs else [],
         "by_hand": sorted(by_hand),
-        "key_files": before["key_files"] if before else key_files,
+        "key_files": ((before["key_files"] if before else []) or key_files) if _has_our_key(theirs) else [],
     }
 
 
@@ -156,8 +157,11 @@ def _give_back(variable: str, name: str, record: Adopted, host: TlsHost) -> list
     for line in (each for each in ours if each["kind"] not in record["theirs"]):
         reason = f"it cannot be given back while {line['place']}, which was written by hand, names our files."
         raise Refusal(variable, name, f"{reason} Put its own lines back first.")
-    had_our_key = any("cert" in kind for kind in record["theirs"])
-    return list(_edits(host, record["theirs"], [host])) if ours or not had_our_key else []
+    return list(_edits(host, record["theirs"], [host])) if ours or not _has_our_key(record["theirs"]) else []
+
+
+def _has_our_key(theirs: Lines) -> bool:
+    return any("cert" in kind for kind in theirs)
 
 
 def _is_ours(text: str) -> bool:

@@ -83,8 +83,8 @@ class Sites(Service):
 
     def _is_set_up(self) -> Generator[list[Call], list[Record], bool]:
         """Without sites nothing is installed, and a server that we never touched is not even read."""
-        (host,) = yield [Call("managed_info", {})]
-        return self.role in host["roles"]
+        answers = yield [Call("managed_info", {})] if self.has_work else []
+        return any(self.role in each["roles"] for each in answers)
 
     def site_steps(self) -> Steps:
         raise NotImplementedError

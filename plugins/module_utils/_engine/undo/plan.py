@@ -4,6 +4,7 @@
 import os
 from typing import Dict, List, Sequence, Set
 
+from ..._base.shapes import Record
 from ..._base.stored import Entry, Service
 from ..._keys.pkcs11 import guard_bundle, opencryptoki, pin_handover
 from ..._ledger import journal, registry
@@ -44,7 +45,13 @@ class Plan:
         found |= {entry.get("unit", "") for entry in self.others if entry["type"] != "unit"} - {opencryptoki.UNIT}
         if opencryptoki.UNIT in found:
             found |= set(registry.consumers(opencryptoki.library() or ""))
-        return {unit for unit in found if unit and (not unit.endswith(control.SUFFIX) or registry.service(unit))}
+        return {unit for unit in found if unit and (not unit.endswith(control.SUFFIX) or unit in self.scripts)}
+
+    @property
+    def scripts(self) -> Dict[str, Record]:
+        """How to run the servers that systemd does not, also one that only this undo makes ours again."""
+        entries = [*self.services.values(), *registry.services()]
+        return {each["unit"]: {**each["scripts"], "log": each.get("log")} for each in entries if "scripts" in each}
 
     @property
     def reloading(self) -> Set[str]:
