@@ -124,7 +124,7 @@ def _why_file_is_needed(declared: Record, wish: Record, users: Users) -> Optiona
 
 def _mentions(path: str) -> Iterator[str]:
     """By the configuration of any other program, outside its comments."""
-    names = [word for name in {path, os.path.realpath(path)} for word in ("-e", name)]
+    names = [word for name in (path, os.path.realpath(path)) for word in ("-e", name)]
     search = [
         "grep",
         "--recursive",
