@@ -21,8 +21,6 @@ plugin_routing:
     pkcs11_certificate_info: *shared
     pkcs11_pin: *shared
     pkcs11_token: *shared
-    pkcs11_token_backup: *shared
-    pkcs11_token_restore: *shared
     qeth: *shared
     retirement: *shared
     service_config: *shared

@@ -67,7 +67,7 @@
             rolespec_validate: false
           vars:
             zlinux_verify_fail_on_error: false
-          when: __zlinux_plan.verifies
+          when: __zlinux_plan.verifies and not lookup('zlinux.crypto.rollout', 'awaits_site')
       rescue:
         - name: Record the failure
           ansible.builtin.import_tasks: ../tasks/record_failure.yml

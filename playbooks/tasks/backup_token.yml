@@ -1,4 +1,6 @@
 ---
-- name: Copy the tokens' folders
+- name: Copy the tokens' folders, and fetch the archives
   zlinux.crypto.pkcs11_token_backup:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"
+    dest: "{{ zlinux_backup_dir | default('zlinux-backups', true) }}"
+    password: "{{ lookup('zlinux.crypto.resolved', 'backup_password') | default(omit, true) }}"

@@ -1,22 +1,17 @@
 ---
-- name: Renew the certificates that are due
-  zlinux.crypto.certificate_renewal:
-    certificates: "{{ lookup('zlinux.crypto.resolved', 'renewals') }}"
-    within_days: "{{ omit if zlinux_renew_within_days | default(none) is none else zlinux_renew_within_days }}"
-    new_key: "{{ zlinux_renew_new_key | default(omit, true) }}"
-    request_dir: "{{ zlinux_request_dir | default('zlinux-requests') }}"
-  register: __zlinux_renewal
-
-- name: Rebuild the key stores of the services that have their own
+- name: Get the replies of the CAs that answer within a run
   ansible.builtin.include_role:
-    name: zlinux.crypto.{{ __zlinux_roles | split(' > ') | last }}
-  loop: "{{ __zlinux_renewal.role_sequence }}"
-  loop_control:
-    loop_var: __zlinux_roles
-    label: "{{ __zlinux_roles | split(' > ') | last }}"
+    name: zlinux.crypto.issuance
+    tasks_from: obtain
+    rolespec_validate: false
+  vars:
+    __zlinux_renewing: renewals
+  when: __zlinux_plan.issues
 
-- name: Confirm the serial numbers that are served
-  zlinux.crypto.certificate_confirmation:
-    certificates: "{{ lookup('zlinux.crypto.resolved', 'renewals') }}"
-    endpoints: "{{ lookup('zlinux.crypto.resolved', 'other_endpoints') }}"
-    destroy_old_key: "{{ zlinux_renew_destroy_old_key | default(omit, true) }}"
+- name: Renew
+  ansible.builtin.include_role:
+    name: zlinux.crypto.issuance
+    tasks_from: renew
+    rolespec_validate: false
+  vars:
+    __zlinux_renewing: renewals

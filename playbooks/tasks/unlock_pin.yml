@@ -3,3 +3,12 @@
   zlinux.crypto.pkcs11_pin:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens_to_rotate') }}"
     unlock: true
+  register: __zlinux_pins
+
+- name: Fetch archives with the new PINs # noqa: no-handler
+  zlinux.crypto.pkcs11_token_backup:
+    tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"
+    dest: "{{ zlinux_backup_dir | default('zlinux-backups', true) }}"
+    password: "{{ lookup('zlinux.crypto.resolved', 'backup_password') | default(omit, true) }}"
+    newest: true
+  when: __zlinux_pins is changed

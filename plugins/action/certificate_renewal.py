@@ -7,6 +7,6 @@ from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
-        result = self.call(arguments)
+        result = self.call({"by_life": "within_days" not in arguments, **arguments})
         roles = [role for role in self.inventory.roles() if role in result["roles"]] if result.get("roles") else []
         return {**result, "roles": roles, "role_sequence": schedule.role_sequence(roles)}

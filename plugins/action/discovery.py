@@ -7,14 +7,12 @@ from ansible.utils.display import Display
 
 from ..plugin_utils._ciphers import catalogue
 from ..plugin_utils._discovery import listed, proposal, writing
-from ..plugin_utils._inventory import roles
+from ..plugin_utils._findings.chains import Renewing
 from ..plugin_utils._inventory.variables import plain, without_nulls
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report import store
 from ..plugin_utils._rollout import outcomes
 from ..plugin_utils._rollout.actions import Action, Result
-
-EXPIRY = "zlinux_verify_expiry_days"
 
 
 class ActionModule(Action):
@@ -28,11 +26,13 @@ class ActionModule(Action):
             return examined
         probed = listed.with_keys(examined["endpoints"], listeners)
         catalogue.name_suites(probed)
-        days = self.inventory.variable(EXPIRY) or roles.options("verify")[EXPIRY]["default"]
-        expectations = results.Expectations([], int(days), self.inventory.cipher_policy.legacy)
+        days = self.inventory.variable("zlinux_verify_expiry_days")
+        expiry = Renewing({}) if days is None else int(days)
+        legacy, trusted = self.inventory.cipher_policy.legacy, self.inventory.trusted_cas()
+        expectations = results.Expectations([], expiry, legacy, trusted_pem=trusted)
         result = results.verified(self.host, examined["ansible_facts"]["zlinux_crypto"], probed, expectations, [])
         proposed = proposal.make(self.inventory, listeners, plain(found["servers"]))
-        listed.add_to(result, listeners, proposed, found)
+        listed.add_to(result, listeners, probed, proposed, found)
         location = store.folder_of(arguments.get("dest")) / "host_vars" / f"{quote(self.host, safe=':@+')}.yml"
         store.write(location, writing.text(self.host, proposed))
         Display().display(f"{self.host}: {proposed.summary} Review {location}")

@@ -22,7 +22,6 @@ class ActionModule(ControllerAction):
             message = ours or without_secrets(PREAMBLE.sub("", options["error"]), self.inventory)
             result = results.failed(self.host, message, options["unreachable"], this_run.notes("changes", self.host))
         else:
-            result = outcomes.judged(
-                self.host, self.inventory, options["facts"], options["endpoints"], options["expiry_days"]
-            )
+            days = options["expiry_days"] if "expiry_days" in arguments else None
+            result = outcomes.judged(self.host, self.inventory, options["facts"], options["endpoints"], days)
         return outcomes.concluded(result, options, self.task_vars.get("__zlinux_playbook"))

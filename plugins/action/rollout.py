@@ -25,7 +25,7 @@ class ActionModule(ChangeAction):
     def _plan(self) -> Result:
         this_run.forget("result", self.host)  # of a `verify` earlier in the same command
         try:
-            plan = schedule.plan(self.task_vars, self.inventory, self._hook)
+            plan = schedule.plan(self.task_vars, self.inventory, self.task_file)
         except InputError as error:
             shown = "Its variables are not valid. The mistakes are listed at the end."
             this_run.note_failure(self.host, shown, str(error))
@@ -34,18 +34,6 @@ class ActionModule(ChangeAction):
             Display().warning(sentence)
         this_run.note("plan", self.host, [plan])
         return plan
-
-    def _hook(self, moment: str) -> list[str]:
-        name = f"zlinux_{moment}_host"
-        path = self.setting(name)
-        location = path and variables.find_file(self.task_vars, path)
-        if path and not location:
-            raise InputError(
-                f"{name}: there is no file {path} on the controller. A relative path starts at the inventory."
-            )
-        if location and not isinstance(self._loader.load_from_file(location), list):
-            raise InputError(f"{name}: {location} must hold a list of tasks.")
-        return [location] if location else []
 
     def _reach(self) -> Result:
         self.reach()
@@ -59,7 +47,8 @@ class ActionModule(ChangeAction):
         changes = this_run.notes("changes", self.host)
         result = outcomes.latest(self.host) or results.new(self.host, [], changes=changes, playbook=self._playbook)
         reached = this_run.has("reached", self.host)
-        serves = self._is_seen_to_serve(result) if reached and not self._task.check_mode else True
+        serves = not this_run.has("awaits-site", self.host)
+        serves = serves and (self._is_seen_to_serve(result) if reached and not self._task.check_mode else True)
         failed = result["status"] in outcomes.FAILING
         result["outcome"] = "changed" if changes else "unchanged"
         if failed:
@@ -80,6 +69,8 @@ class ActionModule(ChangeAction):
             if is_new and cause in job.restores_for and self.setting("zlinux_restore_on_failure"):
                 self._put_back(result)
             self.release_lease({})
+        results.add_findings(result, this_run.notes("unissued", self.host))
+        failed = result["status"] in outcomes.FAILING
         # One that never answered says nothing about the change.
         if failed and job.gated and not self._task.check_mode and (reached or result["status"] == "fail"):
             schedule.count_failure(self.host, self.setting("zlinux_max_failures"))

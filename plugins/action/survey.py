@@ -17,6 +17,7 @@ class ActionModule(ChangeAction):
         plans = this_run.notes("plan", self.host)
         planned = arguments.get("roles") or (plans[-1]["roles"] if plans else self.inventory.roles())
         steps = {role: survey.steps_in(role, self.task_vars, self._templar, self._loader) for role in planned}
+        steps.update({"issuance": survey.issuance_steps(self.inventory, self.host)} if "issuance" in steps else {})
         self._result: Result = {"changed": False}
         self._answers: Result = {}
         self._secrets = secrets_of(self.inventory)

@@ -15,7 +15,8 @@ from ..plugin_utils._rollout.actions import Action, Result
 class ActionModule(Action):
     def act(self, arguments: Result) -> Result:
         spec = {**yaml_load(DOCUMENTATION)["options"], "dest": {"type": "path"}}
-        checked = ArgumentSpecValidator(spec).validate(arguments.pop("result", {}))
+        given = {key: value for key, value in arguments.pop("result", {}).items() if value not in (None, "")}
+        checked = ArgumentSpecValidator(spec).validate(given)
         if checked.error_messages:
             raise InputError(" ".join(checked.error_messages))
         options, found = plain(checked.validated_parameters), self.execute(arguments)
@@ -23,5 +24,6 @@ class ActionModule(Action):
             return found
         endpoints, facts = found.pop("endpoints"), found["ansible_facts"]["zlinux_crypto"]
         catalogue.name_suites(endpoints)
-        result = outcomes.judged(self.host, self.inventory, facts, endpoints, options["expiry_days"])
+        days = options["expiry_days"] if "expiry_days" in given else None
+        result = outcomes.judged(self.host, self.inventory, facts, endpoints, days)
         return {**found, **outcomes.concluded(result, options, self.task_vars.get("__zlinux_playbook"))}

@@ -164,6 +164,12 @@ options:
         description: The file named for the CA's answer, while it is missing. It is reported as pending.
         type: str
         version_added: 1.1.0
+      due:
+        description:
+          - For a renewal that the controller arranges with the CA, whether to make a request.
+          - A certificate that is supplied with it is the reply, and is installed whatever its dates.
+        type: bool
+        version_added: 1.1.0
       certificate_pem:
         description: The certificate to install and its chain, in any order.
         type: str

@@ -47,7 +47,7 @@ from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
 from ..plugin_utils._errors import InputError
-from ..plugin_utils._inventory import blanks, hardware, system
+from ..plugin_utils._inventory import backups, blanks, hardware, system
 from ..plugin_utils._inventory.variables import inventory_of, plain, without_nulls
 from ..plugin_utils._services.jvm import Jvm
 
@@ -66,6 +66,9 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "certificates": inventory.certificates,
             "certificate_references": inventory.certificate_references,
             "renewals": inventory.renewals,
+            "issued_in_run": lambda: [each for each in inventory.certificates() if "due" in each],
+            "archives": lambda: backups.archives(inventory),
+            "backup_password": lambda: backups.password(inventory) or "",
             "retirement": inventory.retirement,
             "cipher_suites": lambda: inventory.cipher_suites(state),
             "zcrypt": lambda: hardware.zcrypt(inventory.variable),

@@ -11,7 +11,7 @@ description:
   - Internal. Serves the collection's playbooks. Its terms may change with them.
 options:
   _terms:
-    description: V(tags), V(tag), V(batches), V(needs_canary) or V(stopped).
+    description: V(tags), V(tag), V(batches), V(needs_canary), V(awaits_site) or V(stopped).
     type: list
     elements: str
     required: true
@@ -35,7 +35,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._rollout import schedule
+from ..plugin_utils._rollout import schedule, this_run
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
@@ -45,6 +45,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "tags": lambda: schedule.tags(variables or {}),
             "batches": schedule.batches,
             "needs_canary": schedule.needs_canary,
+            "awaits_site": lambda: this_run.has("awaits-site", (variables or {})["inventory_hostname"]),
             "stopped": lambda: bool(schedule.why_stopped()),
         }
         return [answers[term]() for term in terms]

@@ -8,7 +8,7 @@ module: certificate_renewal
 short_description: Renew the certificates that expire soon
 description:
   - Self-signs a successor, or makes a request and installs the CA's answer on a later call. The token's copy, the file
-    and the services' copies change together while those services are stopped. If one then fails its handshakes, the
+    and the services' copies change together, with one reload or restart. If a service then fails its handshakes, the
     earlier certificate and key are put back.
   - The old key stays beside the new one. M(zlinux.crypto.certificate_confirmation) ends the renewal.
 extends_documentation_fragment:
@@ -20,6 +20,13 @@ options:
     description: Renews a certificate that has no more days left than this. A CA's answer is installed regardless.
     type: int
     default: 30
+  by_life:
+    description:
+      - In place of O(within_days), 30 days or a third of the certificate's life, whichever is less.
+      - The action plugin sets it unless O(within_days) is given.
+    type: bool
+    default: false
+    version_added: 1.1.0
   new_key:
     description: Whether the successor gets a new key, of the declared kind.
     type: bool
@@ -59,6 +66,7 @@ OPTIONS = {
     **converge.OPTIONS,
     **entry.CONSENT_OPTIONS,
     "within_days": {"type": "int", "default": 30},
+    "by_life": {"type": "bool", "default": False},
     "new_key": {"type": "bool", "default": False},
 }
 

@@ -27,7 +27,9 @@ options:
     type: bool
     default: false
   expiry_days:
-    description: Warn of a certificate with fewer days left than this.
+    description:
+      - Warn of a certificate with fewer days left than this.
+      - Unless it is given, its ACME CA's suggestion counts, and else at most a third of its life.
     type: int
     default: 30
   fail_on_error:

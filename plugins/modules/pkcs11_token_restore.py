@@ -19,6 +19,15 @@ options:
     description: By the token's name, a backup's name, the absolute path of its folder on the host, or V(latest).
     type: dict
     required: true
+  archives:
+    description: By the token's name, the text of an archive to restore. Its entry in O(backups) then only names it.
+    type: dict
+    default: {}
+    version_added: 1.1.0
+  password:
+    description: What the archives were encrypted with, if not with the PINs.
+    type: str
+    version_added: 1.1.0
   discard_newer:
     description: Allows a backup that lacks keys or certificates which the token has now. They stay in a new backup.
     type: bool
@@ -34,6 +43,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+needs_site: {description: An archive has brought a token that no service uses yet., returned: success, type: bool}
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
@@ -48,6 +58,8 @@ OPTIONS = {
     **discovery.LIST_OPTIONS,
     **entry.CONSENT_OPTIONS,
     "backups": {"type": "dict", "required": True},
+    "archives": {"type": "dict", "default": {}},
+    "password": {"type": "str", "no_log": True},
     "discard_newer": {"type": "bool", "default": False},
 }
 

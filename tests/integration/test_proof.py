@@ -89,7 +89,8 @@ def test_weaknesses_of_a_foreign_server_become_findings(host, tmp_path, keys):
     suites = "-cipher AES256-SHA:NULL-SHA:ECDHE-RSA-AES128-GCM-SHA256:@SECLEVEL=0 -serverpref"
     host.sh("cd /tmp/lab; openssl req -x509 -newkey rsa:1024 -nodes -days 9 -subj /CN=old -keyout k -out c 2>&1")
     serve(host, 8443, f"-cert /tmp/lab/c -key /tmp/lab/k {suites} -min_protocol TLSv1 -no_tls1_3 -no_cache -no_ticket")
-    run = host.verify(tmp_path, {"zlinux_endpoints": {"old": {"port": 8443, "server_name": "old.example.com"}}})
+    endpoints = {"old": {"port": 8443, "server_name": "old.example.com"}}
+    run = host.verify(tmp_path, {"zlinux_endpoints": endpoints, "zlinux_verify_expiry_days": 30})
     endpoint = run.host()["endpoints"][0]
     old = ["TLS_RSA_WITH_AES_256_CBC_SHA", "TLS_RSA_WITH_NULL_SHA"]
     assert endpoint["suites"] == {
@@ -100,6 +101,7 @@ def test_weaknesses_of_a_foreign_server_become_findings(host, tmp_path, keys):
     assert set(run.findings()) == {
         *("broken-suites", "weak-suites", "old-protocols", "no-resumption", "unproven", "certificate-weak"),
         *("certificate-expiring", "certificate-self-signed", "certificate-name-mismatch"),
+        "no-longer-declared",  # the key that the fixture made
     }
     assert run.status != 0
 

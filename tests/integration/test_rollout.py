@@ -110,7 +110,7 @@ def test_limit_tags_and_drift(host, tmp_path):
     assert site("--check", "--tags=pkcs11_certificate")["outcome"] == "in-sync"
     drifted = site("--check")
     assert (drifted["outcome"], drifted["status"], drifted["changes"]) == ("drifted", "warn", [])
-    assert drifted["drift"] == [f"restart apache2.service: write {OURS}"]
+    assert drifted["drift"] == [f"reload apache2.service: write {OURS}"]
     assert "Tickets on" in host.sh(f"cat {OURS}")
 
 

@@ -151,13 +151,19 @@ def test_host_brings_its_service_back_after_a_kill(serving, operation):
     if operation == "rollback":
         serving.converge("service_config", **change_of(serving, "apache", {**SITE, "zlinux_cipher_policy": "modern"}))
     name, options = ("rollback", rollback_options()) if operation == "rollback" else getattr(subject, operation)()[0]
-    stopped = "until ! systemctl is-active --quiet apache2; do sleep 0.01; done; pkill -KILL -f 'run_modul[e].py'"
-    serving.sh(f'systemd-run --collect --unit lab-killer sh -c "{stopped}"')
+    # Only a rotation stops httpd. The others are killed with a reload owed.
+    moment = (
+        "! systemctl is-active --quiet apache2" if operation == "rotation" else f"ls {damage.STATE}/owed | grep json"
+    )
+    killing, before = f"until {moment}; do sleep 0.01; done; pkill -KILL -f 'run_modul[e].py'", served(serving)
+    serving.sh(f'systemd-run --collect --unit lab-killer sh -c "{killing}"')
     assert serving.module(name, **options) == {"killed": True}
-    assert serving.failed_handshakes(1, 1) == 1
+    assert serving.failed_handshakes(1, 1) == (operation == "rotation")
     wait_for_resumption(serving)
     assert (serving.failed_handshakes(), failure_flags(serving)) == (0, set())
     assert serving.sh(f"ls {damage.STATE}/owed; ls /run/zlinux-crypto | grep resume || true") == ""
+    assert (served(serving) != before) == (operation == "renewal")
+    assert serving.run("openssl s_client -connect localhost:443 -tls1_2 </dev/null").returncode == 0
     if operation == "rotation":
         serving.converge("pkcs11_pin", **subject.rotation()[0][1])
 

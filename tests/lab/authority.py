@@ -35,6 +35,10 @@ class Authority:
     def issue(self, key: CertificatePublicKeyTypes, name: str = "shop.example.com", days: int = 90) -> x509.Certificate:
         return self._sign(_named(name), key, x509.SubjectAlternativeName([x509.DNSName(name)]), days)
 
+    def certify(self, other: "Authority", days: int = 30) -> x509.Certificate:
+        """A further certificate for another CA, as for a renewal or cross-signing."""
+        return self._sign(other.name, other.key.public_key(), x509.BasicConstraints(ca=True, path_length=None), days)
+
     def answer(self, request: str, days: int = 90) -> x509.Certificate:
         parsed = x509.load_pem_x509_csr(request.encode())
         if not parsed.is_signature_valid:

@@ -48,6 +48,7 @@ RECIPES = {
         "opencryptoki softhsm2 nginx libengine-pkcs11-openssl pkcs11-provider openssl opensc curl",
         parent="debian13",
     ),
+    "debian13-pebble": Recipe("trixie", "pebble openssl curl", parent="debian13"),
     "debian13-java": Recipe("trixie", "default-jdk-headless unzip ethtool udev", parent="debian13-stack"),
     # libica 4 and the ibmca provider. Debian 13's s390x packages are not on every mirror, and are older.
     "forky-s390x": Recipe("forky", f"{S390X_HOST} {S390X_STACK}", architecture="s390x", borrows_systemd=True),

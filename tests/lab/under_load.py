@@ -4,7 +4,7 @@
 import contextlib
 import json
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .examples import OTHER_PIN, USER_PIN, web_host
@@ -41,10 +41,10 @@ def set_up(host: Host, work: Path, variables: Record) -> None:
 
 
 @contextlib.contextmanager
-def load(host: Host) -> Iterator[Record]:
+def load(host: Host, names: Sequence[str] = NAMES) -> Iterator[Record]:
     """The figures are there once it has ended. The download is open all the while."""
     figures: Record = {}
-    command = host.command(f"{host.tool('load.py')} {RATE} {' '.join(NAMES)}")
+    command = host.command(f"{host.tool('load.py')} {RATE} {' '.join(names)}")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         if not process.stdout or process.stdout.readline() != b"started\n":
             raise AssertionError("The download did not start.")

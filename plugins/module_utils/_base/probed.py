@@ -74,6 +74,8 @@ class Probed(TypedDict):
     suites: Optional[Dict[str, List[Any]]]  # codes on the host, names on the controller
     resumption: Optional[bool]
     certificate: Optional[ServedCertificate]
+    chain: Optional[str]  # as it is served, unless the certificate is self-signed
+    installed_chain: Optional[List[str]]  # the fingerprints of the intermediates that it has to serve
     expected_certificate: Optional[str]
     awaiting_certificate: bool
     key_location: Optional[str]

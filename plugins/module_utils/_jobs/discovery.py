@@ -12,11 +12,10 @@ from .._base.shapes import Record
 from .._base.virtual_hosts import TlsHost
 from .._base.x509 import certificates, issue
 from .._engine import control
-from .._hardware import openssl
 from .._keys.certificates import importable
 from .._ledger import registry
 from .._proof import clean_client, surroundings
-from .._system import commands, listeners, processes
+from .._system import listeners, processes
 from .._system.listeners import Socket
 from . import survey
 
@@ -32,7 +31,6 @@ NEVER_ASKED = ("sshd",)
 def query(options: Record) -> Record:
     found = look(options)
     for each in found["listeners"]:
-        each["chain"] = _chain(each) if each["certificate"] else []
         pairs, password = each["pairs"], each.pop("password")
         each["obstacle"] = next(filter(None, (importable.obstacle(pair, password) for pair in pairs)), None)
         each["pairs"] = [{**pair, "password": importable.password_options(pair, password)} for pair in pairs]
@@ -52,12 +50,12 @@ def query(options: Record) -> Record:
 
 def look(options: Record) -> Record:
     problems: List[str] = []
-    servers = dict(_servers(options["readers"], problems))
+    read = dict(servers(options["readers"], problems))
     held = listeners.held_by(each.pid for each in processes.running())
     # The oldest process that has a socket is its server. systemd only holds some for a while.
     owners = {each: pid for pid in sorted(held, key=_age, reverse=True) for each in held[pid]}
     sockets = {each: owners.get(each) for each in listeners.sockets() if each.port not in options["exclude_ports"]}
-    places = [*_managed(sockets), *_configured(servers, sockets)]
+    places = [*_managed(sockets), *_configured(read, sockets)]
     known = {(each["pid"], each["port"]) for each in places}
     for socket, pid in sorted(sockets.items(), key=lambda item: (item[0].port, item[0].address)):
         place = _place(socket.port, socket.address, pid)
@@ -66,10 +64,10 @@ def look(options: Record) -> Record:
             places.append(place)
     _shake_hands(places, problems)
     tls = [each for each in places if each["certificate"] or each["config"] or "alert" in (each["error"] or "").lower()]
-    return {"listeners": tls, "servers": servers, "problems": problems}
+    return {"listeners": tls, "servers": read, "problems": problems}
 
 
-def _servers(readers: List[Record], problems: List[str]) -> Iterator[Tuple[str, Record]]:
+def servers(readers: List[Record], problems: List[str]) -> Iterator[Tuple[str, Record]]:
     for reader in readers:
         step = survey.step_named(reader["step"])
         try:
@@ -114,9 +112,9 @@ def _managed(sockets: Dict[Socket, Optional[int]]) -> Iterator[Record]:
                 yield {**_place(endpoint["port"], endpoint["host"], pid), **names, **ours}
 
 
-def _configured(servers: Dict[str, Record], sockets: Dict[Socket, Optional[int]]) -> Iterator[Record]:
+def _configured(read: Dict[str, Record], sockets: Dict[Socket, Optional[int]]) -> Iterator[Record]:
     """One for each port of each virtual host."""
-    for role, server in servers.items():
+    for role, server in read.items():
         scripts = server.get("scripts")
         running = control.find(control.full_name(server["unit"], scripts), scripts)
         own = {socket: pid for socket, pid in sockets.items() if pid and running.runs(pid)}
@@ -173,15 +171,3 @@ def _shake_hands(places: List[Record], problems: List[str]) -> None:
         else:
             ask(place)
             failing = None if place["error"] else failing
-
-
-def _chain(place: Record) -> List[Record]:
-    """As it is served. Python's ssl module gives the first certificate only."""
-    host = place["address"] or "localhost"
-    words = ["openssl", "s_client", "-showcerts", "-connect", f"[{host}]" if ":" in host else host]
-    words[-1] += f":{place['port']}"
-    words += ["-servername", place["server_name"]] if place["server_name"] else []
-    with contextlib.suppress(HostError):
-        shown = commands.run(words, check=False, timeout=ANSWER_SECONDS, env=openssl.SOFTWARE_ONLY).stdout
-        return [dict(each.describe()) for each in certificates.from_pem(shown)] or [place["certificate"]]
-    return [place["certificate"]]

@@ -96,6 +96,7 @@ def _steps() -> None:
     # ruff: disable[F401]
     # pylint: disable=unused-import
     from .._engine import packages, service_request
+    from .._jobs import retirement
     from .._keys.certificates import converge as pkcs11_certificate
     from .._keys.pkcs11 import setup
     from .._services.apache import httpd
@@ -110,5 +111,4 @@ def _steps() -> None:
     from .._stack.channel import dasd, qeth
     from .._stack.ibmca import converge as ibmca
     from .._stack.zcrypt import converge as zcrypt
-    from . import retirement
     # ruff: enable[F401]

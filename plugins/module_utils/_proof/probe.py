@@ -14,7 +14,7 @@ from .._base.x509.certificates import Certificate
 from .._keys.certificates import installed
 from .._keys.pkcs11 import discovery
 from .._system import disk, listeners
-from . import clean_client, counters, hello, proof
+from . import clean_client, counters, hello, proof, served_chain
 from .clean_client import CleanClient
 from .experiment import Experiment, Limits
 from .readings import Interval
@@ -130,6 +130,7 @@ class Probe:
             self._result["key_location"] = token.key_uri(installed.label_of(declared)) if token else places.key
             self._result["token"] = token.describe() if token else None
             self._result["expected_certificate"] = chain[0].fingerprint if chain else None
+            self._result["installed_chain"] = [each.fingerprint for each in chain[1:] if not each.self_signed]
             self._algorithm = chain[0].public_key.algorithm if chain and self._endpoint.get("paired") else None
             if not chain and disk.read_text(places.request):
                 self._result["awaiting_certificate"] = True
@@ -249,6 +250,9 @@ class Probe:
         if self._options["scan"]:
             accepted = hello.accepted(self._target, self.watch_flags)
             self._result.update({"protocols": list(accepted), "suites": accepted})
+        leaf = self._certificate()
+        if self._options["scan"] and not leaf.self_signed:
+            self._result["chain"] = certificates.to_pem(served_chain.fetch(self._target, leaf)) or None
         if self._endpoint["transfer"]:
             self._result["bulk"] = self._transfer(tls)
 

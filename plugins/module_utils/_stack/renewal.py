@@ -21,11 +21,13 @@ def renew(change: Change, options: Record) -> Record:
     everything, notes = converge.prepare(change, options["certificates"]), {}
     for wanted in everything:
         with converge.naming(wanted.declared):
-            notes[wanted.declared["name"]] = _renew(change, wanted, options["within_days"], options["new_key"]) or {}
+            notes[wanted.declared["name"]] = _renew(change, wanted, options) or {}
     ready = [Renewal(each.declared, notes[each.declared["name"]]) for each in everything]
     ready = [each for each in ready if each.note.get("new")]
     waiting = change_over.carry_out(change, ready)
     done = [each for each in ready if each.declared["name"] not in waiting and not change.check_mode]
+    for each in (it for it in done if it.declared["due"] is not None):
+        change.write_file(installed.paths(each.declared["name"]).request, None)
     users = [entry["traits"] for each in done for entry in renewal_notes.users(each.note)]
     return {
         "certificates": {
@@ -36,22 +38,30 @@ def renew(change: Change, options: Record) -> Record:
     }
 
 
-def _renew(change: Change, wanted: Wanted, within_days: int, new_key: bool) -> Optional[Record]:
+def _renew(change: Change, wanted: Wanted, options: Record) -> Optional[Record]:
     name = wanted.declared["name"]
     current, note = installed.chain(name), renewal_notes.load(name)
     if not current:
-        change.warnings.append(f"The certificate {name!r} is not installed, so there is nothing to renew.")
+        if wanted.declared["due"] is None:
+            change.warnings.append(f"The certificate {name!r} is not installed, so there is nothing to renew.")
         return None
     if note and note["new"] and certificates.to_pem(current) in (note["old"], note["new"]):
         return note
     successor = _answer(change, wanted, current[0])
-    if not successor and current[0].not_after > time.time() + within_days * 86400:
+    if not successor and not _is_due(wanted.declared, current[0], options):
         return None
     note = note if note and note["old"] == certificates.to_pem(current) else None
-    successor = successor or _make_successor(change, wanted, current, new_key, note)
+    successor = successor or _make_successor(change, wanted, current, options["new_key"], note)
     if not successor:
         return renewal_notes.load(name)
     return {"name": name, "old": certificates.to_pem(current), "new": certificates.to_pem(successor), "request": None}
+
+
+def _is_due(declared: Record, current: Certificate, options: Record) -> bool:
+    if declared["due"] is not None:
+        return bool(declared["due"])
+    by_life = certificates.renewal_seconds(current.not_before, current.not_after)
+    return bool(current.not_after <= time.time() + (by_life if options["by_life"] else options["within_days"] * 86400))
 
 
 def _answer(change: Change, wanted: Wanted, current: Certificate) -> List[Certificate]:
@@ -66,10 +76,11 @@ def _answer(change: Change, wanted: Wanted, current: Certificate) -> List[Certif
             return chain_checks.arrange(wanted.supplied, wanted.imported.public)
     with keyring.opened(change, wanted.declared, ending or keyring.IN_USE) as key:
         chain = chain_checks.arrange(wanted.supplied, key.public_key or current.public_key)
-    if chain[0].not_before < current.not_before:
+    if chain[0].not_before < current.not_before and wanted.declared["due"] is None:
         return []
     chain = chain_checks.with_issuers(chain, installed.chain(wanted.declared["name"]))
     chain_checks.require_usable(chain, wanted.owner.names)
+    change.warnings += converge.left_out(wanted, chain)
     return chain
 
 
@@ -88,7 +99,8 @@ def _make_successor(
     from_ca = declared["issuer"] == "ca" or (declared["issuer"] is None and not current[0].self_signed)
     if from_ca:
         place = declared["awaited_file"] or "the file that `certificate` names"
-        change.report_pending(name, "renew the certificate", f"the CA's answer, in {place}")
+        if declared["due"] is None:
+            change.report_pending(name, "renew the certificate", f"the CA's answer, in {place}")
         if note and (note.get("new_key") or not new_key):
             return []
     if not new_key:

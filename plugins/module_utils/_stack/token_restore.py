@@ -3,9 +3,10 @@
 
 import filecmp
 import os
-from typing import List, Optional
+from typing import Optional, Tuple
 
-from .._base.errors import HostError, cause
+from .._base import archives
+from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._engine.outage import Outage, failed_among
 from .._keys.pkcs11 import backup, discovery, folders, pins, setup
@@ -14,39 +15,65 @@ from .._keys.pkcs11.setup import Wanted
 from .._keys.pkcs11.token import Token
 from .._ledger import records, registry
 from .._ledger.changes import Change
-from . import rotation, token_users
+from . import rotation, token_archive, token_users
 from .token_users import PinStores
 
 
-def back_up(change: Change, declarations: List[Record]) -> Record:
+def back_up(change: Change, options: Record) -> Record:
+    """With `newest`, the one that a change of PIN has just left will do."""
     backup.recover(change)
-    taken = {}
-    for declared in declarations:
-        token = discovery.locate_ready(declared)
-        if change.begin(f"back up the {token}"):
-            taken[declared["name"]] = os.path.dirname(backup.take(change, token.identity(), on_request=True))
-            change.actions[-1] += f" in {taken[declared['name']]}"
-    return {"backups": taken}
+    taken, packed = {}, {}
+    for declared in options["tokens"]:
+        token, name = discovery.locate_ready(declared), declared["name"]
+        copy = next(iter(folders.backups(token.id)), None) if options["newest"] else None
+        if not copy and change.begin(f"back up the {token}"):
+            copy = backup.take(change, token.identity(), on_request=True)
+            change.actions[-1] += f" in {os.path.dirname(copy)}"
+        taken.update({name: os.path.dirname(copy)} if copy else {})
+        if copy and options["dest"] and not change.check_mode:
+            packed[name] = token_archive.pack(token, copy, archives.secrets_of(declared, options["password"])[0])
+    return {"backups": taken, "archives": packed}
 
 
 def restore(change: Change, options: Record, stores: PinStores) -> Record:
+    """`needs_site` if an archive has brought a token that no service of this host uses yet."""
     declared = {each["name"]: each for each in options["tokens"]}
     unknown = sorted(set(options["backups"]) - set(declared))
     if unknown:
         raise HostError(f"There is no token {unknown[0]!r} to restore. Declared are: {', '.join(declared)}.")
     everything = [setup.check_declaration(declared[name]) for name in options["backups"]]
     backup.recover(change)
+    needs_site = False
     for wanted in everything:
-        _restore(change, wanted, str(options["backups"][wanted.declared["name"]]), options["discard_newer"], stores)
-    return {}
+        name = wanted.declared["name"]
+        chosen: Optional[str] = str(options["backups"][name])
+        if name in options["archives"]:
+            token, token_id = _token_in_place(change, wanted)
+            chosen = token_archive.unpack(change, token, token_id, wanted.declared, options)
+            used = [each["label"] for entry in registry.services() for each in entry["tokens"]]
+            needs_site = needs_site or token.info.label not in used
+        if chosen:
+            _restore(change, wanted, chosen, options["discard_newer"], stores)
+        else:
+            change.begin(f"restore the token {name} from {options['backups'][name]}")
+    return {"needs_site": needs_site}
+
+
+def _token_in_place(change: Change, wanted: Wanted) -> Tuple[Token, Optional[str]]:
+    """With its id, if it has one yet."""
+    try:
+        token = discovery.locate(wanted.declared, create_files=not change.check_mode)
+        return token, token.id if token.folder else None
+    except folders.Damaged as damage:
+        return discovery.predict(wanted.declared), damage.token_id
+    except NotSetUp:
+        if not change.check_mode:
+            raise
+        return discovery.predict(wanted.declared), None
 
 
 def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, stores: PinStores) -> None:
-    try:
-        token = discovery.locate(wanted.declared, create_files=not change.check_mode)
-        token_id = token.id if token.folder else None
-    except folders.Damaged as damage:
-        token, token_id = discovery.predict(wanted.declared), damage.token_id
+    token, token_id = _token_in_place(change, wanted)
     copy = _find(chosen, token_id, token)
     about = backup.describe(copy)
     identity = {**token.identity(), "id": about["token"], "folder": about["source"]}

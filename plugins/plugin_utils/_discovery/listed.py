@@ -7,12 +7,13 @@ from typing import cast
 
 from ...module_utils._base.probed import Probed
 from ...module_utils._base.shapes import Record
+from ...module_utils._base.x509 import certificates
 from .._findings.catalogue import finding
 from .._report import result as results
 from .._report.result import HostResult
 from .proposal import Proposal, unique_name
 
-FIELDS = ("name", "address", "port", "process", "unit", "names", "config", "chain", "error")
+FIELDS = ("name", "address", "port", "process", "unit", "names", "config", "error")
 
 
 def named(listeners: Iterable[Record]) -> list[Record]:
@@ -54,10 +55,21 @@ def with_keys(probed: list[Probed], listeners: list[Record]) -> list[Probed]:
     return [cast(Probed, {**each, "key_location": in_files.get(each["name"])}) for each in probed]
 
 
-def add_to(result: HostResult, listeners: list[Record], proposal: Proposal, found: Record) -> None:
+def _chain(listener: Record, probed: list[Probed]) -> list[Record]:
+    served = next((each["chain"] for each in probed if each["name"] == listener["name"]), None)
+    described: list[Record] = [dict(each.describe()) for each in certificates.from_pem(served or "")]
+    return described or list(filter(None, [listener["certificate"]]))
+
+
+def add_to(
+    result: HostResult, listeners: list[Record], probed: list[Probed], proposal: Proposal, found: Record
+) -> None:
     result["discovery"] = {
         "listeners": [
-            {**{key: each[key] for key in FIELDS}, "key": key_of(each), "proposed": proposal.fates[each["name"]]}
+            {
+                **{key: each[key] for key in FIELDS},
+                **{"chain": _chain(each, probed), "key": key_of(each), "proposed": proposal.fates[each["name"]]},
+            }
             for each in listeners
         ],
         "tokens": found["tokens"],

@@ -7,13 +7,14 @@ from ...module_utils._base.probed import Probed
 from ...module_utils._base.x509 import certificates
 from .._ciphers import catalogue
 from .catalogue import Finding, finding
+from .chains import Renewing, is_expiring
 
 RANK = {"down": 0, "software": 1, "token": 2, "hardware": 3}
 OLD_PROTOCOLS = ("TLSv1.1", "TLSv1", "SSLv3")
 
 
-def check(endpoint: Probed, expiry_days: int, legacy_allowed: bool) -> list[Finding]:
-    seen = [*_verdict(endpoint), *_certificate(endpoint, expiry_days), *_protocol(endpoint, legacy_allowed)]
+def check(endpoint: Probed, expiry: int | Renewing, legacy_allowed: bool) -> list[Finding]:
+    seen = [*_verdict(endpoint), *_certificate(endpoint, expiry), *_protocol(endpoint, legacy_allowed)]
     return [{**each, "subject": endpoint["name"]} for each in seen]
 
 
@@ -63,7 +64,7 @@ def _place(endpoint: Probed) -> Iterator[Finding]:
         yield finding("token-bypassed", None, refutations["token"])
 
 
-def _certificate(endpoint: Probed, expiry_days: int) -> Iterator[Finding]:
+def _certificate(endpoint: Probed, expiry: int | Renewing) -> Iterator[Finding]:
     served = endpoint["certificate"]
     if not served:
         return
@@ -73,7 +74,7 @@ def _certificate(endpoint: Probed, expiry_days: int) -> Iterator[Finding]:
         yield finding("key-in-file", None, f"The key is {endpoint['key_location']}.")
     if served["days_left"] < 0:
         yield finding("certificate-expired", None, f"It expired on {served['not_after'][:10]}.")
-    elif served["days_left"] < expiry_days:
+    elif is_expiring(endpoint, expiry):
         yield finding("certificate-expiring", None, f"{served['days_left']} days left, to {served['not_after'][:10]}.")
     if served["self_signed"]:
         yield finding("certificate-self-signed", None, f"Issued by {served['issuer']} to itself.")

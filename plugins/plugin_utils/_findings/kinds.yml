@@ -61,6 +61,13 @@ Endpoints, tokens and runs:
     why: Clients will refuse it from that day.
     fix: Run zlinux.crypto.renew_certificate.
     fix_if_unmanaged: Replace the certificate that the server reads, and reload the server.
+  - warning chain-incomplete: The served chain does not lead to a trusted CA
+    why: Clients that do not have the missing certificate refuse the site.
+    fix: Name the intermediates in the certificate's `chain`.
+    fix_if_unmanaged: Append the intermediates to the certificate that the server reads, and reload the server.
+  - error certificate-not-issued: The CA did not issue a certificate
+    why: The present one goes on serving until it expires. A new site waits.
+    fix: Mend what the CA's reason names, and run again. After a rate limit, wait as long as it says.
   - info certificate-self-signed: The certificate is self-signed
     why: Clients trust it only if each is told to.
     fix: 'Set `issuer: ca` on the certificate to get a request for your CA.'

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from ...module_utils._base.x509 import certificates as own
 from .._errors import InputError
 
 # ansible-core depends on it. Only ansible-test's import check runs without.
@@ -18,25 +19,29 @@ with contextlib.suppress(ImportError):
     from cryptography import x509
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
     from cryptography.hazmat.primitives.serialization import pkcs7, pkcs12
 
 if TYPE_CHECKING:  # RHEL 9's cryptography does not have it
     from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 
 LARGEST_FILE = 1024 * 1024
-PEM_BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \1-----", re.DOTALL)
+PEM_BLOCK = re.compile(r"-----BEGIN ([A-Z0-9 .#]+)-----(.*?)-----END \1-----", re.DOTALL)
+BUNDLES = ("PKCS7", "CMS", "PKCS #7 SIGNED DATA", "PKCS #7")
 
 
-def certificates(data: bytes) -> str:
-    """From PEM, DER or PKCS#7."""
+def certificates(data: bytes, warn: Callable[[str], object] = lambda _sentence: None) -> str:
+    """From PEM, DER or PKCS#7. `warn` is told of each other block in the file."""
     blocks = _pem_blocks(data)
-    wanted = [body for kind, body in blocks if kind in ("CERTIFICATE", "X509 CERTIFICATE", "PKCS7")]
-    if blocks and not wanted:
-        raise InputError(f"it holds a {blocks[0][0].lower()}, and no certificate.")
+    others = [kind.lower() for kind, _body in blocks if kind not in (*own.LABELS, *BUNDLES)]
+    if blocks and len(others) == len(blocks):
+        raise InputError(f"it holds a {others[0]}, and no certificate.")
+    for kind in dict.fromkeys(others):
+        warn(f"it also holds a block labelled {kind.upper()}, which is not used.")
     try:
-        return _as_pem(found for der in map(base64.b64decode, wanted) for found in _from_der(der)) or _as_pem(
-            _from_der(data)
-        )
+        singles = {body: own.without_trust(base64.b64decode(body)) for kind, body in blocks if kind == own.LABELS[-1]}
+        encoded = [singles.get(body) or base64.b64decode(body) for kind, body in blocks if kind.lower() not in others]
+        return _as_pem(found for der in encoded or [data] for found in _from_der(der))
     except ValueError:
         raise InputError("it is damaged, or is not a certificate in PEM, DER or PKCS#7 form.") from None
 
@@ -55,17 +60,25 @@ def private_key(data: bytes, password: str | None) -> tuple[str, str]:
     key: PrivateKeyTypes | None
     if keys:
         key = _opened(lambda given: serialization.load_pem_private_key(keys[0].encode(), given), secret)
-        bundled = certificates(data) if any(kind == "CERTIFICATE" for kind, _body in blocks) else ""
+        bundled = certificates(data) if any(kind in (*own.LABELS, *BUNDLES) for kind, _body in blocks) else ""
     else:
         try:
-            key, own, others = pkcs12.load_key_and_certificates(data, secret)
-            bundled = _as_pem([own, *others] if own else others)
+            key, leaf, others = pkcs12.load_key_and_certificates(data, secret)
+            bundled = _as_pem([leaf, *others] if leaf else others)
         except ValueError:
             key, bundled = _opened(lambda given: serialization.load_der_private_key(data, given), secret), ""
     if key is None:
         raise InputError("it holds certificates, but no private key.")
+    return _as_pkcs8(key), bundled
+
+
+def new_key() -> str:
+    return _as_pkcs8(ec.generate_private_key(ec.SECP256R1()))
+
+
+def _as_pkcs8(key: PrivateKeyTypes) -> str:
     plain = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    return key.private_bytes(*plain).decode(), bundled
+    return key.private_bytes(*plain).decode()
 
 
 def _opened(load: Callable[[bytes | None], PrivateKeyTypes], password: bytes | None) -> PrivateKeyTypes:

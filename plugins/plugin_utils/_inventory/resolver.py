@@ -17,7 +17,7 @@ from .._ciphers import offload, policy
 from .._errors import InputError, at, require_all, suggestion
 from .._services import catalogue
 from .._services.service import Service, step_of
-from . import hardware, listeners, schema, settings, supplied, system
+from . import hardware, issuers, listeners, schema, settings, supplied, system
 
 # From a role, the path of a template and further variables to its text.
 Render = Callable[[str, str, Record], str]
@@ -27,17 +27,23 @@ PREVIOUS_PINS = ("previous_user_pin", "previous_so_pin")
 
 class Inventory:
     def __init__(
-        self, variable: Callable[[str], Any], read_file: Callable[[str], bytes | None], render: Render | None = None
+        self,
+        variable: Callable[[str], Any],
+        read_file: Callable[[str], bytes | None],
+        render: Render | None = None,
+        replies: Callable[[], dict[str, str]] = dict,
     ) -> None:
         """`variable` gives null for what is not set, and `read_file` for a controller file that does not exist."""
         self.variable = variable
         self.render = cast(Render, render)  # only a service's steps need it
+        self.replies = replies  # the chains that CAs have issued in this run, by certificate
         self.files = supplied.Files(read_file)
 
     def check(self) -> None:
         readers = (hardware.zcrypt, hardware.ibmca, system.qeth, system.dasd, system.ipsec, system.db2, system.vse)
         require_all(
             *(self.consent, self.tokens, self.opencryptoki, self.certificates, self.retirement),
+            *(self.trusted_cas, partial(issuers.check, self)),
             *(partial(getattr, service, "entries") for service in self.services.values()),
             *(self.foreign_endpoints, self.endpoints, partial(getattr, self, "cipher_policy"), self.cipher_suites),
             *(partial(read, self.variable) for read in readers),
@@ -63,6 +69,7 @@ class Inventory:
             "db2": system.db2(self.variable),
             **{role: service.has_work for role, service in self.services.items()},
             "vse": system.vse(self.variable),
+            "issuance": self.issued_in_run(),
             "retirement": self.retirement(),
             "cipher_suites": self.cipher_suites() and self.shapes_suites,
         }
@@ -86,6 +93,17 @@ class Inventory:
             return default if value is None else bool(boolean(value))
         except TypeError:
             raise InputError(f"{name} must be true or false, not {value!r}.") from None
+
+    def secret(self, name: str) -> str | None:
+        value = self.variable(name)
+        if not isinstance(value, (str, type(None))):
+            raise InputError(f"YAML did not read {name} as text. Put it in quotes.")
+        return value or None
+
+    def trusted_cas(self) -> str | None:
+        path = self.variable("zlinux_verify_ca_file")
+        with at("zlinux_verify_ca_file"):
+            return self.files.certificates(str(path)) if path else None
 
     def choice(self, name: str, choices: Sequence[str], default: str) -> str:
         chosen = str(self.variable(name) or default)
@@ -239,9 +257,23 @@ class Inventory:
 
     def _files_of(self, entry: Record) -> Record:
         files = self.files.of_certificate(entry)
+        if self._is_issued_in_run(entry):
+            files.update(issuer="ca", due=False, certificate_pem=self._reply(entry))
         if entry["import_label"]:
             files["import_tool"] = next(filter(None, (each.key_database_tool for each in self.services.values())))
         return files
+
+    def _reply(self, entry: Record) -> str | None:
+        reply = self.replies().get(entry["name"])
+        return reply and reply + (self.files.certificates(entry["chain"]) if entry["chain"] else "")
+
+    def issued_in_run(self) -> dict[str, Record]:
+        """The certificates whose CA replies within a run: by ACME, or through zlinux_sign_request."""
+        return {name: each for name, each in self._certificates.all().items() if self._is_issued_in_run(each)}
+
+    def _is_issued_in_run(self, entry: Record) -> bool:
+        by_tasks = self.variable("zlinux_sign_request") and not (entry["certificate"] or entry["tool"])
+        return bool(entry["issuer"] == "acme" or (entry["issuer"] == "ca" and by_tasks))
 
     def renewals(self) -> list[Record]:
         chosen = settings.value("zlinux_renew_names", self.variable) or self._certificates.all()
@@ -358,6 +390,8 @@ class Inventory:
 
 def _complete_certificate(entry: Record) -> None:
     entry["names"] = issue.identity(entry["names"], entry["subject"], entry["digest"]).names
+    if entry["issuer"] == "acme" and (entry["certificate"] or entry["chain"] or entry["tool"] or not entry["names"]):
+        raise InputError("`issuer: acme` needs `names`, and takes no `certificate`, `chain` or `tool`.")
     if entry["tool"] and (not entry["token"] or entry["import_key"] or (entry["key"] or "r")[0] != "r"):
         raise InputError("`tool: gskit` makes a new RSA key in a `token`.")
     for key in (each for each in (*supplied.HOST_KEYS, "remove_key_file") if entry[each]):

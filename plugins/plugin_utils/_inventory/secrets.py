@@ -15,6 +15,7 @@ SECRET_KEYS = {
     "zlinux_certificates": ("import_password",),
     **{each["variable"]: each["secrets"] for each in roles.DESCRIPTIONS.values() if "secrets" in each},
 }
+SECRET_VARIABLES = ("zlinux_backup_password", "zlinux_acme_eab_key")
 SECRET_OPTION = re.compile(r"(\w+_)?(user_pin|so_pin|password)|import_pem|hidden")
 
 
@@ -26,6 +27,9 @@ def secrets_of(inventory: Inventory) -> list[str]:
             entries = [entry for entry in inventory.variable(variable).values() if entry]
             entries += [entry["trust_store"] for entry in entries if entry.get("trust_store")]
             found += [str(entry[key]) for entry in entries for key in keys if entry.get(key)]
+    for variable in SECRET_VARIABLES:
+        with contextlib.suppress(InputError):
+            found += filter(None, [inventory.secret(variable)])
     return found
 
 

@@ -26,6 +26,8 @@ SPEC: schema.Spec = {
     "zlinux_lease_wait": {"type": "int", "default": 900},
     "zlinux_journal_keep": {"type": "int", "default": RUNS_KEPT},
     "zlinux_rollback_to": {"type": "str"},
+    "zlinux_backup_dir": {"type": "str"},
+    "zlinux_backup_password": {"type": "raw"},
     "zlinux_restore_backups": {"type": "dict"},
     "zlinux_restore_discard_newer": {"type": "bool"},
     "zlinux_renew_within_days": {"type": "int"},

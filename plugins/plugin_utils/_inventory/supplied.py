@@ -4,6 +4,8 @@
 import contextlib
 from collections.abc import Callable
 
+from ansible.utils.display import Display
+
 from ...module_utils._base.shapes import Record
 from .._errors import InputError, at
 from . import key_material
@@ -48,6 +50,9 @@ class Files:
             return {"path": path, "pem": self.certificates(path)}
         return {"path": path}
 
+    def optional(self, path: str) -> bytes | None:
+        return self._read_file(path)
+
     def required(self, path: str) -> bytes:
         data = self._read_file(path)
         if data is None:
@@ -56,4 +61,4 @@ class Files:
 
     def certificates(self, path: str) -> str:
         with at(path):
-            return key_material.certificates(self.required(path))
+            return key_material.certificates(self.required(path), lambda said: Display().warning(f"{path}: {said}"))

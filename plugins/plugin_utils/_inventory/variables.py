@@ -14,9 +14,10 @@ from ansible.utils.unsafe_proxy import wrap_var
 
 from ...module_utils._base.shapes import Record
 from .._errors import InputError
+from .._rollout import this_run
 from . import roles
 from .resolver import Inventory
-from .secrets import SECRET_KEYS
+from .secrets import SECRET_KEYS, SECRET_VARIABLES
 
 TRUSTS_NOTHING = hasattr(template, "trust_as_template")
 AS_TEXT = {"escape_backslashes": False, **({} if TRUSTS_NOTHING else {"convert_data": False})}
@@ -28,7 +29,7 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
         try:
             return plain(templar.template(variables.get(name)))
         except AnsibleError as error:
-            if name in SECRET_KEYS:
+            if name in (*SECRET_KEYS, *SECRET_VARIABLES):
                 raise InputError(*_without_quoting(name, variables.get(name), templar)) from None
             raise InputError(f"{name} cannot be templated: {error}") from None
 
@@ -38,8 +39,11 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
             return None
         with open(location, "rb") as stream:
             data = stream.read()
-        # DataLoader's public way to decrypt leaves the plain text in a temporary file.
-        return bytes(loader._vault.decrypt(data)) if is_encrypted(data) else data
+        try:
+            # DataLoader's public way to decrypt leaves the plain text in a temporary file.
+            return bytes(loader._vault.decrypt(data)) if is_encrypted(data) else data
+        except AnsibleError:
+            raise InputError("it is encrypted with Ansible Vault, and no password of this run opens it.") from None
 
     def render(role: str, path: str, more: Record) -> str:
         """The role's folder is searched too, so that a user's template can extend the role's."""
@@ -53,7 +57,10 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
         except (AnsibleError, UnicodeDecodeError) as error:
             raise InputError(f"The template {path} cannot be rendered: {error}") from None
 
-    return Inventory(variable, read_file, render)
+    def replies() -> dict[str, str]:
+        return dict(this_run.notes("reply", str(variables.get("inventory_hostname"))))
+
+    return Inventory(variable, read_file, render, replies)
 
 
 def _without_quoting(where: str, written: Any, templar: Any) -> Iterator[str]:

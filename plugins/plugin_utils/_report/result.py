@@ -11,6 +11,7 @@ from ...module_utils._base.shapes import Record, TypedDict
 from ...module_utils._hardware import ap
 from ...module_utils._ledger.records import now
 from .._findings import cards as card_rules
+from .._findings import chains as chain_rules
 from .._findings import endpoints as endpoint_rules
 from .._findings import host as host_rules
 from .._findings import leftovers as leftover_rules
@@ -65,11 +66,12 @@ class HostResult(OptionalInResult):
 @dataclass(frozen=True)
 class Expectations:
     tokens: list[Record]
-    expiry_days: int
+    expiry_days: int | chain_rules.Renewing
     legacy_allowed: bool
     cards_kept_offline: Sequence[str] = ()
     certificates: Sequence[Record] = ()
     declared: leftover_rules.Declared | None = None
+    trusted_pem: str | None = None
     needs_no_endpoint: bool = False  # what is declared was examined without one, as a database is
 
 
@@ -77,11 +79,15 @@ def verified(
     name: str, gathered: Record, endpoints: list[Probed], expectations: Expectations, changes: list[str]
 ) -> HostResult:
     # A playbook may hand in what 1.0.0's probe returned.
-    endpoints = [cast(Probed, {"refuted": [], "refutations": {}, "measurement": None, **each}) for each in endpoints]
+    endpoints = [
+        cast(Probed, {"refuted": [], "refutations": {}, "measurement": None, "chain": None, **each})
+        for each in endpoints
+    ]
     facts = host_rules.readable(gathered)
     findings = list(host_rules.check(facts, expectations.tokens))
     for endpoint in endpoints:
         findings += endpoint_rules.check(endpoint, expectations.expiry_days, expectations.legacy_allowed)
+        findings += chain_rules.check(endpoint, expectations.trusted_pem)
     findings += card_rules.check(facts, expectations.cards_kept_offline, service_rules.needs_clear_key_card(endpoints))
     findings += [*service_rules.check(facts, endpoints), *library_rules.check(facts), *system_rules.check(facts)]
     by_name = {endpoint["name"]: endpoint for endpoint in endpoints}

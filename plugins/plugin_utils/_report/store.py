@@ -99,7 +99,7 @@ def save_report(folder: Path, report: Record) -> dict[str, str]:
     return {kind: str(folder / name) for kind, name in FILES.items()}
 
 
-def write(location: Path, text: str | Iterable[str]) -> None:
+def write(location: Path, text: str | Iterable[str], mode: int | None = None) -> None:
     """In one step, since another run may be reading the folder. A fleet's files come in pieces, to spare memory."""
     try:
         location.parent.mkdir(parents=True, exist_ok=True)
@@ -107,6 +107,8 @@ def write(location: Path, text: str | Iterable[str]) -> None:
             draft = Path(drafts, location.name)
             with draft.open("w", encoding="utf-8", errors="replace", newline="") as stream:
                 stream.writelines([text] if isinstance(text, str) else text)
+            if mode:
+                draft.chmod(mode)
             os.replace(draft, location)
     except OSError as error:
         raise InputError(f"{location} cannot be written on the controller: {error.strerror}.") from None

@@ -62,6 +62,18 @@ class Action(ActionBase):  # type: ignore[misc]
     def setting(self, name: str) -> Any:
         return settings.value(name, self.inventory.variable)
 
+    def task_file(self, name: str) -> str | None:
+        """The one that a variable names, if it is set."""
+        path = self.inventory.variable(name)
+        location = variables.find_file(self.task_vars, str(path)) if path else None
+        if path and not location:
+            raise InputError(
+                f"{name}: there is no file {path} on the controller. A relative path starts at the inventory."
+            )
+        if location and not isinstance(self._loader.load_from_file(location), list):
+            raise InputError(f"{name}: {location} must hold a list of tasks.")
+        return location
+
     def documented_options(self, documentation: str, **rules: Any) -> Result:
         """For a module that runs on the controller alone, and so has no argument spec but its documentation."""
         spec = {**yaml_load(documentation)["options"], "dest": {"type": "path"}}
@@ -115,14 +127,17 @@ class ChangeAction(Action):
         folder = arguments.pop("request_dir", None)
         self.reach()
         result = self.execute_leased(arguments, module)
-        # One task in check mode, in a run that is not, changes nothing.
-        if bool(self._task.check_mode) == bool(self.task_vars["ansible_check_mode"]):
-            for kind, key in (("changes", "actions"), ("pending", "pending"), ("down", "down")):
-                this_run.note(kind, self.host, result.get(key, []))
+        for kind, key in (("changes", "actions"), ("pending", "pending"), ("down", "down")):
+            self.note_changes(result.get(key, []), kind)
         for name, held in result.get("certificates", {}).items():
             if folder and held["request"]:
                 self._save_request(Path(folder).expanduser().absolute(), name, result)
         return result
+
+    def note_changes(self, items: list[Any], kind: str = "changes") -> None:
+        """One task in check mode, in a run that is not, changes nothing."""
+        if bool(self._task.check_mode) == bool(self.task_vars["ansible_check_mode"]):
+            this_run.note(kind, self.host, items)
 
     def _save_request(self, folder: Path, name: str, result: Result) -> None:
         held, location = result["certificates"][name], folder / f"{quote(self.host, safe='')}-{name}.csr"

@@ -7,9 +7,11 @@ from ...module_utils._base.probed import Probed
 from ...module_utils._base.shapes import Record
 from .._findings import host as host_rules
 from .._findings.catalogue import Finding, finding
+from .._findings.chains import Renewing
 from .._findings.leftovers import Declared
 from .._inventory import blanks, hardware, system
 from .._inventory.resolver import Inventory
+from .._issuance import timing
 from .._report import result as results
 from .._report import store
 from .._report.result import HostResult
@@ -18,14 +20,17 @@ from . import this_run
 FAILING = ("fail", "unreachable")
 
 
-def judged(host: str, inventory: Inventory, facts: Record, endpoints: list[Probed], expiry_days: int) -> HostResult:
+def judged(
+    host: str, inventory: Inventory, facts: Record, endpoints: list[Probed], expiry_days: int | None
+) -> HostResult:
     expectations = results.Expectations(
         inventory.token_references(),
-        expiry_days,
+        Renewing(timing.suggested_for(inventory, endpoints)) if expiry_days is None else expiry_days,
         inventory.cipher_policy.legacy,
         hardware.cards_kept_offline(inventory.variable),
         inventory.certificate_references(with_pin=False),
         _declared(inventory),
+        inventory.trusted_cas(),
         any(read(inventory.variable) for read in (system.qeth, system.dasd, system.ipsec, system.db2))
         or any(service.entries for service in inventory.services.values()),
     )

@@ -6,17 +6,22 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .._errors import InputError, at, mistakes_of
-from .._inventory import names, settings
+from .._inventory import backups, issuers, names, settings
 from .._inventory.resolver import Inventory
 from .._inventory.roles import DESCRIPTIONS, SPECS
+from .._issuance import desk
 from . import this_run
 
 Variables = Mapping[str, Any]
 
 # The role cipher_suites only sets a fact. As the last, it keeps no other from being passed over.
-SERVICE_ROLES = ("db2", *DESCRIPTIONS, "vse", "retirement", "cipher_suites")
+SERVICE_ROLES = ("db2", *DESCRIPTIONS, "vse", "issuance", "retirement", "cipher_suites")
 SITE_ROLES = [role for role in SPECS if role != "benchmark"]
+BENEATH_TOKENS = ("zcrypt", "opencryptoki")
 HOOKS = ("before", "after")
+TASK_FILES = [
+    f"zlinux_{each}" for each in ("before_host", "after_host", "sign_request", "acme_dns_add", "acme_dns_remove")
+]
 TAG = "zlinux"
 
 
@@ -43,7 +48,7 @@ def job_of(variables: Variables) -> Job:
     return JOBS[variables.get("__zlinux_playbook", "site")]
 
 
-def plan(variables: Variables, inventory: Inventory, find_hook: Callable[[str], list[str]]) -> dict[str, Any]:
+def plan(variables: Variables, inventory: Inventory, find_tasks: Callable[[str], str | None]) -> dict[str, Any]:
     """Checks all of the host's variables first."""
     job, checking = job_of(variables), variables["ansible_check_mode"]
     declared: list[str] = []
@@ -52,15 +57,21 @@ def plan(variables: Variables, inventory: Inventory, find_hook: Callable[[str], 
         lambda: declared.extend(inventory.roles()),
         partial(_require_inputs, variables.get("__zlinux_playbook", "site"), inventory),
         partial(settings.batch_sizes, inventory.variable),
-        *(partial(find_hook, moment) for moment in HOOKS),
+        *(partial(find_tasks, name) for name in TASK_FILES),
+        partial(_require_means_to_order, variables.get("__zlinux_playbook", "site"), inventory),
     )
     mistakes += names.wrong_types([*declared, "verify"] if not mistakes else SITE_ROLES, inventory, mistakes)
     if mistakes:
         raise InputError(*mistakes)
+    hooks = {moment: find_tasks(f"zlinux_{moment}_host") for moment in HOOKS}
+    has_archives = variables.get("__zlinux_playbook") == "restore_token" and bool(backups.archives(inventory))
     return {
+        "has_archives": has_archives,
+        "beneath_tokens": role_sequence([role for role in declared if role in BENEATH_TOKENS and has_archives]),
+        "issues": bool(inventory.issued_in_run()),
         "roles": [role for role in declared if _is_chosen(role, variables)],
         "verifies": job.gated and not checking and _is_chosen("verify", variables),
-        **{moment: find_hook(moment) if job.disturbs and not checking else [] for moment in HOOKS},
+        **{moment: [path] if path and job.disturbs and not checking else [] for moment, path in hooks.items()},
         "canaries": settings.value("zlinux_canary_size", inventory.variable) if job.gated and not checking else 0,
         "batches": settings.batch_sizes(inventory.variable),
     }
@@ -142,12 +153,23 @@ def _require_inputs(playbook: str, inventory: Inventory) -> None:
     for name in settings.value("zlinux_renew_names", inventory.variable) or []:
         with at("zlinux_renew_names"):
             inventory.certificate(name)
-    backups = settings.value("zlinux_restore_backups", inventory.variable)
-    for name in backups or {}:
+    chosen = settings.value("zlinux_restore_backups", inventory.variable)
+    for name in chosen or {}:
         with at("zlinux_restore_backups"):
             inventory.token_reference(name)
-    if playbook == "restore_token" and not backups:
+    if playbook == "restore_token":
+        backups.require_openable(inventory)
+    if playbook == "restore_token" and not chosen:
         raise InputError("Say what to restore, as in -e '{zlinux_restore_backups: {main: latest}}', and use --limit.")
+
+
+def _require_means_to_order(playbook: str, inventory: Inventory) -> None:
+    by_acme = any(each["issuer"] == "acme" for each in inventory.issued_in_run().values())
+    if by_acme and playbook in ("site", "renew_certificate"):
+        from .._issuance import authority  # the library is slow to load, and most runs need none
+
+        authority.require_library()
+        desk.stored_account_key(inventory, issuers.acme(inventory).account_key)
 
 
 def _listed(hosts: list[str]) -> str:

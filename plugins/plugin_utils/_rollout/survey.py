@@ -9,7 +9,10 @@ from ansible.errors import AnsibleError
 from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from .._inventory import roles
+from .._inventory.resolver import Inventory
 from .._inventory.variables import inventory_of, plain, trusted
+from .._issuance import needs
+from .._issuance.desk import Desk
 from .._services.service import Call, Steps, step_of, steps_of
 
 PREFIX = "zlinux.crypto."
@@ -74,6 +77,13 @@ def steps_in(role: str, task_vars: Record, templar: Any, loader: Any) -> Steps:
                 yield from steps_of(inventory_of(variables, templar, loader), calls[-1].options)
                 calls = []
     yield calls
+
+
+def issuance_steps(inventory: Inventory, host: str) -> Steps:
+    """Its tasks are the user's, so it is judged by whether any certificate needs its CA."""
+    (answer,) = yield [Call("pkcs11_certificate", {"certificates": inventory.certificates()})]
+    if Desk(inventory, host).orders()["unfinished"] or needs.wanting(inventory, answer["certificates"], False):
+        raise MustRun
 
 
 def _next_calls(steps: Steps, answers: Any) -> list[Call]:

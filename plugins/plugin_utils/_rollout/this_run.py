@@ -21,14 +21,14 @@ from ansible import constants
 from ...module_utils._ledger.lease import new_run_id
 
 
-def _folder() -> Path:
-    folder = Path(constants.DEFAULT_LOCAL_TMP) / "zlinux-crypto"
-    folder.mkdir(exist_ok=True)
-    return folder
+def folder() -> Path:
+    location = Path(constants.DEFAULT_LOCAL_TMP) / "zlinux-crypto"
+    location.mkdir(exist_ok=True)
+    return location
 
 
 def run_id() -> str:
-    location = _folder() / "run-id"
+    location = folder() / "run-id"
     if not location.exists():
         with tempfile.NamedTemporaryFile("w", dir=location.parent) as draft:
             draft.write(new_run_id())
@@ -40,7 +40,7 @@ def run_id() -> str:
 
 def end() -> None:
     """Another of the collection's playbooks may follow in the same command, and is a run of its own."""
-    shutil.rmtree(_folder())
+    shutil.rmtree(folder())
 
 
 def identity() -> dict[str, Any]:
@@ -63,7 +63,7 @@ def has_ended(holder: dict[str, Any]) -> bool:
 
 def note(kind: str, host: str, items: Iterable[Any]) -> None:
     """Adds to the host's notes of a kind. With no items it still counts the host among `hosts_with` that kind."""
-    (_folder() / kind).mkdir(exist_ok=True)
+    (folder() / kind).mkdir(exist_ok=True)
     with _notes_file(kind, host).open("a") as stream:
         stream.writelines(json.dumps(item) + "\n" for item in items)
 
@@ -92,11 +92,11 @@ def has(kind: str, host: str) -> bool:
 
 
 def hosts_with(kind: str) -> list[str]:
-    return sorted(unquote(location.stem) for location in (_folder() / kind).glob("*.notes"))
+    return sorted(unquote(location.stem) for location in (folder() / kind).glob("*.notes"))
 
 
 def _notes_file(kind: str, host: str) -> Path:
-    return _folder() / kind / (quote(host, safe="") + ".notes")
+    return folder() / kind / (quote(host, safe="") + ".notes")
 
 
 def _controller() -> str:

@@ -74,7 +74,14 @@ class OpensslSites(Sites):
         install = install if self.has_own_file else Call("packages", {"components": components})
         *_installed, host = yield [install, read] if self.entries else [read]
         server = host[self.read_by[1]]
-        yield [self._change(self.plan(server, host), server)]
+        requested = {name for name, each in host["certificates"].items() if each["state"] == "requested"}
+        coming = requested & set(self.inventory.issued_in_run())
+        if not any(coming & set(site["certificates"]) for site in self.entries if site["name"] in server["sites"]):
+            yield [self._change(self.plan(server, host), server)]
+
+    def steps_once_issued(self, peers: list[Record]) -> Steps:
+        """The server is installed first, since it answers the CA's challenges. Only a site that serves holds it up."""
+        return self.steps(peers)
 
     @property
     def has_own_file(self) -> bool:

@@ -60,7 +60,7 @@ def steps_of(inventory: Inventory, task: Record) -> Steps:
     """`task` has the options of `tls_service`."""
     if task.get("role") not in inventory.services:
         raise InputError(f"`role` must be one that has a meta/service.yml: {', '.join(inventory.services)}.")
-    return inventory.services[task["role"]].steps(task.get("peers") or [])
+    return inventory.services[task["role"]].steps_once_issued(task.get("peers") or [])
 
 
 class Service:
@@ -113,6 +113,20 @@ class Service:
     def steps(self, peers: list[Record]) -> Steps:
         """`peers` are the certificates that were read from other hosts."""
         raise NotImplementedError
+
+    @property
+    def certificate_names(self) -> set[str]:
+        return {each["certificate"] for each in [*self.entries, *self.endpoints()] if each["certificate"]}
+
+    def steps_once_issued(self, peers: list[Record]) -> Steps:
+        """While a first certificate is being issued, the service stays as it is. The role issuance runs it again."""
+        coming = self.certificate_names & set(self.inventory.issued_in_run())
+        if coming:
+            declared = [each for each in self.inventory.certificates() if each["name"] in coming]
+            (answer,) = yield [Call("pkcs11_certificate", {"certificates": declared})]
+            if any(each["state"] == "requested" for each in answer["certificates"].values()):
+                return
+        yield from self.steps(peers)
 
     def setting(self, name: str) -> Any:
         variable = f"zlinux_{self.role}_{name}"

@@ -53,9 +53,11 @@ argument_specs:
         type: int
         default: 365
       issuer:
-        description: V(ca) makes a request. V(self) self-signs even in place of a CA's certificate.
+        description:
+          - V(ca) makes a request, and V(acme) has the role C(issuance) order the certificate.
+          - V(self) self-signs even in place of a CA's certificate.
         type: str
-        choices: [self, ca]
+        choices: [self, ca, acme]
       certificate:
         description: A file on the controller, in PEM, DER or PKCS#7 form.
         type: str

@@ -23,9 +23,15 @@ argument_specs:
         default: 20
         version_added: 1.1.0
       zlinux_verify_expiry_days:
-        description: Warn of a certificate with fewer days left than this.
+        description:
+          - Warn of a certificate with fewer days left than this.
+          - Unless you set it, its ACME CA's suggestion counts, and else at most a third of its life.
         type: int
         default: 30
+      zlinux_verify_ca_file:
+        description: A file on the controller with the CAs that clients trust. Every served chain has to lead to one.
+        type: str
+        version_added: 1.1.0
       zlinux_verify_fail_on_error:
         description: Whether the role fails on a finding of severity V(error).
         type: bool

@@ -6,6 +6,6 @@
     seconds: "{{ zlinux_verify_seconds }}"
     result:
       dest: "{{ zlinux_report_dir }}"
-      expiry_days: "{{ zlinux_verify_expiry_days }}"
+      expiry_days: "{{ zlinux_verify_expiry_days | default(none) }}"
       fail_on_error: "{{ zlinux_verify_fail_on_error }}"
   register: zlinux_result

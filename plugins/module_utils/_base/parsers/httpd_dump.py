@@ -28,16 +28,17 @@ def parse(text: str) -> Record:
 def tree(text: str) -> List[Directive]:
     """With includes, conditions, macros and variables resolved. An empty section has no end, so indentation counts."""
     top: List[Directive] = []
-    open_blocks, path, number = [top], "", 0
+    open_blocks, path, number = [(-1, top)], "", 0
     for line in text.split("\n"):
         source, counted = re.match(r"\s*# In file: (.*)", line), re.fullmatch(r"\s*# +(\d+):", line)
         if source or counted:
             path, number = source.group(1).strip() if source else path, int(counted.group(1)) if counted else 0
         elif line.strip() and not line.lstrip().startswith("#"):
             name, *words = httpd_conf.words(line) or [""]
-            del open_blocks[(len(line) - len(line.lstrip(" "))) // 2 + 1 :]
-            open_blocks[-1].append(Directive(name.lower(), words, path, number, 0, "", []))
-            open_blocks.append(open_blocks[-1][-1].block)
+            directive, indent = Directive(name.lower(), words, path, number, 0, "", []), len(line) - len(line.lstrip())
+            open_blocks = [each for each in open_blocks if each[0] < indent]
+            open_blocks[-1][1].append(directive)
+            open_blocks.append((indent, directive.block))
             number = 0
     return top
 

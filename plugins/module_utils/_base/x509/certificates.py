@@ -4,6 +4,7 @@
 import calendar
 import hashlib
 import ipaddress
+import re
 import time
 from typing import Dict, List, NamedTuple, Optional, Sequence
 
@@ -28,6 +29,15 @@ SIGNATURES = {
     ("ec", "sha512"): "1.2.840.10045.4.3.4",
 }
 WEAK_DIGESTS = ("md5", "sha1")
+RSA_PSS = "1.2.840.113549.1.1.10"
+PSS_DIGESTS = {
+    "1.3.14.3.2.26": "sha1",
+    **{f"2.16.840.1.101.3.4.2.{number}": f"sha{bits}" for number, bits in enumerate((256, 384, 512, 224), 1)},
+}
+# By the tag of a string. OpenSSL takes a TeletexString for Latin-1 too.
+ENCODINGS = {der.BMP_STRING: "utf-16-be", 0x14: "latin-1", 0x1C: "utf-32-be"}
+LABELS = ("CERTIFICATE", "X509 CERTIFICATE", "X.509 CERTIFICATE", "TRUSTED CERTIFICATE")
+RENEWAL_DAYS = 30
 
 
 class Certificate(NamedTuple):
@@ -101,7 +111,28 @@ def parse_request(encoded: bytes) -> Request:
 
 
 def from_pem(text: str) -> List[Certificate]:
-    return [parse(encoded) for encoded in der.from_pem("CERTIFICATE", text)]
+    label = f"(?:{'|'.join(map(re.escape, LABELS))})"
+    return [parse(without_trust(encoded)) for encoded in der.from_pem(label, text)]
+
+
+def without_trust(encoded: bytes) -> bytes:
+    """OpenSSL's trusted form has a certificate, and then what it is and is not trusted for."""
+    certificate = der.read(encoded).whole
+    settings = der.read(encoded[len(certificate) :]).children if encoded != certificate else []
+    if any(each.tag == der.CONTEXT for each in settings):
+        raise ParseError(f"The certificate {name_text(parse(certificate).subject)!r} is marked as rejected.")
+    return certificate
+
+
+def renewal_seconds(not_before: float, not_after: float) -> float:
+    """How long before its end a certificate is renewed, unless the user or its CA says otherwise."""
+    return min(RENEWAL_DAYS * 86400, (not_after - not_before) / 3)
+
+
+def is_issuer_named(certificate: Certificate, other: Certificate) -> bool:
+    """Names are equal whatever their letter case, blanks and types of string."""
+    issuer, subject = (name_text(each).casefold().split() for each in (certificate.issuer, other.subject))
+    return issuer == subject
 
 
 def to_pem(chain: Sequence[Certificate]) -> str:
@@ -113,7 +144,7 @@ def name_parts(name: der.Node) -> Dict[str, str]:
     parts: Dict[str, str] = {}
     for group in name.children:
         for kind, value in (pair.children for pair in group.children):
-            text = value.body.decode("utf-16-be" if value.tag == der.BMP_STRING else "utf-8", "replace")
+            text = value.body.decode(ENCODINGS.get(value.tag, "utf-8"), "replace")
             part = short.get(kind.oid, kind.oid)
             parts[part] = f"{parts[part]}, {part}={text}" if part in parts else text
     return parts
@@ -134,6 +165,11 @@ def timestamp(seconds: float) -> str:
 
 
 def _digest(algorithm: der.Node) -> Optional[str]:
+    if algorithm.children[0].oid == RSA_PSS:
+        named = [
+            each for parameters in algorithm.children[1:] for each in parameters.children if each.tag == der.CONTEXT
+        ]
+        return PSS_DIGESTS.get(named[0].children[0].children[0].oid) if named else "sha1"
     return {oid: digest for (_key, digest), oid in SIGNATURES.items()}.get(algorithm.children[0].oid)
 
 

@@ -29,6 +29,7 @@ CERTIFICATE_OPTIONS = {
     "issuer": {"type": "str", "choices": ["self", "ca"]},
     "certificate_pem": {"type": "str"},
     "awaited_file": {"type": "str"},
+    "due": {"type": "bool"},
     "import_pem": {"type": "str", "no_log": True},
     "import_path": {"type": "path"},
     "import_password": {"type": "str", "no_log": True},
@@ -140,14 +141,14 @@ def _from_host(declared: Record, imported: Optional[PrivateKey]) -> List[Certifi
     try:
         return sources.read_certificates(declared.get("certificate_files") or [], key)
     except sources.Missing:
-        if not current:
+        if not (current or _has_key(declared)):
             raise
         return []
 
 
 def _converge(change: Change, wanted: Wanted, key: Key) -> None:
     declared = wanted.declared
-    current = installed.chain(declared["name"]) or ([key.certificate] if key.certificate else [])
+    current = installed.chain(declared["name"]) or key.chain
     _require_not_lost(wanted, key, current)
     _require_compatible(wanted, key, current)
     if key.confirmed:
@@ -172,6 +173,8 @@ def _converge(change: Change, wanted: Wanted, key: Key) -> None:
     chain = _arranged(wanted, public_key, current) if wanted.supplied else current
     if declared["issuer"] == "self" or not (declared["issuer"] or wanted.supplied):
         chain = _self_signed(change, wanted, key, public_key, current)
+    if wanted.supplied and chain != current:
+        change.warnings += left_out(wanted, chain)
     if chain:
         change.write_own(wanted.paths.certificate, certificates.to_pem(chain))
         if not key.holds(chain) and change.begin(f"store the certificate beside the {key}"):
@@ -182,6 +185,15 @@ def _converge(change: Change, wanted: Wanted, key: Key) -> None:
 def _arranged(wanted: Wanted, key: PublicKey, current: List[Certificate]) -> List[Certificate]:
     chain = chain_checks.arrange(wanted.supplied, key)
     return current if chain == current[:1] else chain_checks.with_issuers(chain, current)
+
+
+def left_out(wanted: Wanted, chain: List[Certificate]) -> List[str]:
+    return [
+        f"Certificate {wanted.declared['name']!r}: {certificates.name_text(each.subject)!r}, valid until "
+        f"{certificates.timestamp(each.not_after)[:10]}, is not on its path, and was left out of the chain."
+        for each in wanted.supplied
+        if each not in chain
+    ]
 
 
 def _require_not_lost(wanted: Wanted, key: Key, current: List[Certificate]) -> None:

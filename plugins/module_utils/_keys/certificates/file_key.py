@@ -25,6 +25,7 @@ def read_public_key(path: str) -> Optional[PublicKey]:
 
 class FileKey:
     certificate = None
+    chain: List[Certificate] = []
     presence = key_records.PRESENT  # the file is both halves
 
     def __init__(self, change: Change, path: str) -> None:

@@ -61,17 +61,22 @@ def ending_of(change: Change, declared: Record, wanted: Sequence[PublicKey]) -> 
 class Uris(NamedTuple):
     plain: str  # by the label alone
     exact: str  # of one key, once it has the label
+    others: List[str]  # the same for each of the certificate's other keys
     can_overlap: bool  # the key in use has an id
 
 
 def uris(change: Change, declared: Record, wanted: PublicKey) -> Optional[Uris]:
     """None for a key file, and for a key that is not there."""
     ending = ending_of(change, declared, [wanted]) if declared["token"] else None
-    with opened(change, declared) as in_use, opened(change, declared, ending or IN_USE) as key:
-        if ending is None or not (isinstance(key, TokenKey) and isinstance(in_use, TokenKey)):
+    label, exact = installed.label_of(declared), {}
+    with opened(change, declared) as in_use:
+        if ending is None or not isinstance(in_use, TokenKey):
             return None
-        exact = key.uri(installed.label_of(declared))
-        return Uris(exact.partition(";id=")[0], exact, bool(in_use.key_id))
+        for each in [IN_USE, *in_use.spares()]:
+            with opened(change, declared, each) as key:
+                exact.update({each: key.uri(label)} if isinstance(key, TokenKey) else {})
+        own = exact.pop(ending)
+        return Uris(own.partition(";id=")[0], own, list(exact.values()), bool(in_use.key_id))
 
 
 def offer(change: Change, declared: Record, chain: Sequence[Certificate], aside: Optional[str] = None) -> None:

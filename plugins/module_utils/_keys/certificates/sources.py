@@ -51,6 +51,9 @@ def read_certificates(files: List[Record], key: Optional[PublicKey]) -> List[Cer
     found: List[Certificate] = []
     for each, from_controller in zip(files, sent):
         text = None if fits and from_controller else disk.read_text(each["path"])
+        unread = re.findall("-----BEGIN (PKCS.*7.*|CMS)-----", text or "")
+        if unread:
+            raise HostError(f"{each['path']} holds a {unread[0]} block. Convert it, or put the file on the controller.")
         chain = from_controller if text is None else certificates.from_pem(text)
         if not chain:
             where = "is neither on the host nor on the controller" if text is None else "holds no PEM certificate"

@@ -8,6 +8,7 @@ from typing import Callable, List, Optional, Sequence, Set, TypeVar
 from ..._base.cache import once_per_look
 from ..._base.errors import HostError
 from ..._base.shapes import Record
+from ..._base.x509 import certificates
 from ..._base.x509.certificates import Certificate
 from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._ledger.changes import Change
@@ -53,6 +54,15 @@ class TokenKey:
     @property
     def certificate(self) -> Optional[Certificate]:
         return self._visible.certificate
+
+    @property
+    def chain(self) -> List[Certificate]:
+        """As the token has it, for a host that has lost the file."""
+        others = []
+        for encoded in self._visible.all_certificates if self.certificate else []:
+            with contextlib.suppress(HostError):
+                others.append(certificates.parse(encoded))
+        return chain_checks.path_from(self.certificate, others) if self.certificate else []
 
     @property
     def key_id(self) -> Optional[bytes]:
@@ -156,7 +166,10 @@ class TokenKey:
         elif spec:
             objects.generate(session, self._label, key_id, spec)
         else:
-            raise HostError(f"A certificate was supplied, but there is no {self}. Import its key, or make a request.")
+            raise HostError(
+                f"A certificate was supplied, but there is no {self}. Import its key, make a request, or bring the "
+                "token back from a backup with zlinux.crypto.restore_token."
+            )
         return True
 
     def _add_public_half(self, session: Session, private: int, imported: Optional[PrivateKey]) -> None:
@@ -173,14 +186,16 @@ class TokenKey:
         def read_back(session: Session) -> Record:
             self._sign_in(session, os.urandom(32), "sha256")
             private = self._private_key(session)
-            return {**objects.read_protection(session, private), "id": (session.read(private, ck.CKA_ID) or b"").hex()}
+            key_id = session.read(private, ck.CKA_ID) or b""
+            with_id = session.find({ck.CKA_CLASS: ck.CKO_PRIVATE_KEY, ck.CKA_ID: key_id}) if key_id else []
+            # The services of 1.0.0 name its keys by their labels alone, and are not reloaded for the sake of an id.
+            named_by_id = with_id == [private] and key_id == self.key_id
+            return {**objects.read_protection(session, private), "id": key_id.hex(), "named_by_id": named_by_id}
 
         record = self._logged_in(read_back)
         if created and not (record["private"] and record["sensitive"] and record["extractable"] is False):
             raise HostError(f"The {self._token} did not keep the new key private, sensitive and not extractable.")
         files = key_records.possible_files(self._token, self._label, other_files)
-        # The services of 1.0.0 name its keys by their labels alone, and are not reloaded for the sake of an id.
-        record["named_by_id"] = bool(self.key_id) and record["id"] == (self.key_id or b"").hex()
         self._record = {**record, "fingerprint": self._require_public_key().fingerprint, "files": files}
         self.presence = key_records.PRESENT
         key_records.save(self._token, self._label, self._record)

@@ -11,11 +11,12 @@ from ..._base.parsers import httpd_dump
 from ..._base.shapes import Record
 from ..._stack import service_state
 from ..._system import commands
-from . import adoptable
+from . import adoptable, challenges
 
 # Our file is empty while this is defined, so httpd can be asked about the rest, or about a candidate in its place.
 WITHOUT_OUR_FILE = "ZLINUX_CRYPTO_SKIP"
 OPTIONS = service_state.OPTIONS
+challenge_texts = challenges.texts
 
 
 def query(options: Record) -> Record:

@@ -9,6 +9,7 @@ import shlex
 from typing import Iterator, List, Optional, Sequence
 
 from ..._base.cache import one_look
+from ..._base.challenges import Answer, Texts
 from ..._base.errors import HostError
 from ..._base.parsers import nginx_conf
 from ..._base.parsers.directives import Directive, named, value
@@ -16,7 +17,7 @@ from ..._base.shapes import Record
 from ..._base.virtual_hosts import Include
 from ..._stack import service_state, virtual_hosts
 from ..._system import commands, disk, systemd
-from . import adoptable
+from . import adoptable, challenges
 
 OPTIONS = service_state.OPTIONS
 OUR_FILE = "zlinux-crypto.conf"
@@ -84,6 +85,13 @@ def read(main: str, folders: Sequence[str], usual_user: str) -> Record:
         "tls_hosts": [adoptable.host(server, own, http, home) for server, own in with_tls if own],
         "key_lines": adoptable.key_lines(top, home),
     }
+
+
+def challenge_texts(server: Record, answers: Sequence[Answer], port: int) -> Texts:
+    """Our own file counts here, since a user's template can have a server for plain HTTP."""
+    top = list(_expanded(_parsed(server["main"]), os.path.dirname(server["main"]), "", DEEPEST_INCLUDE, []))
+    servers = [each for http in _blocks(top, "http") for each in http if each.name == "server"]
+    return challenges.texts(server, [(each, list(_listens(each))) for each in servers], answers, port)
 
 
 def _first(pattern: str, text: str) -> Optional[str]:

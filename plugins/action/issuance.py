@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The steps between which the role `issuance` runs the user's tasks, and puts challenges on the web servers."""
+
+import contextlib
+
+from ansible.errors import AnsibleError
+
+from ..modules.issuance import DOCUMENTATION
+from ..plugin_utils._errors import InputError, at
+from ..plugin_utils._findings.catalogue import finding
+from ..plugin_utils._inventory import issuers, key_material
+from ..plugin_utils._inventory.variables import without_nulls
+from ..plugin_utils._issuance import authority, needs
+from ..plugin_utils._issuance.desk import Desk
+from ..plugin_utils._issuance.ordering import Orders
+from ..plugin_utils._report.store import write
+from ..plugin_utils._rollout import schedule, this_run
+from ..plugin_utils._rollout.actions import ChangeAction, Result
+
+NOTHING: Result = {"requests": {}, "first": [], "to_sign": [], "records": [], "answers": [], "web_hosts": []}
+
+
+class ActionModule(ChangeAction):
+    def act(self, arguments: Result) -> Result:
+        options = self.documented_options(DOCUMENTATION)
+        self._desk = Desk(self.inventory, self.host)
+        return {"changed": False, **getattr(self, "_" + options["step"])(options)}
+
+    def _order(self, options: Result) -> Result:
+        """What a killed run left in DNS or on a web server is cleared along with this run's."""
+        declared = self.inventory.issued_in_run()
+        references = [self.inventory.certificate_reference(name) for name in declared]
+        read = self.execute({"certificates": without_nulls(references)}, "zlinux.crypto.pkcs11_certificate_info")
+        if read.get("failed"):
+            return read
+        held, left = read["certificates"], self._desk.orders()["unfinished"] or NOTHING
+        wanting = needs.wanting(self.inventory, held, options["renewal"])
+        if self._task.check_mode:
+            actions = [f"have the CA issue the certificate {name!r}" for name in wanting]
+            self.note_changes(actions)
+            return {**NOTHING, "changed": bool(actions), "actions": actions, "leftovers": NOTHING}
+        work = {**NOTHING, "requests": self._requests(wanting, held)}
+        work["first"] = [name for name in work["requests"] if not held[name]["pem"]]
+        for name, request in list(work["requests"].items()):
+            if declared[name]["issuer"] == "acme":
+                work = self._with_order(work, name, held[name]["pem"])
+            else:
+                work["to_sign"] = work["to_sign"] + self._to_sign(declared[name], request, held[name]["pem"])
+        if work["answers"]:
+            work["web_hosts"] = self._hosts_of({each["name"] for each in work["answers"]})
+        leftovers = {
+            key: [*work[key], *(each for each in left[key] if each not in work[key])]
+            for key in ("records", "web_hosts")
+        }
+        if work["requests"]:
+            self._desk.save(unfinished=leftovers)
+        files = {key: self.task_file(f"zlinux_{key}") for key in ("sign_request", "acme_dns_add", "acme_dns_remove")}
+        return {**work, **files, "changed": bool(work["requests"]), "leftovers": leftovers}
+
+    def _requests(self, wanting: list[str], held: Result) -> dict[str, str]:
+        """The host has one on file for a first certificate, and for new names."""
+        due = [each for each in self.inventory.certificates() if each["name"] in wanting]
+        due = [{**each, "due": True} for each in due if held[each["name"]]["pem"] and not held[each["name"]]["request"]]
+        if due:
+            options = {"certificates": without_nulls(due), "new_key": bool(self.setting("zlinux_renew_new_key"))}
+            made = self.call(options, "zlinux.crypto.certificate_renewal")
+            if made.get("failed"):
+                raise InputError(made["msg"])
+            held = {**held, **made["certificates"]}
+        return {name: held[name]["request"] for name in wanting if held[name]["request"]}
+
+    def _with_order(self, work: Result, name: str, installed: str | None) -> Result:
+        settings = issuers.acme(self.inventory)
+        try:
+            if settings.challenge == issuers.HTTP and "restart_services" not in self.inventory.consent():
+                raise authority.Refused("Answering http-01 reloads the web server, which needs restart_services.")
+            challenges = Orders(settings, self._desk).open(name, work["requests"][name], installed)
+        except authority.Refused as reason:
+            self._refused(name, str(reason))
+            return {**work, "requests": {key: each for key, each in work["requests"].items() if key != name}}
+        kind = "records" if settings.challenge == issuers.DNS else "answers"
+        return {**work, kind: work[kind] + [each for each in challenges if each not in work[kind]]}
+
+    def _to_sign(self, declared: Result, request: str, installed: str | None) -> list[Result]:
+        """Nothing, if the reply to an interrupted run's request is there."""
+        file, reply_file = (self._desk.file(declared["name"], ending) for ending in ("csr", "reply"))
+        with contextlib.suppress(InputError, OSError):
+            if needs.is_improvement(key_material.certificates(reply_file.read_bytes()), request, installed):
+                return []
+        write(file, request)
+        reply_file.unlink(missing_ok=True)
+        about = {"name": declared["name"], "names": declared["names"], "pem": request}
+        return [{**about, "file": str(file), "reply_file": str(reply_file)}]
+
+    def _hosts_of(self, names: set[str]) -> list[str]:
+        """This one, and each other of the inventory that a request for one of the names could reach."""
+        found = [self.host]
+        for host in (each for each in self.task_vars["groups"]["all"] if each != self.host):
+            with contextlib.suppress(AnsibleError, AttributeError, TypeError):  # its own run names its mistakes
+                theirs = (self.task_vars["hostvars"][host].get("zlinux_certificates") or {}).values()
+                listed = [each["names"] for each in theirs if each and each.get("issuer") == "acme" and "names" in each]
+                found += [host] if names & {str(name).lower() for each in listed for name in each} else []
+        return found
+
+    def _collect(self, options: Result) -> Result:
+        issued = []
+        for name, request in options["order"]["requests"].items():
+            try:
+                this_run.note("reply", self.host, [[name, self._reply(name, request)]])
+                issued.append(name)
+            except authority.Refused as reason:
+                self._refused(name, str(reason))
+        actions = [f"have the CA issue the certificate {name!r}" for name in issued]
+        self.note_changes(actions)
+        first = set(issued) & set(options["order"]["first"])
+        waiting = [role for role, each in self.inventory.services.items() if first & each.certificate_names]
+        roles = ["pkcs11_certificate", *waiting] if first else []
+        return {"changed": bool(issued), "actions": actions, "role_sequence": schedule.role_sequence(roles)}
+
+    def _reply(self, name: str, request: str) -> str:
+        if self.inventory.certificate(name)["issuer"] == "acme":
+            return Orders(issuers.acme(self.inventory), self._desk).complete(name, request)
+        location = self._desk.file(name, "reply")
+        if not location.exists():
+            raise authority.Refused(f"The tasks in zlinux_sign_request wrote no {location}.")
+        with at(str(location)):
+            return key_material.certificates(location.read_bytes())
+
+    def _refused(self, name: str, reason: str) -> None:
+        """It fails the run, and is no cause to undo the rest of it."""
+        this_run.note("unissued", self.host, [finding("certificate-not-issued", name, reason)])
+
+    def _close(self, _options: Result) -> Result:
+        if not self._task.check_mode and self._desk.orders()["unfinished"]:
+            self._desk.save(unfinished=None)
+        refused = [] if "__zlinux_playbook" in self.task_vars else this_run.notes("unissued", self.host)
+        return {"failed": bool(refused), "msg": " ".join(f"{each['subject']}: {each['seen']}" for each in refused)}

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Notes a host that has its token back and no services yet, so that it is not verified against the inventory."""
+
+from ansible.utils.display import Display
+
+from ..plugin_utils._rollout import this_run
+from ..plugin_utils._rollout.actions import ChangeAction, Result
+
+
+class ActionModule(ChangeAction):
+    def act(self, arguments: Result) -> Result:
+        result = self.call(arguments)
+        if result.get("needs_site") and not self._task.check_mode:
+            this_run.note("awaits-site", self.host, [])
+            Display().display(f"{self.host}: the token is restored. Run zlinux.crypto.site to serve from it.")
+        return result

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Rules about a served chain and its certificate's age."""
+
+import contextlib
+import datetime
+import time
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ...module_utils._base.probed import Probed
+from ...module_utils._base.x509 import certificates
+from .catalogue import Finding, finding
+
+# ansible-core depends on it. Only ansible-test's import check runs without.
+with contextlib.suppress(ImportError):
+    from cryptography import x509
+    from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+
+
+class Renewing(NamedTuple):
+    """When a certificate counts as expiring, unless the user has set a number of days."""
+
+    by_ca: Mapping[str, float]  # the time that its CA suggests, by endpoint
+
+
+def is_expiring(endpoint: Probed, rule: int | Renewing) -> bool:
+    served = endpoint["certificate"]
+    if not served or isinstance(rule, int):
+        return bool(served and isinstance(rule, int) and served["days_left"] < rule)
+    start, end = (
+        datetime.datetime.strptime(each, "%Y-%m-%dT%H:%M:%S%z").timestamp()
+        for each in (served["not_before"], served["not_after"])
+    )
+    return time.time() >= rule.by_ca.get(endpoint["name"], end - certificates.renewal_seconds(start, end))
+
+
+def check(endpoint: Probed, trusted_pem: str | None) -> Iterator[Finding]:
+    """Without the CAs that clients trust, only what is installed and not served is known to be missing."""
+    served = certificates.from_pem(endpoint["chain"] or "")
+    if not served:
+        return
+    if trusted_pem:
+        top = _dead_end(served, certificates.from_pem(trusted_pem))
+        if top:
+            seen = (
+                f"No valid certificate of {certificates.name_text(top.issuer)} is served, or in zlinux_verify_ca_file."
+            )
+            yield finding("chain-incomplete", endpoint["name"], seen)
+    elif served[0].fingerprint == endpoint["expected_certificate"]:
+        missing = set(endpoint["installed_chain"] or []) - {each.fingerprint for each in served}
+        if missing:
+            yield finding(
+                "chain-incomplete", endpoint["name"], f"{len(missing)} installed intermediates are not served."
+            )
+
+
+def _dead_end(
+    served: list[certificates.Certificate], trusted: list[certificates.Certificate]
+) -> certificates.Certificate | None:
+    """The furthest that a client gets, if that is none of the trusted."""
+    reached = served[:1]
+    for each in reached:
+        if each in trusted or any(_has_issued(other, each) for other in trusted):
+            return None
+        reached += [other for other in served if other not in reached and _has_issued(other, each)]
+    return reached[-1]
+
+
+def _has_issued(issuer: certificates.Certificate, certificate: certificates.Certificate) -> bool:
+    if not (certificates.is_issuer_named(certificate, issuer) and issuer.not_before <= time.time() <= issuer.not_after):
+        return False
+    try:
+        child, parent = (x509.load_der_x509_certificate(each.encoded) for each in (certificate, issuer))
+        child.verify_directly_issued_by(parent)
+    except InvalidSignature:
+        return False
+    except (ValueError, TypeError, UnsupportedAlgorithm):  # a form of name or signature that OpenSSL's clients accept
+        return True
+    return True

@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The archives on the controller that zlinux_restore_backups names."""
+
+from ...module_utils._base import archives as sealed
+from .._errors import at
+from . import settings
+from .resolver import Inventory
+
+
+def password(inventory: Inventory) -> str | None:
+    return inventory.secret("zlinux_backup_password")
+
+
+def archives(inventory: Inventory) -> dict[str, str]:
+    """Their text, by token. Any other value stands for a backup on the host."""
+    found = {}
+    for name, chosen in (settings.value("zlinux_restore_backups", inventory.variable) or {}).items():
+        path = str(chosen).strip()
+        with at(f"zlinux_restore_backups.{name}: {path}"):
+            data = inventory.files.required(path) if path.endswith(sealed.ENDING) else inventory.files.optional(path)
+        found.update({} if data is None else {name: data.decode("utf-8-sig", "replace")})
+    return found
+
+
+def require_openable(inventory: Inventory) -> None:
+    """Before any host is touched."""
+    declared = {token["name"]: token for token in inventory.tokens_to_rotate()}
+    for name, text in archives(inventory).items():
+        with at(f"zlinux_restore_backups.{name}"):
+            archive = sealed.parse(text)
+            sealed.require_of(archive, declared[name])
+            sealed.keys_of(archive, sealed.secrets_of(declared[name], password(inventory)))
