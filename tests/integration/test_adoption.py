@@ -48,6 +48,7 @@ def test_discovery_lists_unknown_servers_by_port_and_keeps_off_excluded_ones(hos
     assert proposed == {"zlinux_endpoints": {"lab-on9443-9443": {"port": 9443}}}
 
 
+@pytest.mark.slow
 def test_shared_lines_are_refused_with_the_lines_to_add_by_hand_which_then_verify(theirs, tmp_path):
     files, seen = brownfield.files(theirs, "apache"), brownfield.responses(theirs)
     declared = adopting("blog", "wildcard")
@@ -73,6 +74,7 @@ def test_shared_lines_are_refused_with_the_lines_to_add_by_hand_which_then_verif
     assert any(each.endswith("and restart apache2.service") for each in renewed.host()["changes"])
 
 
+@pytest.mark.slow
 def test_key_file_goes_only_once_nothing_needs_it_and_that_ends_rollback(theirs, tmp_path):
     declared = adopting("shop", "shop", chain=f"{KEYS}/chain.pem", remove_key_file=True)
     seen = brownfield.responses(theirs)
@@ -96,6 +98,7 @@ def test_key_file_goes_only_once_nothing_needs_it_and_that_ends_rollback(theirs,
     assert brownfield.responses(theirs) == seen
 
 
+@pytest.mark.slow
 def test_adopted_site_renews_by_a_reload_and_a_bare_certificate_keeps_its_chain(theirs, tmp_path):
     files, issuing = brownfield.files(theirs, "apache"), Authority("Next CA", Authority())
     declared = adopting("shop", "shop", chain=f"{KEYS}/chain.pem")
@@ -135,6 +138,7 @@ def test_own_site_takes_directives_and_two_certificates_and_outlives_a2enmod(hos
     assert host.failed_handshakes() == 0
 
 
+@pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=pytest.mark.slow)])
 def test_retiring_a_site_its_key_and_its_token(host, kind, tmp_path):
     declared = web_host(kind, key="ec-p256")
     assert host.site(tmp_path, declared).status == 0

@@ -67,6 +67,7 @@ def test_no_request_fails_in_a_change_a_renewal_or_a_rollback(start_host, tmp_pa
     assert not failure_flags(host)
 
 
+@pytest.mark.slow
 def test_restart_is_foretold_and_waits_for_open_requests_within_its_bound(host, tmp_path):
     in_file = {**web_host(key="ec-p256"), "zlinux_apache_sites": {"shop": {"certificate": "plain"}}}
     in_file["zlinux_certificates"]["plain"] = {"key": "ec-p256", "names": ["shop.example.com"]}

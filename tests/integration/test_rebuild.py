@@ -46,6 +46,7 @@ def chain(host):
     return x509.load_pem_x509_certificates(shown.encode())
 
 
+@pytest.mark.slow
 def test_company_ca_signs_within_the_run_and_a_bare_reply_keeps_its_chain(host, tmp_path):
     declared = company_ca(tmp_path, "soft")
     assert (host.site(tmp_path, declared, "--check").status, (tmp_path / "signed").exists()) == (0, False)

@@ -21,6 +21,8 @@ from . import BUILD, CHECKOUT, ansible_test, controller, hosts
 RESULTS = BUILD / "results"
 SCENARIOS = sorted(path.parent.name for path in (CHECKOUT / "molecule").glob("*/molecule.yml"))
 SLOW_STAGES = (
+    "scenario-acme",
+    "scenario-nginx",
     "scenario-default",
     "scenario-ihs",
     "scenario-three_tier",
@@ -33,13 +35,15 @@ SLOW_STAGES = (
     "s390x",
     "vm",
     "assumptions",
+    "model",
+    "open_roles",
     "jdks",
     "middleware",
     "middleware_lifecycle",
     "runner",
 )
 # They take longest, so they start first.
-FIRST = ("s390x", "vm", "install", "lifecycle", "sanity", "java", "ansible-lint")
+FIRST = ("s390x", "vm", "install", "lifecycle", "no_outage", "brownfield", "sanity", "java", "ansible-lint")
 # A stage is mostly one busy process, or waiting for one.
 PARALLEL_STAGES = 2
 # It sets the load on a server, which another stage on the same processors would add to.

@@ -145,13 +145,9 @@ def test_undo_keeps_later_edits_unless_they_touch_our_lines(edited, expected):
 def test_keys_id_is_replaced_in_a_directive_and_in_a_pointer_file_and_no_other_key_is():
     uri = "pkcs11:token=main;object=www;type=private"
     old, new, other = key_uris.exact(uri, b"\1\xab"), key_uris.exact(uri, b"\2"), uri.replace("www", "www2")
-    assert (
-        key_uris.replaced(f'key "{old}"; key {uri}; key {other}', uri, [old], new)
-        == f'key "{new}"; key {new}; key {other}'
-    )
-    assert key_uris.replaced(key_uris.pointer(old), uri, [old], new) == key_uris.pointer(new)
-    by_id = "pkcs11:token=main;type=private;id="
-    assert key_uris.replaced(f"{by_id}%01%AB {by_id}%01%AB%02", uri, [old], new) == f"{by_id}%02 {by_id}%01%AB%02"
+    assert (old, key_uris.exact(uri, None)) == ("pkcs11:token=main;type=private;id=%01%AB", uri)
+    assert key_uris.replaced(f'"{old}" {uri} {other} {old}%02', [uri, old], new) == f'"{new}" {new} {other} {old}%02'
+    assert key_uris.replaced(key_uris.pointer(old), [uri, old], new) == key_uris.pointer(new)
 
 
 def entry(**changes):

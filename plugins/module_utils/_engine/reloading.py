@@ -29,11 +29,11 @@ def takes_up(paths: Collection[str], before: Optional[Service], after: Optional[
 
 
 def tells_keys_apart(entry: Service, uris: Uris, new_texts: Mapping[str, str]) -> bool:
-    """While old and new workers overlap two keys have one label, so the new files have to name an id too."""
+    """While old and new workers overlap two keys have one label, so the new files have to name an id."""
     by_hand = [path for site in entry.get("adopted", {}).values() for path in site["by_hand"]]
     paths = {*entry["files"], *registry.role_files(entry), *by_hand}
     texts = (new_texts[path] if path in new_texts else disk.read_text(path) or "" for path in paths)
-    return uris.can_overlap and not any(uris.plain in key_uris.named(text, uris.plain) for text in texts)
+    return uris.can_overlap and not any(key_uris.is_in(text, uris.plain) for text in texts)
 
 
 def _stack(entry: Optional[Service]) -> Tuple[object, ...]:

@@ -154,7 +154,9 @@ def _remove_certificate(change: Change, declared: Record, users: Users) -> None:
     using = [
         each["unit"] for each in registry.services() if chain and chain[0].fingerprint in registry.certificates_of(each)
     ]
-    using += [*users.serving(fingerprints), *users.naming(held["key"]["location"].replace("type=private", ""))]
+    using += users.serving(fingerprints)
+    for location in (held["key"]["location"].replace("type=private", ""), held["key"]["exact_location"]):
+        using += users.naming(location)
     if not _may_destroy(change, name, f"destroy the key of the certificate {name!r}", using, bool(keys)):
         return
     if keys and change.begin(f"back up and destroy the key of the certificate {name!r}"):

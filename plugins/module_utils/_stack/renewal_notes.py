@@ -42,7 +42,9 @@ def updated_files(entry: Service, changes: Sequence[Tuple[Record, Optional[Uris]
         old, new = fingerprints(note)
         texts.update({path: note["new"] for path in entry["files"] if now[path] == note["old"]})
         texts.update(
-            {path: key_uris.replaced(texts[path], uris.plain, uris.others, uris.exact) for path in own} if uris else {}
+            {path: key_uris.replaced(texts[path], [uris.plain, *uris.others], uris.exact) for path in own}
+            if uris
+            else {}
         )
         texts[location] = texts[location].replace(old, new)
     return {path: text for path, text in texts.items() if text != now[path]}

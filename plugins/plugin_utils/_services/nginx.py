@@ -46,7 +46,6 @@ class Nginx(OpensslSites):
 
     def name_token_key(self, pair: Record, interface: str | None) -> list[Record]:
         """nginx reads a URI itself only from 1.29 on."""
-        pair["key"] = key_uris.by_id_alone(pair["key"])
         if interface == "engine":
             for each in (pair, pair["by_hand"]):
                 each["key"] = f"engine:pkcs11:{each['key']}"

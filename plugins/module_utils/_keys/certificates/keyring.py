@@ -76,7 +76,7 @@ def uris(change: Change, declared: Record, wanted: PublicKey) -> Optional[Uris]:
             with opened(change, declared, each) as key:
                 exact.update({each: key.uri(label)} if isinstance(key, TokenKey) else {})
         own = exact.pop(ending)
-        return Uris(own.partition(";id=")[0], own, list(exact.values()), bool(in_use.key_id))
+        return Uris(in_use.location, own, list(exact.values()), bool(in_use.key_id))
 
 
 def offer(change: Change, declared: Record, chain: Sequence[Certificate], aside: Optional[str] = None) -> None:

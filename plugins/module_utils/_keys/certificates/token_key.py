@@ -68,6 +68,10 @@ class TokenKey:
     def key_id(self) -> Optional[bytes]:
         return self._visible.key_id
 
+    @property
+    def location(self) -> str:
+        return self._token.key_uri(self._label)
+
     def uri(self, label: str) -> str:
         """Once it has that label."""
         return key_uris.exact(self._token.key_uri(label), self.key_id if self._record.get("named_by_id") else None)

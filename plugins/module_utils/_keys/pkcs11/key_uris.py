@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""How a server's files name a key in a token: by its label and, so that it can change under a reload, by its id."""
+"""How a server's files name a key in a token: by its id, so that it can change under a reload."""
 
 import re
-from typing import Optional, Pattern, Sequence, Set
+from typing import Optional, Sequence
 
 from ..._base.x509 import der
 
@@ -12,12 +12,8 @@ VISIBLE_STRING = 0x1A
 
 
 def exact(uri: str, key_id: Optional[bytes]) -> str:
-    return uri + ";id=" + "".join(f"%{byte:02X}" for byte in key_id) if key_id else uri
-
-
-def by_id_alone(uri: str) -> str:
-    """For a process that outlives a reload. openCryptoki goes on searching by the labels that it first saw there."""
-    return re.sub(";object=[^;]*", "", uri) if ";id=" in uri else uri
+    """Without the label, since a process that outlives a reload goes on searching by those that it first saw."""
+    return re.sub(";object=[^;]*", "", uri) + ";id=" + "".join(map("%{:02X}".format, key_id)) if key_id else uri
 
 
 def pointer(uri: str) -> str:
@@ -25,22 +21,14 @@ def pointer(uri: str) -> str:
     return der.to_pem(POINTER, der.sequence(*parts))
 
 
-def named(text: str, uri: str) -> Set[str]:
-    """The forms of `uri` in a file, with an id or without."""
-    return set(_pattern(uri).findall(_pointed_at(text) or text))
+def is_in(text: str, uri: str) -> bool:
+    return uri in (_pointed_at(text) or text)
 
 
-def replaced(text: str, uri: str, earlier: Sequence[str], by: str) -> str:
-    """`earlier` are the exact URIs of the other keys that have had the label."""
+def replaced(text: str, earlier: Sequence[str], by: str) -> str:
     inner = _pointed_at(text)
-    changed = _pattern(uri).sub(lambda _found: by, inner or text)
-    for each in (it for it in earlier if ";id=" in it):
-        changed = re.sub(re.escape(by_id_alone(each)) + "(?!%)", lambda _found: by_id_alone(by), changed)
+    changed = re.sub(f"(?:{'|'.join(map(re.escape, earlier))})(?!%)", lambda _found: by, inner or text)
     return pointer(changed) if inner else changed
-
-
-def _pattern(uri: str) -> Pattern[str]:
-    return re.compile(re.escape(uri) + "(?:;id=(?:%[0-9A-F]{2})+)?")
 
 
 def _pointed_at(text: str) -> Optional[str]:
