@@ -15,3 +15,8 @@
     rolespec_validate: false
   vars:
     __zlinux_renewing: renewals
+
+- name: Note that nothing of this is left to do
+  zlinux.crypto.issuance:
+    step: close
+  when: __zlinux_plan.issues

@@ -107,6 +107,13 @@ options:
     default: []
     suboptions:
       same_as: token_reference
+  kept_tokens:
+    description: The tokens that stay, none of which may turn out to be one of those.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      same_as: token_reference
 """
 
     CERTIFICATES = r"""

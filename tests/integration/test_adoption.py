@@ -7,7 +7,16 @@ import yaml
 
 from lab import brownfield
 from lab.authority import Authority, key_pem, new_key, pem
-from lab.examples import failure_flags, managed_files, served, web_host
+from lab.examples import (
+    PKCSCONF_STEPS,
+    certificate,
+    failure_flags,
+    managed_files,
+    private_keys,
+    served,
+    token,
+    web_host,
+)
 from lab.remote import playbook
 
 KEYS = brownfield.KEYS
@@ -101,6 +110,9 @@ def test_key_file_goes_only_once_nothing_needs_it_and_that_ends_rollback(theirs,
 @pytest.mark.slow
 def test_adopted_site_renews_by_a_reload_and_a_bare_certificate_keeps_its_chain(theirs, tmp_path):
     files, issuing = brownfield.files(theirs, "apache"), Authority("Next CA", Authority())
+    own_key = {"zlinux_apache_sites": {"shop": {"adopt": True, "adopt_ciphers": True}}}
+    assert [each[:6] for each in theirs.site(tmp_path, own_key).host()["changes"]] == ["reload"]
+    assert theirs.sh("grep -ac 'shop.key\\|SSLHonorCipherOrder' /etc/apache2/sites-available/010-shop.conf") == "2"
     declared = adopting("shop", "shop", chain=f"{KEYS}/chain.pem")
     assert theirs.site(tmp_path, declared).status == 0
     for book, with_chain in (("renew_certificate", True), ("renew_certificate", False), ("site", False)):
@@ -166,3 +178,22 @@ def test_retiring_a_site_its_key_and_its_token(host, kind, tmp_path):
     assert playbook(tmp_path, {host.name: restoring}, "zlinux.crypto.restore_token").status == 0
     assert (host.site(tmp_path, declared).status, served(host).public_key()) == (0, key)
     assert not failure_flags(host)
+
+
+def test_nothing_is_destroyed_that_was_not_clearly_meant(host):
+    for step in PKCSCONF_STEPS:
+        host.sh(step)
+    consent, by_type = {"allow": ["destroy_keys"]}, {"name": "old", "type": "soft"}
+    assert "never used the soft token 'main'" in host.refusal("retirement", tokens=[by_type], **consent)
+    host.converge("pkcs11_token", tokens=[token()])
+    host.converge("pkcs11_certificate", certificates=[certificate(), certificate(None, name="plain")])
+    kept = [{"name": "main", "type": "soft"}]
+    assert "also declared as main" in host.refusal("retirement", tokens=[by_type], kept_tokens=kept, **consent)
+    assert "Name its `token`" in host.refusal("retirement", certificates=[{"name": "www"}], **consent)
+    assert private_keys(host, "soft") == ["www"]
+
+    in_file = "/etc/zlinux-crypto/certificates/plain.key"
+    key = host.sh(f"cat {in_file}")
+    assert host.converge("retirement", certificates=[{"name": "plain"}])["pending"]
+    host.converge("retirement", certificates=[{"name": "plain"}], **consent)
+    assert host.sh(f"test ! -e {in_file}; cat /var/lib/zlinux-crypto/retired/*/plain.key") == key

@@ -6,7 +6,7 @@ import sys
 import pytest
 from cryptography import x509
 
-from lab import hosts
+from lab import hosts, stand_ins
 from lab.authority import Authority, key_pem, pem
 from lab.examples import OTHER_PIN, SO_PIN, USER_PIN, failure_flags, managed_files, served, web_host
 from lab.remote import playbook
@@ -61,6 +61,17 @@ def test_company_ca_signs_within_the_run_and_a_bare_reply_keeps_its_chain(host, 
     host.sh("sed -i '/END CERT/q' /etc/zlinux-crypto/apache/shop.crt; systemctl restart apache2")
     assert "CN=Issuing CA is served" in host.verify(tmp_path, declared).findings()["chain-incomplete"]["seen"]
     assert "chain-incomplete" in host.verify(tmp_path, {**declared, "zlinux_verify_ca_file": None}).findings()
+
+
+@pytest.mark.slow
+def test_server_with_a_key_store_waits_for_its_first_certificate_and_follows_a_renewal(start_host, tmp_path):
+    host, declared = start_host("ihs", "debian13-java"), company_ca(tmp_path, "soft")
+    stand_ins.install(host, "ihs 9.0.5.16")
+    declared["zlinux_ihs_sites"] = declared.pop("zlinux_apache_sites")
+    assert host.site(tmp_path, declared).host()["endpoints"][0]["verdict"] == "token"
+    first = served(host)
+    assert playbook(tmp_path, {host.name: declared}, "zlinux.crypto.renew_certificate").status == 0
+    assert (served(host) != first, (tmp_path / "signed").read_text()) == (True, "..")
 
 
 @pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=pytest.mark.slow)])

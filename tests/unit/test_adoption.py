@@ -208,6 +208,13 @@ def test_host_that_never_had_sites_is_neither_read_nor_given_a_server(sites, cal
         steps.send([{"roles": ["nginx"]}] * len(calls))
 
 
+def test_key_that_another_certificate_keeps_is_not_retired():
+    declared = web_host()
+    declared["zlinux_certificates"]["old"] = {"state": "absent", "token": "main", "label": "www"}
+    with pytest.raises(InputError, match=r"zlinux_certificates\.old: its key is also that of www"):
+        inventory_for("apache", declared).roles()
+
+
 @pytest.mark.parametrize(
     "text", ["{{ lookup('pipe', 'id') }}", "no", "1.10", "a: b #c", "/caf\xe9 \U0001f511", "a\nb: c", "'\"\\"]
 )

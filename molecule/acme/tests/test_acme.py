@@ -155,6 +155,18 @@ def test_dns_order_that_is_killed_goes_on_and_its_records_are_removed(ca):
     assert run(ca, "site", servers=["nginx"]).status == 0
 
 
+def test_one_run_renews_one_certificate_and_moves_a_serving_site_to_a_new_one(ca):
+    before, variables = validated(APACHE, "shop.example.com"), declared(ca, "apache", **ALL_DUE)
+    variables["zlinux_certificates"]["next"] = variables["zlinux_certificates"].pop("www")
+    variables["zlinux_apache_sites"]["www"]["certificate"] = "next"
+    inventory = {APACHE.name: {**variables, "zlinux_renew_new_key": True}, NGINX.name: declared(ca, "nginx")}
+    key = validated(APACHE).public_key()
+    assert playbook(WORK, inventory, "zlinux.crypto.site", f"--limit={APACHE.name}").status == 0
+    assert validated(APACHE).public_key() != key
+    assert validated(APACHE, "shop.example.com").public_key() != before.public_key()
+    assert run(ca, "site", servers=["apache"]).status == 0
+
+
 @pytest.mark.parametrize("server", HOSTS)
 def test_renewal_with_new_keys_under_traffic_fails_no_request(ca, server):
     host = HOSTS[server]

@@ -12,7 +12,7 @@ from .._base.x509.keys import PublicKey
 from .._engine.outage import Outage
 from .._keys.certificates import converge as certificates
 from .._keys.certificates import installed, keyring, sources
-from .._keys.pkcs11 import backup, discovery, folders
+from .._keys.pkcs11 import backup, discovery, folders, pins
 from .._keys.pkcs11.token import Token
 from .._ledger import records, registry
 from .._ledger.changes import Change
@@ -24,30 +24,30 @@ from . import discovery as listening
 CONSENT = ["destroy_keys"]
 ENDS_ROLLBACK = "That ends rollback for this key: no run can give a site back its own key file any more"
 _REFERENCE = {**installed.REFERENCE_OPTIONS, "token": certificates.CERTIFICATE_OPTIONS["token"]}
+_TOKENS = {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": discovery.REFERENCE_OPTIONS}
 OPTIONS: Record = {
     **listening.OPTIONS,
     "key_files": {"type": "list", "elements": "dict", "default": [], "no_log": False},
     "certificates": {"type": "list", "elements": "dict", "default": [], "options": _REFERENCE},
-    "tokens": {
-        "type": "list",
-        "elements": "dict",
-        "default": [],
-        "no_log": False,
-        "options": discovery.REFERENCE_OPTIONS,
-    },
+    **dict.fromkeys(("tokens", "kept_tokens"), _TOKENS),
 }
 
 
 def converge(change: Change, options: Record) -> Record:
     backup.recover(change)
-    users = Users(options)
+    users, going = Users(options), list(filter(None, map(_token_that_is_there, options["tokens"])))
+    for declared in options["kept_tokens"]:
+        kept = _token_that_is_there(declared, may_be_foreign=True)
+        if kept and kept.id in [token.id for token in going]:
+            raise HostError(f"The {kept} has `state: absent`, and is also declared as {declared['name']}.")
     for wish in options["key_files"]:
         _remove_key_file(change, wish, users)
     for declared in options["certificates"]:
         with certificates.naming(declared):
+            _require_whole_declaration(declared, going)
             _remove_certificate(change, declared, users)
-    for declared in options["tokens"]:
-        _remove_token(change, declared, users)
+    for token in going:
+        _remove_token(change, token, users)
     return {}
 
 
@@ -110,7 +110,7 @@ def _why_file_is_needed(declared: Record, wish: Record, users: Users) -> Optiona
     entries = registry.token_users(held["key"]["token"]["id"])
     if not (served and any(served["fingerprint"] in registry.certificates_of(each) for each in entries)):
         return "a site to serve this key from the token"
-    if {"certificate": declared["name"], "path": path} not in sources.remaining():
+    if not sources.is_imported(declared["name"], path):
         return "this file to be imported"
     others = [*users.naming(path), *_mentions(path), *users.serving({served["key_fingerprint"]}, ours_too=False)]
     if others:
@@ -125,17 +125,7 @@ def _why_file_is_needed(declared: Record, wish: Record, users: Users) -> Optiona
 def _mentions(path: str) -> Iterator[str]:
     """By the configuration of any other program, outside its comments."""
     names = [word for name in (path, os.path.realpath(path)) for word in ("-e", name)]
-    search = [
-        "grep",
-        "--recursive",
-        "--line-number",
-        "--null",
-        "--no-messages",
-        "-I",
-        "--fixed-strings",
-        *names,
-        "/etc",
-    ]
+    search = ["grep", "-rnsIF", "--null", *names, "/etc"]
     for name, number, text in re.findall(r"(.*)\0(\d+):(.*)", commands.run(search, check=False).stdout):
         uncommented = text.partition("#")[0]
         is_whole = any(re.search(re.escape(each) + r"(?![\w./-])", uncommented) for each in names[1::2])
@@ -199,13 +189,28 @@ def _back_up(change: Change, declared: Record, endings: List[str]) -> str:
     return home
 
 
-def _remove_token(change: Change, declared: Record, users: Users) -> None:
+def _token_that_is_there(declared: Record, may_be_foreign: bool = False) -> Optional[Token]:
+    """A type alone finds openCryptoki's token whatever its label, and on some host of a fleet that is another's."""
     try:
         token = discovery.locate(declared)
     except NotSetUp:
-        return
+        return None
     if not (token.folder and token.has("TOKEN_INITIALIZED")):
-        return
+        return None
+    is_known = token.info.label == discovery.label_of(declared) or os.path.exists(pins.Memory(token.id).location)
+    if not (is_known or may_be_foreign):
+        raise HostError(f"The collection never used the {token}. To erase it all the same, give it its `label`.")
+    return token
+
+
+def _require_whole_declaration(declared: Record, going: List[Token]) -> None:
+    chain = [] if declared["token"] else installed.chain(declared["name"])
+    for token in surroundings.Surroundings().holding(chain[0].public_key) if chain else []:
+        if token.id not in [each.id for each in going] and not os.path.exists(installed.paths(declared["name"]).key):
+            raise HostError(f"Its key is in the {token}. Name its `token` also with `state: absent`.")
+
+
+def _remove_token(change: Change, token: Token, users: Users) -> None:
     fingerprints = {key.fingerprint for _label, key in surroundings.visible_keys(token)}
     using = [*token_users.units(token.id), *users.serving(fingerprints), *users.naming(token.uri + ";")]
     # Every process that has openCryptoki loaded holds all of its tokens open.
@@ -221,7 +226,7 @@ def _remove_token(change: Change, declared: Record, users: Users) -> None:
         change.journal.record("key_removed", key=token.uri, backup=copy)
         outage.stop()
         try:
-            _erase(token, token.folder)
+            _erase(token, str(token.folder))
         finally:
             outage.start()
 

@@ -301,13 +301,19 @@ class Inventory:
         }
         for token in (each for each in wishes["tokens"] if not (each["type"] or each["label"])):
             raise InputError(f"zlinux_tokens.{token['name']} needs its `type` also with `state: absent`.")
-        return {**wishes, **self.discovery()} if any(wishes.values()) else {}
+        return {**wishes, "kept_tokens": self.token_references(), **self.discovery()} if any(wishes.values()) else {}
 
     def _retired(self, certificate: Record) -> Record:
         """The key in a token that goes too needs no login."""
         name = certificate["token"] if certificate["token"] not in self._tokens.absent else None
         with at(f"zlinux_certificates.{certificate['name']}"):
-            token = name and self.token_reference(name, with_pin=True)
+            token, label = (
+                name and self.token_reference(name, with_pin=True),
+                certificate["label"] or certificate["name"],
+            )
+            for other in (each for each in self._certificates.all().values() if name and each["token"] == name):
+                if label == (other["label"] or other["name"]):
+                    raise InputError(f"its key is also that of {other['name']}, which stays. Just leave it out.")
         return {"name": certificate["name"], "label": certificate["label"], "token": token}
 
     def _key_file(self, certificate: Record) -> Record:

@@ -20,7 +20,3 @@
     certificates: "{{ lookup('zlinux.crypto.resolved', __zlinux_renewing) }}"
     endpoints: "{{ lookup('zlinux.crypto.resolved', 'other_endpoints') }}"
     destroy_old_key: "{{ zlinux_renew_destroy_old_key | default(omit, true) }}"
-
-- name: Note that nothing of this is left to do
-  zlinux.crypto.issuance:
-    step: close

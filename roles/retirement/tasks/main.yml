@@ -4,6 +4,7 @@
     key_files: "{{ lookup('zlinux.crypto.resolved', 'retirement').key_files | default([]) }}"
     certificates: "{{ lookup('zlinux.crypto.resolved', 'retirement').certificates | default([]) }}"
     tokens: "{{ lookup('zlinux.crypto.resolved', 'retirement').tokens | default([]) }}"
+    kept_tokens: "{{ lookup('zlinux.crypto.resolved', 'retirement').kept_tokens | default([]) }}"
     readers: "{{ lookup('zlinux.crypto.resolved', 'retirement').readers | default([]) }}"
     exclude_ports: "{{ lookup('zlinux.crypto.resolved', 'retirement').exclude_ports | default([]) }}"
   register: zlinux_retirement_result

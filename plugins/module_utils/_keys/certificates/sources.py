@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Keys and certificates that are already on the host, in files that are not ours."""
 
+import hashlib
 import os
 import re
 from typing import Iterator, List, Optional, Tuple
@@ -72,12 +73,23 @@ class Unopened(HostError):
 
 def note(name: str, path: str) -> None:
     """That a token has the key of this file."""
-    if records.load(_path(name)) != {"certificate": name, "path": path}:
-        records.save(_path(name), {"certificate": name, "path": path})
+    if not is_imported(name, path):
+        records.save(_path(name), _note(name, path))
+
+
+def is_imported(name: str, path: str) -> bool:
+    """As the file is now."""
+    return records.load(_path(name)) == _note(name, path)
+
+
+def _note(name: str, path: str) -> Record:
+    digest = hashlib.sha256(disk.encode(disk.read_text(path) or "")).hexdigest()
+    return {"certificate": name, "path": path, "digest": digest}
 
 
 def remaining() -> List[Record]:
-    return [each for each in records.load_all("imports") if holds_key(each["path"])]
+    notes = [each for each in records.load_all("imports") if holds_key(each["path"])]
+    return [{key: each[key] for key in ("certificate", "path")} for each in notes]
 
 
 def erase(name: str, path: str) -> None:
