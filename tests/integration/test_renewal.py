@@ -93,17 +93,21 @@ def test_new_key_through_a_ca_and_the_old_one_destroyed(host, tmp_path):
 
 
 @pytest.mark.slow
-def test_old_key_and_certificate_serve_again_if_the_new_ones_fail(host, tmp_path):
+@pytest.mark.parametrize("signal_first", ["", "ExecReload=/usr/sbin/apachectl graceful\n"])
+def test_old_key_and_certificate_serve_again_if_the_new_ones_fail(host, tmp_path, signal_first):
     assert host.site(tmp_path, declared("soft"), "--skip-tags=verify").status == 0
     old = served(host)
     host.sh("cp /etc/zlinux-crypto/apache/shop.crt /run/lab-old.crt")
-    picky = "[Service]\nExecStartPre=/usr/bin/cmp /run/lab-old.crt /etc/zlinux-crypto/apache/shop.crt\n"
-    host.write("/etc/systemd/system/apache2.service.d/picky.conf", picky)
+    picky = "ExecReload=/usr/bin/cmp /run/lab-old.crt /etc/zlinux-crypto/apache/shop.crt"
+    reloading = f"[Service]\nExecReload=\n{signal_first}{picky}\nExecReload=/usr/sbin/apachectl graceful\n"
+    host.write("/etc/systemd/system/apache2.service.d/zz-picky.conf", reloading)
+    master = host.sh("systemctl show -p MainPID apache2")
     run = renew(
         host, tmp_path, declared("soft"), zlinux_renew_new_key=True, zlinux_renew_destroy_old_key=True, **ALWAYS
     )
     assert (run.status, run.host()["outcome"]) == (2, "restored")
     assert (served(host), copies(host, "soft"), keys(host, "soft")) == (old, {old}, ["www", "www~next"])
+    assert (host.sh("systemctl show -p MainPID apache2"), host.failed_handshakes()) == (master, 0)
 
 
 @pytest.mark.slow

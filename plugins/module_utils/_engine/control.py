@@ -68,7 +68,10 @@ class Server:
         try:
             systemd.reload(self.name)
         except HostError as error:
-            raise NotReloaded(str(error)) if self._workers() & set(earlier) else error from None
+            # A command can fail after it has given the signal. Only a reload ends most workers at once.
+            time.sleep(HANDOVER_SECONDS)
+            staying = [pid for pid in earlier if processes.read(pid, "cmdline") == earlier[pid]]
+            raise NotReloaded(str(error)) if 2 * len(staying) > len(earlier) else error from None
         seconds = RELOAD_SECONDS + (len(entry["endpoints"]) if entry else 0)
         deadline = time.monotonic() + seconds
         while self._workers() <= set(earlier):

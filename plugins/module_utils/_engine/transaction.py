@@ -103,14 +103,11 @@ def enable(change: Change, unit: str) -> None:
 
 
 def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], active: bool) -> None:
+    owed = debts.load(service.unit)
     if not change.check_mode:
         if service.before_change:
             service.before_change()
-        if service.validate:
-            validation.require_valid(
-                service.unit, service.validate, {**service.files, **service.rehearsed}, service.main_config
-            )
-    owed = debts.load(service.unit)
+        _validate(change, service, owed)
     is_simple = not (joins or service.settings or service.restart_for or (owed and not owed["reload"]))
     reloads = active and is_simple and service.reload_takes_up(stale) and service.server.can_reload()
     stopping = [*service.dependents, service.unit] if active and service.restart_disrupts and not reloads else []
@@ -123,6 +120,19 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
         if debt["was_active"]:
             change.before_outage()
         _swap_and_prove(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
+
+
+def _validate(change: Change, service: Service, owed: Optional[Debt]) -> None:
+    """A kill in the middle of a swap can leave files with which no configuration is valid."""
+    try:
+        if service.validate:
+            candidates = {**service.files, **service.rehearsed}
+            validation.require_valid(service.unit, service.validate, candidates, service.main_config)
+    except HostError as failure:
+        if not (owed and owed["entries"]):
+            raise
+        outcome = _restore(change, service, owed, disturbed=True)
+        raise HostError(f"An interrupted change to {service.unit} was undone. {outcome} {failure}") from None
 
 
 def _show(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]]) -> None:

@@ -16,6 +16,7 @@ from .._keys.pkcs11.pins import SO, USER, Role
 from .._keys.pkcs11.setup import Wanted
 from .._keys.pkcs11.token import Token
 from .._ledger.changes import Change
+from .._system import systemd
 from . import token_users
 from .token_users import PinStores
 
@@ -62,6 +63,7 @@ def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
         for role, pin in current.items():
             pins.prove(token, role, pin)
 
+    systemd.reread_units()  # now, and not while the services are stopped
     outage.drain()
     outage.stop()
     intent = None

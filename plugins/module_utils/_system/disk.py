@@ -68,10 +68,8 @@ def write_state(path: str, state: Optional[FileState]) -> None:
     if state is None:
         remove(path)
         return
-    folder, name = os.path.split(path)
+    folder, draft = os.path.dirname(path), draft_of(path)
     make_folder(folder)
-    # The name is fixed, so the next write clears what a killed one left, and matches no *.conf pattern.
-    draft = os.path.join(folder, f".{name}.zlinux-new")
     remove(draft)
     try:
         if state.link:
@@ -84,6 +82,12 @@ def write_state(path: str, state: Optional[FileState]) -> None:
     _sync_folder(folder)
     if state.context is None:
         _label(path)
+
+
+def draft_of(path: str) -> str:
+    """The name is fixed, so the next write or undo clears what a killed write left. It matches no *.conf pattern."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name}.zlinux-new")
 
 
 def update(path: str, wanted: Optional[FileState]) -> None:

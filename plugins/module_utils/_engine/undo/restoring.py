@@ -7,6 +7,7 @@ from typing import Iterator, List, Optional, Sequence
 from ..._base.errors import HostError, cause
 from ..._base.stored import Entry
 from ..._ledger.changes import Change
+from ..._system import disk
 from ..outage import Outage
 from . import files
 from .plan import Plan
@@ -39,6 +40,8 @@ def restore(plan: Plan, outage: Outage, or_go_forward: bool = False) -> List[Ste
     failed += [each for step in plan.steps if not step.beneath_services for each in _attempt(step, plan)]
     done: List[Entry] = [entry for each in plan.files.values() for entry in each.entries]
     done += [entry for step in plan.steps if step not in failed for entry in step.entries]
+    for path in plan.files:
+        disk.remove(disk.draft_of(path))
     files.remove_our_empty_folders(plan.files)
     plan.change.journal.note_undone([*done, *(entry for entry in plan.others if entry["type"] == "start")])
     return failed
