@@ -219,7 +219,8 @@ def test_key_that_another_certificate_keeps_is_not_retired():
     "text", ["{{ lookup('pipe', 'id') }}", "no", "1.10", "a: b #c", "/caf\xe9 \U0001f511", "a\nb: c", "'\"\\"]
 )
 def test_text_from_the_host_stays_text_in_the_proposal(text):
-    proposed = proposal.Proposal("main", {"zlinux_endpoints": {"443": proposal.Entry({"host": text}, [text])}})
+    tagged = type("Tagged", (str,), {})  # as Ansible hands text over
+    proposed = proposal.Proposal("main", {"zlinux_endpoints": {"443": proposal.Entry({"host": tagged(text)}, [text])}})
     written = writing.text(text, proposed)
     assert DataLoader().load(written) == {"zlinux_endpoints": {"443": {"host": text}}}
     if "{" in text:

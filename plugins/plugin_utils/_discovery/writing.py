@@ -55,6 +55,6 @@ def _scalar(value: object) -> str:
         return f"[{', '.join(map(_scalar, value))}]"
     if not isinstance(value, str):
         return json.dumps(value)
-    if re.fullmatch(r"[\w/][\w./-]*", value, re.ASCII) and yaml_load(value) == value:
+    if re.fullmatch(r"[\w/][\w./-]*", value, re.ASCII) and yaml_load(value.encode()) == value:
         return value
     return ("!unsafe " if "{" in value else "") + json.dumps(value, ensure_ascii=not value.isprintable())
