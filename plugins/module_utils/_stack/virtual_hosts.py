@@ -37,6 +37,12 @@ def include(directive: Directive, files: Sequence[str]) -> Include:
     return {**_span(directive), "files": list(files)}
 
 
+def absolute(root: str, path: str) -> str:
+    """The file itself stays a link if it is one, since a renewal may point that elsewhere."""
+    folder, name = os.path.split(os.path.join(root, path))
+    return os.path.join(os.path.realpath(folder) if ".." in folder.split("/") else folder, name)
+
+
 def resolved(listen: Record) -> Record:
     """With `*` for every address, and the address of a name."""
     address = listen["address"].strip("[]")

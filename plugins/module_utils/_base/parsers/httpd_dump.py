@@ -32,7 +32,7 @@ def tree(text: str) -> List[Directive]:
     for line in text.split("\n"):
         source, counted = re.match(r"\s*# In file: (.*)", line), re.fullmatch(r"\s*# +(\d+):", line)
         if source or counted:
-            path, number = source.group(1).strip() if source else path, int(counted.group(1)) if counted else 0
+            path, number = _file(source.group(1).strip()) if source else path, int(counted.group(1)) if counted else 0
         elif line.strip() and not line.lstrip().startswith("#"):
             name, *words = httpd_conf.words(line) or [""]
             directive, indent = Directive(name.lower(), words, path, number, 0, "", []), len(line) - len(line.lstrip())
@@ -41,6 +41,12 @@ def tree(text: str) -> List[Directive]:
             open_blocks.append((indent, directive.block))
             number = 0
     return top
+
+
+def _file(source: str) -> str:
+    """For the lines of a macro, the place where it is used."""
+    macro = re.fullmatch(r"""macro '([^']*)'.* used on line (\d+) of "(/[^"]*)"+""", source)
+    return "{2}:{1} (macro {0})".format(*macro.groups()) if macro else source
 
 
 def includes(text: str) -> Tuple[Optional[str], Dict[Tuple[str, int], List[str]]]:
