@@ -85,8 +85,9 @@ def test_file_that_changes_while_it_is_read_or_cannot_be_replaced_is_left_alone(
         config.converge((SITE, OURS))
 
 
-def test_key_in_the_configuration_itself_is_never_returned(tmp_path):
-    config = Config(tmp_path, 'http { server { listen 1 ssl; ssl_certificate c; ssl_certificate_key "data:SECRET"; } }')
+@pytest.mark.parametrize("key", ["data:SECRET", "engine:pkcs11:pkcs11:object=a?pin-value=SECRET"])
+def test_key_or_pin_in_the_configuration_itself_is_never_returned(tmp_path, key):
+    config = Config(tmp_path, f'http {{ server {{ listen 1 ssl; ssl_certificate c; ssl_certificate_key "{key}"; }} }}')
     assert "SECRET" not in str(config.read())
 
 

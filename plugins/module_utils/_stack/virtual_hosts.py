@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import re
 import socket
 from typing import Callable, List, Optional, Sequence
 
@@ -24,10 +25,10 @@ def lines(directives: Sequence[Directive], kind_of: KindOf) -> List[Line]:
 
 def line(directive: Directive, kind: str = "") -> Line:
     """Without a `kind` only its place is told, since its text can hold a password."""
-    is_inline_key = any(word.startswith("data:") for word in directive.words)
+    has_secret = any(without_secret(word) != word for word in directive.words)
     is_text = directive.text == disk.encode(directive.text).decode("utf-8", "replace")
     fixed = _why_fixed(directive.path) if directive.text else "a macro or the command line writes it"
-    if kind and (is_inline_key or not is_text):
+    if kind and (has_secret or not is_text):
         fixed, directive = "it is no plain path", directive._replace(words=["?"], text="")
     words, text = (directive.words, directive.text) if kind else ([], "")
     return {**_span(directive), "place": directive.place, "kind": kind, "words": words, "text": text, "fixed": fixed}
@@ -35,6 +36,11 @@ def line(directive: Directive, kind: str = "") -> Line:
 
 def include(directive: Directive, files: Sequence[str]) -> Include:
     return {**_span(directive), "files": list(files)}
+
+
+def without_secret(word: str) -> str:
+    """The place of a key can be the key itself, or a URI with the PIN in it."""
+    return re.sub(r"(?s)(^data:|pin-value=).+", r"\1", word)
 
 
 def absolute(root: str, path: str) -> str:

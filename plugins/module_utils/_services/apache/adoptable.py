@@ -74,7 +74,7 @@ def _pairs(own: List[Directive], top: List[Directive], root: str) -> List[Pair]:
 
 
 def _location(root: str, word: str) -> str:
-    return word if word.startswith("pkcs11:") else virtual_hosts.absolute(root, word)
+    return virtual_hosts.without_secret(word) if word.startswith("pkcs11:") else virtual_hosts.absolute(root, word)
 
 
 def _located(parsed: Directive) -> Directive:

@@ -50,5 +50,5 @@ def _kind(directive: Directive) -> Optional[str]:
 
 
 def _location(home: str, directive: Directive) -> str:
-    word = re.sub(r"(?s)^data:.*", "data:", "".join(directive.words[:1]))
+    word = virtual_hosts.without_secret("".join(directive.words[:1]))
     return word if re.match(r"engine:|store:|data:|\$", word) else virtual_hosts.absolute(home, word)
