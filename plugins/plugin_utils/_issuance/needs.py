@@ -24,9 +24,13 @@ def wanting(inventory: Inventory, held: Record, is_renewal: bool) -> list[str]:
     return found
 
 
+def asked_in(request: str) -> certificates.Request:
+    return certificates.parse_request(der.from_pem("CERTIFICATE REQUEST", request)[0])
+
+
 def is_improvement(reply: str, request: str, installed: str | None) -> bool:
     """Whether what a CA issued earlier answers this request, so that it need not be asked again."""
-    asked = certificates.parse_request(der.from_pem("CERTIFICATE REQUEST", request)[0])
+    asked = asked_in(request)
     leaf = next((each for each in certificates.from_pem(reply) if each.public_key == asked.public_key), None)
     if (
         not leaf

@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import Iterator
 
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.x509 import certificates, der
 from .._inventory.issuers import Acme
 from . import authority, needs
 from .desk import Desk, one_at_a_time
@@ -18,7 +17,7 @@ class Orders:
 
     def open(self, name: str, request: str, installed: str | None) -> list[Record]:
         """Returns the challenges to prepare. An earlier order for this key and these names goes on, if it can."""
-        asked = certificates.parse_request(der.from_pem("CERTIFICATE REQUEST", request)[0])
+        asked = needs.asked_in(request)
         subject = [self._settings.directory, asked.public_key.fingerprint, *sorted(asked.names)]
         earlier = self._desk.orders()["orders"].get(name)
 
