@@ -21,7 +21,7 @@ demo-z: tools ## The same on emulated s390x, with IBM's real libraries and simul
 	@tests/lab/prerequisites.sh lab s390x
 	@python -m lab.demo demo-z
 
-test: tools ## Linters, sanity, unit tests, Molecule scenarios and fault tests
+test: tools ## Linters, unit tests, the main scenarios, and the upgrade and fault tests
 	@tests/lab/prerequisites.sh lab java tests browser s390x
 	@python -m lab.suite quick
 

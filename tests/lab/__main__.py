@@ -6,7 +6,7 @@ from . import hosts, images, vm
 
 
 def main(command: str = "", *words: str) -> None:
-    if command == "up":
+    if command == "up" and all(word.count("=") == 1 for word in words):
         hosts.start_all(dict(word.split("=") for word in words))
     elif command == "down":
         hosts.remove(*words)

@@ -10,14 +10,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from xml.etree import ElementTree
 
-from . import BUILD, CHECKOUT, ansible_test, controller, hosts
+from . import BUILD, CHECKOUT, ansible_test, controller, hosts, tally
 
 RESULTS = BUILD / "results"
 SCENARIOS = sorted(path.parent.name for path in (CHECKOUT / "molecule").glob("*/molecule.yml"))
@@ -47,11 +45,17 @@ SLOW_STAGES = (
     "middleware_lifecycle",
     "runner",
 )
-# They take longest, so they start first.
-FIRST = ("s390x", "vm", "install", "lifecycle", "no_outage", "brownfield", "sanity", "java", "ansible-lint")
+# The longest stages start first, so that the run does not end with one of them alone.
+FIRST = (
+    *("scenario-faults", "model", "install", "s390x", "vm", "selinux_vm", "benchmark", "scenario-fleet", "no_outage"),
+    *("scenario-s390x-bookworm", "scenario-s390x-token", "scenario-s390x", "scenario-acme", "scenario-el_layout"),
+    *("middleware", "failed_changes", "interruptions", "upgrade", "adoption", "middleware_lifecycle", "post_quantum"),
+    *("scenario-cca", "scenario-suse_layout", "scenario-brownfield", "sanity", "safety", "unit", "scenario-java"),
+    "ansible-lint",
+)
 # A stage is mostly one busy process, or waiting for one.
 PARALLEL_STAGES = 2
-# It sets the load on a server, which another stage on the same processors would add to.
+# These run last and alone: they control a server's load, which another stage would add to.
 ALONE = ("busy",)
 # pytest's status for a file whose tests are all slow.
 NO_TEST_SELECTED = 5
@@ -136,33 +140,31 @@ def stages(kind: str, *names: str) -> dict[str, Stage]:
     scenarios: dict[str, Stage] = {f"scenario-{each}": partial(molecule, each, chosen) for each in names or SCENARIOS}
     if kind == "scenario":
         return scenarios
-    faults: dict[str, Stage] = {}
+    integration: dict[str, Stage] = {}
     for path in sorted((CHECKOUT / "tests" / "integration").glob("test_*.py")):
-        faults[path.stem.removeprefix("test_")] = partial(pytest, [str(path), *chosen])
-    every: dict[str, Stage] = {**scenarios, **faults, "unit": partial(pytest, ["tests/unit", *chosen]), **LINT}
-    names_in_order = sorted(every, key=lambda name: [word not in name for word in FIRST])
-    return {name: every[name] for name in names_in_order if kind == "all" or name not in SLOW_STAGES}
+        integration[path.stem.removeprefix("test_")] = partial(pytest, [str(path), *chosen])
+    every: dict[str, Stage] = {**scenarios, **integration, "unit": partial(pytest, ["tests/unit", *chosen]), **LINT}
+    return {name: every[name] for name in (*FIRST, *every) if kind == "all" or name not in SLOW_STAGES}
 
 
-def run_stage(name: str, stage: Stage) -> Counter[str]:
+def run_stage(name: str, stage: Stage) -> list[tally.Case]:
     started = time.monotonic()
     status = stage(name)
-    counts: Counter[str] = Counter()
-    notes = []
     junit = RESULTS / f"{name}.xml"
-    for case in ElementTree.parse(junit).iter("testcase") if junit.exists() else []:
-        skipped = case.find("skipped")
-        if skipped is not None:
-            notes.append(f"    skipped {case.get('name')}: {skipped.get('message')}")
-        failed = case.find("failure") is not None or case.find("error") is not None
-        counts["failed" if failed else "passed" if skipped is None else "skipped"] += 1
-    if status != 0:
-        counts["failed"] = counts["failed"] or 1
-        notes += (RESULTS / f"{name}.log").read_text(errors="replace").splitlines()[-150:]
-    tests = f", {counts['passed']} tests" if counts["passed"] else ""
-    headline = f"{'FAILED' if status else 'ok':6} {name} ({time.monotonic() - started:.0f} s{tests})"
-    print("\n".join([headline, *notes]), flush=True)
-    return counts
+    cases = tally.read(junit)
+    if status != 0 and not tally.count(cases, "failed"):
+        cases.append(tally.Case("failed", name))
+    failures = [case for case in cases if case.outcome == "failed"]
+    details = [f"{time.monotonic() - started:.0f} s"]
+    details += [f"{count} {outcome}" for outcome in ("passed", "skipped") if (count := tally.count(cases, outcome))]
+    if junit.exists() and not cases:
+        details.append("its tests run in make test-all")
+    lines = [f"{'FAILED' if failures else 'ok':6} {name} ({', '.join(details)})"]
+    if failures:
+        lines += (RESULTS / f"{name}.log").read_text(errors="replace").splitlines()[-150:]
+        lines += [case.reason for case in failures if case.reason]
+    print("\n".join(lines), flush=True)
+    return cases
 
 
 def main(kind: str, *names: str) -> int:
@@ -172,12 +174,15 @@ def main(kind: str, *names: str) -> int:
     print(f"Running {', '.join(chosen)}. Logs are in {RESULTS.relative_to(CHECKOUT)}.", flush=True)
     together = {name: stage for name, stage in chosen.items() if name not in ALONE}
     with ThreadPoolExecutor(PARALLEL_STAGES) as pool:
-        total = sum(pool.map(run_stage, together, together.values()), Counter[str]())
-    total += sum((run_stage(name, chosen[name]) for name in ALONE if name in chosen), Counter[str]())
+        by_stage = list(pool.map(run_stage, together, together.values()))
+    by_stage += [run_stage(name, chosen[name]) for name in ALONE if name in chosen]
+    cases = [case for each in by_stage for case in each]
     if kind != "lint":
-        print(f"{total['passed']} passed, {total['failed']} failed, {total['skipped']} skipped")
-    return 1 if total["failed"] else 0
+        print("\n".join(tally.summary(cases)))
+    return 1 if tally.count(cases, "failed") else 0
 
 
 if __name__ == "__main__":
+    if sys.argv[1:2] not in (["lint"], ["quick"], ["all"], ["scenario"]):
+        raise SystemExit(__doc__)
     sys.exit(main(*sys.argv[1:]))
