@@ -1,4 +1,4 @@
-"""What ansible-test needs around it."""
+"""The folder layout and the environment that ansible-test needs."""
 
 import os
 import re
@@ -18,7 +18,7 @@ subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", *[w for w in 
 
 
 def copy_collection(folder: Path) -> Path:
-    """It wants real files in a collection's layout, outside any folder that git ignores."""
+    """ansible-test needs real files in a collection's layout, outside any folder that git ignores."""
     copy = folder / "ansible_collections" / "zlinux" / "crypto"
     shutil.copytree(
         CHECKOUT, copy, ignore=shutil.ignore_patterns(".*", "build", "zlinux-re*", "zlinux-assumptions", "__pycache__")
@@ -27,7 +27,7 @@ def copy_collection(folder: Path) -> Path:
 
 
 def environment(prefix: Path = Path(sys.prefix)) -> dict[str, str]:
-    """With a home of its own inside the environment that has it, which shares the user's pip settings."""
+    """Gives ansible-test a home folder under `prefix`, with links to the user's pip settings."""
     home = prefix / "ansible-test-home"
     cache = home / ".ansible" / "test" / "cache"
     cache.mkdir(parents=True, exist_ok=True)

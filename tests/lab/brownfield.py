@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""python -m lab.brownfield HOST apache | nginx: a host that someone else set up by hand, before the collection came."""
+"""python -m lab.brownfield HOST apache | nginx: gives a host hand-written, unmanaged TLS sites."""
 
 import json
 import sys
@@ -167,7 +167,7 @@ def responses(host: Host) -> Record:
 
 
 def files(host: Host, server: str) -> list[str]:
-    """With their owners, modes and contents."""
+    """The server's configuration and key files, each with its owner, mode and checksum."""
     places = f"find {ROOTS[server]} {KEYS}"
     listed = f"({places} -printf '%p %y %u %g %m %l\\n'; {places} -type f -exec sha256sum {{}} +) | sort"
     return host.sh(listed).splitlines()

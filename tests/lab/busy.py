@@ -30,13 +30,13 @@ def two_sites(work: Path, service: str = "apache") -> Record:
 
 
 def probes(host: Host, count: int, *endpoints: Record) -> list[list[Record]]:
-    """By endpoint. The probe is told nothing of their keys."""
+    """`count` results for each endpoint. The probe is not told where their keys are."""
     return list(json.loads(host.sh(f"{host.tool('probes.py')} {count}", json.dumps(endpoints).encode())))
 
 
 @contextlib.contextmanager
 def other_clients(host: Host, traffic: str) -> Iterator[Record]:
-    """Afterwards, what it yields says how many requests they made `per_second`, and how many `failed`."""
+    """Yields a dictionary that is filled at the end, with the requests `per_second` and the number `failed`."""
     command = f"{host.tool('clients.py')} {IMPORTED['port']} {IMPORTED['server_name']} {traffic}"
     pid = host.sh(f"{command} >/tmp/clients.json 2>&1 </dev/null & echo $!; sleep 0.5")
     made: Record = {}

@@ -1,4 +1,4 @@
-"""Declarations that many tests start from, and ways to look at a token with the vendors' own tools."""
+"""Declarations that many tests start from, and ways to check a token with the vendors' own tools."""
 
 import re
 import shlex
@@ -34,7 +34,7 @@ def certificate(kind: str | None = "soft", **changes: Any) -> Record:
 
 
 def openssl_groups(has_hybrids: bool = True, **limits: Any) -> Record:
-    """As a host reports them with OpenSSL 3.5, or else with 3.0."""
+    """The groups as a host reports them: with OpenSSL 3.5, or with 3.0, which has no hybrids."""
     library = [name for name in tls_groups.USABLE if has_hybrids or name not in tls_groups.HYBRIDS]
     return {"library": library, "ranks": has_hybrids, "system": None, "fips": False, **limits}
 
@@ -54,7 +54,7 @@ def pkcs11_tool(host: Host, kind: str, words: str, pin: str | None = USER_PIN, l
 
 
 def private_keys(host: Host, kind: str, pin: str = USER_PIN) -> list[str]:
-    """Their labels, as OpenSC sees them after a login."""
+    """The labels of the private keys, as OpenSC lists them after a login."""
     return re.findall(r"label: +(.*)", pkcs11_tool(host, kind, "--list-objects --type privkey", pin))
 
 
@@ -79,12 +79,12 @@ def signature_count(host: Host) -> int:
 
 
 def served(host: Host, port: int = 443, pem: str | None = None) -> x509.Certificate:
-    """What a handshake gives, or `pem` in the same form."""
+    """The certificate that the port serves. With `pem`, that certificate instead, for comparing."""
     return x509.load_pem_x509_certificate((pem or host.sh(f"{host.tool('served.py')} {port}")).encode())
 
 
 def managed_files(host: Host) -> list[str]:
-    """What a run might touch, with its owner, mode and content. gpasswd keeps copies of its own."""
+    """Each file that a run might change, with its owner, mode and checksum, but not gpasswd's backups."""
     places = "find /etc /usr/local ! -name 'group-' ! -name gshadow- ! -name .pwd.lock ! -path /usr/local/libexec"
     return host.sh(
         f"({places} -printf '%p %y %u %g %m %l\\n'; {places} -type f -exec md5sum {{}} +) | sort"
@@ -97,7 +97,7 @@ def rollback_options(kind: str | None = "soft", user_pin: str = USER_PIN) -> Rec
 
 
 def forget_tokens(host: Host) -> None:
-    """Quicker than a reset of the whole host."""
+    """Deletes all tokens and their records, which is quicker than a reset of the whole host."""
     host.sh(
         "flock /run/zlinux-crypto/lock true || true\n"
         "rm -rf /var/lib/zlinux-crypto /etc/zlinux-crypto /dev/shm/var.lib.opencryptoki.swtok\n"
@@ -111,7 +111,7 @@ def killing_write(path: str, number: int) -> str:
 
 
 def wait_for_resumption(host: Host) -> None:
-    """Until the host has done what it does by itself after a kill."""
+    """Waits for the unit that restarts the services after a module was killed."""
     host.sh("while systemctl is-active --quiet 'zlinux-crypto-resume-*'; do sleep 0.2; done")
 
 

@@ -66,48 +66,48 @@ class Subject:
         return playbook(work, {self.host.name: self.declared(**variables)}, f"zlinux.crypto.{name}", *words)
 
     def suffer(self, work: Path, damage: Damage, repair: Callable[[], object] | None = None) -> None:
-        """`site` repairs the damage, or names it and says truly what became of the host."""
+        """`site` must repair the damage, or name its cause and report the host's true outcome."""
         before, files = served(self.host), managed_files(self.host)
         self.host.sh(damage.script)
         if self.run(work, "site", "--check").host()["outcome"] == "in-sync":
-            raise AssertionError("A check run calls it in-sync.")
+            raise AssertionError("Check mode reports the damaged host as in-sync.")
         result = self.run(work, "site").host()
         if damage.cause:
             errors = " ".join(each["seen"] for each in result["findings"] if each["severity"] == "error")
             if damage.cause not in errors or result["outcome"] not in ("failed", "restored"):
-                raise AssertionError(f"It is {result['outcome']}, with these errors: {errors}")
+                raise AssertionError(f"Expected a failure with {damage.cause!r}, got {result['outcome']}: {errors}")
             if result["outcome"] == "restored" and self.host.failed_handshakes(2, 1):
-                raise AssertionError("It is restored, and does not serve.")
+                raise AssertionError("The host is reported as restored, but its handshakes fail.")
             (repair or partial(self.host.sh, damage.remedy))()
             result = self.run(work, "site").host()
         left = set(files) ^ set(managed_files(self.host))
         if (result["status"], left, served(self.host)) != ("pass", set(), before):
-            raise AssertionError(f"It was not repaired: {result['findings']} {left}")
+            raise AssertionError(f"site did not repair the damage: {result['findings']} {left}")
         self.judge()
 
     def trial(self, calls: list[Call], disturb: Callable[[list[Call]], bool]) -> bool:
-        """Disturbs an operation, runs it again, and judges the host. Returns whether the fault struck."""
+        """Disturbs an operation, runs it again, and judges the host. Returns whether the fault occurred."""
         before = served(self.host)
         struck = disturb(calls)
         for name, options in calls:
             self.host.converge(name, **options)
         if any(self.host.converge(name, **options)["changed"] for name, options in calls):
-            raise AssertionError("The next run did not converge.")
+            raise AssertionError("A further run still changed the host.")
         self.judge(before.public_key() if len(calls) == 1 else None)
         if len(calls) > 1 and served(self.host).public_key() == before.public_key():
-            raise AssertionError("The renewal did not happen.")
+            raise AssertionError("The old key is still served after the renewal.")
         return struck
 
     def judge(self, key: object = None) -> None:
-        """By other people's programs: OpenSC for the token, and Python's ssl for the handshakes."""
+        """Checks with independent tools: OpenSC for the token, and Python's ssl for the handshakes."""
         listing = pkcs11_tool(self.host, self.kind, "--list-token-slots", pin=None).lower()
         if any(flag in listing for flag in ("count low", "final", "locked")):
-            raise AssertionError(f"A PIN has failed logins against it: {listing}")
+            raise AssertionError(f"The token has recorded a failed login attempt: {listing}")
         keys = pkcs11_tool(self.host, self.kind, "--list-objects --type privkey", self.pins[0])
         if keys.count("Private Key Object") != 1 + self.spare_keys or self.host.failed_handshakes(4, 2):
-            raise AssertionError(f"The token does not hold the keys that it should: {keys}")
+            raise AssertionError(f"A handshake failed, or the token has the wrong number of keys: {keys}")
         if key not in (None, served(self.host).public_key()):
-            raise AssertionError("Another key is served.")
+            raise AssertionError("The served key has changed.")
 
     def killed_at(self, step: int, call: int = 0) -> Callable[[list[Call]], bool]:
         def disturb(calls: list[Call]) -> bool:

@@ -1,6 +1,7 @@
 """Lab hosts: containers that answer SSH on this machine's loopback, under the names in build/lab/ssh_config."""
 
 import fcntl
+import socket
 import subprocess
 import time
 from collections.abc import Sequence
@@ -44,6 +45,16 @@ def start(name: str, image_and_cards: str, options: Sequence[str] = ()) -> None:
     wait_until_booted(name)
 
 
+def address_of(name: str) -> str:
+    """At which other containers reach it."""
+    return podman("inspect", "--format={{.NetworkSettings.IPAddress}}", container(name))
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
 def announce(name: str, port: int, user: str) -> None:
     (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n    User {user}\n")
 
@@ -57,7 +68,8 @@ def wait_until_booted(name: str, seconds: int = BOOT_SECONDS) -> None:
     ):
         if time.monotonic() > deadline:
             raise SystemExit(
-                f"{name} did not boot within {seconds} seconds. See its console in {FOLDER}, or podman logs."
+                f"{name} did not boot within {seconds} seconds. See `podman logs {container(name)}`, "
+                f"or {FOLDER / name}.console for a virtual machine."
             )
         time.sleep(0.5)
 
@@ -94,7 +106,7 @@ def prepare_ssh() -> None:
         SSH_CONFIG.write_text(
             f'Include "{FOLDER}/*.host"\n'
             "Host *\n"
-            # A name without a lab host must reach nothing, least of all a real host of that name.
+            # An unknown name goes to a closed local port, never to a real host of that name.
             "    HostName 127.0.0.1\n"
             "    Port 1\n"
             f'    IdentityFile "{KEY}"\n'

@@ -21,7 +21,7 @@ LAST_STEP_TO_KILL_AT = 45
 
 
 class Model:
-    """Knows what the inventory says, and whether a kill has left it open which PINs the token has."""
+    """Tracks the inventory, and whether a killed rotation has left the token's PINs unknown."""
 
     def __init__(self, subject: Subject, work: Path, seed: int) -> None:
         self.subject, self.host, self._work = subject, subject.host, work
@@ -34,7 +34,7 @@ class Model:
         self._damages = {name: each.script for name, each in every.items() if not each.cause}
 
     def walk(self, steps: int) -> None:
-        """It ends by showing that the host can still be brought to what is declared."""
+        """After the last step, `site` must still converge."""
         try:
             self._require_converging()
             for _number in range(steps):
@@ -60,10 +60,10 @@ class Model:
         if reported["status"] != "fail":
             self._require_agreement(reported)
         elif reported["outcome"] == "restored" and not (self._seen(443) or self._seen(8443)):
-            raise AssertionError("It is restored, and does not serve.")
+            raise AssertionError("The host is reported as restored, but its handshakes fail.")
 
     def _run_site(self) -> Record:
-        """After a rotation that did not take, it does as the message says, as an administrator would."""
+        """After an unfinished rotation, it follows the error's advice and returns to the earlier PINs."""
         reported = playbook(self._work, {self.host.name: self._declared()}).host()
         if self._rotating and any("Put the earlier value back" in each["seen"] for each in reported["findings"]):
             self.subject.pins, self.subject.earlier_pins = self.subject.earlier_pins, self.subject.pins
@@ -76,11 +76,11 @@ class Model:
     def _damage(self) -> None:
         name = self._random.choice(list(self._damages))
         self.history[-1] += f" {name}"
-        self.host.run(self._damages[name])  # what it would harm may be gone already
+        self.host.run(self._damages[name])  # may fail, if earlier damage removed its target
         self._damaged = True
 
     def _rotation(self, kill_at: int = 0) -> None:
-        """One that was killed is repeated with the same PINs, and one that was refused is given up."""
+        """A killed rotation is repeated with the same PINs. A refused one is abandoned."""
         subject = self.subject
         if self._rotating:
             subject.pins, subject.earlier_pins = subject.earlier_pins, subject.pins
@@ -104,7 +104,7 @@ class Model:
         getattr(self, "_" + victim)(step)
         wait_for_resumption(self.host)
         if was_serving and victim != "rollback" and not self._damaged and not self._seen(self._port):
-            raise AssertionError("The host did not bring its service back.")
+            raise AssertionError("httpd was not restarted after the kill.")
 
     def _call(self, calls: list[Call], kill_at: int) -> str:
         for name, options in calls:
@@ -124,19 +124,19 @@ class Model:
         facts = self.host.converge("crypto_facts")["ansible_facts"]["zlinux_crypto"]
         self._require_agreement(dict(result.verified("host", facts, probed, result.Expectations([], 0, False), [])))
         if failed_logins(self.host):
-            raise AssertionError("A PIN has a failed login.")
+            raise AssertionError("The token has recorded a failed login attempt.")
         self._require_key()
 
     def _require_key(self) -> None:
-        """Where the PIN is not known, a login could fail. Then the key's public half and its file have to do."""
+        """While the PIN is unknown a login could fail, so it counts the token's object files instead."""
         kind = self.subject.kind
         if self._rotating:
             public = pkcs11_tool(self.host, kind, "--list-objects", pin=None).count(" Object")
             files = self.host.sh(f"find {FOLDERS[kind]}/ -name 'OB??????' -o -name '*-*.object' | grep -v IDX")
             if len(files.split()) <= public:
-                raise AssertionError("No private object is left.")
+                raise AssertionError("The token has no private object left.")
         elif not any(label.startswith("www") for label in private_keys(self.host, kind, self.subject.pins[0])):
-            raise AssertionError("The key is gone.")
+            raise AssertionError("The key www is missing from the token.")
 
     def _require_agreement(self, reported: Record) -> None:
         (endpoint,), seen = reported["endpoints"], self._seen(self._port)

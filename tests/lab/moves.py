@@ -30,7 +30,7 @@ def declared(place: str, port: int = 443, kinds: tuple[str, str] = ("soft", "sof
 
 
 def failed_logins(host: Host) -> list[str]:
-    """By other people's programs."""
+    """The failure flags that pkcsconf and OpenSC show."""
     by_opensc = f"pkcs11-tool --module {LIBRARIES['softhsm']} --list-token-slots"
     listing = host.sh(f"pkcsconf -t; if command -v pkcs11-tool; then {by_opensc}; fi")
     return re.findall(r"(?i)count.low|final.try|final user|locked", listing)
@@ -38,7 +38,7 @@ def failed_logins(host: Host) -> list[str]:
 
 def fail_each(host: Host, work: Path, moves: Iterable[tuple[str, str]], kinds: tuple[str, str]) -> None:
     if host.site(work, declared("engine", kinds=kinds), "--skip-tags=verify").status != 0:
-        raise AssertionError("The host was not set up.")
+        raise AssertionError("site failed while setting the host up.")
     place = None
     for source, target in moves:
         if source != place:

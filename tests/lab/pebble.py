@@ -2,11 +2,9 @@
 """Pebble, the test CA of Let's Encrypt, with its DNS server. Both listen only inside the lab."""
 
 import json
-import socket
 from pathlib import Path
 
 from . import hosts
-from .podman import podman
 from .remote import Host, Record
 
 PORT, DAYS = 14000, 47
@@ -26,19 +24,14 @@ DNS_TASKS = """\
 """
 
 
-def address_of(name: str) -> str:
-    return podman("inspect", "--format={{.NetworkSettings.IPAddress}}", hosts.container(name))
-
-
 class Pebble:
     def __init__(self, name: str, work: Path) -> None:
         """It rejects a third of all good nonces, and requires external account binding."""
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = hosts.free_port()
         hosts.start(name, "debian13-pebble", [f"--publish=127.0.0.1:{self.port}:{PORT}"])
         self.host, self._work = Host(name), work
         settings = {
-            "listenAddress": f"{address_of(name)}:{PORT}",
+            "listenAddress": f"{hosts.address_of(name)}:{PORT}",
             "managementListenAddress": "127.0.0.1:15000",
             **{"certificate": "/srv/api.crt", "privateKey": "/srv/api.key", "httpPort": 80, "tlsPort": 443},
             **{"externalAccountBindingRequired": True, "externalAccountMACKeys": {EAB_KID: EAB_KEY}},
@@ -75,11 +68,11 @@ class Pebble:
         }
 
     def point(self, name: str, host: Host) -> None:
-        record = json.dumps({"host": name + ".", "addresses": [address_of(host.name)]})
+        record = json.dumps({"host": name + ".", "addresses": [hosts.address_of(host.name)]})
         self.host.sh(f"for verb in clear add; do curl -sf -d '{record}' 127.0.0.1:8055/$verb-a; done")
 
     def count(self, words: str) -> int:
-        """Of the lines in its log that have them."""
+        """The number of lines in Pebble's log with these words."""
         return int(self.host.sh(f"journalctl --sync; journalctl -q -u pebble | grep -c '{words}' || true"))
 
     @property

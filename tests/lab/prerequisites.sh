@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs the system packages that are missing for: python, lab, java, tests, browser, s390x, vm. It says so first.
+# Names and installs the system packages that are missing for: python, lab, java, tests, browser, s390x, vm.
 set -eu
 
 have() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null 2>&1; }

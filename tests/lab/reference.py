@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from antsibull_docs_parser import dom
 from antsibull_docs_parser.parser import Context, parse
 
 from . import BUILD, CHECKOUT
-from .releases import PLUGINS, documentation, fields
-
-Record = dict[str, Any]
+from .releases import PLUGINS, Record, documentation, fields
 
 FOLDER = CHECKOUT / "docs" / "reference"
 PREFIX = "zlinux.crypto."

@@ -71,7 +71,7 @@ class Host:
         self._has_tools = False
 
     def command(self, script: str) -> list[str]:
-        """As root, with the groups that root has by now."""
+        """Runs it as root. sudo reads root's groups anew, although the SSH connection is shared."""
         shared = ["-o", "ControlMaster=auto", "-o", "ControlPersist=30", "-o", "ControlPath=/tmp/zlinux-lab-%C"]
         return ["ssh", "-F", str(hosts.SSH_CONFIG), *shared, self.name, AS_ROOT + shlex.quote(script)]
 
@@ -128,7 +128,7 @@ class Host:
         return int(self.sh(f"{self.tool('handshakes.py')} {port} {count} {clients} {name}"))
 
     def reset(self) -> None:
-        """Back to packages that were just installed."""
+        """Restores the state of freshly installed packages."""
         self.tool("")
         self.sh(f"bash {TOOLS}/reset.sh")
 

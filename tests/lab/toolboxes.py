@@ -26,15 +26,15 @@ TOOLBOXES = {
     "newest-core": Toolbox(("python=3.13", "pip"), ("ansible-core==2.22.0", "cryptography==50.0.2")),
     "python3.6": Toolbox(("python=3.6",)),
     "actionlint": Toolbox(("actionlint=1.7",)),
-    # It holds cryptography to an older release than ours.
+    # It needs an older cryptography than .venv has.
     "sslyze": Toolbox(pip=("sslyze==6.3.1",)),
-    # It holds ansible-lint to an older release than ours.
+    # It needs an older ansible-lint than .venv has.
     "galaxy-importer": Toolbox(pip=("galaxy-importer==0.4.44",)),
 }
 
 
 def ensure(name: str) -> Path:
-    """Returns the folder that has its `bin`. Skips the test where it cannot be had."""
+    """Returns the folder that has its `bin`. Skips the test if it needs micromamba, and that is missing."""
     toolbox = TOOLBOXES[name]
     folder = FOLDER / f"{name}-{hashlib.sha256(repr(toolbox).encode()).hexdigest()[:8]}"
     FOLDER.mkdir(exist_ok=True)

@@ -37,12 +37,12 @@ def declared(server: str, kind: str = "soft", user_pin: str = USER_PIN) -> Recor
 def set_up(host: Host, work: Path, variables: Record) -> None:
     host.sh(f"cd /var/www/html; echo small >small.txt; truncate -s {LARGE} large.bin")
     if host.site(work, variables).status:
-        raise AssertionError("The sites were not set up.")
+        raise AssertionError("site failed while setting the sites up.")
 
 
 @contextlib.contextmanager
 def load(host: Host, names: Sequence[str] = NAMES) -> Iterator[Record]:
-    """The figures are there once it has ended. The download is open all the while."""
+    """Steady requests and one slow download. Yields a dictionary that gets their figures at the end."""
     figures: Record = {}
     command = host.command(f"{host.tool('load.py')} {RATE} {' '.join(names)}")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:

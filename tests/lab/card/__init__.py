@@ -31,6 +31,8 @@ LAYOUTS: dict[str, dict[str, Any]] = {
 
 def mount(host: str, layout: str) -> Path:
     """The folder that holds the host's sys/bus, sys/devices and dev/z90crypt."""
+    if layout not in LAYOUTS:
+        raise SystemExit(f"There is no layout of cards {layout}. Choose from: {', '.join(LAYOUTS)}.")
     folder = FOLDER / host
     unmount(host)
     folder.mkdir(parents=True)

@@ -17,7 +17,7 @@ class Qeth:
     buffer_count: int = 64
     layer2: int = 1
     online: int = 1
-    bounces: int = 0  # the lab's own
+    bounces: int = 0  # not in real sysfs: how often it was set offline
 
     def store(self, name: str, text: str) -> None:
         if name != "online" and self.online:
@@ -55,7 +55,7 @@ class Subsystem:
         self._dasd = {name: Dasd(**details) for name, details in dasd.items()}
 
     def buses(self) -> Tree:
-        """`ignored` is the lab's own, behind its cio_ignore command."""
+        """`ignored` is not in real sysfs. The stand-in for cio_ignore uses it."""
         visible: Tree = {name: each.sysfs() for name, each in self._dasd.items() if not each.ignored}
         ignored = Attribute(" ".join(name for name, each in self._dasd.items() if each.ignored), self._ignore)
         return {

@@ -81,7 +81,7 @@ class Machine(mfusepy.Operations):  # type: ignore[misc]
         return node.target if isinstance(node, Link) else ""
 
     def open(self, path: str, details: Any) -> int:
-        details.direct_io = True  # no cache may stand between a reader and a counter
+        details.direct_io = True  # counters must never come from a cache
         return 0
 
     def truncate(self, path: str, length: int, fh: int | None = None) -> int:

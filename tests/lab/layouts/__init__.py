@@ -28,14 +28,14 @@ def bare(image: str) -> Iterator[Host]:
 
 
 def subject(host: Host, name: str = "", port: int = 443) -> str:
-    """Of the certificate that a client gets for this name, or without one."""
+    """The subject of the certificate that a client gets for this name, or without one."""
     asking = f"-servername {name}" if name else "-noservername"
     served = f"openssl s_client -connect 127.0.0.1:{port} {asking} </dev/null 2>/dev/null"
     return host.sh(f"{served} | openssl x509 -noout -subject -nameopt RFC2253").removeprefix("subject=")
 
 
 def page(host: Host, name: str, with_sni: bool = True) -> str:
-    """Its text and status. Without SNI it is asked for as a load balancer does."""
+    """The text and status of index.html. Without SNI the request is like a load balancer's."""
     target = f"--resolve {name}:443:127.0.0.1 https://{name}" if with_sni else f"-H 'Host: {name}' https://127.0.0.1"
     return host.sh(f"curl --silent --insecure --write-out ' %{{http_code}}' {target}/index.html")
 
@@ -80,6 +80,6 @@ def own_site(host: Host, name: str, path: str) -> None:
 
 
 def hold_lock(host: Host, pid_file: str, release: str) -> None:
-    """As another run of the package manager does, until the shell condition `release` holds."""
+    """Holds the package manager's lock until the shell condition `release` is true."""
     holding = f"printf $$$$ >{pid_file}; until {release}; do sleep 0.05; done; rm {pid_file}; touch /run/released"
     host.sh(f"rm -f /run/released; systemd-run --quiet sh -c '{holding}'; until [ -s {pid_file} ]; do sleep 0.1; done")

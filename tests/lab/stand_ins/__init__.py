@@ -1,4 +1,4 @@
-"""Stand-ins for IBM's products that cannot be had here. Each is strict, keeps state, and uses a real token."""
+"""Stand-ins for IBM's products that the lab cannot install. Each is strict, keeps state, and uses a real token."""
 
 import io
 import tarfile

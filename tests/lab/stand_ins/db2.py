@@ -1,6 +1,6 @@
 """db2.py TOOL ARGUMENT...: db2, db2set, db2start and db2stop, in the layouts that Db2 11.5 and 12.1 print.
 
-Where no source says what Db2 does, it does what is harder for us. The state's `quirks` choose among such guesses.
+Where no source documents Db2's behaviour, it assumes the harder case. `quirks` in its state select other cases.
 """
 
 import copy
@@ -193,10 +193,6 @@ def view(scope: str) -> list[tuple[str, list[str], list[str]]]:
 
 
 def connected(statement: str) -> int:
-    if match := re.fullmatch(r"select distinct '(db|dbm)cfg\|' .* from sysibmadm\.\1cfg where .*", statement):  # 1.0.0
-        rows = [name for name, now, later in view(match[1]) if now != later and {now[0], later[0]} != {"AUTOMATIC"}]
-        print("".join(f"{match[1]}cfg|{name:<32}\n" for name in rows))
-        return 0 if rows else 1
     if match := re.fullmatch(r"select ('(db|dbm)cfg\|' .*) from sysibmadm\.\2cfg", statement):
         for name, now, later in view(match[2]):
             columns = dict(

@@ -197,5 +197,5 @@ def stop() -> None:
 if tool.endswith("Server") and words != ["server1"]:
     sys.exit(f"ADMU3522E: No server by this name in the configuration: {words}")
 if tool not in ("create", "change") and os.getuid() != profile.stat().st_uid:
-    sys.exit("The stand-in refuses to run as another user than the profile's, whose files that would take over.")
+    sys.exit("Run the stand-in as the profile's owner. Another user would take over its files.")
 {"create": create, "change": change, "wsadmin": wsadmin, "startServer": start, "stopServer": stop}[tool]()

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 from typing import TYPE_CHECKING
 
@@ -23,9 +22,7 @@ def start(name: str, layout: str | None = None, machine: Machine = S390X) -> Non
     files = disk.ensure(machine)
     hosts.prepare_ssh()
     stop(name)
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+    port = hosts.free_port()
     key = hosts.KEY.with_suffix(".pub").read_text().split()[1]
     options = {
         "-m": "1G",
