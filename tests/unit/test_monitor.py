@@ -11,6 +11,7 @@ import yaml
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap, master_keys
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor import metrics, program
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor.examination import Examined
+from ansible_collections.zlinux.crypto.plugins.module_utils._rules import unserved
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import finding
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
@@ -39,6 +40,21 @@ def test_card_that_is_meant_to_be_offline_is_told_from_one_that_dropped_out(plug
     found = samples({"hardware": {"cards": ap.read_cards()}}, cards_kept_offline=["01"])
     labels = [f'{{card="{card}",type="CEX8A",mode="accelerator"}}' for card in ("00", "01")]
     assert [found[name + each] for each in labels for name in ("card_online", "card_kept_offline")] == list("0011")
+
+
+def test_declared_certificate_that_nothing_serves_has_its_dates_from_the_key_inventory():
+    dates = {"not_before": "1970-01-01T00:01:00Z", "not_after": "1970-01-02T00:00:00Z"}
+    chains = [
+        {"token": None, "name": "/etc/zlinux-crypto/certificates/web.crt", "fingerprints": ["leaf", "issuer"]},
+        {"token": "softhsm-1", "name": "absent.crt", "fingerprints": ["issuer"]},
+    ]
+    held = {"chains": chains, "certificates": {name: {"fingerprint": name, **dates} for name in ("leaf", "issuer")}}
+    installed = unserved.installed({"key_inventory": held}, [{"name": "web"}, {"name": "absent"}])
+    lines = metrics.render(examined()._replace(certificates=installed), 1, 0.5).splitlines()
+    assert [line for line in lines if line.startswith("zlinux_crypto_certificate_")] == [
+        'zlinux_crypto_certificate_not_before_timestamp_seconds{certificate="web",endpoint=""} 60',
+        'zlinux_crypto_certificate_not_after_timestamp_seconds{certificate="web",endpoint=""} 86400',
+    ]
 
 
 def test_libica_is_summed_over_users():

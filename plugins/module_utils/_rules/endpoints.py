@@ -2,7 +2,7 @@
 """Rules about one probed endpoint."""
 
 import time
-from typing import Iterator, List, Mapping, NamedTuple, Union
+from typing import Any, Iterator, List, Mapping, NamedTuple, Union
 
 from .._base.probed import Probed
 from .._base.x509 import certificates
@@ -19,10 +19,14 @@ class Renewing(NamedTuple):
 
 def is_expiring(endpoint: Probed, rule: Union[int, Renewing]) -> bool:
     served = endpoint["certificate"]
-    if not served or isinstance(rule, int):
-        return bool(served and isinstance(rule, int) and served["days_left"] < rule)
-    start, end = (certificates.seconds_of(each) for each in (served["not_before"], served["not_after"]))
-    return time.time() >= rule.by_ca.get(endpoint["name"], end - certificates.renewal_seconds(start, end))
+    return served is not None and is_due(served, rule, endpoint["name"])
+
+
+def is_due(certificate: Mapping[str, Any], rule: Union[int, Renewing], endpoint: str = "") -> bool:
+    if isinstance(rule, int):
+        return bool(certificate["days_left"] < rule)
+    start, end = (certificates.seconds_of(certificate[each]) for each in ("not_before", "not_after"))
+    return time.time() >= rule.by_ca.get(endpoint, end - certificates.renewal_seconds(start, end))
 
 
 def check(endpoint: Probed, expiry: Union[int, Renewing]) -> List[Finding]:

@@ -9,8 +9,6 @@ from ..._base.errors import HostError
 from ..._base.facts import Facts
 from ..._base.probed import Probed
 from ..._base.shapes import Record
-from ..._base.x509.certificates import Certificate
-from ..._keys.certificates import installed
 from ..._proof import counters, probe, surroundings
 from ..._proof.readings import Reading
 from ..._rules import host, judging, unserved
@@ -24,7 +22,7 @@ class Examined(NamedTuple):
     facts: Facts
     endpoints: List[Probed]
     findings: List[Finding]  # the worst first
-    certificates: Dict[str, Certificate]  # the declared ones, served or not
+    certificates: Dict[str, Record]  # the declared ones, served or not
     counters: Dict[str, Reading]  # by source, for those that work on this host
 
 
@@ -45,16 +43,7 @@ def examine(settings: Record) -> Examined:
     if not settings["endpoints"]:
         found.append(finding("nothing-to-probe", None, "No TLS endpoint of this host was probed.", "info"))
     found.sort(key=lambda each: SEVERITIES.index(each["severity"]))
-    return Examined(settings, facts, endpoints, found, _certificates(settings["certificates"]), _counters())
-
-
-def _certificates(declarations: List[Record]) -> Dict[str, Certificate]:
-    found: Dict[str, Certificate] = {}
-    for name in (each["name"] for each in declarations):
-        with contextlib.suppress(HostError):  # the endpoint that serves it still has its dates
-            chain = installed.chain(name)
-            found.update({name: chain[0]} if chain else {})
-    return found
+    return Examined(settings, facts, endpoints, found, unserved.installed(facts, expected.certificates), _counters())
 
 
 def _counters() -> Dict[str, Reading]:

@@ -3,9 +3,10 @@
 
 import itertools
 from collections import Counter
-from typing import Dict, Iterator
+from typing import Dict, Iterator, List, Tuple
 
 from ..._base import master_keys, token_types
+from ..._base.shapes import Record
 from ..._base.x509.certificates import seconds_of
 from ..._hardware import ap
 from ..._proof.proof import VERDICTS
@@ -133,10 +134,12 @@ def _master_keys(examined: Examined) -> Iterator[Sample]:
 
 def _certificates(examined: Examined) -> Iterator[Sample]:
     """One that is served stands under its endpoint, and any other under its own name."""
-    served = [(each["name"], each["certificate"]) for each in examined.endpoints if each["certificate"]]
-    names = {each.fingerprint: name for name, each in examined.certificates.items()}
-    unserved = set(names) - {each["fingerprint"] for _endpoint, each in served if each}
-    installed = [("", each.describe()) for each in examined.certificates.values() if each.fingerprint in unserved]
+    served: List[Tuple[str, Record]] = [
+        (each["name"], dict(each["certificate"])) for each in examined.endpoints if each["certificate"]
+    ]
+    names = {each["fingerprint"]: name for name, each in examined.certificates.items()}
+    unserved = set(names) - {each["fingerprint"] for _endpoint, each in served}
+    installed = [("", each) for each in examined.certificates.values() if each["fingerprint"] in unserved]
     for endpoint, certificate in [*served, *installed]:
         labels: Dict[str, object] = {"certificate": names.get(certificate["fingerprint"]), "endpoint": endpoint}
         yield Sample("certificate_not_before_timestamp_seconds", seconds_of(certificate["not_before"]), labels)
