@@ -44,15 +44,20 @@ def uses_cards() -> bool:
     return False
 
 
+def version() -> Optional[str]:
+    """None without the openssl command."""
+    return _build_details().split()[1] if _build_details() else None
+
+
 def describe() -> Openssl:
-    shown, config = _build_details(), config_path()
+    config = config_path()
     text = disk.read_text(config)
     sections = sections_of(text or "")
     init = sections["default"].get("openssl_conf")
     providers = sections.get(init or "", {}).get("providers")
     active = openssl_conf.active_providers(sections)
     return {
-        "version": shown.split()[1] if shown else None,
+        "version": version(),
         "config": None if text is None else config,
         "sections": {
             "init": init,
@@ -65,6 +70,10 @@ def describe() -> Openssl:
         "pkcs11_provider": _plugin(folders().get("MODULESDIR")),
         "groups": _groups(sections),
     }
+
+
+def groups() -> OpensslGroups:
+    return _groups(sections_of(disk.read_text(config_path()) or ""))
 
 
 def _groups(sections: openssl_conf.Sections) -> OpensslGroups:
@@ -80,13 +89,13 @@ def _groups(sections: openssl_conf.Sections) -> OpensslGroups:
 
 
 def _library_groups(as_configured: bool) -> Tuple[Sequence[str], bool]:
-    """With whether it takes ranks, which came with the option that lists them."""
+    """The library's groups, and whether it can rank them, which came with `openssl list -tls-groups`."""
     if not commands.which("openssl"):
         return _predicted_groups()
     env = None if as_configured else SOFTWARE_ONLY
-    groups = commands.run(["openssl", "list", "-tls-groups"], check=False, env=env)
-    if groups.status == 0 and groups.stdout.strip():
-        return tls_groups.listed(groups.stdout), True
+    listed = commands.run(["openssl", "list", "-tls-groups"], check=False, env=env)
+    if listed.status == 0 and listed.stdout.strip():
+        return tls_groups.listed(listed.stdout), True
     kems = commands.run(["openssl", "list", "-kem-algorithms"], check=False, env=env)
     # Not a setting: its word "default" names the provider, and stands for no groups.
     hybrids = [name for name in tls_groups.HYBRIDS if name in map(tls_groups.named, re.findall(r"\w+", kems.stdout))]

@@ -5,7 +5,7 @@ import platform
 from typing import Callable, Dict, List, Mapping, Optional
 
 from .._base import cache
-from .._base.errors import HostError
+from .._base.errors import HostError, cause
 from .._base.facts import Libica, Machine, Pkcs11, Services, ServiceState
 from .._base.parsers import proc_crypto
 from .._base.shapes import Record
@@ -133,7 +133,5 @@ def gather(subsets: List[str]) -> Record:
 def _subset(name: str) -> Mapping[str, object]:
     try:
         return SUBSETS[name]()
-    except (HostError, OSError) as error:
-        return {"error": str(error)}
     except Exception as error:  # a fault in one reader must not cost the other subsets
-        return {"error": f"{type(error).__name__}: {error}"}
+        return {"error": cause(error)}

@@ -17,7 +17,7 @@ OPTIONS: Record = {}
 def query(_options: Record) -> Record:
     return {
         "openssl_suites": openssl.suites(),
-        "openssl_groups": openssl.describe()["groups"],
+        "openssl_groups": openssl.groups(),
         "system_policy": openssl.system_policy(),
         "fips_mode": openssl.fips_mode(),
         "offload": describe(with_mechanisms=True),
