@@ -6,8 +6,12 @@ import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import masking
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine.outage import Outage
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import lease
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import finding
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import logs
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import logs, systemd
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import blanks
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
@@ -111,3 +115,12 @@ def test_only_an_error_that_is_new_or_worse_is_a_reason_to_restore(monkeypatch, 
 
     monkeypatch.setattr(this_run, "notes", lambda _kind, _host: [falling_short("www", "token")])
     assert baseline.mark_old_errors(falling_short(subject, verdict)) == is_new
+
+
+def test_failed_rollback_calls_no_service_down_if_none_is(monkeypatch):
+    def refuse():
+        raise HostError("daemon-reload timed out.")
+
+    monkeypatch.setattr(systemd, "reread_units", refuse)
+    outage = Outage(Change(lease.Run("run"), False, []), [])
+    assert outage.start_again() == "Restoring it failed too: daemon-reload timed out."

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Services that reload or stand still while something beneath them changes: a PIN, a key, or their files."""
+"""Services that are reloaded or stopped while something beneath them changes: a PIN, a key, or their files."""
 
 from typing import Callable, Iterable, List, Mapping, Optional, Sequence, Set
 
-from .._base.errors import HostError
+from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
 from .._keys.pkcs11 import pin_handover
@@ -13,11 +13,11 @@ from .._ledger.changes import Change
 from .._system import systemd
 from . import control, health
 
-RUN_AS_BEFORE = "It was put back, and the services run as before."
+RUN_AS_BEFORE = "It was rolled back, and the services run as before."
 
 
 class Outage:
-    """Each service is owed a reload or restart on disk, so the next run of any playbook knows that it was running."""
+    """Each pending reload or restart is recorded, so the next run of any playbook knows what was running."""
 
     def __init__(
         self,
@@ -27,12 +27,12 @@ class Outage:
         reloading: Iterable[str] = (),
         scripts: Optional[Mapping[str, Record]] = None,
     ) -> None:
-        """For those in `reloading` a reload will do."""
+        """For those in `reloading` a reload is enough."""
         self._change = change
         self._servers: List[control.Server] = []  # in the order in which to start them
         self.interrupted = False
         self.reloading: Set[str] = set()
-        self.going_back = False  # after a failure, so any means will do
+        self.going_back = False  # after a failure, so a restart may replace a failed reload
         self.after_reloads: Callable[[], None] = lambda: None  # and before the others start
         self._undisturbed: Set[str] = set()
         for unit in sorted({*units, *were_running}, key=lambda unit: (unit != PKCSSLOTD, unit)):
@@ -78,7 +78,7 @@ class Outage:
             server.stop()
 
     def start(self, leave_stopped: Iterable[str] = (), units_changed: bool = True) -> None:
-        """One that fails does not keep the others down, unless all are about to be put back."""
+        """One that fails does not keep the others down, unless all are about to be rolled back."""
         if units_changed:
             systemd.reread_units()
         failures = self._bring_up([each for each in self._servers if each.name in self.reloading], self._reload)
@@ -90,7 +90,7 @@ class Outage:
             raise HostError(" ".join(failures))
 
     def start_again(self) -> str:
-        """After a change was put back. Says how that went."""
+        """Starts the services after a rollback. Returns a sentence on the outcome."""
         self.going_back = True
         try:
             self.start()
@@ -112,13 +112,13 @@ class Outage:
 
     def _start(self, server: control.Server) -> None:
         server.start()
-        self._prove(server)
+        self._verify(server)
 
     def _reload(self, server: control.Server) -> None:
         try:
             if server.name not in self._undisturbed:
                 server.reload()
-            self._prove(server)
+            self._verify(server)
         except HostError as failure:
             if isinstance(failure, control.NotReloaded):
                 self._undisturbed.add(server.name)
@@ -127,11 +127,13 @@ class Outage:
             server.stop()
             self._start(server)
 
-    def _prove(self, server: control.Server) -> None:
+    def _verify(self, server: control.Server) -> None:
         health.require_serving(server.name, server.scripts, self._adopted[server.name])
 
     def why_down(self, failure: Exception) -> str:
         down = sorted(self._change.down)
+        if not down:
+            return f"Restoring it failed too: {cause(failure)}"
         logs = "".join(f" See `journalctl -u {unit}`." for unit in down if not unit.endswith(control.SUFFIX))
         return f"{' and '.join(down)} is down: it also failed with its previous configuration ({failure}).{logs}"
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The one undo, for a change that failed and for `rollback`: stop the services, restore, start and prove them."""
+"""The one undo, for a change that failed and for `rollback`: stop the services, restore, start and verify them."""
 
 import contextlib
 from typing import Iterator, List, Optional, Sequence
@@ -54,7 +54,7 @@ def after_failure(change: Change, entries: Sequence[Entry], outage: Outage, undo
         plan = Plan(change, entries, undoers)
         restore(plan, outage)
     except Exception as failure:
-        return outage.why_down(failure) if change.down else f"Restoring it failed too: {cause(failure)}"
+        return outage.why_down(failure)
     return " ".join(plan.obstacles) or None
 
 
@@ -68,13 +68,13 @@ def all_or_nothing(change: Change, undoers: Optional[Undoers] = None) -> Iterato
         if len(change.journal.recorded) == first:
             raise
         problem = after_failure(change, change.journal.recorded[first:], Outage(change, []), undoers or {})
-        raise HostError(f"{cause(failure)} {problem or 'What had been changed for this was put back.'}") from None
+        raise HostError(f"{cause(failure)} {problem or 'The changes made so far were rolled back.'}") from None
 
 
 def _attempt(step: Step, plan: Plan) -> List[Step]:
     try:
         step.undo()
     except (HostError, OSError) as failure:
-        plan.obstacles.append(f"It was not possible to {step.action}: {failure}")
+        plan.obstacles.append(f"Could not {step.action}: {failure}")
         return [step]
     return []
