@@ -189,7 +189,7 @@ def test_nothing_is_destroyed_that_was_not_clearly_meant(host):
     host.converge("pkcs11_certificate", certificates=[certificate(), certificate(None, name="plain")])
     kept = [{"name": "main", "type": "soft"}]
     assert "also declared as main" in host.refusal("retirement", tokens=[by_type], kept_tokens=kept, **consent)
-    assert "Name its `token`" in host.refusal("retirement", certificates=[{"name": "www"}], **consent)
+    assert "Keep `token` in its declaration" in host.refusal("retirement", certificates=[{"name": "www"}], **consent)
     assert private_keys(host, "soft") == ["www"]
 
     in_file = "/etc/zlinux-crypto/certificates/plain.key"

@@ -52,7 +52,11 @@ def test_sysfs_agrees_with_ibms_tools_on_emulated_s390x(start_host, tmp_path):
     run, statuses, files = check(host, tmp_path)
     assert run.status == 0
     assert {name for name, status in statuses.items() if status == "ok"} >= {
-        *("the probe asks no card", "whether OpenSSL uses the cards by itself", "master keys: the format of mkvps"),
+        *(
+            "the probe sends no request to a card",
+            "whether OpenSSL uses the cards by itself",
+            "master keys: the format of mkvps",
+        ),
         *("cards for RSA: sysfs and icainfo", "icastats counts key exchanges", "the kernel's attributes"),
     }
     assert "1 for reading mkvps of card" in files["checks.txt"]

@@ -40,7 +40,7 @@ def test_java_change_that_breaks_handshakes_or_the_provider_is_put_back(host):
     before = host.sh(files)
 
     message = host.refusal("java_security", **good, properties={"jdk.tls.disabledAlgorithms": NO_PROTOCOL})
-    assert "put back, and it runs as before" in message
+    assert "restored, and it runs as before" in message
     assert "A handshake with app (port 8443) failed" in message
     pid = host.sh("systemctl show -P MainPID app")
     message = host.refusal("java_security", **good, mechanisms=["CKM_RSA_PKSC"])
@@ -114,7 +114,7 @@ def test_websphere_waits_for_consent_and_puts_back_a_change_that_stops_it(host, 
 
     # No JVM starts with a heap of one megabyte.
     broken = {"maximum_heap_mb": 1, "mode": "token", "key_label": "www", "tokens": USE}
-    assert "put back, and it runs as before" in host.refusal("websphere", **server, allow=RESTART, **broken)
+    assert "restored, and it runs as before" in host.refusal("websphere", **server, allow=RESTART, **broken)
     assert "zlinux-was" not in host.sh(f"cat {PROFILE}/config/repository*")
     assert "-Xmx100m" in host.sh(running)
     if "federated" in cell:

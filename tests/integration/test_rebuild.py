@@ -94,16 +94,16 @@ def test_host_is_destroyed_and_rebuilt_from_its_archive_in_two_commands(start_ho
     host = start_host("lost", "debian13")
     bare, written = managed_files(host), json.loads(archive.read_text())
     for text, cause in (
-        (archive.read_text()[:-200], "damaged or cut short"),
-        (json.dumps({**written, "data": written["data"][::-1]}), "its checksum does not fit"),
-        ("{}", "no archive that backup_token wrote"),
+        (archive.read_text()[:-200], "damaged or truncated"),
+        (json.dumps({**written, "data": written["data"][::-1]}), "its checksum does not match"),
+        ("{}", "not an archive from backup_token"),
         (older.read_text(), "previous_user_pin"),
     ):
         (tmp_path / "bad.zlinux-backup").write_text(text)
         assert cause in run("restore_token", zlinux_restore_backups={"main": "bad.zlinux-backup"}).failure
     restoring = {"zlinux_restore_backups": {"main": f"zlinux-backups/{archive.name}"}}
     another = {"main": {"type": kind, "label": "other", "user_pin": OTHER_PIN, "so_pin": SO_PIN}}
-    assert "is declared as another" in run("restore_token", zlinux_tokens=another, **restoring).failure
+    assert "is declared as a different token" in run("restore_token", zlinux_tokens=another, **restoring).failure
     assert (run("restore_token", "--check", **restoring).status, managed_files(host)) == (0, bare)
 
     assert run("restore_token", **restoring).status == 0

@@ -44,7 +44,7 @@ def test_site_then_rollback_leaves_every_file_as_it_was_and_the_keys(host, tmp_p
 
     run = roll_back(host, tmp_path, declared)
     assert (run.status, run.host()["undone"]) == (0, predicted["undone"])
-    assert any("keys stay" in line for line in run.host()["not_undone"])
+    assert any("keys are kept" in line for line in run.host()["not_undone"])
     assert managed_files(host) == before
     assert host.sh("systemctl is-active apache2 pkcsslotd").split() == ["active", "active"]
     assert not host.converge("rollback", **rollback_options())["changed"]
@@ -99,7 +99,7 @@ def test_rollback_after_a_rotation_keeps_the_new_pin_in_the_earlier_form(host, t
 
     last = host.converge("rollback", **rollback_options(user_pin=OTHER_PIN))
     assert not last["changed"]
-    assert any("PIN is never put back" in line for line in last["not_undone"])
+    assert any("PIN is never rolled back" in line for line in last["not_undone"])
     waiting = host.converge("rollback", to=second, allow=[], **rollback_options(user_pin=OTHER_PIN))
     assert (waiting["changed"], waiting["pending"][0]["waits_for"]) == (False, "restart_services in zlinux_allow")
 

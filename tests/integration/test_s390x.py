@@ -137,7 +137,7 @@ def test_candidate_that_fails_is_never_installed(host):
     host.sh(f"mv {provider} /tmp/provider && touch {provider}")
     refusal = host.refusal("ibmca", system_wide=True)
     host.sh(f"mv /tmp/provider {provider}")
-    assert ("failed its trial" in refusal, is_stock(host)) == (True, True)
+    assert ("failed its test" in refusal, is_stock(host)) == (True, True)
 
 
 def test_other_service_gets_ibmca_and_loses_it_again(host, tmp_path):

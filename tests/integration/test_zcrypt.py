@@ -61,7 +61,7 @@ def test_rollback_puts_the_bus_the_device_and_the_boot_files_back(host):
     host.sh("echo 90 >/sys/bus/ap/config_time")
     result = host.converge("rollback", tokens=[], certificates=[])
     assert host.sh(SHOW) == fresh.replace("config_time:30", "config_time:90")
-    assert [each.partition(",")[0] for each in result["obstacles"]] == ["/sys/bus/ap/config_time stays"]
+    assert [each.partition(",")[0] for each in result["obstacles"]] == ["/sys/bus/ap/config_time was not restored"]
     assert host.sh("find /etc -name '*zlinux*'") == ""
 
 
@@ -98,7 +98,7 @@ def test_write_that_the_kernel_refuses_puts_the_others_back(host):
     fresh = host.sh(SHOW)
     refusing = "strace -f -o /dev/null -P /sys/devices/ap/card0a/online -e trace=write -e inject=write:error=EIO"
     failed = host.module("zcrypt", under=refusing, rescan_seconds=60, apmask="-16", cards={"0a": "offline"})
-    assert "was put back" in failed["msg"]
+    assert "changes made so far were rolled back" in failed["msg"]
     assert (host.sh(SHOW), host.run("test -e /etc/zlinux-crypto").returncode) == (fresh, 1)
 
 
@@ -118,7 +118,7 @@ def test_first_card_restarts_libicas_users_with_consent(host):
 
     assert "restart_services" in host.converge("zcrypt", cards={"00": "online"}, allow=[])["pending"][0]["waits_for"]
     assert host.converge("zcrypt_info")["zcrypt"]["started_before_card"] == ["signer.service"]
-    assert host.converge("zcrypt")["actions"] == ["restart signer.service: let it find the cards"]
+    assert host.converge("zcrypt")["actions"] == ["restart signer.service: make it detect the cards"]
     assert host.sh("systemctl show -P MainPID signer") != before
     assert not host.converge("zcrypt")["changed"]
 

@@ -45,10 +45,10 @@ def answer_with(monkeypatch, answers):
     ("old", "new", "difference"),
     [
         ("", "", None),
-        ("AES NEW: empty", "AES NEW: loading", "00.0005: the state loading of AES's new register is new to us"),
+        ("AES NEW: empty", "AES NEW: loading", "00.0005: the state loading of AES's new register is unknown"),
         ("AES CUR: valid 0x", "AES CUR: valid 0xab", "00.0005: AES's current pattern has 18 digits, not 16"),
         ("APKA", "PQC", "00.0005: this kernel shows no APKA key"),
-        ("AES CUR: valid", "AES NOW = valid", "it has a line that we cannot read. See outputs/mkvps.txt"),
+        ("AES CUR: valid", "AES NOW = valid", "it has a line in an unknown format. See outputs/mkvps.txt"),
     ],
 )
 def test_format_of_mkvps_is_checked_and_no_pattern_is_given_away(plug, old, new, difference):
@@ -90,8 +90,8 @@ def test_order_of_cca_adapters(plug, tmp_path, monkeypatch):
     monkeypatch.setenv("CRP01", "93AB0010")
     assert outcome(secure_keys.adapter_order) == (
         "differs",
-        "CRP01 is card 0a, and we take it to be 01",
-        "CRP03 does not answer, and we take it to be card 0a",
+        "CRP01 is card 0a, but was assumed to be 01",
+        "CRP03 does not answer, and is assumed to be card 0a",
     )
     monkeypatch.setenv("CRP01", "93AB0001")
     monkeypatch.setenv("CRP03", "93AB0010")
@@ -143,7 +143,7 @@ def test_openssl_that_reaches_a_card_unexpectedly(requests, monkeypatch):
     monkeypatch.setattr(openssl, "uses_cards", lambda: False)
     assert outcome(card_requests.of_the_probe) == outcome(card_requests.of_plain_openssl) == ("ok",)
     monkeypatch.setattr(card_requests, "_sign", lambda _env: requests.update(count=requests["count"] + 1))
-    assert "told to keep off the cards makes 1 requests" in outcome(card_requests.of_the_probe)[1]
+    assert "with the cards disabled makes 1 requests" in outcome(card_requests.of_the_probe)[1]
     assert "does not name the device" in outcome(card_requests.of_plain_openssl)[1]
 
 
@@ -151,7 +151,7 @@ def test_libica_that_sees_other_cards_or_counts_too_little(plug):
     plug({"00": CCA})
     rows = parse_output("RSA CRT | no | no | no\nECDH | yes | no | no", "icainfo")["functions"]
     assert [*libraries.cards_for_libica(rows), *libraries.key_exchange_rows(rows, [{"functions": {}}])] == [
-        "we take 00 to be usable for RSA, and icainfo says no",
+        "sysfs shows 00 usable for RSA, but icainfo says no",
         "libica has ECDH in hardware, and icastats has no row for it",
     ]
 
@@ -243,7 +243,7 @@ def test_packages_that_are_not_installed_are_looked_for(monkeypatch):
     monkeypatch.setattr(layouts.distributions, "family", lambda: layouts.distributions.REDHAT)
     monkeypatch.setattr(layouts.package_managers.Dnf, "offers", offers)
     assert set(layouts.versions([{"packages": ["httpd"]}])) >= {
-        *("kmod: kmod-31", "httpd: on offer", "libica: not on offer"),
+        *("kmod: kmod-31", "httpd: available", "libica: not available"),
         "softhsm: not installed, and the cached package lists do not say more",
     }
 

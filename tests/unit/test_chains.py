@@ -173,5 +173,5 @@ def test_archive_that_was_altered_with_its_checksum_does_not_open():
     genuine = archives.parse(archives.sealed(token, salt, "AAAA", archives.derive("secret", salt)))
     forged = archives.parse(archives.sealed(token, salt, base64.b64encode(b"new").decode(), archives.derive("", salt)))
     assert archives.keys_of(archives.parse(json.dumps(genuine).replace(", ", ",\r\n")), ["wrong", "secret"])
-    with pytest.raises(HostError, match="does not open"):
+    with pytest.raises(HostError, match="cannot be decrypted"):
         archives.keys_of({**forged, "mac": genuine["mac"]}, ["secret"])

@@ -82,7 +82,7 @@ def journal_as_released(before, after, dbm=None):
         ({}, {"LOGARCHMETH1": "LOGRETAIN"}, "until a full backup"),
         ({"LOGARCHMETH1": "DISK:/archive/"}, {"LOGARCHMETH1": False}, "could not be undone"),
         ({}, {"NEWLOGPATH": "/logs"}, "would move the logs"),
-        ({"EXTBL_LOCATION": '/a "b"'}, {"EXTBL_LOCATION": "/c"}, "EXTBL_LOCATION could not be put back"),
+        ({"EXTBL_LOCATION": '/a "b"'}, {"EXTBL_LOCATION": "/c"}, "EXTBL_LOCATION could not be restored by a rollback"),
     ],
 )
 @pytest.mark.parametrize("check", [False, True])
@@ -115,7 +115,7 @@ def test_settings_go_back_if_the_database_does_not_come_up_with_them(db2, wish, 
     before, wish = db2.settings, {**wish, "pools": {"bp32k": 7}, "registry": {"DB2_PINNED_BP": True}}
     if stored_earlier:
         assert site(**wish).pending
-    assert re.search(f"{cause}.* put back", refusal(**wish, allow=RESTART))
+    assert re.search(f"{cause}.* rolled back", refusal(**wish, allow=RESTART))
     assert (db2.settings, db2.by_hand("connect to TRADEDB")) == (before, True)
     assert site(allow=RESTART).actions[1:] == []
 

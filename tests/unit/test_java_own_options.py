@@ -53,7 +53,7 @@ def test_copy_of_a_private_file_is_private_and_a_missing_one_is_a_warning(theirs
 @pytest.mark.parametrize(
     ("wishes", "cause"),
     [
-        ({"later_options": [OPTION + "{}"]}, "in a place that beats"),
+        ({"later_options": [OPTION + "{}"]}, "in a place that overrides"),
         ({"own_options": [OPTION + "conf/my.security"]}, "Make that an absolute path"),
         ({"own_options": [OPTION + "${{app.home}}/my.security"]}, "Make that an absolute path"),
         ({"own_options": [OPTION + "{}"], "in_place": True}, "would override both"),

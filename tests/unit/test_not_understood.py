@@ -127,7 +127,7 @@ def test_denial_is_found_however_its_program_is_written(start, comm, program):
     found = parsers.PARSERS["audit_log"](line)["denials"]
     assert found == [{"program": program, "context": "system_u:system_r:httpd_t:s0", "target": "crypt_device_t"}]
     assert audit_log.denials(line.replace("denied", "granted")) == []
-    with pytest.raises(ParseError, match=r"Line 1 .* cut short or wrapped"):
+    with pytest.raises(ParseError, match=r"Line 1 .* truncated or wrapped"):
         audit_log.denials(line.replace(" scontext", "\nscontext"))
 
 

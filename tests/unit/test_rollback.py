@@ -94,7 +94,7 @@ def test_pruning_keeps_the_way_to_the_first_state_and_little_else(path):
     assert sorted(os.listdir(records.path("journal"))) == ["27", "28", "29", "earlier", "latest.json"]
     assert len(os.listdir(records.path("journal", "earlier", "files"))) == len(journal.runs()[0]["entries"]) == 1
     assert [back(path, "27"), back(path, "first")] == [("version 26", False), ("original", False)]
-    with pytest.raises(HostError, match="older than"):
+    with pytest.raises(HostError, match="is too old"):
         back(path, "12")
 
 

@@ -160,7 +160,7 @@ def test_run_does_not_wait_for_a_reading_and_restarts_pkcsslotd_under_it():
     WEB.sh("systemctl kill --signal=CONT apache2")
     assert not WEB.converge("opencryptoki", slots=[{"number": 30, "type": "soft", "tokname": "second"}])["pending"]
     held = WEB.run("flock /run/zlinux-crypto/lock zlinux-crypto check")
-    assert (held.returncode, b"A playbook is working on this host" in held.stdout) == (3, True)
+    assert (held.returncode, b"A playbook is running on this host" in held.stdout) == (3, True)
     alerts_become()
 
 

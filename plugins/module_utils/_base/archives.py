@@ -42,7 +42,7 @@ def sealed(token: Record, salt: str, data: str, keys: Keys) -> str:
 
 
 def parse(text: str) -> Record:
-    """The checksum needs no secret, and so tells damage from a wrong one."""
+    """The checksum needs no secret, so damage can be told apart from a wrong password."""
     try:
         archive: Record = json.loads(text)
         is_ours = archive["kind"] == KIND
@@ -50,11 +50,11 @@ def parse(text: str) -> Record:
         is_ours = False
     if not is_ours:
         damaged = KIND in text[:200]
-        raise HostError("it is damaged or cut short." if damaged else "it is no archive that backup_token wrote.")
+        raise HostError("it is damaged or truncated." if damaged else "it is not an archive from backup_token.")
     if archive.get("format") != FORMAT:
         raise HostError(f"it has format {archive.get('format')}, which a later release wrote. Upgrade zlinux.crypto.")
     if archive.get("checksum") != hashlib.sha256(_signed(archive)).hexdigest():
-        raise HostError("it is damaged: its checksum does not fit. Use another copy.")
+        raise HostError("it is damaged: its checksum does not match. Use another copy.")
     return archive
 
 
@@ -64,7 +64,7 @@ def require_of(archive: Record, declared: Record) -> None:
     if kind not in (None, token["type"]) or label not in (None, token["label"]):
         raise HostError(
             f"it is a backup of the {token['type']} token {token['label']!r}, and {declared['name']} is declared as "
-            f"another. Correct its `type` and `label`."
+            f"a different token. Correct its `type` and `label`."
         )
 
 
@@ -73,7 +73,7 @@ def keys_of(archive: Record, secrets: Sequence[str]) -> Keys:
         if hmac.compare_digest(_mac(archive, keys), str(archive.get("mac"))):
             return keys
     raise HostError(
-        "it does not open with zlinux_backup_password or the token's PINs. If those were changed after "
+        "it cannot be decrypted with zlinux_backup_password or the token's PINs. If those were changed after "
         f"{archive['token']['taken']}, give the earlier ones as previous_user_pin and previous_so_pin."
     )
 

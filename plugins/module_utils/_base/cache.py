@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""One look at the host, in which each costly source is read once however many readers want it."""
+"""A cache for one read-only pass over the host (a "look"), in which each costly source is read only once."""
 
 import contextlib
 import functools
@@ -12,7 +12,7 @@ _LOOKS: List[Dict[object, Any]] = []
 
 @contextlib.contextmanager
 def one_look() -> Iterator[None]:
-    """Nothing may be changed inside it."""
+    """The host must not be changed inside it, since readers would get stale answers."""
     _LOOKS.append({})
     try:
         yield

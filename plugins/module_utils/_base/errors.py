@@ -15,5 +15,5 @@ class ParseError(HostError):
 
 
 def cause(failure: Exception) -> str:
-    """Also of one that nobody foresaw."""
+    """The text of a failure, with its type if it is an unexpected one."""
     return str(failure) if isinstance(failure, (HostError, OSError)) else f"{type(failure).__name__}: {failure}"

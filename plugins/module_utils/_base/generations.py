@@ -23,7 +23,7 @@ def generation(machine_type: Optional[str]) -> Optional[str]:
 
 
 def cpacf_of(machine_type: Optional[str]) -> Optional[List[str]]:
-    """What the machine has when CPACF is enabled. None for a type that is not known."""
+    """The functions that the machine has when CPACF is enabled. None for a type that is not known."""
     functions: List[str] = []
     for _name, types, added in GENERATIONS:
         functions += added

@@ -43,7 +43,7 @@ class TokenUse(TypedDict):
 
 
 class Share(TypedDict):
-    """What one owner has on a unit."""
+    """The files, endpoints and tokens that one owner has on a unit."""
 
     files: List[str]
     endpoints: List[Endpoint]
@@ -51,7 +51,7 @@ class Share(TypedDict):
 
 
 class Adopted(TypedDict):
-    """Someone else's virtual host, in which some lines are ours."""
+    """An adopted virtual host, in which some lines are ours."""
 
     port: int
     address: Optional[str]
@@ -127,11 +127,11 @@ class Run(OptionalInRun):
 
 
 class Debt(TypedDict):
-    """A reload or restart that is owed, from before a service is disturbed until it has been proved."""
+    """A pending reload or restart, recorded from before a service is disturbed until it is verified."""
 
     unit: str
     was_active: bool
-    reload: bool  # a reload will do
+    reload: bool  # a reload is enough
     dependents: List[str]
     entries: List[Entry]  # to undo if it fails
     scripts: Record

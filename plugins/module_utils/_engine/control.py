@@ -72,19 +72,22 @@ class Server:
             time.sleep(HANDOVER_SECONDS)
             staying = [pid for pid in earlier if processes.read(pid, "cmdline") == earlier[pid]]
             raise NotReloaded(str(error)) if 2 * len(staying) > len(earlier) else error from None
-        seconds = RELOAD_SECONDS + (len(entry["endpoints"]) if entry else 0)
-        deadline = time.monotonic() + seconds
-        while self._workers() <= set(earlier):
-            if not self.status().active:
-                raise HostError(f"{self.name} stopped when it was reloaded.{self.recent_log()}")
-            if time.monotonic() > deadline:
-                kind = NotReloaded if self._workers() == set(earlier) else HostError
-                raise kind(f"{self.name} has started no new worker {seconds} seconds after a reload.")
-            time.sleep(0.05)
+        self._await_new_worker(set(earlier), RELOAD_SECONDS + (len(entry["endpoints"]) if entry else 0))
         # The old ones are told before the new ones start, or just after. One with a request to finish may not show it.
         deadline = time.monotonic() + HANDOVER_SECONDS
         while time.monotonic() < deadline and any(processes.read(pid, "cmdline") == earlier[pid] for pid in earlier):
             time.sleep(0.05)
+
+    def _await_new_worker(self, earlier: Set[int], seconds: int) -> None:
+        deadline, workers = time.monotonic() + seconds, self._workers()
+        while workers <= earlier:
+            if not self.status().active:
+                raise HostError(f"{self.name} stopped when it was reloaded.{self.recent_log()}")
+            if time.monotonic() > deadline:
+                kind = NotReloaded if workers == earlier else HostError
+                raise kind(f"{self.name} has started no new worker {seconds} seconds after a reload.")
+            time.sleep(0.05)
+            workers = self._workers()
 
     def _kill(self, pid: int) -> None:
         if self.runs(pid):
@@ -181,7 +184,9 @@ def find(name: str, scripts: Optional[Record] = None) -> Server:
     entry = registry.service(name)
     scripts = scripts or (entry and {**entry["scripts"], "log": entry.get("log")})
     if not scripts:
-        raise HostError(f"{registry.path(name)} is missing, so it is not known how to start {name}.")
+        raise HostError(
+            f"{registry.path(name)} is missing, so it is not known how to start {name}. Run zlinux.crypto.site."
+        )
     return ScriptedServer(name, scripts)
 
 
@@ -194,8 +199,8 @@ def drain(servers: Sequence[Server], seconds: int) -> None:
         waiting &= listeners.connections(ports)
 
 
-def strangers(library: str, known: Sequence[str]) -> List[str]:
-    """The users of a library that belong to none of the known servers."""
+def unmanaged_users(library: str, known: Sequence[str]) -> List[str]:
+    """The processes that have a library loaded and belong to none of the managed servers."""
     servers = [find(name) for name in known]
     return [
         f"{process.name} ({process.pid})"

@@ -23,7 +23,7 @@ TRIES, GLANCE_SECONDS = 3, 15
 
 
 def require_serving(unit: str, scripts: Optional[Record] = None, adopted: Sequence[Record] = ()) -> None:
-    """Judges the unit by its registry entry, which is swapped and put back along with its files.
+    """Judges the unit by its registry entry, which is swapped and restored along with its files.
 
     The sites that were `adopted` before have to serve also once they are given back.
     """
@@ -34,11 +34,11 @@ def require_serving(unit: str, scripts: Optional[Record] = None, adopted: Sequen
     for endpoint in [*own, *(each for each in adopted if all(each["name"] != other["name"] for other in own))]:
         _wait_for_port(server, endpoint, traits["start_seconds"])
         tls = clean_client.for_health(endpoint, HANDSHAKE_SECONDS)
-        # Some open the port before their key store. They log in once, so asking again costs no try.
+        # Some open the port before their key store. They log in once, so retrying costs no login attempt.
         deadline = time.monotonic() + traits["warm_up_seconds"]
         while time.monotonic() < deadline and "error" in tls.handshake():
             time.sleep(1)
-        # One alone first: if a handshake makes a worker log in and that fails, it costs one try and not ten.
+        # One alone first: if a handshake makes a worker log in and that fails, it costs one login attempt, not ten.
         _require_good(endpoint, tls.handshake())
         with ThreadPoolExecutor(CLIENTS) as pool:
             attempts = [pool.submit(tls.handshake) for _number in range(HANDSHAKES)]
@@ -48,18 +48,18 @@ def require_serving(unit: str, scripts: Optional[Record] = None, adopted: Sequen
 
 
 def adopted_endpoints(unit: str) -> List[Record]:
-    """With any certificate."""
+    """The endpoints of adopted sites, accepting any certificate."""
     entry = registry.stored(unit)
     endpoints = [each for each in entry["endpoints"] if each["name"] in entry.get("adopted", {})] if entry else []
     return [{**each, "fingerprint": None, "algorithm": None} for each in endpoints]
 
 
 class CannotTell(HostError):
-    """A handshake can make a worker log in, and the token has no try to spare."""
+    """A handshake can make a worker log in, and the token has no login attempt to spare."""
 
 
 def why_not_serving(unit: str, tokens: Sequence[Token]) -> Optional[str]:
-    """For a service that nobody has touched, and so by as few handshakes as show each of its keys at work."""
+    """Checks a service that was not changed, with one handshake for each of its keys."""
     server, entry = control.find(unit), registry.service(unit)
     traits = entry["traits"] if entry else registry.PLAIN
     by_key = {each["fingerprint"] or each["name"]: dict(each) for each in reversed(entry["endpoints"] if entry else [])}
@@ -122,4 +122,6 @@ def _require_good(endpoint: Record, answer: Record) -> None:
     if "error" in answer:
         raise HostError(f"A handshake with {where} failed: {answer['error']}.")
     if endpoint["fingerprint"] not in (None, hashlib.sha256(bytes.fromhex(answer["certificate"])).hexdigest()):
-        raise HostError(f"{where} serves a certificate other than its own. Does another site have its name and port?")
+        raise HostError(
+            f"{where} serves a certificate other than its own. Check for another site with the same name and port."
+        )

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Whether a reload takes a change up. The same answer holds for the change and for its undo."""
+"""Whether a reload is enough to apply a change. The same answer holds for the change and for its undo."""
 
 import fnmatch
 from typing import Collection, Mapping, Optional, Set, Tuple
@@ -16,7 +16,7 @@ READ_AT_START = ("/etc/systemd/*", "*/openssl.cnf")
 
 
 def takes_up(paths: Collection[str], before: Optional[Service], after: Optional[Service]) -> bool:
-    """Only of its role's own files is it known when a server reads them."""
+    """Only for the role's own files do we know when the server reads them."""
     entries = [each for each in (before, after) if each]
     if not (entries and entries[-1]["traits"]["reloads"]) or _stack(before) != _stack(after):
         return False

@@ -40,7 +40,7 @@ class Policy(NamedTuple):
     local: Dict[Tuple[str, str], str]  # (kind, name) -> value, for what is not as the distribution shipped it
 
     def port_types(self, port: int) -> List[str]:
-        """Of the narrowest range that holds it. The listing repeats the shipped type of a port that was relabelled."""
+        """Those of the port's narrowest range. The listing repeats the shipped type of a relabelled port."""
         if ("port", str(port)) in self.local:
             return [self.local["port", str(port)]]
         holding = [(len(span), kind) for span, kind in self.ports if port in span]
@@ -153,7 +153,7 @@ def _command(setting: Setting, policy: Policy) -> str:
 
 
 def _commit(lines: List[str]) -> None:
-    """All of them or none."""
+    """Applies the semanage commands in one transaction."""
     if not lines:
         return
     commands.run(["semanage", "import"], stdin="\n".join(lines).encode() + b"\n", timeout=COMMIT_SECONDS)

@@ -137,7 +137,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     entry = registry.joined(previous, cast(stored.Service, {**own, **extra.notes}))
     before, after = registry.whole(previous or entry), registry.whole(entry)
     if previous and previous["files"] and _are_rivals(previous, own):
-        raise HostError(f"Another role of the collection already configures {unit}.")
+        raise HostError(f"Another role of the collection already configures {unit}. Declare it in only one of them.")
     if tokens and not scripts:
         files[guard] = change.repair_file(
             guard, drop_ins.guard(unit, after["tokens"], entry["traits"]["check_logs_in"])
@@ -229,7 +229,7 @@ def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
 
 
 def _as_served(entry: stored.Service) -> Record:
-    """Without what only the collection reads, and so is no reason for a restart."""
+    """The entry without the fields that only the collection reads, whose change needs no restart."""
     unread = ("owner", "others", "traits", "their_groups")
     return {key: value for key, value in registry.whole(entry).items() if key not in unread}
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The one way to change a service: validate, journal, swap, reload or restart, prove, and put back on failure."""
+"""The one way to change a service: validate, journal, swap, reload or restart, verify, and roll back on failure."""
 
 import os
 from typing import Callable, Collection, Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Tuple
@@ -119,7 +119,7 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
         debt: Debt = {**(owed or new_debt(service.server, active, service.dependents)), "reload": reloads}
         if debt["was_active"]:
             change.before_outage()
-        _swap_and_prove(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
+        _swap_and_verify(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
 
 
 def _validate(change: Change, service: Service, owed: Optional[Debt]) -> None:
@@ -149,11 +149,11 @@ def _summary(service: Service, stale: Files, joins: List[Tuple[str, str]]) -> st
     parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not records.holds(path)]
     parts += [service.settings.summary] if service.settings else []
     parts += [f"add {user} to {group}" for user, group in joins]
-    return ", ".join([*parts, *filter(None, [service.restart_for])]) or "prove its configuration"
+    return ", ".join([*parts, *filter(None, [service.restart_for])]) or "verify its configuration"
 
 
 def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:
-    """Without consent nothing is swapped either: the next reload by logrotate would take it up unproved."""
+    """Without consent nothing is swapped either: the next reload by logrotate would apply it unverified."""
     own = service.consent or registry.consent_to_restart(service.unit)
     restarts = (
         [own, *map(registry.consent_to_restart, service.dependents)] if active and service.restart_disrupts else []
@@ -162,7 +162,7 @@ def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:
 
 
 def _journalled(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], debt: Debt) -> Files:
-    """`debt` carries on from an interrupted run, so a failure goes back to the last state that was proved."""
+    """`debt` carries on from an interrupted run, so a failure goes back to the last state that was verified."""
     first = len(change.journal.recorded)
     swaps = _journalled_files(change, service, stale)
     others: List[Record] = [{"type": "group_member", "user": user, "group": group} for user, group in joins]
@@ -187,7 +187,7 @@ def _journalled_files(change: Change, service: Service, stale: Files) -> Files:
     return swaps
 
 
-def _swap_and_prove(
+def _swap_and_verify(
     change: Change, service: Service, swaps: Files, joins: List[Tuple[str, str]], debt: Debt, disturbed: bool
 ) -> None:
     log, was_disturbed = logs.File(service.log), disturbed
@@ -211,7 +211,7 @@ def _swap_and_prove(
 
 
 def _restore(change: Change, service: Service, debt: Debt, disturbed: bool) -> str:
-    change.begin(f"put {service.unit} back")
+    change.begin(f"roll back {service.unit}")
     units = [service.unit, *debt["dependents"]] if disturbed else []
     outage = Outage(change, [], units, reloading=[service.unit] if debt["reload"] else [])
     problem = restoring.after_failure(change, debt["entries"], outage, service.undoers)
@@ -220,7 +220,7 @@ def _restore(change: Change, service: Service, debt: Debt, disturbed: bool) -> s
     debts.settle(service.unit)
     change.down.update([] if debt["was_active"] else [service.unit])
     now = "runs as before" if debt["was_active"] else "is stopped as it was before"
-    return f"Its files were put back, and it {now if disturbed else 'was not restarted'}."
+    return f"Its files were restored, and it {now if disturbed else 'was not restarted'}."
 
 
 def _take_up(service: Service, debt: Debt) -> None:

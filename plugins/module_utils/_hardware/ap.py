@@ -115,7 +115,7 @@ def takes_clear_keys(card: Card) -> bool:
 
 
 def in_secure_guest() -> bool:
-    """Of IBM Secure Execution."""
+    """Whether this host is an IBM Secure Execution guest."""
     return sysfs.read(sysfs.path("firmware/uv/prot_virt_guest")) == "1"
 
 
@@ -125,7 +125,7 @@ def takes_key(card: CardAbility, spec: str) -> bool:
 
 
 def takes_ec(card: CardAbility) -> bool:
-    """With a clear key, as libica sends it."""
+    """Whether the card does EC with a clear key, as libica sends it."""
     return card["mode"] == "cca" and (card["hwtype"] or 0) >= CEX4
 
 

@@ -51,7 +51,7 @@ def describe() -> Cpacf:
 
 
 def counters() -> Cpacfstats:
-    """As they are. Enabling them is left to the administrator."""
+    """The counters in their current state. Enabling them is left to the administrator."""
     shown = cpacfstats.parse(commands.run(["cpacfstats"], timeout=30).stdout)
     return {"counters": shown["counters"], "pai": shown["pai"], "hotplug": shown["hotplug"], "problem": None}
 

@@ -13,7 +13,7 @@ from . import ap
 
 @once_per_look
 def read_queues() -> List[KeyedQueue]:
-    """Those that can take a request."""
+    """The CCA and EP11 queues that can take a request."""
     return [queue for card in ap.read_cards() if card["mode"] in token_types.SECURE for queue in _queues(card)]
 
 

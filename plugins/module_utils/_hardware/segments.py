@@ -47,7 +47,7 @@ def opencryptoki_layout(slots: List[Record]) -> Layout:
 
 
 def libica_layouts(functions: Dict[str, Record]) -> List[Layout]:
-    """So does `icastats -k`. A function with key sizes has a row for each, and leaves its own unused.
+    """`icastats -k` lists rows in stored order. A function with key sizes has a row for each, and an unused one.
 
     The numbers have 64 bits from libica 3.9 on.
     """

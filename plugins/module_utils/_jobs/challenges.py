@@ -43,7 +43,7 @@ def converge(change: Change, options: Record) -> Record:
     able = [(step, server) for step, server in able if server["installed"]]
     chosen = _on_port(able, port)
     if own and not chosen and not options["optional"]:
-        raise HostError(" ".join([f"No web server that we can configure runs, or has port {port}.", *problems]))
+        raise HostError(" ".join([f"No supported web server is running, or none listens on port {port}.", *problems]))
     for step, server in able:
         _configure(change, step, server, answers if server is chosen else [], own, port)
     if not change.check_mode and noted != earlier:
@@ -94,7 +94,8 @@ def _require_answered(answer: Answer, port: int) -> None:
             return
     if (status, body.strip()) != (200, answer.text):
         raise HostError(
-            f"{url.geturl()} gives status {status} on this host, and not the answer. Does a rule rewrite it?"
+            f"{url.geturl()} gives status {status} on this host, and not the challenge response. "
+            "Check for a rewrite rule."
         )
 
 

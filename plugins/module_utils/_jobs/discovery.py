@@ -24,7 +24,7 @@ OPTIONS: Record = {
     "exclude_ports": {"type": "list", "elements": "int", "default": []},
 }
 ANSWER_SECONDS, AT_ONCE = 3, 16
-# It holds a client that does not speak its protocol against that client's address.
+# sshd penalises the address of a client that does not speak its protocol.
 NEVER_ASKED = ("sshd",)
 
 
@@ -166,7 +166,7 @@ def _shake_hands(places: List[Record], problems: List[str]) -> None:
         if failing is None:
             failing = [str(token) for token in surroundings.readable_tokens() if token.failures]
         if failing:
-            place["error"] = f"it was not asked, because a login to the {failing[0]} has failed"
+            place["error"] = f"it was not probed, because a login to the {failing[0]} has failed"
             problems.append(f"Port {place['port']}: {place['error']}.")
         else:
             ask(place)

@@ -84,7 +84,7 @@ def run_change(options: Options, converge: resume.Converge, repairs: bool = True
                 change.repair(ownership.faults())
             # In a real run, verification finds them.
             for damage in soundness.damage() if module.check_mode else []:
-                halt = f"make no change until this is mended: {damage.rstrip('.')}"
+                halt = f"make no change until this is fixed: {damage.rstrip('.')}"
                 change.report_pending("the host's records", halt, "an administrator")
             result = converge(change, module.params)
             if not module.check_mode:

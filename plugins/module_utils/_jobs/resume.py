@@ -29,7 +29,7 @@ from .._system import bundle, commands
 Converge = Callable[[Change, Record], Record]
 
 NAME = "zlinux-crypto-resume"
-# A controller that is still there goes first.
+# Gives a controller that is still connected time to act first.
 GRACE_SECONDS = 3
 START_SECONDS = 30
 WAIT = 'call=$(cat {0}/call)\n[ ! -d {0} ] || printf %s "$call" | {1} -I {0}/resume.pyz {0}\n'
@@ -45,7 +45,9 @@ def standing_by(change: Change, converge: Converge, options: Record) -> Iterator
             try:
                 _start(cleanup, (converge, json.loads(json.dumps(options)), change.run, list(change.allowed)))
             except (HostError, OSError) as error:
-                change.warnings.append(f"Had this run been killed, the host could not have resumed it: {error}")
+                change.warnings.append(
+                    f"Automatic recovery from a killed run was not available during this change: {error}"
+                )
 
         change.before_outage = start
         yield
@@ -108,14 +110,17 @@ def _open_when_read(path: str) -> int:
 
 
 def _start_what_risks_no_pin(change: Change) -> None:
-    """Their restarts stay owed, for the next run to prove."""
+    """Their restarts stay pending, for the next run to verify."""
     backup.recover(change)
     for debt in (each for each in debts.load_all() if each["was_active"]):
         entry = registry.service(debt["unit"])
         held = [(used["id"], pin) for used in (entry["tokens"] if entry else []) for pin in pin_handover.held(used)]
         try:
             if any(pins.Memory(token_id).standing(pins.USER, pin) != "proved" for token_id, pin in held):
-                raise HostError(f"{debt['unit']} stays stopped, because its PIN is not the token's.")
+                raise HostError(
+                    f"{debt['unit']} stays stopped, because its PIN file does not hold the token's verified PIN. "
+                    "Run the interrupted playbook again."
+                )
             control.find(debt["unit"], debt["scripts"]).start()
         except HostError as failure:
             sys.stderr.write(f"{failure}\n")

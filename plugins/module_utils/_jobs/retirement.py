@@ -22,7 +22,7 @@ from .._system import commands, disk
 from . import discovery as listening
 
 CONSENT = ["destroy_keys"]
-ENDS_ROLLBACK = "That ends rollback for this key: no run can give a site back its own key file any more"
+ENDS_ROLLBACK = "That ends rollback for this key: a site can no longer be rolled back to its own key file"
 _REFERENCE = {**installed.REFERENCE_OPTIONS, "token": certificates.CERTIFICATE_OPTIONS["token"]}
 _TOKENS = {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": discovery.REFERENCE_OPTIONS}
 OPTIONS: Record = {
@@ -39,7 +39,9 @@ def converge(change: Change, options: Record) -> Record:
     for declared in options["kept_tokens"]:
         kept = _token_that_is_there(declared, may_be_foreign=True)
         if kept and kept.id in [token.id for token in going]:
-            raise HostError(f"The {kept} has `state: absent`, and is also declared as {declared['name']}.")
+            raise HostError(
+                f"The {kept} has `state: absent`, and is also declared as {declared['name']}. Remove one of the two."
+            )
     for wish in options["key_files"]:
         _remove_key_file(change, wish, users)
     for declared in options["certificates"]:
@@ -99,7 +101,7 @@ def _remove_key_file(change: Change, wish: Record, users: Users) -> None:
         token = discovery.locate_ready(declared["token"])
         copy = backup.take(change, token.identity(), on_request=True)
         if folders.object_names(token.folder) - folders.object_names(copy):
-            raise HostError(f"The backup of the {token} is not complete, so {path} stays.")
+            raise HostError(f"The backup of the {token} is not complete, so {path} was not removed.")
         change.journal.record("key_removed", key=path, backup=copy)
         sources.erase(declared["name"], path)
 
@@ -164,7 +166,7 @@ def _remove_certificate(change: Change, declared: Record, users: Users) -> None:
 
 
 def _keys_of(change: Change, declared: Record) -> Dict[str, PublicKey]:
-    """By their endings."""
+    """The certificate's keys, by the suffix of their label or path."""
     found = {}
     try:
         with keyring.opened(change, declared) as in_use:
@@ -199,7 +201,7 @@ def _token_that_is_there(declared: Record, may_be_foreign: bool = False) -> Opti
         return None
     is_known = token.info.label == discovery.label_of(declared) or os.path.exists(pins.Memory(token.id).location)
     if not (is_known or may_be_foreign):
-        raise HostError(f"The collection never used the {token}. To erase it all the same, give it its `label`.")
+        raise HostError(f"The collection never used the {token}. To erase it anyway, set its `label`.")
     return token
 
 
@@ -207,7 +209,7 @@ def _require_whole_declaration(declared: Record, going: List[Token]) -> None:
     chain = [] if declared["token"] else installed.chain(declared["name"])
     for token in surroundings.Surroundings().holding(chain[0].public_key) if chain else []:
         if token.id not in [each.id for each in going] and not os.path.exists(installed.paths(declared["name"]).key):
-            raise HostError(f"Its key is in the {token}. Name its `token` also with `state: absent`.")
+            raise HostError(f"Its key is in the {token}. Keep `token` in its declaration beside `state: absent`.")
 
 
 def _remove_token(change: Change, token: Token, users: Users) -> None:
@@ -248,8 +250,10 @@ def _may_destroy(
     """In check mode the roles before it have not yet taken their sites away."""
     users = ", ".join(dict.fromkeys(using))
     if users and not change.check_mode:
-        raise HostError(f"It is refused to {what}, because these still serve from it: {users}.")
-    waits_for = (has_keys and change.missing_consent(CONSENT)) or also_missing or (users and f"{users} to let go of it")
+        raise HostError(f"Cannot {what}, because these still serve from it: {users}.")
+    waits_for = (
+        (has_keys and change.missing_consent(CONSENT)) or also_missing or (users and f"{users} to stop using it")
+    )
     if waits_for:
         change.report_pending(subject, what, waits_for)
     return not waits_for

@@ -29,7 +29,7 @@ LATER_CALLS = os.path.join(lease.FOLDER, "survey.json")
 
 
 class HasWork(Exception):
-    """No HostError, so that nothing on its way takes it for a failure."""
+    """Not a HostError, so that no handler takes it for a failure."""
 
 
 class NoChange(Change):

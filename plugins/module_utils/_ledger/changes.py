@@ -41,7 +41,9 @@ class Change:
         """Announces a change. Returns whether to make it, which in check mode is never."""
         damage = [] if self.actions else soundness.damage()
         if damage:
-            raise HostError(f"Nothing was changed, because a change could not be undone. {' '.join(damage)}")
+            raise HostError(
+                f"Nothing was changed, because a damaged record would prevent a rollback. {' '.join(damage)}"
+            )
         if not self.check_mode and not self.leased:
             disk.require_space(records.ROOT)
             lease.acquire(self.run)
@@ -56,12 +58,12 @@ class Change:
     def foretell_restart(self, units: Sequence[str]) -> None:
         if self.check_mode and units:
             self.warnings.append(
-                f"A real run restarts {' and '.join(units)}, because a reload would not do. Open requests get up to "
+                f"A real run restarts {' and '.join(units)}, because a reload is not enough. Open requests get up to "
                 f"{self.run.drain_seconds} seconds to finish first, and new ones fail during the restart."
             )
 
     def try_out(self) -> None:
-        """Before a step of which only doing it shows whether it changes anything."""
+        """Call this before a step that has to be run to find out whether it changes anything."""
 
     def show(self, subject: str, before: str, after: str) -> None:
         self.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
@@ -122,7 +124,7 @@ class Change:
                 self.journal.record("repair", path=fault.path, before=str(fault.found), after=str(fault.wanted))
 
     def write_attribute(self, path: str, before: str, after: str) -> None:
-        """Of sysfs or /proc/sys."""
+        """Writes an attribute of sysfs or /proc/sys."""
         if before != after:
             self.show(path, before + "\n", after + "\n")
             if self.begin(f"write {after} to {path}"):

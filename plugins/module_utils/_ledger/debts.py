@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The restarts that are owed. After a kill they tell the next run what was running, and what to go back to."""
+"""Pending reloads and restarts. After a kill they tell the next run what was running, and what to go back to."""
 
 from typing import List, Optional, cast
 

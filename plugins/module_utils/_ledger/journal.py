@@ -43,7 +43,7 @@ class Journal:
     def record_file(
         self, path: str, before: Optional[FileState], after: Optional[FileState], secret: bool, **details: Any
     ) -> Entry:
-        """Of a secret, neither a copy nor a hash is kept: an old PIN is never put back."""
+        """Of a secret, neither a copy nor a hash is kept: an old PIN is never restored."""
         for state in (before, after if details.get("foreign") else None):
             if state is not None and not state.link and not secret:
                 records.prepare()

@@ -38,7 +38,7 @@ def new_run_id() -> str:
 
 
 class Leased(Exception):
-    """No HostError, so that nothing on its way rewords it or undoes anything for it."""
+    """Not a HostError, so that no handler rewords it or rolls back because of it."""
 
     def __init__(self, holder: Record, seconds_left: float) -> None:
         super().__init__(
@@ -62,7 +62,10 @@ def host_lock(create: bool) -> Iterator[None]:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while not _try_lock(descriptor):
             if time.monotonic() > deadline:
-                raise HostError(f"Another process has held {location} for {LOCK_WAIT_SECONDS} seconds.")
+                raise HostError(
+                    f"Another process has held {location} for {LOCK_WAIT_SECONDS} seconds. "
+                    f"Find it with `fuser {location}`, and run again once it has ended."
+                )
             time.sleep(0.1)
         _interrupt_monitor()
         yield
@@ -71,7 +74,7 @@ def host_lock(create: bool) -> Iterator[None]:
 
 
 class GaveWay(BaseException):
-    """No Exception, so that nothing on its way takes it for a reader's failure."""
+    """Not an Exception, so that no handler takes it for a reader's failure."""
 
 
 @contextlib.contextmanager
@@ -99,7 +102,7 @@ def between_runs() -> Iterator[None]:
 
 
 def _interrupt_monitor() -> None:
-    """With a signal that any other process of that number would ignore."""
+    """Uses SIGURG, which is harmless if another process has taken over the monitor's pid."""
     deadline = time.monotonic() + GIVE_WAY_SECONDS
     with contextlib.suppress(FileNotFoundError), open(os.path.join(FOLDER, "monitor"), "rb") as stream:
         while not _try_lock(stream.fileno()) and time.monotonic() < deadline:

@@ -14,7 +14,7 @@ from . import lease, records, registry
 CONFIGURATION = "/etc/zlinux-crypto"
 PROGRAMS = "/usr/local/libexec/zlinux-crypto"
 KEY_FILE = re.compile(r".*/certificates/[^/]+\.key(~\w+)?")
-# Root executes what these say.
+# Root runs the commands in these files.
 DROP_INS = "/etc/systemd/system/*.service.d/zlinux-crypto*.conf"
 UNIT_FILES = (DROP_INS, "/etc/systemd/system/zlinux-crypto*")
 
@@ -58,7 +58,7 @@ def _unit_files() -> Iterator[Tuple[str, Access]]:
 def _pin_files() -> Iterator[Tuple[str, Access]]:
     try:
         uses = [used for entry in registry.services() for used in entry["tokens"]]
-    except records.Damaged:  # whatever needs the entry says so
+    except records.Damaged:  # reported by whatever needs the entry
         return
     for each in (pin_file for used in uses for pin_file in used["pin_files"]):
         if accounts.user_exists(each.get("owner") or "root"):

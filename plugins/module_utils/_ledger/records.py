@@ -21,7 +21,7 @@ WITHOUT_A_BACKUP = {
     "*/backups/*": "move its folder out of the backups. That backup can then no longer be restored.",
     "*/token-change.json": _TOKEN_IS_HALFWAY,
     "*/certificate-change*.json": _TOKEN_IS_HALFWAY,
-    "*/pins.json": "make sure that the inventory has the token's PINs, and move it away. Each PIN then gets one try.",
+    "*/pins.json": "check that the inventory has the token's PINs, and move it away. Each PIN is then tried once.",
     "*/renewals/*": "move it away, and run zlinux.crypto.renew_certificate.",
     "/run/*": "delete it once no run is in progress.",
     "*": "move it away, and run zlinux.crypto.site before any other playbook.",

@@ -49,7 +49,7 @@ class Source(NamedTuple):
 
 
 def sources(tokens: Sequence[Token]) -> Dict[str, Source]:
-    """Those that work on this host, by name."""
+    """The counter sources that work on this host, by name."""
     config = opencryptoki.read_config() if any(token.uses_pkcsslotd for token in tokens) else None
     openers = {"icastats": _libica, "pai": _pai, **({"pkcsstats": _tokens} if config and config.counts_usage else {})}
     found = {"cards": Source(functools.partial(_cards, ap.card_folders()))} if ap.card_folders() else {}

@@ -67,7 +67,7 @@ class Experiment:
     def _sources_of(self, series: List[Trace]) -> List[Source]:
         names = {trace.signal.source for trace in series}
         if self.traces.get("cards") in series:
-            # These count the cards' other work.
+            # These count the cards' other work, which is subtracted.
             names.update(["icastats"] if self._known.server.libica else [])
             names.update(name for name, source in self._sources.items() if name == "pkcsstats" and source.direct)
         return [source for name, source in self._sources.items() if name in names]

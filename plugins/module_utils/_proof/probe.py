@@ -211,7 +211,7 @@ class Probe:
         if not experiment.traces:
             self._repeat(tls, limits.fewest)
         if len({each.public_key.fingerprint for each in self._served.values()}) > 1:
-            raise Stopped("The endpoint serves more than one key, so no evidence holds for all of its handshakes.")
+            raise Stopped("The endpoint serves more than one key, so no evidence applies to all of its handshakes.")
         verdict = experiment.verdict()
         self._result.update({"verdict": verdict.verdict, "evidence": verdict.evidence, "reason": verdict.reason})
         self._result.update({"refuted": list(verdict.refuted), "refutations": verdict.refuted})

@@ -18,7 +18,7 @@ Traces = Dict[str, Trace]
 
 
 class Ground(NamedTuple):
-    """For a place or against it."""
+    """Evidence for or against a place of signing."""
 
     evidence: str  # a counter's source, or "served key"
     reason: str
@@ -167,7 +167,7 @@ def _doubts(found: Traces, known: Circumstances, places: List[str]) -> List[str]
         return [f"The count of {trace.name} fell during the probe, so something reset it."]
     for trace in (each for each in traces if each.outcome == rule.UNDECIDED and each.moved):
         return [
-            f"Other clients' work hid the probe's {trace.tally.handshakes} handshakes in the count of {trace.name}."
+            f"Other clients' traffic hid the probe's {trace.tally.handshakes} handshakes in the count of {trace.name}."
         ]
     for trace in (each for each in traces if each.outcome == rule.TRACKED and not each.signal.proves):
         if trace.signal.place == "token" and not known.holders:

@@ -18,7 +18,7 @@ Reading = Dict[Counter, int]
 
 
 def rises(before: Reading, after: Reading) -> Reading:
-    """Of those that moved."""
+    """The rise of each counter that moved."""
     moved = {counter: after.get(counter, 0) - before.get(counter, 0) for counter in {*before, *after}}
     return {counter: rise for counter, rise in moved.items() if rise}
 

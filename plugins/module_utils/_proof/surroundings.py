@@ -78,7 +78,7 @@ def readable_tokens() -> List[Token]:
 
 
 def has_token_library(pid: int) -> bool:
-    """In it or in its workers."""
+    """Whether the process or one of its workers has a PKCS#11 library loaded."""
     paths = "\n".join(listeners.mapped_files(frozenset(listeners.with_children({pid}))))
     return OPENCRYPTOKI in paths or SOFTHSM in paths or bool(PKCS11_BRIDGES.search(paths))
 

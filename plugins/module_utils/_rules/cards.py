@@ -92,5 +92,5 @@ def bus_settings(bus: Bus) -> Iterator[Finding]:
     if bus["interrupts"] and bus["poll_thread"]:
         yield finding("polling-with-interrupts", None, "poll_thread and ap_interrupts are both 1.")
     if bus["usage_domains"] and bus["domain"] not in (None, *bus["usage_domains"]):
-        seen = f"The default is {bus['domain']}, and the host has {', '.join(map(str, bus['usage_domains']))}."
+        seen = f"The default domain is {bus['domain']}, and the host has {', '.join(map(str, bus['usage_domains']))}."
         yield finding("default-domain-unavailable", None, seen)

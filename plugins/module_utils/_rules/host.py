@@ -31,7 +31,7 @@ def check(facts: Facts, declared_tokens: List[Record]) -> Iterator[Finding]:
     if "services" in facts:
         yield from map(pending, facts["services"]["pending"])
         for unit in facts["services"]["interrupted"]:
-            yield finding("change-interrupted", unit, "Its restart was never proved.")
+            yield finding("change-interrupted", unit, "The service was not verified after its reload or restart.")
         yield from _wrong_permissions(None, facts["services"]["wrong_permissions"])
         yield from (finding("record-damaged", None, each) for each in facts["services"]["damaged_records"])
     if "pkcs11" in facts and facts["pkcs11"]["interrupted_change"]:
@@ -47,7 +47,9 @@ def missing_keys(facts: Facts, certificates: Sequence[Record]) -> Iterator[Findi
             if presence == key_records.GONE:
                 yield finding("key-missing", token["label"], f"The private key {where} is gone.")
             elif presence == key_records.DOUBTFUL:
-                seen = f"A private key is gone, and it may be {where}. zlinux.crypto.site logs in to see."
+                seen = (
+                    f"A private key is gone, and it may be {where}. Run zlinux.crypto.site, which logs in and checks."
+                )
                 yield finding("key-missing", token["label"], seen, "warning")
 
 

@@ -24,7 +24,9 @@ def check(facts: Facts) -> Iterator[Finding]:
 def cpacf_ciphers(cpacf: CpacfAbility) -> Iterator[Finding]:
     if cpacf["enabled"] is False:
         functions = ", ".join(cpacf["functions"] or []) or "nothing"
-        yield finding("cpacf-not-enabled", None, f"By {cpacf['source']}, CPACF runs {functions}, and not AES.")
+        yield finding(
+            "cpacf-not-enabled", None, f"According to {cpacf['source']}, CPACF runs {functions}, and not AES."
+        )
 
 
 def cpacf_counters(counted: Cpacfstats) -> Iterator[Finding]:
@@ -40,17 +42,17 @@ def ibmca(facts: Facts, cpacf_functions: Optional[List[str]]) -> Iterator[Findin
     services = [each for each in managed(facts) if uses_ibmca(each)]
     if "machine" in facts and facts["machine"]["fips_mode"] and (system or services):
         users = "Every program" if system else ", ".join(each["unit"] for each in services)
-        yield finding("ibmca-in-fips-mode", None, f"{users} loads it, and the kernel is in FIPS mode.")
+        yield finding("ibmca-in-fips-mode", None, f"{users} loads ibmca, and the kernel is in FIPS mode.")
     if not system:
         return
     owner = "this collection" if system["managed"] else "the distribution or an administrator"
     yield finding("ibmca-system-wide", None, f"The {system['interface']} was switched on by {owner}.")
     if not system["default_first"]:
-        yield finding("ibmca-ineffective", None, "The default provider is not activated before it.")
+        yield finding("ibmca-ineffective", None, "The default provider is not activated before ibmca.")
     if not system["preferred"]:
-        yield finding("ibmca-ineffective", None, "The settings in effect send no algorithm to it.")
+        yield finding("ibmca-ineffective", None, "The settings in effect send no algorithm to ibmca.")
     on_cpacf = "ECC" in (cpacf_functions or [])
     slower = {"ALL", "CIPHERS", "DIGESTS"} if system["interface"] == "engine" else set()
     listed = sorted(set(system["algorithms"]) & (slower | ({"ALL", "EC"} if on_cpacf else set())))
     if listed:
-        yield finding("ibmca-slows-openssl", None, f"The {system['interface']} is given {', '.join(listed)}.")
+        yield finding("ibmca-slows-openssl", None, f"The {system['interface']} is configured for {', '.join(listed)}.")

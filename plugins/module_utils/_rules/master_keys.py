@@ -22,7 +22,9 @@ def check(facts: Facts, declared_tokens: Sequence[Record]) -> Iterator[Finding]:
     for queue in found["queues"]:
         yield from _queue(queue, queue["name"] in used)
     for change in found["open_changes"]:
-        yield finding("master-key-change-open", change, "pkcshsm_mk_change has begun it, and not finalised it.")
+        yield finding(
+            "master-key-change-open", change, "The change was started with pkcshsm_mk_change, and is not finalised."
+        )
     if found["open_changes"]:  # keys and cards are meant to differ until then
         return
     for token in tokens:

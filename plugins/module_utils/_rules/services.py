@@ -38,7 +38,7 @@ def token_type(endpoint: Probed) -> Optional[str]:
 
 
 def needs_clear_key_card(endpoints: List[Probed]) -> bool:
-    """Unless every key is known to do without one."""
+    """True unless every key is known to need no such card."""
     may_be_rsa = [each for each in endpoints if (key_of(each) or "rsa").startswith("rsa")]
     return not endpoints or any(token_type(each) not in token_types.SECURE for each in may_be_rsa)
 
@@ -53,7 +53,7 @@ def check(facts: Facts, endpoints: List[Probed], logged_errors: Mapping[str, str
         if unfit:
             yield finding("key-unfit-for-card", endpoint["name"], unfit)
         elif can_guess and service and service["libica"] and _signs_rsa_in_software(endpoint):
-            seen = f"Card {cards[0]['id']} is usable and it signs in software, so that is the likely cause."
+            seen = f"Card {cards[0]['id']} is usable, yet the service signs in software, so this is the likely cause."
             late.setdefault(service["unit"], seen)
     for service in managed(facts):
         for error in service["logged_errors"]:
@@ -65,7 +65,11 @@ def check(facts: Facts, endpoints: List[Probed], logged_errors: Mapping[str, str
         if cards and service["libica"] and service["may_open_device"] is False:
             device = facts["zcrypt"]["device"] if "zcrypt" in facts else None
             rights = f"the group {device['group']} and mode {device['mode']}" if device else "a group and mode"
-            yield finding("card-device-denied", service["unit"], f"It has {rights}, which shut out {service['user']}.")
+            yield finding(
+                "card-device-denied",
+                service["unit"],
+                f"{ap.DEVICE} has {rights}, which deny access to {service['user']}.",
+            )
             late.pop(service["unit"], None)
     for unit, seen in late.items():
         yield finding("service-started-before-card", unit, seen)
@@ -75,7 +79,7 @@ def _late_starters(facts: Facts) -> Iterator[Tuple[str, str]]:
     for user in facts["libica"]["loaded_by"] if "libica" in facts else []:
         # pkcsslotd and its like load libica without ever needing a card.
         if not user["has_device"] and user["unit"] != "pkcsslotd.service":
-            yield user["unit"], f"It has libica loaded, and {ap.DEVICE} is not open in it."
+            yield user["unit"], f"It has libica loaded, but does not have {ap.DEVICE} open."
     for unit in facts["zcrypt"]["started_before_card"] if "zcrypt" in facts else []:
         yield unit, "It has been running since before the first card was brought online."
 

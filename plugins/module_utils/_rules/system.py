@@ -35,7 +35,7 @@ def _qeth(qeth: Qeth) -> Iterator[Finding]:
     for device in qeth["devices"]:
         name, counters = device["interface"] or device["id"], device["counters"]
         if device["online"] and device["buffer_count"] < qeth["advised_buffers"]:
-            seen = f"It has {device['buffer_count']}, and the host's memory allows {qeth['advised_buffers']}."
+            seen = f"It has {device['buffer_count']} buffers, and the host's memory allows {qeth['advised_buffers']}."
             yield finding("qeth-few-buffers", name, seen)
         lost = {key: count for key, count in counters.items() if count and not key.endswith("packets")}
         packets = sum(count or 0 for key, count in counters.items() if key.endswith("packets"))

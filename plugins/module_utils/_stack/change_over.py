@@ -124,7 +124,7 @@ def _effect(change: Change, renewals: Sequence[Renewal]) -> Effect:
 
 
 def _go_back(change: Change, reversals: List[Renewal], outage: Outage) -> None:
-    """From what this run's entries do not cover: the keys, and what an interrupted run had done."""
+    """Rolls back what this run's journal entries do not cover: the keys, and an interrupted run's work."""
     backup.recover(change)
     for each in reversals:
         keyring.offer(change, each.declared, certificates.from_pem(each.note["new"]), aside=keyring.NEXT)

@@ -55,7 +55,7 @@ def _confirm(change: Change, declared: Record, note: Record, others: List[Record
     if destroy_old_key and old.public_key != new.public_key:
         with keyring.opened(change, declared, keyring.retired_ending(old.public_key)) as key:
             if not served:
-                change.warnings.append(f"The {key} stays, since no endpoint shows that its successor serves.")
+                change.warnings.append(f"The {key} was not destroyed, since no endpoint was seen serving the new key.")
             elif change.begin(f"destroy the {key}"):
                 key.destroy()
     if change.begin(

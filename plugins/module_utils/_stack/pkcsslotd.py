@@ -57,9 +57,9 @@ def converge(change: Change, options: Record) -> Record:
 
     wanted = _edit(config, options)
     require_keys_stay_reachable(config, wanted)
-    strangers = [user for user in options["members"] if not accounts.user_exists(user)]
-    if strangers and not change.check_mode:
-        raise HostError(f"There is no user {', '.join(strangers)} to add to the group {GROUP}.")
+    unknown = [user for user in options["members"] if not accounts.user_exists(user)]
+    if unknown and not change.check_mode:
+        raise HostError(f"There is no user {', '.join(unknown)} to add to the group {GROUP}.")
     slot_groups.check(opencryptoki.slots_of(config), opencryptoki.slots_of(wanted), options["members"])
     settings = token_settings.plan(options["token_settings"], opencryptoki.slots_of(wanted))
     backup.recover(change)
@@ -149,7 +149,7 @@ def _converge_daemon(change: Change, config: FileState, settings: token_settings
     consumers = registry.consumers(opencryptoki.library() or "")
     running = [unit for unit in consumers if control.find(unit).status().active] if is_changing else []
     # With a client attached, stopping pkcsslotd hangs, and the new daemon does not know of that client's sessions.
-    strangers = control.strangers("/libopencryptoki.so", consumers) if is_changing else []
+    unmanaged = control.unmanaged_users("/libopencryptoki.so", consumers) if is_changing else []
     # No service is restarted for a pattern alone, so that it can be changed in the middle of a master-key change.
     only_patterns = not is_changing and systemd.status(UNIT).active
 
@@ -168,7 +168,7 @@ def _converge_daemon(change: Change, config: FileState, settings: token_settings
             # A daemon that is merely stopped is started without disturbing anyone.
             dependents=running,
             restart_disrupts=bool(running),
-            obstacle=f"these users of openCryptoki to stop: {', '.join(strangers)}" if strangers else None,
+            obstacle=f"these users of openCryptoki to stop: {', '.join(unmanaged)}" if unmanaged else None,
         ),
     )
     if only_patterns and settings.patterns:

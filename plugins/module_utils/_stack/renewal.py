@@ -124,7 +124,7 @@ def _make_successor(
 
 
 def _provide_next_key(change: Change, wanted: Wanted, current: Certificate) -> str:
-    """One that an earlier attempt made is used."""
+    """Reuses a key that an earlier attempt made."""
     if wanted.imported and wanted.imported.public == current.public_key:
         raise HostError("Its key was imported. Put the new key in `import_key`, or take `import_key` out.")
     spec = wanted.declared["key"] or (wanted.imported.public if wanted.imported else current.public_key).spec

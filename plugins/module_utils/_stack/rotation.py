@@ -2,7 +2,7 @@
 """Changing or unlocking a token's PINs, as one transaction with the services that hold the user PIN.
 
 A kill while the PINs are being set is undone by `backup.recover`. After that the token has its new PINs, and what
-remains shows in the PIN files and the restarts that are owed.
+remains shows in the PIN files and the pending restarts.
 """
 
 from typing import Dict, Optional
@@ -39,7 +39,7 @@ def previous_pin(wanted: Wanted, role: Role) -> Optional[bytes]:
 
 
 def set_pins(change: Change, token: Token, wanted: Wanted, current: Dict[Role, bytes]) -> Record:
-    """From the `current` ones, which a login has proved. Returns what `backup.put_pins_back` takes."""
+    """From the `current` ones, which a login has verified. Returns what `backup.put_pins_back` takes."""
     with backup.protected(change, token, sets_pins=True) as intent:
         change.journal.record("pin", token=token.id, label=token.info.label)
         for role, old in current.items():
@@ -56,8 +56,8 @@ def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
         outage = Outage(change, [])  # no service holds the SO PIN
         if not current:
             return
-    steps = [f"{'change' if role in to_set else 'prove'} the {role.title}" for role in current]
-    if not _begin(change, token, " and ".join(steps) or "hand over the user PIN", outage):
+    steps = [f"{'change' if role in to_set else 'verify'} the {role.title}" for role in current]
+    if not _begin(change, token, " and ".join(steps) or "give the services the user PIN", outage):
         return
     with backup.protected(change, token):
         for role, pin in current.items():
@@ -96,7 +96,7 @@ def _back_up(change: Change, token: Token) -> None:
 
 
 def _unlock(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> None:
-    """Also the way out of a user PIN that nobody remembers."""
+    """Also replaces a user PIN that nobody remembers."""
     resets = bool(token.failures) or pins.Memory(token.id).standing(USER, wanted.user_pin) != "proved"
     units = token_users.units(token.id)
     outage = Outage(change, units, failed_among(units))
@@ -106,7 +106,9 @@ def _unlock(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> 
         so_pin = pins.as_bytes(wanted.declared, "so_pin")
         pins.require_unchanged(token, SO, so_pin, wanted.declared["prove_pin"])
         pins.require_tries_left(token, SO)
-    if not _begin(change, token, "have the SO set the user PIN" if resets else "hand over the user PIN", outage):
+    if not _begin(
+        change, token, "have the SO set the user PIN" if resets else "give the services the user PIN", outage
+    ):
         return
     if resets:
         with backup.protected(change, token):
@@ -137,7 +139,7 @@ def _begin(change: Change, token: Token, what: str, outage: Outage) -> bool:
 
 
 def _current_pins(token: Token, wanted: Wanted) -> Dict[Role, bytes]:
-    """For each PIN of the inventory that is not proved yet, the one PIN that may be tried. It makes no login."""
+    """For each PIN of the inventory that is not verified yet, the one PIN that may be tried. It makes no login."""
     found, by_hand = {}, wanted.declared["prove_pin"]
     for role, pin in ((SO, wanted.so_pin), (USER, wanted.user_pin)):
         memory, previous = pins.Memory(token.id), previous_pin(wanted, role)

@@ -45,7 +45,7 @@ def restore(change: Change, options: Record, stores: PinStores) -> Record:
     declared = {each["name"]: each for each in options["tokens"]}
     unknown = sorted(set(options["backups"]) - set(declared))
     if unknown:
-        raise HostError(f"There is no token {unknown[0]!r} to restore. Declared are: {', '.join(declared)}.")
+        raise HostError(f"There is no token {unknown[0]!r} to restore. The declared tokens are: {', '.join(declared)}.")
     everything = [setup.check_declaration(declared[name]) for name in options["backups"]]
     backup.recover(change)
     needs_site = False
@@ -65,7 +65,7 @@ def restore(change: Change, options: Record, stores: PinStores) -> Record:
 
 
 def _token_in_place(change: Change, wanted: Wanted) -> Tuple[Token, Optional[str]]:
-    """With its id, if it has one yet."""
+    """The token that the backup will replace, and its id if it has one yet."""
     try:
         token = discovery.locate(wanted.declared, create_files=not change.check_mode)
         return token, token.id if token.folder else None
@@ -171,14 +171,14 @@ def _is_whole(copy: str) -> bool:
 
 
 def _same_content(folder: str, copy: str) -> bool:
-    """But for the files that each login rewrites."""
+    """Ignores the files that each login rewrites."""
     names = {os.path.relpath(path, top) for top in (folder, copy) for path in folders.all_files(top)}
     lasting = sorted(names - {"NVTOK.DAT", "token.object", "generation", "TOK_OBJ/IDX.TMP"})
     return filecmp.cmpfiles(folder, copy, lasting, shallow=False)[0] == lasting
 
 
 def _pin_of_backup(about: Record, wanted: Wanted) -> bytes:
-    """One that does not say which PIN it had gets one try with the inventory's."""
+    """A backup that does not record its PIN gets one login attempt with the inventory's."""
     if not about["pins"]:
         return wanted.user_pin
     memory = pins.Memory(about["token"], about["pins"])

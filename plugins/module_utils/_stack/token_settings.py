@@ -116,7 +116,7 @@ def _apqns(written: List[object]) -> List[str]:
 def _slot(declared: Record, slots: List[Slot]) -> Slot:
     found = [each for each in slots if each.type == declared["type"] and declared["slot"] in (None, each.number)]
     if len(found) != 1:
-        raise HostError(f"{len(found)} slots fit the {declared['type']} token. Say which one is meant with `slot`.")
+        raise HostError(f"{len(found)} slots match the {declared['type']} token. Say which one is meant with `slot`.")
     return found[0]
 
 
@@ -147,7 +147,8 @@ def _require_file(slot: Slot) -> None:
         raise HostError(f"{slot.config_path} is missing. openCryptoki ships ep11tok.conf, and from 3.19 ccatok.conf.")
     if slot.type == "cca" and not slot.confname:
         raise HostError(
-            f"Slot {slot.number} reads no file. Give it `confname: ccatok.conf` in zlinux_opencryptoki_slots."
+            f"Slot {slot.number} has no configuration file. "
+            "Give it `confname: ccatok.conf` in zlinux_opencryptoki_slots."
         )
 
 

@@ -18,10 +18,10 @@ PinStores = Mapping[str, Callable[[Service, bytes], None]]
 def require_all_known(library: str) -> None:
     """A process does not show which of a library's tokens it uses, so any that has it loaded counts."""
     name = "/" + os.path.basename(os.path.realpath(library)).partition(".so")[0] + ".so"
-    strangers = control.strangers(name, registry.consumers(library))
-    if strangers:
+    unmanaged = control.unmanaged_users(name, registry.consumers(library))
+    if unmanaged:
         raise HostError(
-            f"These processes have {library} loaded, and are no services of the collection: {', '.join(strangers)}. "
+            f"These processes have {library} loaded, and the collection does not manage them: {', '.join(unmanaged)}. "
             "With a stale PIN they could lock the token. Stop them and run again."
         )
 
@@ -48,7 +48,7 @@ def lacking(token_id: str, pin: bytes) -> List[str]:
 
 
 def hand_over(token_id: str, pin: bytes, stores: PinStores) -> None:
-    """To services that are stopped. What can be read back is written last, and so shows that the rest is done."""
+    """Gives stopped services the PIN. What can be read back is written last, and so shows that the rest is done."""
     for entry in registry.token_users(token_id):
         for name in (name for name in stores if name in entry):
             stores[name](entry, pin)

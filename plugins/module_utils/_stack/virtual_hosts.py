@@ -29,7 +29,7 @@ def line(directive: Directive, kind: str = "") -> Line:
     is_text = directive.text == disk.encode(directive.text).decode("utf-8", "replace")
     fixed = _why_fixed(directive.path) if directive.text else "a macro or the command line writes it"
     if kind and (has_secret or not is_text):
-        fixed, directive = "it is no plain path", directive._replace(words=["?"], text="")
+        fixed, directive = "it is not a plain path", directive._replace(words=["?"], text="")
     words, text = (directive.words, directive.text) if kind else ([], "")
     return {**_span(directive), "place": directive.place, "kind": kind, "words": words, "text": text, "fixed": fixed}
 

@@ -39,7 +39,7 @@ def arrange(supplied: Sequence[Certificate], key: PublicKey) -> List[Certificate
     if others and len(chain) == 1 and not chain[0].self_signed:
         raise HostError(
             f"The supplied certificate {certificates.name_text(others[0].subject)!r} is not part of the chain, "
-            f"which goes on with {certificates.name_text(chain[0].issuer)!r}."
+            f"whose next issuer is {certificates.name_text(chain[0].issuer)!r}."
         )
     return chain
 

@@ -29,7 +29,7 @@ class FileState(NamedTuple):
 
 
 def owned(content: bytes, mode: int = 0o644) -> FileState:
-    """Root's, as which the modules run."""
+    """A file owned by root, the user that the modules run as."""
     return FileState(content, mode, os.geteuid(), os.getegid())
 
 
@@ -101,7 +101,7 @@ def with_block(text: str, block: Optional[str]) -> str:
     found = re.search(rf"^{begin}\r?\n.*?^{end}(\r?\n|\Z)", text, re.MULTILINE | re.DOTALL)
     before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
     if begin in before + after or end in before + after or (found and found.group().count(begin) > 1):
-        raise HostError(f"The lines {begin!r} and {end!r} do not pair up in a file. Mend it by hand.")
+        raise HostError(f"The lines {begin!r} and {end!r} do not pair up in a file. Fix it by hand.")
     if block is None:
         return before + after
     line_end = "\r\n" if "\r\n" in before else "\n"
@@ -121,7 +121,9 @@ def tail(path: str, size: int) -> str:
 def plain_path(path: str) -> str:
     """One that configuration files can name without quoting anything but blanks."""
     if not re.fullmatch(r"/[\w .,+=@~/-]*", path) or ".." in path.split("/"):
-        raise HostError(f"{path!r} must be an absolute path of letters, digits, blanks and the signs . , + = @ ~ _ -")
+        raise HostError(
+            f"{path!r} must be an absolute path of letters, digits, blanks and the characters . , + = @ ~ _ -"
+        )
     return os.path.normpath(path)
 
 
@@ -183,7 +185,7 @@ def _context(path: str) -> Optional[str]:
 
 
 def label(*paths: str) -> None:
-    """As the policy says. Something new takes its folder's label instead."""
+    """Applies the SELinux policy's labels, since a new file only inherits its folder's."""
     if paths and os.path.exists("/sys/fs/selinux/enforce") and commands.which("restorecon"):
         commands.run(["restorecon", *paths], check=False)
 

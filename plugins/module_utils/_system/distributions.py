@@ -134,7 +134,9 @@ def platform_of(description: Description) -> Record:
     """A service's packages and paths on this host."""
     name = family().name
     if name not in description.get("platforms", {}):
-        raise HostError(f"The service's description, which its action plugin passes on, has no platform {name}.")
+        raise HostError(
+            f"The service's description has no platform {name}. Add it to `platforms` in the role's meta/service.yml."
+        )
     return {**description["platforms"][name], "family": name}
 
 

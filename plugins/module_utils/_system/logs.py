@@ -40,7 +40,7 @@ def indented(lines: List[str]) -> str:
 
 
 class File:
-    """A log, from now on."""
+    """The lines that are added to a log file after this object is created."""
 
     def __init__(self, path: Optional[str]) -> None:
         self._path = path or ""

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""SELinux's mode, and its recent denials of cards, counters and tokens, which programs pass over or misreport."""
+"""SELinux's mode, and its recent denials of cards, counters and tokens, which programs ignore or misreport."""
 
 import os
 import re

@@ -25,7 +25,7 @@ def denials(log: str) -> List[Denial]:
         if ("avc:" in line or "AVC" in line) and RECORD.search(line) and not NO_DENIAL.search(line):
             source, target = SOURCE.search(line), TARGET.search(line)
             if not (source and target):
-                raise Line("audit log", number, line).foreign("this denial is cut short or wrapped")
+                raise Line("audit log", number, line).foreign("this denial is truncated or wrapped")
             if target.group(1).startswith(WATCHED_TYPES) or SEGMENT.search(line):
                 found.add((_program(line), source.group(1), target.group(1)))
     return [{"program": program, "context": context, "target": target} for program, context, target in sorted(found)]

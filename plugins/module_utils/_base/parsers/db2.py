@@ -86,7 +86,7 @@ def advice(text: str, known_pools: Collection[str]) -> Record:
             elif table == "buffer_pools":
                 raise ParseError(f"AUTOCONFIGURE's advice for a pool is not understood: {' '.join(line.split())}")
     if not {"config", "buffer_pools"} <= understood:
-        raise ParseError("AUTOCONFIGURE's output has no tables of the database and its pools that are understood.")
+        raise ParseError("AUTOCONFIGURE's output has no recognizable tables for the database and its buffer pools.")
     return tables
 
 

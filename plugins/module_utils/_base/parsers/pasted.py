@@ -69,7 +69,7 @@ def lines(text: str, tool: str, may_be_empty: bool = False) -> List[Line]:
     if not kept:
         _require_silent_run(numbered, tool)
     if not kept and not (may_be_empty and (numbered or not ESCAPES.sub("", text).strip())):
-        raise ParseError(f"The text is empty, and {tool} output {'is missing' if may_be_empty else 'never is'}.")
+        raise ParseError(f"The text is empty, and {tool} output {'is missing' if may_be_empty else 'is never empty'}.")
     for line in [] if is_json(kept) else kept:
         if len(line.text) > LONGEST_LINE:
             raise line.foreign(f"it is over the limit of {LONGEST_LINE} characters")
@@ -101,7 +101,7 @@ def from_json(found: List[Line], convert: Callable[[Any], Result]) -> Result:
     except json.JSONDecodeError as error:
         raise found[min(error.lineno, len(found)) - 1].foreign(f"JSON: {error.msg}") from None
     except (KeyError, TypeError, AttributeError, ValueError, RecursionError):
-        raise found[0].foreign("the JSON that starts here has another shape") from None
+        raise found[0].foreign("the JSON that starts here has an unexpected structure") from None
 
 
 def number(word: Optional[str]) -> Optional[int]:

@@ -27,7 +27,7 @@ def parse(text: str) -> Record:
         if line.text.startswith(("Error ", "pkcsconf: ")):
             # Never an empty list: the tokens may well be there.
             failure = f"Line {line.number} says that pkcsconf failed"
-            raise ParseError(f"{failure}, so nothing is known of tokens: {line.text}")
+            raise ParseError(f"{failure}, so the tokens are unknown: {line.text}")
         if heading:
             kind, number = (group for group in heading.groups() if group is not None)
             blocks.append((kind, pasted.number(number), {}))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The little of DER that certificates and keys need. Hosts have the standard library only."""
+"""The small part of DER that certificates and keys need. Hosts have the standard library only."""
 
 import base64
 import binascii

@@ -85,7 +85,7 @@ def private_from_pem(text: str) -> PrivateKey:
             point = {field.tag: field for field in fields}[der.CONTEXT | 1].children[0].body[1:]
             public = ec_public(algorithm.children[1].whole, point)
     except (IndexError, KeyError, ValueError):
-        raise ParseError("The private key is damaged, or lacks its public half.") from None
+        raise ParseError("The private key is damaged, or does not include its public key.") from None
     size = public.spec.partition("-")[2]
     if public.spec not in SPECS and not (size.isdigit() and 2048 <= int(size) <= 4096):
         raise HostError(f"The key is {public.spec}. Use RSA of 2048 to 4096 bits, or EC on {', '.join(CURVES)}.")

@@ -41,7 +41,7 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
         if journal.matches(state, entry["after"]):
             state = journal.state_of(entry, entry["before"])
         elif not journal.matches(state, entry["before"]):  # else it was journalled and never written
-            # What a later run of ours wrote over is no one's edit any more.
+            # An edit that a later run of ours overwrote no longer counts as a manual edit.
             merged = _without_our_lines(state, entry, overriding=state != current)
             if merged is None:
                 return Reversal(path, current, state, chain[position + 1 :], True, False)
@@ -50,7 +50,7 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
 
 
 def _without_our_lines(state: Optional[FileState], entry: FileEntry, overriding: bool) -> Optional[FileState]:
-    """Of a foreign file that was edited since. None if that touched our lines."""
+    """An unmanaged file that was edited since, without our lines. None if the edit touched them."""
     sides = [journal.state_of(entry, side) for side in (entry["before"], entry["after"]) if entry.get("foreign")]
     if not (state and sides and sides[0] and sides[1]) or state.link:
         return None
@@ -86,7 +86,7 @@ def write(states: Mapping[str, Optional[FileState]], secrets: Collection[str]) -
 
 
 def remove_our_empty_folders(paths: Iterable[str]) -> None:
-    """Those above these files."""
+    """Removes the collection's empty folders above these files."""
     for folder in map(os.path.dirname, paths):
         while ("/zlinux-crypto" in folder or folder.endswith(".service.d")) and not records.holds(folder + "/"):
             with contextlib.suppress(OSError):  # it is gone already, or not empty

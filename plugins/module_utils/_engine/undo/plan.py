@@ -21,7 +21,7 @@ class Plan:
         """`pins` are the inventory's, for a token whose PIN no service has any more."""
         self.change = change
         self.kept: List[str] = []
-        self.obstacles: List[str] = []  # what stays, and the user has to see to
+        self.obstacles: List[str] = []  # what was not restored, and needs the user's attention
         self.files = files.plan(entries)
         self.others = [entry for entry in entries if entry["type"] != "file"]
         self.unit_of = _units_by_path(entries, self.services)
@@ -55,9 +55,9 @@ class Plan:
 
     @property
     def reloading(self) -> Set[str]:
-        """Those of `units` for which a reload will do."""
+        """Those of `units` for which a reload is enough."""
         after = self.services
-        # SELinux's policy is put back once they run again.
+        # SELinux's policy is restored once they run again.
         others = {entry.get("unit") for entry in self.others if entry["type"] not in ("unit", "selinux")}
         if opencryptoki.UNIT in self.units:
             return set()
@@ -79,7 +79,7 @@ class Plan:
         """Half of a service's files would not work, so all of them stay."""
         self.files = {path: each for path, each in self.files.items() if self.unit_of.get(path) != unit}
         self.others = [entry for entry in self.others if entry.get("unit") != unit]
-        self.obstacles.append(f"{unit} stays as it is, because {reason}")
+        self.obstacles.append(f"{unit} was not rolled back, because {reason}")
 
     def leave_what_cannot_go_back(self) -> None:
         for each in [each for each in self.files.values() if each.edited]:

@@ -39,7 +39,7 @@ def apart(undo: Callable[[Record], object], action: str) -> Callable[[Record], S
 
 
 def _attributes(entries: List[Entry], obstacles: List[str]) -> Iterator[Step]:
-    """A mask is changed by differences, which each go back by themselves. Of other values the first counts."""
+    """Each relative change to a mask is undone separately. Other attributes get their oldest value back."""
     for entry in reversed(entries):
         path, before, after = (journal.details(entry)[key] for key in ("path", "before", "after"))
         chain = [each for each in entries if journal.details(each)["path"] == path]
@@ -50,7 +50,9 @@ def _attributes(entries: List[Entry], obstacles: List[str]) -> Iterator[Step]:
             if current in (before.split(), *(journal.details(each)["after"].split() for each in chain)):
                 yield _attribute(chain, path, before, " ".join(current))
             else:
-                obstacles.append(f"{path} stays, because someone else has changed it since the collection did.")
+                obstacles.append(
+                    f"{path} was not restored, because someone else has changed it since the collection did."
+                )
 
 
 def _attribute(entries: List[Entry], path: str, before: str, after: str) -> Step:
@@ -83,5 +85,5 @@ UNDOERS: Dict[str, Callable[[Record], Step]] = {
     "group_member": _group_member,
     "unit": _unit,
     "command": _command,
-    "selinux": apart(selinux_policy.undo, "put back SELinux's ports, labels and booleans"),
+    "selinux": apart(selinux_policy.undo, "restore SELinux's ports, labels and booleans"),
 }

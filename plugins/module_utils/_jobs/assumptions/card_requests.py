@@ -18,7 +18,7 @@ KEY = "rsa-3072"  # libica and FIPS mode take it
 
 
 def caused_by(action: Callable[[], object]) -> int:
-    """Other programs can only add requests, so none is certain. Any other number needs cards that are idle."""
+    """Other programs can only add requests, so a result of zero is certain. Any other needs idle cards."""
     folders = ap.card_folders()
     if not any(map(ap.usable, ap.read_cards())):
         raise NotSetUp("There is no usable card.")
@@ -38,10 +38,10 @@ def caused_by(action: Callable[[], object]) -> int:
 
 
 def of_the_probe() -> Iterator[str]:
-    """It does these while it watches the cards."""
+    """The probe does these things while it watches the cards, so they must send no request."""
     actions: Dict[str, Callable[[], object]] = {"reading the cards' state": ap.read_cards}
     actions.update({"icastats": libica.read_counters} if commands.which("icastats") else {})
-    actions["a signature by OpenSSL that is told to keep off the cards"] = lambda: _sign(openssl.SOFTWARE_ONLY)
+    actions["a signature by OpenSSL with the cards disabled"] = lambda: _sign(openssl.SOFTWARE_ONLY)
     for name, action in actions.items():
         count = caused_by(action)
         if count:
@@ -57,7 +57,7 @@ def of_plain_openssl() -> Iterator[str]:
 
 
 def of_questions() -> Iterator[str]:
-    """We take each of these to ask the cards, and keep it away from a probe."""
+    """Each of these is assumed to send requests to the cards, so it never runs during a probe."""
     caused_by(lambda: None)
     for name, pattern in (("mkvps", "??.????/mkvps"), ("serialnr", "serialnr")):
         for card in filter(ap.usable, ap.read_cards()):

@@ -5,7 +5,7 @@ import functools
 import platform
 from typing import Callable, Dict, Iterable, List
 
-from ..._base.errors import HostError, NotSetUp
+from ..._base.errors import NotSetUp, cause
 from ..._base.facts import Bus, Card
 from ..._base.parsers.tools import PARSERS
 from ..._base.shapes import Record
@@ -41,8 +41,7 @@ class Survey:
         except NotSetUp as missing:
             status, details = on_details if details else "skipped", [*details, str(missing)]
         except Exception as error:  # a crash on a layout that nobody foresaw is what this is meant to find
-            known = isinstance(error, (HostError, OSError))
-            status, details = "differs", [*details, str(error) if known else f"{type(error).__name__}: {error}"]
+            status, details = "differs", [*details, cause(error)]
         self.checks.append({"name": name, "status": status, "details": details})
 
     def keep(self, name: str, command: str, text: str) -> None:
@@ -54,7 +53,7 @@ class Survey:
         self.outputs[name] = {"command": " ".join(source.command), **output._asdict()}
         text = output.text if output.text.strip() else output.stderr
         if not source.needed and (output.status != 0 or not output.text.strip()):
-            raise NotSetUp(f"It gave nothing to read: {commands.last_lines(output.stderr, 1) or 'no output'}")
+            raise NotSetUp(f"The command gave no usable output: {commands.last_lines(output.stderr, 1) or 'no output'}")
         self._parsed[name] = PARSERS[name.partition("-")[0]](text)
         return []
 
@@ -101,7 +100,7 @@ def _against_tools(survey: Survey, cards_before: List[Card]) -> Checks:
         ),
         "CPACF: sysfs and icainfo": lambda: _compare_cpacf(icainfo()),
         "cards for RSA: sysfs and icainfo": lambda: libraries.cards_for_libica(icainfo()),
-        "icastats has the rows of a proof": lambda: comparisons.counters(survey.parsed("icastats", "users")),
+        "icastats has the rows that a verdict needs": lambda: comparisons.counters(survey.parsed("icastats", "users")),
         "icastats counts key exchanges": lambda: libraries.key_exchange_rows(
             icainfo(), survey.parsed("icastats", "users")
         ),
@@ -122,9 +121,9 @@ def _expectations(layout: layouts.Layout) -> Checks:
         "the kernel's attributes": devices.attributes,
         "IPsec's drivers": devices.ipsec_drivers,
         "libica's counters are read for every user": libraries.counted_users,
-        "the probe asks no card": card_requests.of_the_probe,
+        "the probe sends no request to a card": card_requests.of_the_probe,
         "whether OpenSSL uses the cards by itself": card_requests.of_plain_openssl,
-        "FIPS mode holds with our configurations": libraries.fips_mode,
+        "FIPS mode stays on with the collection's configurations": libraries.fips_mode,
         "master keys: the format of mkvps": secure_keys.file_format,
         "CCA and EP11 tokens": secure_keys.tokens,
         "the order of CCA adapters": secure_keys.adapter_order,
@@ -135,7 +134,7 @@ def _expectations(layout: layouts.Layout) -> Checks:
 
 
 def _questions(layout: layouts.Layout) -> Checks:
-    """No answer to these is wrong."""
+    """Observations, which are only noted and never count as a difference."""
     return {
         "requests to the cards": card_requests.of_questions,
         "CCA and EP11 queues": secure_keys.cards,

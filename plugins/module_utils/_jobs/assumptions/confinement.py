@@ -38,7 +38,7 @@ def policy() -> Iterator[str]:
 
 
 def labels() -> Iterator[str]:
-    """Only by their kind, since a path can hold a token's name."""
+    """Reports wrong labels by kind of file only, since a path can hold a token's name."""
     _require_selinux()
     places = {
         "shared memory": glob.glob(segments.FOLDER + "/var.lib.opencryptoki*"),

@@ -82,7 +82,7 @@ def _logging(answers: Answers) -> Iterator[str]:
     if not {parser.LOG_PATH, *guards.ARCHIVE_METHODS} <= set(config):
         yield "its path to the logs or an archive method is not found"
     if guards.archives_logs(config) and not parser.is_recoverable(answers.database):
-        yield "it archives its logs, and we take it to need a full backup before it opens again"
+        yield "it archives its logs, and seems to need a full backup before it opens again"
 
 
 def _advice(answers: Answers) -> Iterator[str]:

@@ -40,7 +40,7 @@ def boot_image() -> Iterator[str]:
     rules = sorted(glob.glob(f"{qeth_state.RULES}/4[012]-*.rules"))
     image = ram_disk.Image()
     if not (image.path and rules):
-        raise NotSetUp(f"There is no {'udev rule for a device' if image.path else 'initial RAM disk that we know'}.")
+        raise NotSetUp(f"There is no {'udev rule for a device' if image.path else 'known initial RAM disk'}.")
     held = [rule for rule in rules if os.path.basename(rule) in image.rules()]
     yield f"{image.path} holds {len(image.rules())} udev rules, and {len(held)} of the {len(rules)} for devices in /etc"
     yield from (f"its {os.path.basename(rule)} is older than the file" for rule in image.outdated(held))
@@ -61,4 +61,4 @@ def ipsec_drivers() -> Iterator[str]:
         raise NotSetUp("The module aes_s390 is not loaded.")
     algorithms = proc_crypto.parse(disk.read_text("/proc/crypto") or "")["algorithms"]
     if {"AES-256", "GHASH"} <= set(cpacf.capabilities()["functions"] or []) and not ipsec.accelerated(algorithms):
-        yield "CPACF has AES and GHASH, and we find no driver for them in /proc/crypto"
+        yield "CPACF has AES and GHASH, but /proc/crypto lists no driver for them"

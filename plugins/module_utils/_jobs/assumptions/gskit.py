@@ -34,7 +34,7 @@ def run(check: Callable[..., None], keep: Callable[[str, str, str], None]) -> No
             check(f"GSKit: an empty key database{suffix}", product.empty_database)
             check(f"GSKit: a chain whose CA is already there{suffix}", product.chain)
             check(f"IBM HTTP Server: the list of suites{suffix}", product.suites)
-            check(f"IBM HTTP Server: our lines{suffix}", product.lines)
+            check(f"IBM HTTP Server: the collection's directives{suffix}", product.lines)
             check(f"IBM HTTP Server and GSKit{suffix}", product.answers, on_details="noted")
 
 
@@ -53,7 +53,7 @@ def _is_roots(pid: int) -> bool:
 
 
 def _absent() -> List[str]:
-    raise NotSetUp("It is not in its usual folders, and does not run.")
+    raise NotSetUp("IBM HTTP Server is not in its usual folders, and is not running.")
 
 
 class Product:
@@ -69,7 +69,7 @@ class Product:
         self._save("gskit-empty-list", "gskcapicmd -cert -list", listed)
         self._notes.append(f"listing an empty key database ends with status {listed.status}")
         if key_database.labels(program, self._database):
-            yield "a new key database has certificates, each of which would vouch for clients"
+            yield "a new key database has certificates, each of which would be trusted as a CA for clients"
         missing = commands.run([program, "-cert", "-list", "-db", self._database + ".kdb", "-stashed"], check=False)
         if missing.status == 0:
             yield "listing a key database that does not exist ends with status 0"

@@ -34,7 +34,9 @@ class Layout:
             self._httpd = self._httpd or httpd.describe(platform)
         except HostError:
             # httpd's complaint can quote a line of its configuration, which may hold a password.
-            raise HostError("httpd refused to list it. The module zlinux.crypto.apache_info shows why") from None
+            raise HostError(
+                "httpd could not dump its configuration. The module zlinux.crypto.apache_info shows why"
+            ) from None
         if not self._httpd["installed"]:
             raise NotSetUp("httpd is not installed.")
         return self._httpd
@@ -86,7 +88,7 @@ def versions(servers: List[Record]) -> Iterator[str]:
 def _offer(family: distributions.Family, name: str) -> str:
     """The package lists are not refreshed."""
     try:
-        return "on offer" if package_managers.of(family).offers(name, refresh=False) else "not on offer"
+        return "available" if package_managers.of(family).offers(name, refresh=False) else "not available"
     except package_managers.CannotTell:  # its words can name a repository
         return "not installed, and the cached package lists do not say more"
 
@@ -95,7 +97,7 @@ def units(servers: List[Record]) -> Iterator[str]:
     """Of a command only the program and its switches, since the rest can be anything."""
     found = {unit: systemd.settings(unit, "") for unit in (*(each["unit"] for each in servers), opencryptoki.UNIT)}
     if not any(found.values()):
-        raise NotSetUp("Neither openCryptoki nor a server that we know is installed.")
+        raise NotSetUp("Neither openCryptoki nor a supported server is installed.")
     for unit, settings in ((unit, settings) for unit, settings in found.items() if settings):
         shown = [f"{name}={settings[name][-1]}" for name in UNIT_SETTINGS if settings.get(name)]
         for name in ("ExecStartPre", "ExecStart", "ExecReload"):
@@ -111,11 +113,11 @@ def _switches(line: str) -> List[str]:
 def httpd_config(found: Record) -> Iterator[str]:
     yield from (f"no {part} were found in it" for part in ("modules", "listens") if not found[part])
     if not found["main"]:
-        yield "its main file is not where we look for it in the list of includes"
+        yield "its main file is not at the expected place in the list of includes"
     yield from (f"mod_{name}.so is not in its folders" for name in ("info", "ssl") if name not in found["module_files"])
     ours, its = (_libcrypto(path) for path in (commands.which("openssl"), found["module_files"].get("ssl")))
     if ours and its and ours != its:
-        yield f"mod_ssl uses {its}, and the openssl command, whose configuration we extend, {ours}"
+        yield f"mod_ssl uses {its}, and the openssl command, whose configuration the collection extends, uses {ours}"
 
 
 def httpd_build(found: Record) -> Iterator[str]:

@@ -43,7 +43,7 @@ def fips_mode() -> Iterator[str]:
         if not openssl.keeps_to_fips(text):
             yield f"with {name} OpenSSL computes MD5, or nothing at all"
     if "provider" in ibmca.modules() and not libica.capabilities()["fips_active"]:
-        yield "libica is not in FIPS mode, so OpenSSL will pass over the ibmca provider"
+        yield "libica is not in FIPS mode, so OpenSSL will skip the ibmca provider"
 
 
 def _our_configs() -> Dict[str, str]:
@@ -55,7 +55,7 @@ def _our_configs() -> Dict[str, str]:
             found[path] = start + (f"{token}\nidentity = base\nactivate = 1\n" if token else "")
     for interface, module in ibmca.modules().items():
         choice = ibmca_config.Choice(interface, module, ["RSA"])
-        found[f"our configuration for the ibmca {interface}"] = ibmca.service_config(choice)
+        found[f"the collection's configuration for the ibmca {interface}"] = ibmca.service_config(choice)
     return found
 
 
@@ -83,7 +83,7 @@ def cards_for_libica(rows: Dict[str, Record]) -> Iterator[str]:
         raise NotSetUp("icainfo has no row RSA-CRT.")
     ours = [card["id"] for card in ap.clear_key_cards(ap.read_cards())]
     if bool(ours) != bool(rows["RSA-CRT"]["hardware"]):
-        yield f"we take {', '.join(ours) or 'no card'} to be usable for RSA, and icainfo says {'no' if ours else 'yes'}"
+        yield f"sysfs shows {', '.join(ours) or 'no card'} usable for RSA, but icainfo says {'no' if ours else 'yes'}"
 
 
 def key_exchange_rows(rows: Dict[str, Record], users: List[Record]) -> Iterator[str]:

@@ -90,6 +90,6 @@ def require_loadable_tokens() -> None:
     """Loading a token for the first time creates its files, and loading a damaged one overwrites its master key."""
     slots = opencryptoki.slots_of(opencryptoki.read_config())
     if not any(os.path.exists(os.path.join(slot.folder, "NVTOK.DAT")) for slot in slots):
-        raise NotSetUp("No token has been used yet, and asking would create their files.")
+        raise NotSetUp("No token has been used yet, and querying them would create their files.")
     opencryptoki.tokens()  # refuses a damaged one before anything loads it
     accounts.act_as_member(opencryptoki.GROUP)

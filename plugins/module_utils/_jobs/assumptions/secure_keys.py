@@ -32,7 +32,7 @@ RULES_BYTES, SERIAL = 256, slice(112, 120)
 
 
 def raw_files() -> str:
-    """For the archive, with the patterns masked."""
+    """Every queue's mkvps for the archive, with the patterns masked."""
     names = [ap.queue_name(card["id"], queue["domain"]) for card in ap.read_cards() for queue in card["queues"]]
     texts = {name: sysfs.read(ap.device_path(name) + "/mkvps") or "" for name in names}
     lines = [f"{ap.bus_path('devices')}/{name}/mkvps:{line}\n" for name in texts for line in texts[name].splitlines()]
@@ -45,7 +45,7 @@ def file_format() -> Iterator[str]:
     except NotSetUp:
         raise
     except HostError:  # the message would quote a pattern
-        yield "it has a line that we cannot read. See outputs/mkvps.txt"
+        yield "it has a line in an unknown format. See outputs/mkvps.txt"
         return
     for queue in queues:
         yield from (f"{queue['name']}: {difference}" for difference in _format_of(queue))
@@ -58,11 +58,11 @@ def _format_of(queue: KeyedQueue) -> Iterator[str]:
     )
     for name, registers in queue["keys"].items():
         if name not in digits or set(registers) != set(states):
-            yield f"{name.upper()} with the registers {', '.join(registers)} is new to us"
+            yield f"{name.upper()} with the registers {', '.join(registers)} is unknown"
             continue
         for register, held in registers.items():
             if held["state"] not in (None, *states[register]):
-                yield f"the state {held['state']} of {name.upper()}'s {register} register is new to us"
+                yield f"the state {held['state']} of {name.upper()}'s {register} register is unknown"
             if held["pattern"] and len(held["pattern"]) - 2 != digits[name]:
                 yield f"{name.upper()}'s {register} pattern has {len(held['pattern']) - 2} digits, not {digits[name]}"
 
@@ -124,9 +124,9 @@ def adapter_order() -> Iterator[str]:
         adapter = secure_keys.cca_adapters()[expected]
         serial = process.isolated(functools.partial(_serial_of, adapter), "root")
         if serial is None:
-            yield f"{adapter} does not answer, and we take it to be card {expected}"
+            yield f"{adapter} does not answer, and is assumed to be card {expected}"
         elif by_serial.get(serial) != expected:
-            yield f"{adapter} is card {by_serial.get(serial, 'unknown')}, and we take it to be {expected}"
+            yield f"{adapter} is card {by_serial.get(serial, 'unknown')}, but was assumed to be {expected}"
 
 
 def _serial_of(adapter: str) -> Optional[str]:

@@ -43,7 +43,7 @@ def _find(servers: List[Profile]) -> Iterator[str]:
     places = {*(path for each in USUAL_PLACES for path in glob.glob(each)), *filter(None, managed)}
     paths = sorted({os.path.realpath(each) for each in places if os.path.exists(f"{each}/bin/wsadmin.sh")})
     if not paths:
-        raise NotSetUp("There is none in the usual folders, and the collection manages none.")
+        raise NotSetUp("No WebSphere profile is in the usual folders, and the collection manages none.")
     for path in paths:
         options = {"profile": path, "user": None, "ssl_config": profiles.OPTIONS["ssl_config"]["default"]}
         try:
@@ -82,14 +82,14 @@ def command_line(profile: Profile) -> Iterator[str]:
     if used and used[0] != profile.security_file and used[0] not in written:
         yield f"its {jvm_options.OPTION[:-1]} is neither the product's nor from server.xml"
     if used == [profile.security_file] and used[0] not in written and SECURITY_FILE in found.jvm.properties:
-        yield f"the product's {jvm_options.OPTION[:-1]} beats the custom property"
+        yield f"the product's {jvm_options.OPTION[:-1]} overrides the custom property"
 
 
 def protocols(profile: Profile) -> Iterator[str]:
     ends = _ends(profile)
     if not ends:
         yield "no SSL configuration was found in security.xml"
-    yield from sorted({f"we do not know the protocol {each.sslProtocol}" for each in ends if not each.protocols})
+    yield from sorted({f"unknown protocol {each.sslProtocol}" for each in ends if not each.protocols})
 
 
 def parameters(profile: Profile, keep: Callable[[str], None]) -> Iterator[str]:

@@ -52,7 +52,7 @@ def run(work: Work, seconds: float, detach: bool = False) -> Record:
         os.waitpid(keeper, 0)
     os.close(held)
     if not line.endswith(b"\n"):
-        raise HostError(f"The benchmark was ended from outside, or hung for longer than {seconds:.0f} seconds.")
+        raise HostError(f"The benchmark was killed, or hung for longer than {seconds:.0f} seconds.")
     answer: Record = json.loads(line.decode())
     if "failure" in answer:
         raise HostError(answer["failure"])
@@ -68,7 +68,9 @@ def alone() -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             host = os.uname().nodename
-            raise HostError(f"Another benchmark is using {host}, and each would spoil the other.") from None
+            raise HostError(
+                f"Another benchmark is using {host}, and two at once would distort the results. Wait until it ends."
+            ) from None
         yield
 
 

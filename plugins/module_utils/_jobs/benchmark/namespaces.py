@@ -39,7 +39,7 @@ class Namespaces:
     def cover(self, path: str, scratch: Optional[str]) -> None:
         """With a scratch file or folder, or with an empty file system. Enter first."""
         if os.readlink("/proc/self/ns/mnt") == self._hosts:
-            raise HostError(f"{path} was not covered, because this is the host's own namespace.")
+            raise HostError(f"{path} was not mounted over, because this is the host's own namespace.")
         source, kind, flags = (scratch, None, MS_BIND) if scratch else ("scratch", b"tmpfs", 0)
         _call("mount", source.encode(), path.encode(), kind, ctypes.c_ulong(flags), None)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The benchmark's programs. Unlike `_commands.Started`, they stay in the worker's process group, for the keeper."""
+"""The benchmark's programs. Unlike `commands.Started`, they stay in the worker's process group, for the keeper."""
 
 import contextlib
 import os

@@ -72,7 +72,10 @@ def measure(plan: Record, driver: Optional[Record], check_mode: bool) -> Record:
         reasons = " ".join(dict.fromkeys(each["reason"] for each in lacking))
         raise HostError(f"This host can run none of the workloads. {reasons}")
     if plan["driver"] and not driver:
-        raise HostError("The plan has a driver. Start it with zlinux.crypto.benchmark_driver, and pass on its result.")
+        raise HostError(
+            "The benchmark's plan names a driver host, which is not started. "
+            "Start it with zlinux.crypto.benchmark_driver, and pass on its result."
+        )
 
     def work(folder: str, answer: keeper.Answer) -> None:
         with keeper.alone():

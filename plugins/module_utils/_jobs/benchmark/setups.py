@@ -62,7 +62,7 @@ class Host:
         return {
             "setups": {server: {name: entry(server, name) for name in NAMES} for server in self.found},
             "token_type": self.token_type or None,
-            "tools": {"openssl": openssl.describe()["version"], "java": self.jdk and self.jdk.version},
+            "tools": {"openssl": openssl.version(), "java": self.jdk and self.jdk.version},
             "platform": describe_platform(),
         }
 
@@ -94,7 +94,7 @@ class Host:
             return Setup("The JVM as it is, with whatever instructions this processor has")
         if name == "software":
             if jdk.vendor != "openjdk":
-                raise NotSetUp("Only HotSpot has a known switch that keeps it off CPACF.")
+                raise NotSetUp("Only HotSpot has a known option that disables CPACF.")
             return Setup("The JVM without its AES, GHASH and SHA intrinsics", jvm_options=jvm.WITHOUT_INTRINSICS)
         if name == "cpacf":
             _require_cpacf()
@@ -115,7 +115,7 @@ def _software() -> Setup:
     # Releases that print their capabilities show whether the mask took effect.
     masks = re.findall(rf"\b(?:{'|'.join(CPACF_INSTRUCTIONS)}):(0x\w+):(0x\w+)", shown)
     if any(int(half, 16) for mask in masks for half in mask):
-        raise NotSetUp("This OpenSSL ignores OPENSSL_s390xcap, so it cannot be kept off CPACF.")
+        raise NotSetUp("This OpenSSL ignores OPENSSL_s390xcap, so its use of CPACF cannot be disabled.")
     return Setup(f"OpenSSL with CPACF masked{', as it confirms,' if masks else ''} and without cards", env)
 
 

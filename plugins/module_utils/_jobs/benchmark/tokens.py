@@ -173,7 +173,9 @@ class ScratchToken:
             if not present:
                 raise HostError(f"The scratch {TYPES[self.token.type]} did not start. The reason is in the system log.")
             if len(present) > 1 or "TOKEN_INITIALIZED" in present[0].flags:
-                raise HostError("The library shows a token that is not the blank scratch one, and it was left alone.")
+                raise HostError(
+                    "The library shows a token other than the blank scratch token. That token was not touched."
+                )
             library.init_token(present[0].slot, so_pin, LABEL)
         # SoftHSM gives the token its lasting slot number only when it is loaded again.
         with Library(self.token.library) as library:

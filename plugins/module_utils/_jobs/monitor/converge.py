@@ -125,4 +125,6 @@ def _require_working(metrics: str) -> None:
     commands.run([COMMAND, "--help"])
     disk.make_folder(os.path.dirname(metrics))
     if not os.access(os.path.dirname(metrics), os.W_OK | os.X_OK):
-        raise HostError(f"The monitor cannot write into {os.path.dirname(metrics)}.")
+        raise HostError(
+            f"The monitor cannot write into {os.path.dirname(metrics)}. Make it writable, or set another textfile_dir."
+        )

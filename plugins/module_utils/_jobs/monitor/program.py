@@ -8,7 +8,7 @@ import sys
 import time
 from typing import List
 
-from ..._base.errors import HostError
+from ..._base.errors import HostError, cause
 from ..._base.shapes import Record
 from ..._ledger import lease
 from ..._system import disk
@@ -21,8 +21,8 @@ RETRY_SECONDS = 5
 USAGE = """\
 Usage: zlinux-crypto check [--all] | metrics
 
-check    Probe the endpoints and print the errors and warnings. With --all, also what is for information.
-         The exit status is 0 (OK), 1 (WARNING), 2 (CRITICAL) or 3 (UNKNOWN), as Nagios takes it.
+check    Probe the endpoints and print the errors and warnings. With --all, also the info findings.
+         The exit status is 0 (OK), 1 (WARNING), 2 (CRITICAL) or 3 (UNKNOWN), as Nagios expects.
 metrics  Write the file for node_exporter's textfile collector, as the timer does.
 """
 
@@ -35,16 +35,16 @@ def main() -> int:
         return OK if words in (["--help"], ["-h"]) else UNKNOWN
     try:
         if os.geteuid() != 0:
-            raise HostError("It must run as root, to read the tokens and every user's counters.")
+            raise HostError("zlinux-crypto must run as root, to read the tokens and every user's counters.")
         if words == ["metrics"]:
             _write_metrics()
             return OK
         with lease.between_runs():
             examined = examination.examine(_settings())
     except lease.GaveWay:
-        problem = "A playbook is working on this host. Try again when it has ended."
+        problem = "A playbook is running on this host. Try again when it has finished."
     except Exception as error:  # Python's own status would be read as a warning
-        problem = str(error) if isinstance(error, (HostError, OSError)) else f"{type(error).__name__}: {error}"
+        problem = cause(error)
     else:
         output.writelines(line + "\n" for line in report(examined, everything="--all" in words))
         return status(examined)

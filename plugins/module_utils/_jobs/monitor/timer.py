@@ -24,4 +24,4 @@ def settle(metrics: List[str]) -> None:
         systemd.start(TIMER)
 
 
-UNDOERS: Undoers = {"monitor": apart(lambda entry: settle(entry["metrics"]), "put the monitor's timer back")}
+UNDOERS: Undoers = {"monitor": apart(lambda entry: settle(entry["metrics"]), "restore the monitor's timer")}

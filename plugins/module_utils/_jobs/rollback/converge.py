@@ -84,7 +84,7 @@ def _carry_out(change: Change, plan: RollbackPlan, outage: Outage) -> List[str]:
         outcome = outage.start_again()
         disk.remove(records.path(NOTE))
         if any(step.action and step.beneath_services and not step.redo for step in plan.steps):
-            outcome += " Settings that a server keeps itself need a run of zlinux.crypto.site."
+            outcome += " Run zlinux.crypto.site to reapply the settings that a server stores itself."
         raise HostError(f"The rollback failed. {outcome} The cause: {cause(failure)}") from None
     for declared, _chain in plan.certificates:
         renewal_notes.remove(declared["name"])

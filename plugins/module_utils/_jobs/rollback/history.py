@@ -9,7 +9,7 @@ from ..._base.stored import Entry, Run
 from ..._ledger import debts, journal
 
 LAST, FIRST, CURRENT = "last", "first", "current"
-# A rollback's own entries, a token's backup and a repair are no change to go back from.
+# A rollback's own entries, a token's backup and a repair do not count as changes to roll back.
 BOOKKEEPING = ("undo", "token", "repair")
 
 
@@ -27,7 +27,7 @@ def standing(chosen: List[Run], every: List[Run]) -> List[Entry]:
 
 
 def since(target: str, current: str, every: List[Run]) -> List[Run]:
-    """The runs to reverse. A run of the fleet that changed nothing here is placed by the time in its id."""
+    """The runs to reverse. A run that changed nothing on this host is ordered by the time in its id."""
     names = [run["run"] for run in every]
     if target == CURRENT:
         return [run for run in every if run["run"] == current]
@@ -40,7 +40,7 @@ def since(target: str, current: str, every: List[Run]) -> List[Run]:
         return every[names.index(target) :]
     if any(target <= max(run["folded"]) for run in every if run.get("folded")):
         raise HostError(
-            f"The run {target} is older than those that the journal keeps apart. Name a later one, or `first`."
+            f"The run {target} is too old: the journal has merged it with other runs. Name a later one, or `first`."
         )
     unplaced = [run for run in every[-1:] if journal.is_lost(run)]
     return [run for run in every if run["run"] > target and "folded" not in run] or unplaced

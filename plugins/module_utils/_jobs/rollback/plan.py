@@ -54,7 +54,8 @@ class RollbackPlan(Plan):
         self._hold_sites_without_their_keys()
         if any(entry["type"] == journal.LOST for entry in self.others):
             self.obstacles.append(
-                "The record of a run is missing from the journal, so what it changed stays. Put the inventory back "
+                "The record of a run is missing from the journal, so its changes were not rolled back. "
+                "Restore the earlier inventory "
                 "and run zlinux.crypto.site, or name an earlier run in zlinux_rollback_to."
             )
         for each in self.changing:
@@ -67,7 +68,7 @@ class RollbackPlan(Plan):
                 continue
             del self.files[each.path]
             why = "the key of its earlier certificate is gone." if owner else "the inventory no longer declares it."
-            self.obstacles.append(f"{each.path} stays, because {why}")
+            self.obstacles.append(f"{each.path} was not restored, because {why}")
             earlier = {certificate.fingerprint for certificate in chain[:1]}
             for unit, entry in self.services.items():
                 if registry.path(unit) in self.files and earlier & registry.certificates_of(entry):
@@ -90,11 +91,13 @@ class RollbackPlan(Plan):
             pkcsslotd.require_keys_stay_reachable(_slots(config.current), _slots(config.target))
         except HostError:
             del self.files[config.path]
-            self.kept.append(f"{config.path} stays, since the earlier one would cut a token off from its keys.")
+            self.kept.append(
+                f"{config.path} was not restored, since the earlier one would cut a token off from its keys."
+            )
             return
-        strangers = control.strangers("/libopencryptoki.so", registry.consumers(opencryptoki.library() or ""))
-        if strangers:
-            self.hold(DAEMON, f"these processes use it: {', '.join(strangers)}.")
+        unmanaged = control.unmanaged_users("/libopencryptoki.so", registry.consumers(opencryptoki.library() or ""))
+        if unmanaged:
+            self.hold(DAEMON, f"these processes use it: {', '.join(unmanaged)}.")
 
     def _keep_patterns_of_the_present_master_keys(self) -> None:
         for slot in secure_keys.slots():
@@ -107,7 +110,7 @@ class RollbackPlan(Plan):
             except HostError:
                 del self.files[config.path]
                 self.kept.append(
-                    f"{config.path} stays, since the earlier one pins a master key that has been replaced."
+                    f"{config.path} was not restored, since the earlier one pins a master key that has been replaced."
                 )
 
     def _hold_sites_without_their_keys(self) -> None:
@@ -129,7 +132,7 @@ class RollbackPlan(Plan):
             if self.obstacles and now and now[0].fingerprint in served and now[:1] != then[:1]:
                 del self.files[each.path]
                 self.certificates = [pair for pair in self.certificates if pair[0] is not self._declared.get(each.path)]
-                self.kept.append(f"{each.path} stays, since a service that stays serves it.")
+                self.kept.append(f"{each.path} was not restored, since a service that was not rolled back serves it.")
 
     def _certificate_steps(self) -> Iterator[Step]:
         """They need no action of their own, since the certificate's file is listed."""

@@ -19,12 +19,12 @@ KEPT = {
     "packages": "Packages are not removed",
     "module": "A kernel module stays loaded until the next boot",
     "group": "A group is not removed, since files may belong to it",
-    "setting": "A token's folder is never changed back",
-    "token": "Tokens and their keys stay",
-    "pin": "A PIN is never put back",
-    "key_file": "Keys stay",
-    "key_removed": "A destroyed key comes back only from its backup",
-    "repair": "Damage is not put back",
+    "setting": "The permissions of a token's folder are never rolled back",
+    "token": "Tokens and their keys are kept",
+    "pin": "A PIN is never rolled back",
+    "key_file": "Keys are kept",
+    "key_removed": "A destroyed key can only be restored from its backup",
+    "repair": "A repair is not rolled back",
 }
 
 
@@ -44,7 +44,7 @@ def permitted(change: Change, entries: Sequence[Entry]) -> List[Entry]:
     chosen: List[Entry] = []
     for entry, details in zip(entries, map(journal.details, entries)):
         if entry["type"] == "qeth" and "bounce_interfaces" not in change.allowed:
-            change.report_pending(details["device"], "put its settings back", "bounce_interfaces in zlinux_allow")
+            change.report_pending(details["device"], "restore its settings", "bounce_interfaces in zlinux_allow")
         elif entry["type"] == "setting" and details["name"] == ap.DEVICE:
             chosen.append({**entry, "type": "device"})
         else:

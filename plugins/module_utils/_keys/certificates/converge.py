@@ -16,7 +16,7 @@ from ..pkcs11 import backup, discovery, key_records
 from . import file_key, installed, keyring, sources
 from .keyring import Key
 
-NEW_KEY = "zlinux.crypto.renew_certificate changes a key, with zlinux_renew_new_key."
+NEW_KEY = "To replace the key, run zlinux.crypto.renew_certificate with zlinux_renew_new_key."
 
 CERTIFICATE_OPTIONS = {
     **installed.REFERENCE_OPTIONS,
@@ -79,7 +79,7 @@ def report_awaited(change: Change, declared: Record) -> None:
 
 
 def prepare(change: Change, declarations: List[Record]) -> List[Wanted]:
-    """Checks every declaration, and then mends what a kill left."""
+    """Checks every declaration, and then repairs what a killed run left."""
     places = [
         (declared["token"]["name"], installed.label_of(declared)) for declared in declarations if declared["token"]
     ]
@@ -194,7 +194,7 @@ def _arranged(wanted: Wanted, key: PublicKey, current: List[Certificate]) -> Lis
 def left_out(wanted: Wanted, chain: List[Certificate]) -> List[str]:
     return [
         f"Certificate {wanted.declared['name']!r}: {certificates.name_text(each.subject)!r}, valid until "
-        f"{certificates.timestamp(each.not_after)[:10]}, is not on its path, and was left out of the chain."
+        f"{certificates.timestamp(each.not_after)[:10]}, is not one of its issuers, and was left out of the chain."
         for each in wanted.supplied
         if each not in chain
     ]

@@ -45,7 +45,7 @@ class FileKey:
         return HostError(f"The {self} is gone. Restore it from a backup of the host, or name it in `import_key`.")
 
     def note_files(self) -> None:
-        """Its path is known."""
+        """Nothing to record: a key file's path is already known."""
 
     def provide(self, spec: Optional[str], imported: Optional[PrivateKey]) -> None:
         if imported is None and spec is None:

@@ -19,9 +19,13 @@ def obstacle(pair: Pair, password: Record) -> Optional[str]:
     if not sources.holds_key(pair["key"]):
         return f"There is no key in {pair['key']}."
     if not pair["certificate"]:
-        return None if pair["label"] else "It serves its key database's default, and no label says which that is."
+        return (
+            None
+            if pair["label"]
+            else "It serves its key database's default certificate, whose label is not in the configuration."
+        )
     if sources.is_encrypted(pair["key"]) and not password:
-        return f"{pair['key']} is encrypted, and its password is typed in. Declare it with import_password."
+        return f"{pair['key']} is encrypted, and its password is entered by hand. Declare it with import_password."
     try:
         files = [{"path": path} for path in (pair["certificate"], pair["chain"]) if path]
         supplied = sources.read_certificates(files, None)
@@ -38,6 +42,6 @@ def obstacle(pair: Pair, password: Record) -> Optional[str]:
 
 
 def password_options(pair: Pair, password: Record) -> Record:
-    """For the certificate's declaration."""
+    """The import_password options that the certificate's declaration needs."""
     needed = os.path.isfile(pair["key"]) and sources.is_encrypted(pair["key"])
     return {f"import_password_{kind}": where for kind, where in password.items() if needed}

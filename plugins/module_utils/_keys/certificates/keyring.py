@@ -86,7 +86,7 @@ def offer(change: Change, declared: Record, chain: Sequence[Certificate], aside:
     spare = ending_of(change, declared, [chain[0].public_key])
     with opened(change, declared) as key:
         if spare is None or key.public_key is None:
-            raise HostError(f"The {key}, or the key of the certificate that is to follow it, is not on the host.")
+            raise HostError(f"The {key}, or the key of its new certificate, is not on the host.")
         withdrawn = earlier["spare"] if earlier and earlier.get("offered") and earlier["spare"] != spare else None
         intent: Record = {"name": declared["name"], "spare": spare, "pem": certificates.to_pem(chain)}
         intent.update(aside=aside or retired_ending(key.public_key), withdrawn=withdrawn)

@@ -64,21 +64,21 @@ def read_certificates(files: List[Record], key: Optional[PublicKey]) -> List[Cer
 
 
 class Missing(HostError):
-    """Which matters only until its certificate is installed."""
+    """A certificate file is missing, which matters only until the certificate is installed."""
 
 
 class Unopened(HostError):
-    """Perhaps with another password."""
+    """A key file could not be opened. Another password may work."""
 
 
 def note(name: str, path: str) -> None:
-    """That a token has the key of this file."""
+    """Records that this file's key has been imported into a token."""
     if not is_imported(name, path):
         records.save(_path(name), _note(name, path))
 
 
 def is_imported(name: str, path: str) -> bool:
-    """As the file is now."""
+    """Whether the file, with its current content, has been imported."""
     return records.load(_path(name)) == _note(name, path)
 
 
@@ -101,7 +101,7 @@ def erase(name: str, path: str) -> None:
         if rest is None:
             disk.remove(path)
         disk.update(real, None if rest is None else disk.FileState(disk.encode(rest)))
-        # Nothing names these blocks now. Snapshots and file systems that copy on write keep them all the same.
+        # Overwrites the unlinked blocks. Snapshots and copy-on-write file systems keep them anyway.
         if not os.fstat(stream.fileno()).st_nlink:
             stream.write(bytes(len(disk.encode(text))))
             stream.flush()

@@ -76,7 +76,7 @@ class TokenKey:
         return self._token.key_uri(self._label)
 
     def uri(self, label: str) -> str:
-        """Once it has that label."""
+        """The key's URI once it has that label."""
         return key_uris.exact(self._token.key_uri(label), self.key_id if self._record.get("named_by_id") else None)
 
     @property
@@ -96,7 +96,7 @@ class TokenKey:
         return HostError(f"The private {self} is gone. Restore the token with zlinux.crypto.restore_token.{which}")
 
     def note_files(self) -> None:
-        """For a key that 1.0.0 confirmed."""
+        """Adds the key's files to a record from 1.0.0, which named none."""
         if "files" not in self._record and not self._change.check_mode:
             self._record["files"] = key_records.possible_files(self._token, self._label)
             key_records.save(self._token, self._label, self._record)
@@ -165,7 +165,7 @@ class TokenKey:
                 self._add_public_half(session, private, imported)
             return False
         if public is not None and (session.read(public, ck.CKA_ID) or b"").hex() == self._record.get("creating"):
-            session.destroy(public)  # a kill inside our own key generation left it
+            session.destroy(public)  # left by our own key generation, which was killed
         elif public is not None or self.certificate:
             raise HostError(
                 f"The {self._token} shows a public key or certificate labelled {self._label!r}, but no private key. "
@@ -197,7 +197,7 @@ class TokenKey:
         objects.create_public_key(session, self._label, session.read(private, ck.CKA_ID) or b"", key)
 
     def _confirm(self, created: bool, other_files: Set[str]) -> None:
-        """From a new process: on a full disk openCryptoki reports success and leaves empty key files."""
+        """Reads the key back in a new process: on a full disk openCryptoki reports success and leaves empty files."""
 
         def read_back(session: Session) -> Record:
             master_key = self._sign_under_master_key(session)
@@ -252,7 +252,7 @@ class TokenKey:
 
     def _require_public_key(self) -> PublicKey:
         if self.public_key is None:
-            raise HostError(f"A new process does not find the public half of the {self}. Is its disk full?")
+            raise HostError(f"A new process does not find the public key for the {self}. Is its disk full?")
         return self.public_key
 
     def _private_key(self, session: Session) -> int:

@@ -33,7 +33,7 @@ def protected(change: Change, token: Token, setting_up: bool = False, sets_pins:
         yield intent
     except HostError as error:
         if sets_pins:
-            _mend(change, intent)
+            _repair(change, intent)
         elif not isinstance(error, Crashed):
             _finish(intent)
         raise
@@ -44,16 +44,16 @@ def protected(change: Change, token: Token, setting_up: bool = False, sets_pins:
 
 
 def recover(change: Change) -> None:
-    """Mends what a kill in the middle of one of our own writes left."""
+    """Repairs a token after one of our own writes to it was killed."""
     intent = records.load(_intent_path())
     if intent and change.begin(f"recover token {intent['token']['label']!r} from an interrupted change"):
-        _mend(change, intent)
+        _repair(change, intent)
 
 
 def put_pins_back(change: Change, intent: Record) -> None:
     """`intent` is what `protected` gave to the work that set them."""
     records.save(_intent_path(), intent)
-    _mend(change, intent)
+    _repair(change, intent)
 
 
 def restore(change: Change, identity: Record, copy: str) -> None:
@@ -61,7 +61,7 @@ def restore(change: Change, identity: Record, copy: str) -> None:
     disk.require_space(identity["folder"], _size(copy))
     intent = {"token": identity, "backup": copy, "setting_up": False, "restoring": True}
     records.save(_intent_path(), intent)
-    _mend(change, intent)
+    _repair(change, intent)
 
 
 def take(change: Change, identity: Record, on_request: bool = False) -> str:
@@ -127,7 +127,7 @@ def _finish(intent: Record) -> None:
     disk.remove(_intent_path())
 
 
-def _mend(change: Change, intent: Record) -> None:
+def _repair(change: Change, intent: Record) -> None:
     """Unless a restore was asked for, it never removes or replaces an object."""
     identity, copy = intent["token"], intent["backup"]
     if intent.get("restoring"):
@@ -144,7 +144,7 @@ def _mend(change: Change, intent: Record) -> None:
             # A new PIN wraps the same master key, so the objects stay readable. Had someone added one since, the
             # token would be in working order, and its earlier files would hand out that object's name again.
             for name in folders.pin_data(copy):
-                _put_back(os.path.join(copy, name), os.path.join(folder, name))
+                _restore_file(os.path.join(copy, name), os.path.join(folder, name))
             _recall_pins(identity["id"], copy)
         elif copy:
             _refill_emptied_files(folder, copy)
@@ -179,9 +179,9 @@ def _refill_emptied_files(folder: str, copy: str) -> None:
     for saved in folders.all_files(copy):
         path = os.path.join(folder, os.path.relpath(saved, copy))
         if os.path.isfile(path) and os.path.getsize(path) == 0 and os.path.getsize(saved) > 0:
-            _put_back(saved, path)
+            _restore_file(saved, path)
 
 
-def _put_back(saved: str, path: str) -> None:
+def _restore_file(saved: str, path: str) -> None:
     state = disk.read_state(saved)
     disk.write_state(path, disk.inherit(state and state._replace(context=None), disk.read_state(path)))

@@ -97,7 +97,7 @@ def all_tokens(problems: Optional[List[str]] = None) -> List[Token]:
 
 @once_per_look
 def present() -> Tuple[List[Token], List[str]]:
-    """With the problems of the libraries that failed."""
+    """The tokens, and the errors of the libraries that failed."""
     problems: List[str] = []
     return all_tokens(problems), problems
 

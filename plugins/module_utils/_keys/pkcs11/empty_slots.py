@@ -59,10 +59,12 @@ def explain(slot: "Slot", logged: List[str]) -> str:
 
 
 def _visible_faults(slot: "Slot", kind: token_types.TokenType) -> List[str]:
-    """Those for which a token logs nothing, or not in every release."""
+    """The faults for which a token logs nothing, or not in every release."""
     faults = []
     if kind.secure and not any(ap.usable(card) and card["mode"] in kind.card_modes for card in ap.read_cards()):
-        faults.append(f"No card in {kind.model} mode is online. z/VM's shared (APVIRT) cards take no secure keys.")
+        faults.append(
+            f"No card in {kind.model} mode is online. z/VM's shared (APVIRT) cards do not support secure keys."
+        )
     if slot.confname and not os.path.exists(slot.config_path or ""):
         faults.append(f"{slot.config_path} is missing.")
     if os.path.isdir(slot.folder) and os.stat(slot.folder).st_gid != accounts.group_id(slot.group):

@@ -53,7 +53,7 @@ def main() -> int:
 
 
 def _rehearse() -> int:
-    """All but the login. A refusal is a fault of the host, and shows that the guard works."""
+    """Runs everything but the login. A refusal is a fault of the host, and shows that the guard works."""
     for service in registry.services():
         with contextlib.suppress(HostError, OSError):
             _each_pin(service, pins.require_proved)

@@ -29,7 +29,7 @@ def shift_labels(token: Token, source: str, label: str, aside: str) -> None:
 
 
 def forget(token: Token, label: str, destroyed: AbstractSet[str]) -> None:
-    """`destroyed` are its files."""
+    """Drops a destroyed key's record. `destroyed` names the files that went with it."""
     kept = {name: record for name, record in load(token).items() if name != label}
     for record in (each for each in kept.values() if each.get("files")):
         record["files"] = sorted(set(record["files"]) - destroyed)
@@ -37,7 +37,7 @@ def forget(token: Token, label: str, destroyed: AbstractSet[str]) -> None:
 
 
 def possible_files(token: Token, label: str, not_among: AbstractSet[str] = frozenset()) -> List[str]:
-    """One of which holds the key. Its label is encrypted, so only of a key that we made is the very file known."""
+    """The files that may hold the key. Labels are encrypted, so the exact file is known only for our keys."""
     lists = [record.get("files", []) for name, record in load(token).items() if name != label]
     taken = {files[0] for files in lists if len(files) == 1}
     return sorted((folders.private_objects(token.folder) or set()) - taken - not_among)

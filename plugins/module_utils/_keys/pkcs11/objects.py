@@ -146,7 +146,7 @@ def store_chain(session: Session, label: str, key_id: bytes, chain: Sequence[Cer
             issuer_id = bytes.fromhex(issuer.fingerprint)[:20]
             _create_certificate(session, f"ca-{issuer.fingerprint[:16]}", issuer_id, issuer)
     if visible.certificate != chain[0]:
-        # In this order a kill leaves no certificate, which the next run mends, rather than two.
+        # In this order a kill leaves no certificate, which the next run repairs, rather than two.
         old = find_one(session, ck.CKO_CERTIFICATE, label)
         if old is not None:
             session.destroy(old)

@@ -31,7 +31,7 @@ class Slot(NamedTuple):
 
     @property
     def config_path(self) -> Optional[str]:
-        """Of the token's own file."""
+        """The path of the token's own configuration file."""
         name = self.confname or (KINDS[self.type].confname if self.type in KINDS else None)
         return os.path.join(os.path.dirname(CONFIG), name) if name else None
 

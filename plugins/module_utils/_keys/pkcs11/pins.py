@@ -53,7 +53,7 @@ class Memory:
         )
 
     def standing(self, role: Role, pin: bytes) -> str:
-        """One of: proved, refused, changed (another PIN is proved), unknown."""
+        """One of: proved (the token accepted it), refused, changed (it accepted another PIN), unknown."""
         proved, refused = self.record["proved"].get(role.key), self.record["refused"][role.key]
         if proved is None and not refused:
             return "unknown"
@@ -118,30 +118,30 @@ def as_bytes(declared: Record, key: str) -> bytes:
 
 
 def check_length(pin: bytes, role: Role, owner: str, shortest: int, longest: int) -> None:
-    """A PIN of the wrong length costs a try like any other wrong PIN."""
+    """A PIN of the wrong length costs a login attempt like any other wrong PIN."""
     if not shortest <= len(pin) <= longest:
         raise HostError(f"The {role.title} for {owner} must be {shortest} to {longest} bytes long. It was not tried.")
 
 
 def require_unchanged(token: Token, role: Role, pin: bytes, may_differ: bool = False) -> str:
-    """Stops at a PIN that was refused, or that is not the proved one. Returns its standing otherwise."""
+    """Stops at a PIN that was refused, or that is not the verified one. Returns its standing otherwise."""
     memory = Memory(token.id)
     standing = memory.standing(role, pin)
     if standing == "refused":
-        raise _refusal(token, role, memory, "on an earlier try, so it was not tried again")
+        raise _refusal(token, role, memory, "on an earlier login attempt, so it was not tried again")
     if standing == "changed" and not may_differ:
         raise HostError(
             f"The {role.key} in the inventory is not the one that the {token} last accepted, so it was not tried. "
-            "Put the earlier value back: changing a PIN is the job of zlinux.crypto.rotate_pin. If the token "
+            "Restore the earlier value. To change a PIN, run zlinux.crypto.rotate_pin. If the token "
             "was already given this PIN by hand, set `prove_pin: true` on it to allow one login."
         )
     return standing
 
 
 def require_proved(token: Token, pin: bytes) -> None:
-    """Before a service is given the PIN."""
+    """Refuses a PIN that no login has verified. Call it before a service is given the PIN."""
     if require_unchanged(token, USER, pin) != "proved":
-        raise HostError(f"The user PIN of the {token} has not been proved. Run the role zlinux.crypto.pkcs11_token.")
+        raise HostError(f"The user PIN of the {token} has not been verified. Run the role zlinux.crypto.pkcs11_token.")
     require_tries_left(token, USER)
 
 
@@ -172,7 +172,7 @@ def attempt(
     with _one_at_a_time(token):
         memory = Memory(token.id)
         if memory.standing(role, pin) == "refused":
-            raise _refusal(token, role, memory, "on an earlier try, so it was not tried again")
+            raise _refusal(token, role, memory, "on an earlier login attempt, so it was not tried again")
         token = token._replace(info=library.token(token.info.slot))
         check_length(pin, role, f"the {token}", token.info.min_pin, token.info.max_pin)
         if not just_set:
@@ -215,7 +215,7 @@ def prove(token: Token, role: Role, pin: bytes, just_set: bool = False) -> None:
 def _refusal(token: Token, role: Role, memory: Memory, when: str) -> PinRefused:
     return PinRefused(
         f"The {token} refused this {role.title} {when}. Set {role.key} in the inventory to the PIN that the token "
-        f"has, and run zlinux.crypto.site. If the token has since been given this very PIN, delete {memory.location}."
+        f"has, and run zlinux.crypto.site. If the token has since been given this PIN, delete {memory.location}."
     )
 
 

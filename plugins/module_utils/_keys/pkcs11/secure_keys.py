@@ -71,14 +71,14 @@ def current(token: Token) -> Optional[str]:
 
 
 def wrapping(token: Token, blob: bytes) -> Optional[str]:
-    """Of a key that has just signed. A card also takes one under its previous master key, until the next change."""
+    """The master key of a key that has just signed. Until the next change, a card accepts the previous one too."""
     queues = _queues_of_token(token) if _is_secure(token) else []
     earlier = master_keys.holders(queues, _wrapping(token.type), "old") if queues else {}
     return next((each for each in earlier if bytes.fromhex(each[2:]) in blob), None) or current(token)
 
 
 def possible_patterns(token: Token) -> List[str]:
-    """Those under which its keys may be. After a master-key change, only a login tells whether they followed."""
+    """The master keys that may wrap the token's keys. After a change, only a login shows which one does."""
     recorded = key_records.master_keys(token).values() if _is_secure(token) else ()
     return sorted({*filter(None, [current(token)]), *recorded})
 

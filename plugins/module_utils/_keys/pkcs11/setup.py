@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Bringing a token from any half-done state to ready: label, SO PIN, user PIN, and one login to prove it."""
+"""Bringing a token from any half-done state to ready: label, SO PIN, user PIN, and one login to verify it."""
 
 import contextlib
 import functools
@@ -20,9 +20,9 @@ FACTORY_SO_PIN = b"87654321"
 
 INITIALISE = "initialise"
 REPLACE_SO_PIN = "replace the factory SO PIN"
-PROVE_SO_PIN = "prove the SO PIN"
+PROVE_SO_PIN = "verify the SO PIN"
 SET_USER_PIN = "set the user PIN"
-PROVE_USER_PIN = "prove the user PIN"
+PROVE_USER_PIN = "verify the user PIN"
 TOKEN_OPTIONS = {key: option for key, option in discovery.ROTATION_OPTIONS.items() if not key.startswith("previous")}
 OPTIONS = {"tokens": {**discovery.LIST_OPTIONS["tokens"], "options": TOKEN_OPTIONS}}
 
@@ -44,7 +44,9 @@ def converge(change: Change, options: Record) -> Record:
 def check_declaration(declared: Record) -> Wanted:
     label = discovery.label_of(declared)
     if len(label.encode()) > LABEL_BYTES or not label.isprintable() or label != label.strip():
-        raise HostError(f"The token label {label!r} must be at most {LABEL_BYTES} printable bytes, unpadded.")
+        raise HostError(
+            f"The token label {label!r} must be at most {LABEL_BYTES} printable bytes, with no blank at either end."
+        )
     so_pin = None if declared.get("so_pin") is None else pins.as_bytes(declared, "so_pin")
     wanted = Wanted(declared, pins.as_bytes(declared, "user_pin"), so_pin)
     if so_pin == FACTORY_SO_PIN:

@@ -17,7 +17,7 @@ SEGMENTS = "/dev/shm/var.lib.opencryptoki*"
 
 
 def label_all() -> None:
-    """Whoever made them."""
+    """Labels every segment, whoever created it."""
     _label(_segments())
 
 

@@ -9,7 +9,10 @@ KINDS = {
         "warning",
         "Some checks had no data",
         why="The host may have faults there that this report does not show.",
-        fix="Save what the host's table of checks names into its folder, or run zlinux.crypto.verify.",
+        fix=(
+            "Save the missing output, which the host's table of checks lists, into the host's folder, "
+            "or run zlinux.crypto.verify."
+        ),
     ),
     "input-unreadable": Kind(
         "warning",

@@ -9,12 +9,12 @@ KINDS = {
         "error",
         "A workload failed in a set-up that the host has",
         why="It has no figures, and a service with that set-up could fail in the same way.",
-        fix="Mend what the message names, or leave the set-up out of zlinux_benchmark_setups.",
+        fix="Fix the cause in the message, or leave the set-up out of zlinux_benchmark_setups.",
     ),
     "benchmark-endpoint-stopped": Kind(
         "error",
         "The load on a live endpoint was stopped",
-        why="More of it could lock a token's PIN, or keep the service from its users.",
+        why="More load could lock a token's PIN, or make the service unavailable to its users.",
         fix=(
             "Run zlinux.crypto.verify, and read the service's log. If it only ran out of workers, use fewer "
             "connections."
@@ -31,7 +31,7 @@ KINDS = {
     ),
     "benchmark-emulated": Kind(
         "warning",
-        "The timings are an emulator's",
+        "The timings come from an emulator",
         why="They say nothing about any hardware, so no advice is drawn from them. The counters still show each path.",
         fix="Run the benchmark on the machine itself.",
     ),
@@ -46,7 +46,7 @@ KINDS = {
     ),
     "benchmark-noisy": Kind(
         "warning",
-        "The figures are unsteady",
+        "The figures vary widely between repeats",
         why="A difference between set-ups that is smaller than the spread means nothing.",
         fix="Run it when the host and its neighbours are quiet, or raise zlinux_benchmark_seconds and the repeats.",
     ),
@@ -54,14 +54,15 @@ KINDS = {
         "warning",
         "The server did not resume sessions",
         why=(
-            "Every returning client costs a private-key operation, and the figures for resumed handshakes are not that."
+            "Every returning client costs a private-key operation, "
+            "and the figures for resumed handshakes really show full ones."
         ),
         fix="Give the server a session cache that its workers share. For httpd, set zlinux_apache_session_cache.",
     ),
     "benchmark-path-differs": Kind(
         "warning",
-        "The counters do not show the path that a set-up stands for",
-        why="Its figures may be those of another path. Libraries fall back to software without a word.",
+        "The counters do not confirm that a set-up used its intended path",
+        why="Its figures may be those of another path. Libraries fall back to software without an error.",
         fix="Run zlinux.crypto.verify for the cause. If other services use the cards, measure when they are quiet.",
     ),
     "benchmark-add-card": Kind(
@@ -72,7 +73,7 @@ KINDS = {
     ),
     "benchmark-cache-sessions": Kind(
         "info",
-        "Session caching pays",
+        "Session caching improves performance",
         why="A resumed handshake needs no private-key operation.",
         fix="Cache sessions for as long as clients take to return. For httpd, see zlinux_apache_session_timeout.",
     ),
@@ -84,13 +85,13 @@ KINDS = {
     ),
     "benchmark-use-cards": Kind(
         "info",
-        "The cards pay for RSA",
+        "The cards make RSA cheaper",
         why="A service that does not reach them spends that CPU time itself.",
         fix="Set zlinux_apache_ibmca or zlinux_ibmca_services, or keep the key in the ICA token.",
     ),
     "benchmark-token-cost": Kind(
         "info",
-        "A key in the token costs speed",
+        "A key in the token is slower",
         why="Each signature passes through PKCS#11 and its locks.",
         fix="Allow for it in the sizing. A key that need not be in a token reaches the cards through ibmca.",
     ),

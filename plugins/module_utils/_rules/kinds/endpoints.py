@@ -15,12 +15,12 @@ KINDS = {
         "error",
         "The run stopped on this host",
         why="The host may differ from the inventory, and it was not verified.",
-        fix="Remove the cause that the message names and run again. The next run resumes from this state.",
+        fix="Fix the cause in the message and run again. The next run resumes from this state.",
     ),
     "result-missing": Kind(
         "error",
         "No job has reported on this host",
-        why="Nothing is known about it. Its slice may have ended before it wrote a result.",
+        why="Nothing is known about it. Its job slice may have ended before it wrote a result.",
         fix="Run that slice again, or add its folder to zlinux_report_sources.",
     ),
     "nothing-to-probe": Kind(
@@ -34,8 +34,9 @@ KINDS = {
         "An imported key is still in its file",
         why="Whoever can read that file or a backup of it has the key, whatever the token protects.",
         fix=(
-            "Set `remove_key_file: true` on the certificate. That ends rollback for this key, since no site can "
-            "be given the file back."
+            "Set `remove_key_file: true` on the certificate. That ends rollback for this key, "
+            "since a site can no longer "
+            "be rolled back to the file."
         ),
     ),
     "no-longer-declared": Kind(
@@ -68,8 +69,8 @@ KINDS = {
     ),
     "wrong-certificate": Kind(
         "error",
-        "Another certificate is served than the one installed",
-        why="The verdict then concerns another key, and clients may get an outdated or foreign certificate.",
+        "The endpoint does not serve the installed certificate",
+        why="The verdict then concerns another key, and clients may get an outdated certificate, or another site's.",
         fix="Run zlinux.crypto.site. If that changes nothing, look for another virtual host with this name and port.",
         fix_if_unmanaged="Point the server at the certificate in /etc/zlinux-crypto/certificates, and reload it.",
     ),
@@ -77,14 +78,18 @@ KINDS = {
         "error",
         "The work does not run where it is expected to",
         why="The private-key operation is the costly part of a handshake, and the inventory says where it has to run.",
-        fix="Follow the endpoint's path to the step where it leaves the expected one, or correct `expect`.",
+        fix=(
+            "In the report, find the step at which the endpoint's path differs from the expected one and fix it, "
+            "or correct `expect`."
+        ),
     ),
     "unproven": Kind(
         "info",
         "Nothing shows where the key operation runs",
         why="The endpoint may or may not use the token or the hardware.",
         fix=(
-            "If other clients hid the probe, raise zlinux_verify_handshakes and zlinux_verify_seconds, or verify "
+            "If other clients' traffic hid the probe, raise zlinux_verify_handshakes and zlinux_verify_seconds, "
+            "or verify "
             "at a quieter time. A key that was generated in a token can always be proved to be there."
         ),
     ),
@@ -92,20 +97,20 @@ KINDS = {
         "error",
         "The server does not sign with the token",
         why="The inventory keeps this key in a token, and the server uses a copy of it from elsewhere.",
-        fix="Run zlinux.crypto.site to put the server's configuration back. Then find the copy and destroy it.",
+        fix="Run zlinux.crypto.site to restore the server's configuration. Then find the copy and destroy it.",
         fix_if_unmanaged="Point the server at the key in the token, and reload it. Then find the copy and destroy it.",
     ),
     "signing-in-software": Kind(
         "warning",
         "The key operation runs on the CPUs",
         why="Every full handshake costs processor capacity that the crypto hardware would save.",
-        fix="See the findings about cards. For RSA the service needs one, and the ICA token or ibmca to reach it.",
+        fix="See the findings about cards. For RSA the service needs a card, and the ICA token or ibmca to reach it.",
     ),
     "probe-stopped": Kind(
         "warning",
         "The probe stopped to protect a PIN",
         why="A handshake can make a server log in, and three failed logins lock the token.",
-        fix="Clear the token's failed logins, as its own finding describes, and verify again.",
+        fix="Clear the token's failed logins, as the finding about its PIN describes, and verify again.",
     ),
     "certificate-expired": Kind(
         "error",
@@ -131,13 +136,13 @@ KINDS = {
     "certificate-not-issued": Kind(
         "error",
         "The CA did not issue a certificate",
-        why="The present one goes on serving until it expires. A new site waits.",
-        fix="Mend what the CA's reason names, and run again. After a rate limit, wait as long as it says.",
+        why="The current certificate is served until it expires. A new site is not configured yet.",
+        fix="Fix the cause that the CA gives, and run again. After a rate limit, wait as long as it says.",
     ),
     "certificate-self-signed": Kind(
         "info",
         "The certificate is self-signed",
-        why="Clients trust it only if each is told to.",
+        why="Each client has to be configured to trust it.",
         fix="Set `issuer: ca` on the certificate to get a request for your CA.",
         fix_if_unmanaged="Give the server a certificate from your CA.",
     ),
@@ -177,7 +182,7 @@ KINDS = {
     "weak-suites": Kind(
         "warning",
         "Weak cipher suites are accepted",
-        why="With RSA key transport, a stolen key opens all recorded traffic. CBC suites invite padding attacks.",
+        why="With RSA key transport, a stolen key decrypts all recorded traffic. CBC suites invite padding attacks.",
         fix="Set zlinux_cipher_policy to intermediate once no client needs them.",
         fix_if_unmanaged="Remove them from the server's own configuration once no client needs them.",
     ),
@@ -220,7 +225,7 @@ KINDS = {
         "error",
         "A PKCS#11 library cannot list its tokens",
         why="Services that use it will fail at their next start.",
-        fix="Remove the cause that the message names.",
+        fix="Fix the cause in the message.",
     ),
     "pin-failed": Kind(
         "warning",
@@ -231,7 +236,7 @@ KINDS = {
     "pin-final-try": Kind(
         "error",
         "One more wrong PIN locks the token",
-        why="The collection makes no login in this state, so guarded services cannot restart.",
+        why="The collection attempts no login in this state, so services with the PIN guard cannot restart.",
         fix="Stop whatever has a wrong PIN, and run zlinux.crypto.unlock_pin. For the SO PIN, log in once by hand.",
     ),
     "pin-locked": Kind(
@@ -269,8 +274,8 @@ KINDS = {
     "record-damaged": Kind(
         "warning",
         "A record on the host is damaged",
-        why="No change could be undone, so the collection makes none.",
-        fix="Do as the message says.",
+        why="A change could not be rolled back, so the collection makes none.",
+        fix="Restore the record from a backup of the host. The message says what to do without one.",
     ),
     "not-serving": Kind(
         "error",
@@ -280,20 +285,20 @@ KINDS = {
     ),
     "key-left-empty": Kind(
         "warning",
-        "A key in the inventory is empty",
-        why="An empty key counts as one that is not there, which may not be what was meant.",
+        "A setting in the inventory has no value",
+        why="A YAML key without a value is treated as not set, which may not be what was meant.",
         fix="Give it a value, or remove it.",
     ),
     "change-pending": Kind(
         "warning",
-        "A change is waiting",
+        "A change is pending",
         why="The host differs from the inventory, and the verdicts describe the earlier configuration.",
         fix="Provide what it waits for and run zlinux.crypto.site.",
     ),
     "change-interrupted": Kind(
         "warning",
         "A change was interrupted",
-        why="Files may have been replaced that no handshake has proved.",
-        fix="Run the playbook that was interrupted again. It completes the change or puts it back.",
+        why="Files may have been replaced without a check that the service works with them.",
+        fix="Run the playbook that was interrupted again. It completes the change or rolls it back.",
     ),
 }

@@ -14,13 +14,15 @@ KINDS = {
     "cpacf-counters-unavailable": Kind(
         "info",
         "CPACF's use is not counted",
-        why="That is not a zero. Without these counters an ECDSA key outside libica cannot be proved `hardware`.",
+        why=(
+            "CPACF may still be in use. Without these counters an ECDSA key outside libica cannot be proved `hardware`."
+        ),
         fix="On z16 or later, start cpacfstatsd and run `cpacfstats --enable pai_user`.",
     ),
     "zcrypt-not-loaded": Kind(
         "warning",
         "The zcrypt driver is not loaded",
-        why="No program can reach a card, and libica falls back without a word.",
+        why="No program can reach a card, and libica falls back to software without an error.",
         fix="Run the role zcrypt. If there is still no AP bus, a card has to be assigned outside Linux.",
     ),
     "no-card": Kind(
@@ -55,20 +57,23 @@ KINDS = {
     ),
     "card-masked": Kind(
         "warning",
-        "A card is masked away from zcrypt",
+        "A card is masked, so zcrypt cannot use it",
         why="apmask or aqmask reserves it for KVM guests, so this host's programs cannot use it.",
         fix="If no guest needs it, give it back with zlinux_zcrypt_apmask or zlinux_zcrypt_aqmask.",
     ),
     "only-ep11-cards": Kind(
         "warning",
         "Only EP11 cards are usable",
-        why="They take no clear keys, so libica, ibmca and OpenSSL do their RSA on the CPUs.",
+        why="They do not support clear keys, so libica, ibmca and OpenSSL do their RSA on the CPUs.",
         fix="Have a card set to accelerator or CCA mode at the Support Element, or move the keys to the EP11 token.",
     ),
     "single-card": Kind(
         "info",
         "One card does all the work",
-        why="When it fails or gets new firmware, its RSA falls to the CPUs, or fails with a CCA or EP11 token.",
+        why=(
+            "When it fails or gets new firmware, its RSA work falls back to the CPUs, "
+            "or fails with a CCA or EP11 token."
+        ),
         fix="Assign a second card of the same mode.",
     ),
     "queue-near-depth": Kind(
@@ -92,7 +97,7 @@ KINDS = {
     "card-device-denied": Kind(
         "warning",
         "A service's user cannot open /dev/z90crypt",
-        why="Its workers fall back to software without a word.",
+        why="Its workers fall back to software without an error.",
         fix="Set zlinux_zcrypt_device_group and run zlinux.crypto.site, which adds the user to that group.",
     ),
     "service-started-before-card": Kind(
@@ -123,7 +128,8 @@ KINDS = {
             "module."
         ),
         fix=(
-            "Run the role zcrypt, which loads prng now and at boot, and restart libica's users. Else read the "
+            "Run the role zcrypt, which loads prng now and at boot, and restart the services that use libica. "
+            "Otherwise read the "
             "system log."
         ),
     ),
@@ -131,7 +137,7 @@ KINDS = {
         "warning",
         "A part of the host could not be read",
         why="Findings about that part are missing from this report.",
-        fix="Remove the cause that the message names.",
+        fix="Fix the cause in the message.",
     ),
     "selinux-denial": Kind(
         "warning",
@@ -148,8 +154,8 @@ KINDS = {
     "ibmca-ineffective": Kind(
         "warning",
         "The system's ibmca configuration is faulty",
-        why="ibmca fails to load, or loads and is never asked.",
-        fix="Set `zlinux_ibmca_system_wide: true`, which overrides it with a tried configuration, or remove it.",
+        why="ibmca fails to load, or loads and is never used.",
+        fix="Set `zlinux_ibmca_system_wide: true`, which overrides it with a tested configuration, or remove it.",
     ),
     "ibmca-slows-openssl": Kind(
         "warning",
@@ -161,7 +167,7 @@ KINDS = {
         "warning",
         "ibmca is used in FIPS mode",
         why="It is not FIPS certified, and old engines crash in that mode.",
-        fix="Ask your auditor. The ICA token and OpenSSL alone do without it.",
+        fix="Ask your auditor. The ICA token and plain OpenSSL do not need ibmca.",
     ),
     "ibmca-unconfirmed": Kind(
         "warning",

@@ -16,7 +16,7 @@ KINDS = {
     ),
     "master-key-partial": Kind(
         "warning",
-        "A new master key is half loaded",
+        "A new master key is partly loaded",
         why="Someone began a master-key change and has not finished it. The current key still works.",
         fix=(
             "Ask the security officer to complete or clear the new key. Do not activate it without `pkcshsm_mk_change`."
@@ -52,7 +52,10 @@ KINDS = {
     "master-key-changed": Kind(
         "error",
         "The master key has changed since the token's keys were last checked",
-        why="A key that was not re-enciphered stops working, at the latest with the next change. So do backups.",
+        why=(
+            "A key that was not re-enciphered stops working, at the latest with the next master-key change. "
+            "So do its backups."
+        ),
         fix="Run zlinux.crypto.site, which logs in once and checks each key. Then run zlinux.crypto.backup_token.",
     ),
     "master-key-not-shared": Kind(

@@ -14,7 +14,7 @@ KINDS = {
     "ihs-pin-refused": Kind(
         "error",
         "The token refused IBM HTTP Server's PIN",
-        why="Each start costs a try, and three lock the token.",
+        why="Each start is a failed login attempt, and three lock the token.",
         fix="Do not start it by hand. Put the token's PIN in the inventory and run zlinux.crypto.site.",
     ),
     "ihs-key-database": Kind(
@@ -32,7 +32,7 @@ KINDS = {
     "ihs-no-shared-suite": Kind(
         "info",
         "Clients of IBM HTTP Server offered no suite that it accepts",
-        why="Those clients cannot connect. Scanners cause this too, and so does the probe's own survey of suites.",
+        why="Those clients cannot connect. Scanners cause this too, and so does the probe's own scan of suites.",
         fix="If real clients are among them, widen zlinux_cipher_policy.",
     ),
     "ihs-session-cache": Kind(
@@ -44,7 +44,7 @@ KINDS = {
     "db2-stopped": Kind(
         "error",
         "A Db2 instance is not running",
-        why="Its databases serve nobody, and its settings cannot be compared.",
+        why="Its databases are unavailable, and its settings cannot be compared.",
         fix="Start it with db2start as its owner.",
     ),
     "db2-library-missing": Kind(
@@ -91,8 +91,8 @@ KINDS = {
     ),
     "vse-mtu-mismatch": Kind(
         "warning",
-        "The MTU towards a z/VSE peer is not that of its deck",
-        why="The larger side loses packets.",
+        "The MTU towards a z/VSE peer differs from the one in its deck",
+        why="Packets larger than the smaller MTU are lost.",
         fix="Restore the MTU, or run zlinux.crypto.site and submit the new deck.",
     ),
 }

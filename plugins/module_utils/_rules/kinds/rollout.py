@@ -7,21 +7,24 @@ TOPIC = "Rollout, rollback, rotation and drift"
 KINDS = {
     "not-put-back": Kind(
         "error",
-        "The host failed and could not be put back",
+        "The host failed and could not be rolled back",
         why="It has part of the change, and may not serve.",
-        fix="Remove the cause. Then run zlinux.crypto.rollback to go back, or zlinux.crypto.site to go on.",
+        fix="Fix the cause. Then run zlinux.crypto.rollback to undo the change, or zlinux.crypto.site to complete it.",
     ),
     "put-back": Kind(
         "warning",
-        "The host was put back",
-        why="It has its earlier configuration again. Its other findings and verdicts describe the one that was undone.",
-        fix="Mend what its errors name, and run the playbook again.",
+        "The host was rolled back",
+        why=(
+            "It has its earlier configuration again. "
+            "Its other findings and verdicts describe the configuration that was rolled back."
+        ),
+        fix="Fix the causes of its errors, and run the playbook again.",
     ),
     "not-rolled-back": Kind(
         "warning",
         "A part could not be rolled back",
         why="That part stays as it is, so the host is not wholly as it was before.",
-        fix="Take out the other edit, or provide what is missing, and run zlinux.crypto.rollback again.",
+        fix="Revert the manual edit, or provide what is missing, and run zlinux.crypto.rollback again.",
     ),
     "rollout-stopped": Kind(
         "warning",

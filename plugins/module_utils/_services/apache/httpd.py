@@ -75,5 +75,5 @@ def _dump(layout: Record, modules: Record, loaded: Sequence[str], flags: Sequenc
         words += ["-C", layout["blank"].join(["LoadModule", f"{name}_module", modules[name]])]
     dumped = commands.run([layout["command"], "-t", *words], check=False)
     if dumped.status != 0:
-        raise HostError(f"httpd's own configuration is not valid, so it must be mended first: {dumped.complaint}")
+        raise HostError(f"httpd's own configuration is not valid, so it must be fixed first: {dumped.complaint}")
     return dumped.stdout

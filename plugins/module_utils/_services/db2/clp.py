@@ -53,7 +53,7 @@ class Instance:
         marked = [statement for name, own in work.items() for statement in (f"echo == {name}", *own)]
         opening, *others = re.split(r"^== \S+ *$", self.run([*first, *marked]), flags=re.MULTILINE)
         if len(others) != len(work):
-            raise HostError(f"Db2 instance {self.owner}: the output lacks the part of a database.")
+            raise HostError(f"Db2 instance {self.owner}: the output has no section for one of the databases.")
         return opening, dict(zip(work, others))
 
     def read(self, databases: Sequence[str], connect: bool = True) -> Record:

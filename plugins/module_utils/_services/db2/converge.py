@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The module `db2`: read everything, refuse what the machine cannot bear, change what differs, restart with consent."""
+"""The module `db2`: read everything, refuse what exceeds the machine, change what differs, restart with consent."""
 
 import os
 from typing import Dict, List, Optional
@@ -74,7 +74,9 @@ def _put_in_force(change: Change, instance: clp.Instance, wishes: Record, state:
         if not untried or change.check_mode:
             raise
         problem = restoring.after_failure(change, untried, Outage(change, []), undoers(change))
-        raise HostError(f"{failure} {problem or 'The settings that waited for the restart were put back.'}") from None
+        raise HostError(
+            f"{failure} {problem or 'The settings that were pending a restart were rolled back.'}"
+        ) from None
     if any(entry["type"] == "db2" for entry in made):
         restarts.note_untried(instance.owner, made)
 

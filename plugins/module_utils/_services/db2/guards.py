@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The changes that are refused: those with no way back, and those that the machine cannot bear. No I/O."""
+"""The changes that are refused: those with no way back, and those that exceed the machine's resources. No I/O."""
 
 import re
 from typing import List, Mapping
@@ -43,7 +43,8 @@ def require_reversible(state: Record, changes: Record) -> None:
     for _database, kind, name, value in flat(current_of(changes, state)):
         if kind != "registry" and not values.can_be_written(value):
             raise HostError(
-                f"The present value of {name} could not be put back: it is hidden, or has a double quote or a "
+                f"The present value of {name} could not be restored by a rollback: it is hidden, "
+                "or has a double quote or a "
                 "character outside ASCII. Change it by hand."
             )
 
@@ -70,7 +71,7 @@ def require_bearable(state: Record, steps: List[Record], memory: int, log_room: 
             needed = size * 4096 * (primary + max(secondary, 0))
             if needed > room:
                 raise HostError(
-                    f"The logs of {database} would take {needed >> 20} MiB, and have room for {room >> 20}."
+                    f"The logs of {database} would take {needed >> 20} MiB, and have room for {room >> 20} MiB."
                 )
 
 

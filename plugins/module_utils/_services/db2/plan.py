@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What is wished of an instance, what differs, and the statements for it. No I/O."""
+"""An instance's desired settings, what differs, and the statements for it. No I/O."""
 
 import difflib
 import re
@@ -156,7 +156,11 @@ def _values(given: object, pattern: Optional[str] = None) -> Record:
         is_switch = isinstance(value, bool) and allowed != POOL_SIZE
         text = str(value) if pattern else str(value).strip()
         if value is not None and not is_switch and not re.fullmatch(allowed, text, re.ASCII):
-            hint = HINTS.get(allowed, "It has a sign that Db2 would act on.") if text or pattern else CLEARING
+            hint = (
+                HINTS.get(allowed, "It has a character that Db2 would treat as syntax.")
+                if text or pattern
+                else CLEARING
+            )
             raise HostError(f"{name} cannot be {value!r}. {hint}")
         checked.update({} if value is None else {name.upper(): value if is_switch else text})
     return checked

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Whether an instance has to restart, and the restart. It is made once for a change, and proved by connections."""
+"""Whether an instance has to restart, and the restart. It is made once for a change, and verified by connecting."""
 
 from typing import Dict, List, Sequence
 
@@ -25,7 +25,7 @@ def run(instance: clp.Instance, statements: Sequence[str]) -> None:
 
 
 def owed(owner: str) -> List[str]:
-    """The reasons, until the instance has started anew."""
+    """The reasons for a pending restart. They are dropped once the instance has restarted."""
     return list(_load(owner)["for"])
 
 
@@ -53,7 +53,7 @@ def forget_untried(owner: str, runs: Sequence[str]) -> None:
 
 
 def make_if_due(change: Change, instance: clp.Instance, settings: Record, state: Record) -> None:
-    """For what is owed, and for those of the settings that are not in force."""
+    """Restarts for pending changes, and for those of the settings that are not in force."""
     owner, names = instance.owner, list(settings["databases"])
     lasting = _load(owner)["lasting"]
     reasons = sorted({*owed(owner), *(each[1] for each in _not_in_force(settings, state) if each not in lasting)})

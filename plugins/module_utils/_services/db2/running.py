@@ -17,7 +17,7 @@ def engine(owner: str) -> Optional[str]:
 
 
 def owners() -> List[str]:
-    """Of the instances that run. Their watchdogs, named db2syscr, are root's."""
+    """The owners of the running instances. Their watchdogs, named db2syscr, are root's."""
     return sorted({accounts.user_name(uid) for uid, process in _engines() if process.name != "db2syscr"})
 
 

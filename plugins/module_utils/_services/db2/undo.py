@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Putting an instance's settings back. Only pools need a connection, and a value that cannot go back stops no other."""
+"""Restoring an instance's settings. Only pools need a connection, and a value that cannot go back stops no other."""
 
 import contextlib
 from typing import Callable, Dict, Iterator, List, Mapping
@@ -25,7 +25,7 @@ def undoers(change: Change) -> steps.Undoers:
 
     def step(entry: Record) -> steps.Step:
         planned.setdefault(entry["instance"], []).append(entry)
-        return steps.apart(undo, "put back the settings of the Db2 instance {instance}")(entry)
+        return steps.apart(undo, "restore the settings of the Db2 instance {instance}")(entry)
 
     return {"db2": step}
 
@@ -90,7 +90,7 @@ class Reversal:
                 send(changes)
         except HostError:
             for name, value in changes.items():
-                with self._noting_failure(f"{name} was not put back. "):
+                with self._noting_failure(f"{name} was not restored. "):
                     send({name: value})
 
     def _put_in_force(self, names: List[str]) -> None:

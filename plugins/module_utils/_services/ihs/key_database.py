@@ -31,7 +31,7 @@ def signer_label(certificate: certificates.Certificate) -> str:
 
 
 def key_label(name: str, fingerprint: str) -> str:
-    """A renewed certificate gets a new one, so the old one can serve until the server has been proved."""
+    """A renewed certificate gets a new one, so the old one can serve until the server has been verified."""
     return f"zlinux-{name}-{fingerprint[:16]}"
 
 

@@ -88,7 +88,9 @@ def converge(change: Change, options: Record) -> Record:
     elif options["issuer"] == "ca":
         certificate_module.report_awaited(change, options)
     else:
-        raise HostError(f"The {token} shows no certificate {label!r}. Does its key wait for a CA's answer?")
+        raise HostError(
+            f"The {token} shows no certificate {label!r}. If its key is waiting for a CA's answer, set `issuer: ca`."
+        )
     return {"certificates": installed.describe_all([options])}
 
 

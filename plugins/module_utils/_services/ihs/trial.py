@@ -14,7 +14,7 @@ NEEDED_MODULES = re.compile(r"mpm_\w+|unixd_module|ibm_ssl_module")
 
 def ask(home: str, top: List[Directive], dump: str, lines: Sequence[str] = ()) -> commands.Finished:
     """`top` is the server's own configuration, which says where its modules are."""
-    modules = [each for each in named(top, "loadmodule") if each.words and NEEDED_MODULES.fullmatch(each.words[0])]
+    modules = [each for each in named(top, "loadmodule") if NEEDED_MODULES.fullmatch(each.words[0])]
     loading = [f'LoadFile "{path}"' for each in named(top, "loadfile") for path in each.words]
     # The reader takes every condition as met, and only one MPM can be loaded.
     paths = {each.words[0].partition("_")[0]: each.words for each in reversed(modules)}

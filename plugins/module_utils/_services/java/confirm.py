@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Starts the JVM as the service's user and has it sign. Java passes over a faulty provider without a word."""
+"""Starts the JVM as the service's user and has it sign. Java ignores a broken provider without an error."""
 
 import os
 import re

@@ -72,7 +72,7 @@ def _their_groups(change: Change, options: Record, own: Own) -> Optional[str]:
     if theirs and wanted["is_own"] and tls_groups.listed(theirs) != wanted["names"]:
         change.warnings.append(
             f"{options['name']} keeps its own {named_groups.PROPERTY}={theirs}. "
-            "Take that out for zlinux_tls_groups to hold."
+            "Remove that option for zlinux_tls_groups to take effect."
         )
     return theirs
 

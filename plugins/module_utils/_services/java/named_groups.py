@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A JVM's key exchange groups. JSSE passes over a name that it lacks, so the JDK itself has the last word."""
+"""A JVM's key exchange groups. JSSE skips a name that it lacks, so the JDK itself has the last word."""
 
 from typing import Dict, List, Optional
 
@@ -44,6 +44,6 @@ def _allowed(jdk: jdks.Jdk) -> List[str]:
     allowed = tls_groups.FIPS_APPROVED if openssl.fips_mode() else tls_groups.USABLE
     policies = [java_properties.parse(disk.read_text(path) or "") for path in SYSTEM_POLICIES]
     limits = [tls_groups.listed(each[PROPERTY]) for each in policies if each.get(PROPERTY)]
-    # IBM's own JSSE has no hybrid group, and is not known to pass over one.
+    # IBM's own JSSE has no hybrid group, and is not known to skip one.
     limits += [[*tls_groups.CURVES, *tls_groups.FINITE_FIELDS]] if jdk.vendor == "ibm" else []
     return [name for name in allowed if all(name in limit for limit in limits)]

@@ -129,7 +129,7 @@ class Runtime:
         if self._uses_token and self.jdk.vendor == "semeru" and is_restricted:
             raise HostError(
                 f"{self._options['name']} runs Semeru's FIPS mode (semeru.fips, semeru.customprofile, or Liberty's "
-                "ENABLE_FIPS140_3), which loads no provider for our token. Give it a key file, or switch that mode off."
+                "ENABLE_FIPS140_3), which loads no provider for the token. Give it a key file, or switch that mode off."
             )
 
     def _their_file(self) -> Optional[their_properties.Theirs]:
@@ -141,7 +141,7 @@ class Runtime:
         if theirs.properties is None:
             self._change.warnings.append(
                 f"{self._options['user'] or 'root'} cannot read {theirs.path}, which -D{SECURITY_FILE} names. "
-                "Once it can, run again for its properties to hold."
+                "Make it readable and run again to apply its properties."
             )
         return theirs._replace(replaces=theirs.replaces and theirs.properties is not None)
 
@@ -151,13 +151,19 @@ class Runtime:
             return arranged(current, prefix, None, False) if options["mode"] else {}
         declared = options["tokens"][0]["token"]
         if options["mode"] == "token" and max(pins.as_bytes(declared, "user_pin")) > 127:
-            raise HostError("Java would send other bytes for a PIN that is not ASCII, and lock the token.")
+            raise HostError(
+                "Java would send other bytes for a PIN that is not ASCII, and lock the token. "
+                "Change to an ASCII PIN with zlinux.crypto.rotate_pin."
+            )
         token = discovery.locate_or_predict(declared, self._change.check_mode)
         text = self.provider.config(token, options["mode"], options["mechanisms"], options["in_place"])
         self.own[self.config] = disk.owned(text.encode())
         usual = "first" if options["mode"] == "accelerate" or self.provider.is_ibm else "last"
         if options["mode"] == "accelerate" and options["position"] == "last":
-            raise HostError("A provider in last place is never asked to sign with a key from a file.")
+            raise HostError(
+                "The mode accelerate needs `position: first`. "
+                "A provider in last place is never asked to sign with a key from a file."
+            )
         return arranged(current, prefix, self.provider.entry(self.config), (options["position"] or usual) == "first")
 
     def _properties(self, current: Dict[str, str]) -> Dict[str, Optional[str]]:
@@ -175,7 +181,7 @@ class Runtime:
         beaten = sorted(key for key in given if policy.get(key, given[key]) != given[key])
         if beaten and not self._options["override_system_policy"]:
             raise HostError(
-                f"The system's crypto policy sets {', '.join(beaten)}, and beats any other file. "
+                f"The system's crypto policy sets {', '.join(beaten)}, and overrides any other file. "
                 "Change that policy, or set `override_system_policy: true`."
             )
         if beaten:  # the rest of the policy is kept
@@ -217,7 +223,7 @@ class Runtime:
             raise HostError(f"{path} forbids overrides through security.overridePropertiesFile. Set `in_place: true`.")
         if theirs and own_options.value_in(self.their_options.later, SECURITY_FILE):
             raise HostError(
-                f"{name} is started with -D{SECURITY_FILE}={theirs.path}, in a place that beats the collection's "
+                f"{name} is started with -D{SECURITY_FILE}={theirs.path}, in a place that overrides the collection's "
                 "options. Move that option into `jvm_options`, and the file's properties will be kept."
             )
         replaces = bool(theirs and theirs.replaces)
@@ -244,7 +250,7 @@ class Runtime:
         )
         if theirs and beaten:
             raise HostError(
-                f"{theirs.path} would override {', '.join(beaten)}. Leave `in_place` out, so that both hold."
+                f"{theirs.path} would override {', '.join(beaten)}. Leave `in_place` out, so that both apply."
             )
 
     def _stores(self) -> None:

@@ -15,7 +15,7 @@ from .own_options import SECURITY_FILE
 class Theirs(NamedTuple):
     path: str
     replaces: bool  # the runtime's whole file, as after ==
-    properties: Optional[Dict[str, str]]  # None if the service cannot read it, which Java passes over
+    properties: Optional[Dict[str, str]]  # None if the service cannot read it, which Java ignores
 
     @property
     def is_private(self) -> bool:

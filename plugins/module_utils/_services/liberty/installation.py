@@ -112,7 +112,7 @@ def _path(settings: Settings, *names: str) -> Optional[str]:
     try:
         return name and disk.plain_path(settings[name])
     except HostError as error:
-        raise HostError(f"{name} in Liberty's server.env cannot be followed: {error}") from None
+        raise HostError(f"{name} in Liberty's server.env cannot be resolved: {error}") from None
 
 
 def _version_files(home: str) -> str:

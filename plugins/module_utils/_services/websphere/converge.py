@@ -122,10 +122,10 @@ def _undo(entry: Record) -> steps.Step:
         if restored and _noted(restored):
             set_pin(restored, next((pin for used in restored["tokens"] for pin in pin_handover.held(used)), b""))
 
-    return steps.Step("put back WebSphere's settings", lambda: wsadmin.undo(entry), before_start=restore_pin)
+    return steps.Step("restore WebSphere's settings", lambda: wsadmin.undo(entry), before_start=restore_pin)
 
 
-UNDOERS = {"websphere": _undo, "websphere_login": steps.apart(login.undo, "take the login out of {path}")}
+UNDOERS = {"websphere": _undo, "websphere_login": steps.apart(login.undo, "remove the login from {path}")}
 
 
 def describe(options: Record) -> Record:
@@ -161,7 +161,7 @@ def _keys(options: Record, java: runtime.Runtime, unit: str, pin_changed: bool) 
 
 
 def _client_protocol(profile: Profile, protocol: Optional[str]) -> Files:
-    """Or stopServer and wsadmin could be locked out."""
+    """Keeps the client's protocol in step, or stopServer and wsadmin could be locked out."""
     path = os.path.realpath(os.path.join(profile.path, "properties/ssl.client.props"))
     text = disk.read_text(path)
     if text is None or protocol is None:

@@ -54,7 +54,7 @@ class Present:
         return wanted
 
     def require_current(self, master: Jvm) -> None:
-        """Or a change would overwrite what the node has not seen yet."""
+        """Refuses an unsynchronised node, where a change would overwrite the cell's newer options."""
         here = self._jvm.arguments.split(), self._jvm.properties.get(SECURITY_FILE)
         if here != (master.arguments.split(), master.properties.get(SECURITY_FILE)):
             raise HostError(

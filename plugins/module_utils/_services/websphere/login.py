@@ -18,7 +18,7 @@ def store(change: Change, profile: Profile, options: Record) -> bool:
     if not options["admin_user"] and not options["admin_password"]:
         return True
     if not options["admin_user"] or not options["admin_password"]:
-        raise HostError("admin_user and admin_password go together.")
+        raise HostError("Set both admin_user and admin_password, or neither.")
     path = os.path.realpath(os.path.join(profile.path, "properties/soap.client.props"))
     login = {
         "com.ibm.SOAP.securityEnabled": "true",

@@ -93,7 +93,7 @@ def _sizes(kind: str, name: str, sizes: Record, what: str) -> List[Setting]:
     """`sizes` has the lower bound first."""
     given = {attribute: str(size) for attribute, size in sizes.items() if size is not None}
     if not all(size.isdigit() for size in given.values()):
-        raise HostError(f"{what} must be sized by whole numbers.")
+        raise HostError(f"{what} must have whole numbers as its sizes.")
     if [int(size) for size in given.values()] != sorted(map(int, given.values())):
         raise HostError(f"{what} cannot start larger than its maximum.")
     return [Setting(kind, name, attribute, size) for attribute, size in given.items()]

@@ -108,7 +108,7 @@ def apply(profile: Profile, settings: Sequence[Setting]) -> None:
 
 
 def undo(entry: Record) -> None:
-    """Of a journal entry. What the entry created goes, and a password stays."""
+    """Undoes a journal entry. What the entry created is removed, and a password is left as it is."""
     differences = [Difference(*row) for row in reversed(entry["differences"])]
     created = {each[:2] for each in differences if each.attribute == "exists"}
     kept = [each for each in differences if each.attribute == "exists" or each[:2] not in created]

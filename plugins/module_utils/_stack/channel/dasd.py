@@ -33,7 +33,7 @@ def converge(change: Change, options: Record) -> Record:
         for device in (each for each in wanted if _read(each, "online") != "1"):
             _bring_online(change, device)
         change.write_own(RULES, rules(wanted) if wanted else None)
-    # An older copy of the rule is in the way of no new alias, but it still brings a dropped one online.
+    # An older copy of the rule blocks no new alias, but it still brings a dropped one online.
     dropped = sorted(set(ruled) - set(wanted))
     remedy = ram_disk.Image().remedy(change, [RULES]) if dropped else None
     if remedy:
@@ -117,4 +117,7 @@ def _bring_online(change: Change, device: str) -> None:
     change.journal.record("dasd", device=device)
     sysfs.write(_path(device, "online"), "1")
     if _read(device, "alias") != "1":
-        raise HostError(f"{device} turned out to be a base device. It stays online until the next boot, untouched.")
+        raise HostError(
+            f"{device} turned out to be a base device. It stays online until the next boot, untouched. "
+            "Remove it from the aliases."
+        )

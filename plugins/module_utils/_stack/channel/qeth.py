@@ -40,7 +40,7 @@ def undo(entry: Record) -> None:
         _set(device, entry["before"])
 
 
-UNDOERS = {"qeth": steps.apart(undo, "put back the settings of the network device {device}")}
+UNDOERS = {"qeth": steps.apart(undo, "restore the settings of the network device {device}")}
 
 
 def _persist(change: Change, device: QethDevice, wanted: Record, image: ram_disk.Image) -> None:
@@ -55,7 +55,8 @@ def _persist(change: Change, device: QethDevice, wanted: Record, image: ram_disk
     ]
     if others:
         change.warnings.append(
-            f"rd.znet= on the kernel's command line sets up {device['id']} otherwise, and can win at the next boot. "
+            f"rd.znet= on the kernel's command line sets up {device['id']} differently, "
+            "and can override this at the next boot. "
             f"Put {','.join(others)} there too."
         )
 
@@ -78,7 +79,7 @@ def _differences(change: Change, device: QethDevice, wanted: Record) -> Dict[str
     for name, value in {**qeth_plan.attributes(wanted), **(link if device["interface"] else {})}.items():
         before, *marks = current.get(name, "unknown").split() or ["off", "[fixed]"]
         if before != value and "[fixed]" in marks:
-            raise HostError(f"{device['interface']} has its {name} offload fixed {before}.")
+            raise HostError(f"{device['interface']} has its {name} offload fixed {before}, so it cannot be changed.")
         differing.update({name: [before, value]} if before != value else {})
     return differing
 
@@ -87,7 +88,7 @@ def _obstacle(change: Change, device: QethDevice, differing: Record, carriers: S
     if not device["online"]:
         return None
     if "layer2" in differing:
-        return "a reboot, since another layer makes another interface"
+        return "a reboot, since changing layer2 creates a new interface"
     if device["interface"] in carriers:
         return "a reboot, since the interface carries Ansible's connection"
     return None if "bounce_interfaces" in change.allowed else "bounce_interfaces in zlinux_allow, or a reboot"

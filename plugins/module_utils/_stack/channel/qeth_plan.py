@@ -34,7 +34,7 @@ SMALLEST_MTU, LARGEST_OSA_MTU = 576, 9000
 def check(wish: Record) -> None:
     bus_ids.require_text(wish["name"])
     count = str(wish["buffer_count"]).lower()
-    # The kernel would clamp it without a word.
+    # The kernel would clamp it without an error.
     if wish["buffer_count"] is not None and count != "auto" and not (count.isdigit() and 8 <= int(count) <= 128):
         raise HostError(f"buffer_count must be from 8 to 128, or auto, and not {wish['buffer_count']!r}.")
     if wish["mtu"] is not None and wish["mtu"] < SMALLEST_MTU:

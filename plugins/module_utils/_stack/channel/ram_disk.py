@@ -51,7 +51,9 @@ class Image:
         try:
             names = " and ".join(map(os.path.basename, self.outdated(rules, changing)))
         except HostError as error:
-            change.warnings.append(f"{self.path} may hold older udev rules, which would win at the next boot. {error}")
+            change.warnings.append(
+                f"{self.path} may hold older udev rules, which would take precedence at the next boot. {error}"
+            )
             return None
         if not names:
             return None

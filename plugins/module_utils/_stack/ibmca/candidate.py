@@ -24,7 +24,7 @@ def require_working(text: str, choice: Choice) -> None:
             if openssl.keeps_to_fips() and not openssl.keeps_to_fips(text):
                 raise HostError("OpenSSL is in FIPS mode, and would leave it with this configuration.")
         except HostError as failure:
-            raise HostError(f"ibmca failed its trial, so nothing was changed. {failure}") from None
+            raise HostError(f"ibmca failed its test, so nothing was changed. {failure}") from None
 
 
 def _try(stage: str, candidate: Dict[str, str], choice: Choice) -> None:

@@ -109,7 +109,7 @@ def with_block(text: str, block: Optional[str]) -> str:
     """None takes the block out, and leaves the text byte for byte as it was before."""
     text = BLOCK.sub("", text)
     if BEGIN in text or END in text:
-        raise HostError(f"The system's openssl.cnf has only one of the lines {BEGIN!r} and {END!r}. Mend it by hand.")
+        raise HostError(f"The system's openssl.cnf has only one of the lines {BEGIN!r} and {END!r}. Fix it by hand.")
     return text if block is None else f"{text}\n{BEGIN}\n{block}{END}\n"
 
 

@@ -105,11 +105,14 @@ def _checked(options: Record) -> Optional[Dict[str, Record]]:
     services = {systemd.full_name(service["unit"]): service for service in options["services"]}
     for unit in services:
         if not systemd.status(unit).exists:
-            raise HostError(f"There is no unit {unit} to give ibmca to.")
+            raise HostError(f"There is no unit {unit} to enable ibmca for.")
         if services[unit]["user"] and not accounts.user_exists(services[unit]["user"]):
             raise HostError(f"There is no user {services[unit]['user']} for {unit}.")
         if unit in ("ssh.service", "sshd.service"):
-            raise HostError("A mistake in sshd locks you out. Use system_wide, which a new login has to confirm.")
+            raise HostError(
+                "ibmca cannot be enabled for sshd alone, since a mistake there locks you out. Use system_wide, "
+                "which a new login has to confirm."
+            )
         entry = registry.stored(unit)
         role = entry and entry["files"] and entry["traits"]["role"]
         if role and role != ROLE:
@@ -118,7 +121,7 @@ def _checked(options: Record) -> Optional[Dict[str, Record]]:
 
 
 def _give(change: Change, unit: str, service: Record, choice: config.Choice, text: str) -> None:
-    """Each has its own copy, which is swapped, proved and put back with it."""
+    """Each has its own copy, which is swapped, verified and rolled back with it."""
     path = f"{state.FOLDER}/{unit}.cnf"
     drop_in = f"# Managed by zlinux.crypto\n[Service]\nEnvironment=OPENSSL_CONF={path}\n"
     contents = {path: text, systemd.drop_in_path(unit, "zlinux-crypto-ibmca"): drop_in}

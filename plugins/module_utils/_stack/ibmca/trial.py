@@ -42,7 +42,7 @@ def require_ssh() -> None:
 
 
 def begin(change: Change, path: str, text: str, seconds: int) -> None:
-    """After an interrupted trial the earlier version is kept, since it is the last that a login proved."""
+    """After an interrupted trial the earlier version is kept, since it is the last that a login confirmed."""
     disk.require_space(os.path.dirname(path))
     current = disk.read_state(path)
     wanted = disk.inherit(FileState(disk.encode(text)), current)
@@ -70,7 +70,7 @@ def confirm() -> None:
         raise HostError("This SSH connection is older than the change, so it cannot confirm it.")
     disk.remove(_earlier(record["path"]))
     if outcome() == "undone":
-        raise HostError("The host undid the change before this login came. Raise zlinux_ibmca_confirm_seconds.")
+        raise HostError("The host undid the change before this login confirmed it. Raise zlinux_ibmca_confirm_seconds.")
     forget()
 
 

@@ -59,7 +59,8 @@ def make(wanted: Settings, machine: Machine, may_lose_last_card: bool) -> Plan:
     if lost and not may_lose_last_card:
         raise HostError(
             f"That would take the last usable card ({', '.join(card['id'] for card in lost)}) out of service, and its "
-            "work would fall to the CPUs or fail. If you mean it, set `zlinux_zcrypt_allow_last_card_offline: true`."
+            "work would fall back to the CPUs or fail. If you mean it, "
+            "set `zlinux_zcrypt_allow_last_card_offline: true`."
         )
     changed_bits = {name: {bit: bit in masks[name] for bit in masks[name] ^ machine.masks[name]} for name in masks}
     settings = wanted._replace(bus=bus, masks=changed_bits, online=online)
@@ -101,7 +102,7 @@ def _bus_settings(
             assigned = ", ".join(map(str, bus["usage_domains"])) or "none"
             raise HostError(f"Domain {domain} is not assigned to this host, which has: {assigned}. {outside_linux}")
         if domain not in masks["aqmask"]:
-            raise HostError(f"Domain {domain} cannot be the default, because aqmask keeps it from zcrypt.")
+            raise HostError(f"Domain {domain} cannot be the default, because aqmask hides it from zcrypt.")
     if bus["interrupts"] and settings.get("poll_thread"):
         del settings["poll_thread"]
         notes.append("The poll thread stays off: the cards raise interrupts here, so the kernel never polls.")
@@ -122,7 +123,7 @@ def _switches(
             notes.append(f"{missing} If it appears, it will be set offline.")
         elif not _owns(masks, name):
             if state:
-                raise HostError(f"{name} cannot be online, because apmask or aqmask keeps it from zcrypt.")
+                raise HostError(f"{name} cannot be online, because apmask or aqmask hides it from zcrypt.")
         elif state and device["status"] in ("deconfig", "chkstop"):
             blocked.append(name)
         elif state and card["status"] == "offline" and not wanted.online.get(name[:2]):
