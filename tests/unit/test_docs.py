@@ -1,18 +1,22 @@
 """The manual's examples are valid, and what it names exists."""
 
 import re
+import subprocess
 
 import pytest
 import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from lab import CHECKOUT, manual
 from lab.examples import web_host
-from lab.inventories import hosts_of, resolve
+from lab.inventories import hosts_of, resolve, role_options
 
 PAGES = pytest.mark.parametrize("page", manual.PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))
+ROLES = sorted(role.name for role in (CHECKOUT / "roles").iterdir())
 EXAMPLES = [
     pytest.param(text, id=f"{page.name}-{number}")
     for page in manual.PAGES
+    if page.parent.name not in ROLES  # their examples are whole playbooks, and have stricter tests
     for number, text in enumerate(manual.blocks(page, "yaml"), 1)
     if "zlinux_" in text and "stunnel" not in text  # a role that test_open_roles.py adds
 ]
@@ -38,6 +42,32 @@ def test_example_passes_the_resolver_and_the_argument_specs(text, tmp_path):
     results = [resolve(variables)["roles"] for variables in hosts_in(text, tmp_path)]
     assert results
     assert all(results)
+
+
+def playbook_of(role):
+    (text,) = manual.blocks(CHECKOUT / "roles" / role / "README.md", "yaml")
+    return text
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_readme_has_a_play_with_valid_variables_and_every_role_that_they_need(role):
+    (play,) = yaml.safe_load(playbook_of(role))
+    # No variable switches these two on.
+    needed = resolve(play["vars"])["roles"] + [role] * (role in ("benchmark", "verify"))
+    assert play["roles"] == [f"zlinux.crypto.{name}" for name in needed]
+    assert needed[-1] == role
+
+    spec = role_options(role)
+    own = {name: value for name, value in play["vars"].items() if name in spec}
+    assert own
+    assert ArgumentSpecValidator(spec).validate(own).error_messages == []
+
+
+def test_ansible_loads_the_playbook_of_each_readme(tmp_path):
+    (tmp_path / "all.yml").write_text("".join(playbook_of(role) for role in ROLES))
+    command = ["ansible-playbook", "--syntax-check", "--inventory=localhost,", tmp_path / "all.yml"]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(
@@ -85,4 +115,4 @@ def test_every_page_can_be_reached_from_the_readme():
 def test_table_of_what_was_tested_names_every_role():
     table = (CHECKOUT / "docs/testing.md").read_text().partition("## What was tested on what")[2].partition("\n## ")[0]
     named = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|([^|]*)", table)))
-    assert {role.name for role in (CHECKOUT / "roles").iterdir()} - set(named) == set()
+    assert set(ROLES) - set(named) == set()
