@@ -14,14 +14,17 @@ def wanting(inventory: Inventory, held: Record, is_renewal: bool) -> list[str]:
     """`held` is what the host has. `site` renews by ACME only, and a renewal makes no first certificate."""
     chosen = settings.value("zlinux_renew_names", inventory.variable) if is_renewal else None
     found = []
+    renewable: dict[str, certificates.Certificate] = {}
     for name, declared in inventory.issued_in_run().items():
         chain, by_acme = certificates.from_pem(held[name]["pem"] or ""), declared["issuer"] == "acme"
         if is_renewal and (not chain or (chosen and name not in chosen)):
             continue
-        may_renew = by_acme or is_renewal
-        if not chain or held[name]["request"] or (may_renew and timing.is_due(inventory, chain[0], by_acme)):
+        if not chain or held[name]["request"]:
             found.append(name)
-    return found
+        elif by_acme or is_renewal:
+            renewable[name] = chain[0]
+    due = {*found, *timing.due(inventory, renewable)}
+    return [name for name in inventory.issued_in_run() if name in due]
 
 
 def asked_in(request: str) -> certificates.Request:

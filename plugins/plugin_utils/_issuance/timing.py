@@ -12,13 +12,19 @@ from .._inventory import issuers, settings
 from .._inventory.resolver import Inventory
 
 
-def is_due(inventory: Inventory, certificate: Certificate, by_acme: bool) -> bool:
+def due(inventory: Inventory, installed: dict[str, Certificate]) -> list[str]:
+    """The names of those to renew now. One connection to the CA serves them all."""
     days = settings.value("zlinux_renew_within_days", inventory.variable)
     if days is not None:
-        return bool(certificate.not_after <= time.time() + days * 86400)
-    suggested = _suggested(inventory, [certificate])[0] if by_acme else None
-    usual = certificate.not_after - certificates.renewal_seconds(certificate.not_before, certificate.not_after)
-    return time.time() >= (suggested or usual)
+        return [name for name, each in installed.items() if each.not_after <= time.time() + days * 86400]
+    by_acme = {name: each for name, each in installed.items() if inventory.certificate(name)["issuer"] == "acme"}
+    times = _suggested(inventory, list(by_acme.values())) if by_acme else []
+    suggested = dict(zip(by_acme, times, strict=True))
+    return [name for name, each in installed.items() if time.time() >= (suggested.get(name) or _usual_time(each))]
+
+
+def _usual_time(certificate: Certificate) -> float:
+    return certificate.not_after - certificates.renewal_seconds(certificate.not_before, certificate.not_after)
 
 
 def suggested_for(inventory: Inventory, endpoints: Sequence[Probed]) -> dict[str, float]:
