@@ -1,5 +1,6 @@
 ---
-zlinux_cipher_policy: intermediate
+# Null means intermediate. A name here would look to the roles that follow as if the inventory had set it.
+zlinux_cipher_policy: null
 zlinux_cipher_legacy: false
 zlinux_tls_protocols: null
 zlinux_tls_groups: null

@@ -7,30 +7,34 @@ argument_specs:
       - It changes nothing on the host. The service roles apply the policy.
     options:
       zlinux_cipher_policy:
-        description: V(modern), V(intermediate), V(fips), V(legacy), or a list of suites in any naming.
+        description:
+          - V(modern), V(intermediate), V(fips), V(legacy), or a list of suites in any naming scheme. By default
+            V(intermediate).
         type: raw
-        default: intermediate
       zlinux_cipher_legacy:
-        description: Accepts weak suites in a list, and TLS 1.0 and 1.1.
+        description: Whether to allow weak suites in a list, and TLS 1.0 and 1.1.
         type: bool
         default: false
       zlinux_tls_protocols:
-        description: The protocols, such as V(TLSv1.3). By default TLS 1.2 and 1.3, as far as there are suites for them.
+        description: The protocols, such as V(TLSv1.3). By default TLS 1.2 and 1.3, if the policy has suites for them.
         type: raw
       zlinux_tls_groups:
         description:
-          - The groups of the key exchange in order, by IANA's, OpenSSL's or Java's names. By default the policy's.
-          - Those that a host's library, FIPS mode or crypto policy does not allow are left out there.
+          - The key exchange groups in order of preference, by their IANA, OpenSSL or Java names. By default those of
+            the policy.
+          - Groups that a host's library, FIPS mode or crypto policy does not allow are skipped on that host.
         type: raw
+        version_added: 1.1.0
       zlinux_cipher_offload:
         description:
-          - V(prefer) orders suites of equal strength by how much of them the hardware runs. V(require) also drops those
-            that it does not run wholly. V(keep) does neither.
+          - V(prefer) orders suites of equal strength by how much of each runs in hardware. V(require) also removes
+            suites that do not run fully in hardware. V(keep) changes nothing.
           - By default V(prefer) for a named policy, and V(keep) for a list.
         type: str
       zlinux_cipher_path:
         description:
-          - The path that C(zlinux_cipher_suites) is for. By default that of the first certificate.
+          - How the server accesses its key, which decides what C(zlinux_cipher_suites) counts as offloaded. By default
+            this follows from the first certificate.
           - V(openssl), V(ibmca), V(ica_token), V(cca_token), V(ep11_token), V(soft_token) or V(pkcs11).
         type: str
       zlinux_certificates:

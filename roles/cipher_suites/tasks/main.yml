@@ -1,5 +1,5 @@
 ---
-- name: Read what the host's hardware can take
+- name: Read what the host's OpenSSL and hardware support
   zlinux.crypto.cipher_suites_info:
   register: zlinux_cipher_suites_result
 
