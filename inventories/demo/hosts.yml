@@ -4,7 +4,7 @@ web:
     shop:
     api:
     partner:
-# It serves hand-written sites before the collection comes. Its other variables are what discovery proposes.
+# This host already serves hand-written sites. Its other variables come from the playbook discover.
 running:
   hosts:
     intranet:

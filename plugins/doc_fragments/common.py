@@ -18,40 +18,41 @@ requirements: [Python 3.6 or later and systemd on the host]
 options:
   run:
     description:
-      - The playbook run, for the host's journal and lease. The action plugin sets it.
-      - The variables C(zlinux_lease_seconds) and C(zlinux_lease_wait) say how long a lease outlives the run's last
-        call, and how long to wait for another run's.
+      - Internal. Identifies the playbook run in the host's journal and lease. The action plugin sets it.
+      - The lease is a lock that keeps two runs from changing a host at once. The variable C(zlinux_lease_seconds) sets
+        how long it lasts after a run's last call, and C(zlinux_lease_wait) how long to wait for another run's lease.
     type: dict
     suboptions:
       id:
-        description: Names the run in the journal.
+        description: The run's id in the journal.
         type: str
         required: true
       controller:
-        description: The machine that the run comes from.
+        description: The name of the controller that started the run.
         type: str
       pid:
-        description: Its process there.
+        description: The run's process id on the controller.
         type: int
       lease_seconds:
-        description: How long the lease lasts after this call.
+        description: Seconds for which the lease lasts after this call.
         type: int
         default: 0
       replaces:
-        description: A run that is known to have ended, whose lease may be taken over.
+        description: The id of a finished run whose lease may be taken over.
         type: str
       allow:
-        description: The variable C(zlinux_allow), unless the task says what is permitted.
+        description: The value of C(zlinux_allow). It applies unless the task has its own C(allow).
         type: list
         elements: str
+        version_added: 1.1.0
       drain_seconds:
-        description: The variable C(zlinux_drain_seconds), for which a restart waits for open requests.
+        description: The value of C(zlinux_drain_seconds), which is how long a restart waits for open requests.
         type: int
         default: 20
         version_added: 1.1.0
 attributes:
   check_mode:
-    description: Predicts the change. It writes nothing and logs in to no token.
+    description: Reports what would change. Writes nothing and does not log in to any token.
     support: full
   diff_mode:
     description: Shows what changes, without secrets.
@@ -62,8 +63,11 @@ attributes:
 options:
   allow:
     description:
-      - The disruptions that are permitted. Without the consent that it needs, a change is reported as pending.
+      - The disruptive actions that the module may take. A change that needs one that is not listed is reported as
+        pending.
       - If not given, the variable C(zlinux_allow) is used.
+      - V(reboot) is accepted but has no effect. The collection never reboots a host, and reports a change that needs a
+        reboot as pending.
     type: list
     elements: str
     choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, change_mpm, reboot,
@@ -74,9 +78,10 @@ options:
     DESCRIBED = r"""
 options:
   description:
-    description: Internal. What the host needs of a role's C(meta/service.yml). The action plugin sets it.
+    description: Internal. The service's settings from its role's C(meta/service.yml). The action plugin sets it.
     type: dict
     default: {}
+    version_added: 1.1.0
 """
 
     QUERY = r"""
@@ -85,7 +90,7 @@ requirements: [Python 3.6 or later and systemd on the host]
 options: {}
 attributes:
   check_mode:
-    description: Does its full work in check mode. It changes nothing and logs in to no token.
+    description: Runs in full in check mode. Changes nothing and does not log in to any token.
     support: full
   diff_mode:
     description: There is never a change to show.
@@ -96,11 +101,11 @@ attributes:
 author: zlinux.crypto maintainers (!UNKNOWN)
 options:
   dest:
-    description: The report's folder on the controller. By default C(zlinux-report) in the current folder.
+    description: The report folder on the controller. By default C(zlinux-report) in the current folder.
     type: path
 attributes:
   action:
-    description: Runs on the controller alone, and needs no connection to the host.
+    description: Runs only on the controller, and needs no connection to the host.
     support: full
   check_mode:
     description: Writes its files on the controller in check mode too.
@@ -118,7 +123,7 @@ options:
     IBMCA_WISHES = r"""
 options:
   ibmca:
-    description: Asks for the ibmca configuration that these wishes come to.
+    description: Also returns the ibmca configuration that results from these settings.
     type: dict
     suboptions:
       same_as: ibmca_choice

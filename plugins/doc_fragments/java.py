@@ -6,17 +6,17 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   name:
-    description: Names the provider, and the folder under C(/etc/zlinux-crypto/java).
+    description: The name of the provider, and of its folder under C(/etc/zlinux-crypto/java).
     type: str
     required: true
   java_home:
-    description: The Java runtime. By default the product's own, or the C(java) on the PATH.
+    description: The folder of the Java runtime. By default the product's own runtime, or the C(java) on the PATH.
     type: str
   mode:
     description:
-      - With V(token) the key is in the token. With V(accelerate) it stays in a file, and the token computes with a
-        copy.
-      - V(software) takes PKCS#11 providers off the list. By default the list is left alone.
+      - With V(token) the key is in the token. With V(accelerate) the key stays in a file, and the token signs with a
+        copy of it.
+      - V(software) removes the PKCS#11 providers from the provider list. By default the list is not changed.
     type: str
     choices: [token, accelerate, software]
   key_label:
@@ -24,12 +24,13 @@ options:
     type: str
   certificate:
     description:
-      - The name of a certificate of M(zlinux.crypto.pkcs11_certificate) that is to be served. A key file becomes the
-        PKCS#12 store C(keys.p12) in the folder.
+      - The name of the certificate to serve, as managed by M(zlinux.crypto.pkcs11_certificate). If its key is in a
+        file, it is copied into the PKCS#12 store C(keys.p12) in the provider's folder.
     type: str
   position:
     description:
-      - The provider's place in the list. By default V(first) for V(accelerate) and for IBM's SDK, else V(last).
+      - The provider's position in the provider list. By default V(first) for V(accelerate) and for IBM's SDK, and
+        otherwise V(last).
     type: str
     choices: [first, last]
   mechanisms:
@@ -37,11 +38,13 @@ options:
     type: list
     elements: str
   properties:
-    description: Further security properties.
+    description: Additional Java security properties to set.
     type: dict
     default: {}
   in_place:
-    description: Edits C(java.security) itself, for every user of the runtime. By default the service gets an override.
+    description:
+      - Whether to edit C(java.security) itself, which affects every user of the runtime. By default the service gets
+        its own override file.
     type: bool
     default: false
   override_system_policy:
@@ -49,13 +52,14 @@ options:
     type: bool
     default: false
   unlimited_policy:
-    description: Switches the unlimited JCE policy on, and fails if the JVM then still limits keys.
+    description:
+      - Whether to enable the unlimited JCE policy. The task fails if the JVM still limits key lengths afterwards.
     type: bool
     default: true
   policy_jars:
     description:
-      - C(local_policy.jar) and C(US_export_policy.jar) in base64, by name, for a Java without C(crypto.policy). Each
-        original is kept beside it.
+      - The contents of C(local_policy.jar) and C(US_export_policy.jar) in base64, by file name, for a Java without
+        C(crypto.policy). A copy of each original is kept in the same folder.
     type: dict
     default: {}
 """
@@ -67,10 +71,10 @@ options:
     type: str
     required: true
   server:
-    description: The application server.
+    description: The name of the application server.
     type: str
     default: server1
   user:
-    description: Who runs it. By default the profile's owner.
+    description: The user that runs the server. By default the profile's owner.
     type: str
 """

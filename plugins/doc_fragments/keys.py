@@ -9,23 +9,25 @@ class ModuleDocFragment:
     TOKENS = r"""
 options:
   tokens:
-    description: The tokens.
+    description: The tokens to work on.
     type: list
     elements: dict
     required: true
     suboptions:
       same_as: token_login
       so_pin:
-        description: The security officer's PIN, as text. Without it the SO PIN is left alone.
+        description: The security officer (SO) PIN, in quotes. If not given, the SO PIN is not changed.
         type: raw
       previous_user_pin:
-        description: The user PIN that the token has now. It is not needed if one of the token's services has it.
+        description: The user PIN that the token has now. Not needed if a managed service has it in a PIN file.
         type: raw
       previous_so_pin:
         description: The SO PIN that the token has now.
         type: raw
       prove_pin:
-        description: Allows one login with a PIN other than the one last proved, after it was changed by hand.
+        description:
+          - Allows one login attempt with a PIN that differs from the last verified one. Use it after a PIN was changed
+            by hand.
         type: bool
         default: false
 """
@@ -33,18 +35,19 @@ options:
     NEW_TOKENS = r"""
 options:
   tokens:
-    description: The tokens.
+    description: The tokens to work on.
     type: list
     elements: dict
     required: true
     suboptions:
       same_as: token_login
       so_pin:
-        description: The security officer's PIN, as text. Not needed to adopt a token that is ready.
+        description: The security officer (SO) PIN, in quotes. Not needed to adopt a token that is already set up.
         type: raw
       prove_pin:
         description:
-          - Allows one login with a PIN other than the one last proved, after it was changed by hand.
+          - Allows one login attempt with a PIN that differs from the last verified one. Use it after a PIN was changed
+            by hand.
           - Also logs in once to clear the count of failed logins.
         type: bool
         default: false
@@ -78,7 +81,9 @@ options:
     RETIRED = r"""
 options:
   key_files:
-    description: The C(path) of each file to remove, the C(certificate) that has its key, and that one's C(endpoints).
+    description:
+      - The key files to remove. Each entry has the file's C(path), the C(certificate) whose key was imported from it,
+        and the C(endpoints) that serve that certificate.
     type: list
     elements: dict
     default: []
@@ -88,18 +93,7 @@ options:
     elements: dict
     default: []
     suboptions:
-      name:
-        description: The certificate's name.
-        type: str
-        required: true
-      label:
-        description: The key's label in the token. By default the name.
-        type: str
-      token:
-        description: The token that holds the key. Without one the key is in a file.
-        type: dict
-        suboptions:
-          same_as: token_login
+      same_as: certificate_login
   tokens:
     description: The tokens to erase.
     type: list
@@ -108,7 +102,7 @@ options:
     suboptions:
       same_as: token_reference
   kept_tokens:
-    description: The tokens that stay, none of which may turn out to be one of those.
+    description: The tokens to keep. The task fails if one of them is the same token as one in O(tokens).
     type: list
     elements: dict
     default: []
@@ -119,28 +113,17 @@ options:
     CERTIFICATES = r"""
 options:
   request_dir:
-    description: A folder on the controller in which to save requests, as C(HOST-NAME.csr).
+    description: A folder on the controller in which to save certificate signing requests, as C(HOST-NAME.csr).
     type: path
   certificates:
-    description: The certificates.
+    description: The certificates to work on.
     type: list
     elements: dict
     required: true
     suboptions:
-      name:
-        description: Names the certificate and its files.
-        type: str
-        required: true
-      label:
-        description: The key's label in the token. By default the name. It must be unique there.
-        type: str
-      token:
-        description: The token that holds the key. Without one the key is in a file.
-        type: dict
-        suboptions:
-          same_as: token_login
+      same_as: certificate_login
       key:
-        description: The kind of key. If not given, a new key is V(rsa-3072) and an existing one is accepted.
+        description: The key's type and size. If not given, a new key is V(rsa-3072) and any existing key is accepted.
         type: str
         choices: [rsa-2048, rsa-3072, rsa-4096, ec-p256, ec-p384, ec-p521]
       names:
@@ -152,35 +135,38 @@ options:
         description: Any of C(C), C(ST), C(L), C(O), C(OU) and C(CN). The first name is the default C(CN).
         type: dict
       digest:
-        description: The hash of a self-signed certificate or a request.
+        description: The hash algorithm that signs a self-signed certificate or a request.
         type: str
         choices: [sha256, sha384, sha512]
         default: sha256
       days:
-        description: How long a new self-signed certificate is valid.
+        description: Days for which a new self-signed certificate is valid.
         type: int
         default: 365
       issuer:
         description:
-          - V(ca) makes a request until a certificate is supplied.
-          - V(self) self-signs, even in place of a CA's certificate.
+          - V(ca) creates a signing request and waits until a certificate is supplied.
+          - V(self) self-signs, even if that replaces a certificate from a CA.
           - If not given, a certificate is self-signed unless one from a CA is supplied or installed.
         type: str
         choices: [self, ca]
       awaited_file:
-        description: The file named for the CA's answer, while it is missing. It is reported as pending.
+        description:
+          - The file in which the CA's certificate is expected, if it does not exist yet. It is reported as pending.
         type: str
         version_added: 1.1.0
       due:
         description:
-          - For a renewal that the controller arranges with the CA, whether to make a request.
-          - A certificate that is supplied with it is the reply, and is installed whatever its dates.
+          - Internal. Whether to create a renewal request, when the controller gets the certificate from the CA during
+            the run.
+          - If this is set, a supplied certificate is treated as the CA's reply, and is installed whatever its dates.
         type: bool
         version_added: 1.1.0
       key_transport:
         description:
-          - Whether a new RSA key in a CCA or EP11 token may decrypt, as the legacy suites with RSA key transport need.
-          - In the other tokens it always may.
+          - Whether a new RSA key in a CCA or EP11 token may decrypt. The legacy suites with RSA key transport need
+            that.
+          - Keys in other token types may always decrypt.
         type: bool
         version_added: 1.1.0
       certificate_pem:
@@ -193,29 +179,29 @@ options:
         description: A PEM or PKCS#12 file on the host to import. Its certificates are used unless others are supplied.
         type: path
       import_password:
-        description: The password of that file.
+        description: The password of the file in C(import_path).
         type: str
       import_password_file:
-        description: A file on the host, each of whose lines is tried as that password.
+        description: A file on the host. Each of its lines is tried as the password of C(import_path).
         type: path
         version_added: 1.1.0
       import_password_command:
-        description: A command that prints that password on the host.
+        description: A command on the host that prints the password of C(import_path).
         type: list
         elements: str
         version_added: 1.1.0
       import_tool:
-        description: The path of C(gskcapicmd), if that file is a key database.
+        description: The path of C(gskcapicmd), if C(import_path) is a GSKit key database.
         type: path
         version_added: 1.1.0
       import_label:
-        description: The key's label in that database.
+        description: The key's label in that key database.
         type: str
         version_added: 1.1.0
       certificate_files:
         description:
-          - The certificate and its chain on the host, each with its C(path).
-          - One that has a C(pem) is not read, if that holds the key's certificate.
+          - Files on the host that hold the certificate and its chain. Each entry has a C(path).
+          - If an entry also has a C(pem) that holds the key's certificate, that is used and the file is not read.
         type: list
         elements: dict
         default: []

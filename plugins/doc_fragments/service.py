@@ -9,36 +9,37 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   unit:
-    description: The systemd service. With O(scripts), any name for the server.
+    description: The systemd service. With O(scripts), any name that identifies the server.
     type: str
   scripts:
     description: How to start and stop a server that systemd does not run.
     type: dict
     suboptions:
       start:
-        description: The command that starts it and returns.
+        description: The command that starts the server and then returns.
         type: list
         elements: str
         required: true
       stop:
-        description: The command that stops it.
+        description: The command that stops the server.
         type: list
         elements: str
         required: true
       pid_file:
-        description: Where the server writes its process number.
+        description: The file to which the server writes its process id.
         type: str
         required: true
       user:
-        description: Who runs the two commands.
+        description: The user that runs both commands.
         type: str
         default: root
   product:
-    description: What the service is. Restarting V(liberty) or V(websphere) needs V(restart_application_servers).
+    description:
+      - The kind of service. Restarting V(liberty) or V(websphere) needs V(restart_application_servers) in O(allow).
     type: str
     choices: [java, liberty, websphere, ihs]
   files:
-    description: The service's files. One with neither content nor link is removed.
+    description: The service's files. A file with neither C(content) nor C(link) is removed.
     type: list
     elements: dict
     default: []
@@ -57,15 +58,19 @@ options:
         description: Octal digits in quotes. By default a file keeps its mode, and a new one gets V(0644).
         type: str
       shared:
-        description: The file is not the collection's own, so it stays when it is no longer listed.
+        description:
+          - Whether the file also belongs to a package or an administrator. A shared file is kept when it is no longer
+            listed.
         type: bool
         default: false
       block:
-        description: The file is someone else's, and the content stands at its end between two C(#) comments.
+        description:
+          - Whether to manage only a block at the end of the file, between two C(#) comments. The rest of the file is
+            not changed.
         type: bool
         default: false
   user:
-    description: The account of the service's workers, which is added to the tokens' groups.
+    description: The user that the service's workers run as. It is added to the tokens' groups.
     type: str
   log:
     description: A log file to quote when handshakes fail.
@@ -75,7 +80,7 @@ options:
     PROVED = r"""
 options:
   endpoints:
-    description: What must complete handshakes after the change.
+    description: The endpoints that must complete TLS handshakes after the change.
     type: list
     elements: dict
     default: []
@@ -89,17 +94,19 @@ options:
         type: str
         default: localhost
       port:
-        description: Its port.
+        description: The TCP port.
         type: int
         required: true
       server_name:
-        description: The name to ask for.
+        description: The server name to send in the handshake (SNI).
         type: str
       certificate_file:
         description: A PEM file whose first certificate must be the one served.
         type: str
       paired:
-        description: The site also has a certificate with the other kind of key, so handshakes ask for this one's kind.
+        description:
+          - Whether the site has both an RSA and an EC certificate. The handshakes then ask for this certificate's key
+            type.
         type: bool
         default: false
         version_added: 1.1.0
@@ -116,7 +123,7 @@ options:
         suboptions:
           same_as: token_login
       pin_files:
-        description: Where the service reads the PIN. Only their owner can read these files.
+        description: The files from which the service reads the PIN. Only their owner can read them.
         type: list
         elements: dict
         required: true
@@ -127,9 +134,10 @@ options:
             required: true
           format:
             description:
-              - The bare PIN, a line for the PKCS#11 engine's section in an OpenSSL configuration, a Liberty drop-in
-                that sets the variable C(zlinux.crypto.pin), or IBM HTTP Server's stash.
-              - A stash cannot be read back, so it needs a file of another format beside it.
+              - V(plain) is the PIN alone. V(openssl) is a line for the PKCS#11 engine's section of an OpenSSL
+                configuration. V(liberty) is a Liberty drop-in that sets the variable C(zlinux.crypto.pin). V(sslstash)
+                is IBM HTTP Server's stash file.
+              - A stash file cannot be read back, so list a second file in another format with it.
             type: str
             choices: [plain, openssl, liberty, sslstash]
             default: plain
@@ -144,12 +152,12 @@ options:
     LISTENING = r"""
 options:
   readers:
-    description: How to read each web server's configuration, from its role's description.
+    description: Internal. How to read each web server's configuration, from its role's C(meta/service.yml).
     type: list
     elements: dict
     default: []
   exclude_ports:
-    description: Local ports to which no connection is made.
+    description: Local ports not to connect to.
     type: list
     elements: int
     default: []
@@ -158,7 +166,7 @@ options:
     PROBED = r"""
 options:
   endpoints:
-    description: The endpoints.
+    description: The endpoints to probe.
     type: list
     elements: dict
     required: true
@@ -166,17 +174,17 @@ options:
       same_as: probed_endpoint
   handshakes:
     description:
-      - Full handshakes for each server process and kind of key, from 14 to 2000.
-      - While other traffic leaves the answer open it goes on, to twenty times as many and at most 2000.
+      - The number of full handshakes for each server process and key type, from 14 to 2000.
+      - If other traffic makes the result unclear, the probe makes up to twenty times as many, and at most 2000.
     type: int
     default: 20
   seconds:
-    description: After this time, an endpoint is judged by the handshakes that have been made.
+    description: The time limit for each endpoint, in seconds. The verdict is then based on the handshakes made so far.
     type: int
     default: 20
     version_added: 1.1.0
   scan:
-    description: Whether to list the accepted protocols and suites, which takes a connection for each.
+    description: Whether to list the accepted protocols and cipher suites. This takes one connection for each.
     type: bool
     default: true
   timeout:
@@ -188,7 +196,7 @@ options:
     WATCHED = r"""
 options:
   endpoints:
-    description: What to probe at each reading.
+    description: The endpoints to probe each time the timer runs.
     type: list
     elements: dict
     default: []

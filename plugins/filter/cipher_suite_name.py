@@ -8,7 +8,7 @@ short_description: Translate the name of a TLS cipher suite
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Takes a suite in any naming and letter case, and returns its name in another.
+  - Takes a suite's name in any naming scheme and letter case, and returns its name in the requested scheme.
 positional: naming
 options:
   _input:
@@ -16,14 +16,14 @@ options:
     type: str
     required: true
   naming:
-    description: The naming to translate to. It is an error if that implementation lacks the suite.
+    description: The naming scheme to translate to. The filter fails if that implementation does not have the suite.
     type: str
     choices: [iana, openssl, jsse, ibm_jsse, gskit]
     default: iana
 """
 
 EXAMPLES = r"""
-- name: Show AES256-SHA
+- name: Translate a Java name to OpenSSL's name, AES256-SHA
   ansible.builtin.debug:
     msg: "{{ 'SSL_RSA_WITH_AES_256_CBC_SHA' | zlinux.crypto.cipher_suite_name('openssl') }}"
 """
@@ -44,7 +44,7 @@ from ..plugin_utils._errors import InputError
 
 def cipher_suite_name(name: str, naming: str = "iana") -> str:
     if naming not in catalogue.NAMINGS:
-        raise AnsibleFilterError(f"There is no naming {naming!r}. Use {', '.join(catalogue.NAMINGS)}.")
+        raise AnsibleFilterError(f"There is no naming scheme {naming!r}. Use {', '.join(catalogue.NAMINGS)}.")
     try:
         translated = catalogue.find(name).name(naming)
     except InputError as error:

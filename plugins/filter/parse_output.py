@@ -8,10 +8,10 @@ short_description: Turn the output of an IBM Z tool into data
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Reads every layout of the tool, old and new, with the parsers that the collection uses on hosts.
+  - Parses current and older output formats of the tool, with the same parsers that the collection uses on hosts.
   - Pasted text gives the same result. Prompts, line endings, a byte-order mark, indentation, tabs and blank lines do
     not matter.
-  - Text that is not the tool's output is an error that names the line. So is text over 4 MiB.
+  - The filter fails on text that is not the tool's output, and names the line. It also fails on text over 4 MiB.
 positional: tool
 options:
   _input:
@@ -19,7 +19,9 @@ options:
     type: raw
     required: true
   tool:
-    description: The tool. V(z90crypt), V(sysinfo) and V(proc_crypto) are files under C(/proc), and V(mkvps) in sysfs.
+    description:
+      - The tool that printed the output. V(z90crypt), V(sysinfo) and V(proc_crypto) are files under C(/proc), and
+        V(mkvps) is a file in sysfs.
     type: str
     required: true
     choices: [cpacfstats, icainfo, icastats, lsdasd, lsqeth, lszcrypt, mkvps, pkcsconf, pkcsstats, proc_crypto,
@@ -34,7 +36,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: The data, in the shapes that C(docs/facts.md) lists. A value that the output does not give is null.
+  description: The parsed data, as described in C(docs/facts.md). A value that is missing from the output is null.
   type: dict
 """
 

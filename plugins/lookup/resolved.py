@@ -1,6 +1,6 @@
 # GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The roles' way into the inventory resolver."""
+"""Gives the roles their variables, checked and resolved."""
 
 DOCUMENTATION = r"""
 name: resolved
@@ -8,16 +8,16 @@ short_description: Check a host's C(zlinux_) variables and resolve their names
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Gives what the inventory declares in the form that the collection's modules take.
-  - V(tokens), V(certificates) and several of the roles' terms hold secrets. Pass them straight to a module, and
-    never store or print them.
+  - Returns what the inventory declares, in the form that the collection's modules take as options.
+  - The values of V(tokens), V(tokens_to_rotate), V(certificates), V(certificate_references), V(renewals) and several
+    internal terms hold secrets. Pass them straight to a module, and never store or print them.
 options:
   _terms:
     description:
       - What to resolve.
       - For your own playbooks there are V(tokens), V(tokens_to_rotate), V(token_references), V(certificates),
         V(certificate_references), V(renewals), V(endpoints) and V(cipher_suites).
-      - The other terms serve the collection's roles and may change with them.
+      - The other terms are internal to the collection's roles, and may change.
     type: list
     elements: str
     required: true

@@ -4,11 +4,11 @@
 
 DOCUMENTATION = r"""
 name: rollout
-short_description: The state of the rollout in progress
+short_description: Read the state of the rollout in progress
 version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Internal. Serves the collection's playbooks. Its terms may change with them.
+  - Internal. Used by the collection's playbooks. Its terms may change in any release.
 options:
   _terms:
     description: V(tags), V(tag), V(batches), V(needs_canary), V(awaits_site) or V(stopped).
@@ -18,7 +18,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Leave later batches alone after a failure
+- name: Skip later batches after a failure
   ansible.builtin.meta: end_play
   when: lookup('zlinux.crypto.rollout', 'stopped')
 """

@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: apache_info
 short_description: Read the state of Apache httpd
 description:
-  - Asks httpd for its effective configuration, apart from the collection's own file, and reads the certificates that
-    its sites are to use.
+  - Asks httpd for its effective configuration, without the collection's own file, and reads the certificates in
+    O(certificates).
   - Where httpd is not installed, it reports the distribution's defaults.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
@@ -26,25 +26,30 @@ EXAMPLES = r"""
 RETURN = r"""
 httpd:
   description:
-    - Whether it is C(installed) and C(active), its C(unit), C(user), C(mpm), C(modules) and C(openssl).
+    - Whether httpd is C(installed) and C(active), and its C(unit), C(user), C(mpm), C(modules) and C(openssl).
     - The C(version) of mod_ssl, and the C(interfaces) through which it can reach a token.
     - The C(sites) that the collection configured, and the C(listens), C(virtual_hosts) and C(session_cache) of the rest
       of its configuration.
   returned: success
   type: dict
 certificates:
-  description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
+  description: The certificates by name, as M(zlinux.crypto.pkcs11_certificate_info) returns them.
   returned: success
   type: dict
 ibmca:
-  description: What M(zlinux.crypto.ibmca_info) returns. Null unless asked for.
+  description: What M(zlinux.crypto.ibmca_info) returns. Null unless O(ibmca) is given.
   returned: success
   type: dict
 offload:
-  description: What decides where the parts of a cipher suite run.
+  description:
+    - The host's capabilities that decide whether each part of a cipher suite runs in hardware, such as the C(cpacf)
+      functions and the usable C(cards).
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

@@ -7,38 +7,41 @@ DOCUMENTATION = r"""
 module: assumptions_info
 short_description: Check the collection's assumptions against a host's own tools
 description:
-  - Runs each parser on the live output of its tool, compares what the collection reads from sysfs and PKCS#11 with
-    what those tools say, and looks for the packages, paths and units that it expects of the distribution.
-  - Also checks master keys' files, FIPS mode and SELinux's policy, and counts what sends requests to the cards. It logs
-    in to no token. What has no wrong answer is V(noted).
-  - A difference is a result, not a failure. The playbook C(zlinux.crypto.check_assumptions) fails on one.
-  - Serial numbers, master keys' patterns, addresses, and the names of machines, users and tokens are masked on the
-    host.
+  - Runs each parser on the live output of its tool, and compares that with what the collection reads from sysfs and
+    PKCS#11. Checks that the distribution has the expected packages, paths and units.
+  - Also checks the master key files in sysfs, FIPS mode and the SELinux policy, and counts which operations send
+    requests to the cards. A check that only collects information has the status V(noted). It does not log in to any
+    token.
+  - The module reports differences and does not fail on them. The playbook C(zlinux.crypto.check_assumptions) does fail.
+  - Serial numbers, master key verification patterns, addresses, and the names of machines, users and tokens are masked
+    before they leave the host.
 extends_documentation_fragment:
   - zlinux.crypto.common.described
   - zlinux.crypto.common.query
 options:
   dest:
     description:
-      - A folder on the controller. With it, the results are shown, and saved there as an archive for a bug report,
-        in check mode too.
+      - A folder on the controller. If given, the results are printed, and saved there as an archive to attach to a bug
+        report. This also happens in check mode.
     type: path
   servers:
     description: Internal. The packages and units of every server that a role installs. The action plugin sets it.
     type: list
     elements: dict
     default: []
+    version_added: 1.1.0
 """
 
 EXAMPLES = r"""
-- name: Check this host, and keep a bundle
+- name: Check this host and save an archive for a bug report
   zlinux.crypto.assumptions_info:
     dest: zlinux-assumptions
 """
 
 RETURN = r"""
 checks:
-  description: Each with its C(name), a C(status) of V(ok), V(differs), V(noted) or V(skipped), and C(details).
+  description:
+    - The checks, each with its C(name), a C(status) of V(ok), V(differs), V(noted) or V(skipped), and C(details).
   returned: success
   type: list
   elements: dict

@@ -5,12 +5,12 @@
 
 DOCUMENTATION = r"""
 module: audit
-short_description: Judge hosts by their saved output, without access to them
+short_description: Audit hosts from saved command output, without connecting to them
 description:
   - Internal. Applies the rules of a live run to saved command output, or to an unpacked C(dbginfo.sh) or sos
     collection, and saves a result for each host. M(zlinux.crypto.report) then makes the report.
-  - What is absent, over a size limit or not understood is reported as not checked, and the host does not pass.
-  - It follows no link out of a host's folder, and opens only regular files.
+  - Input that is missing, too large or not understood is reported as not checked, and the host does not pass.
+  - It does not follow links that lead out of a host's folder, and opens only regular files.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:
@@ -19,7 +19,7 @@ options:
     type: path
     required: true
   master_key_group:
-    description: A name for the audited hosts, if they all must have the same master keys.
+    description: A group name for the audited hosts. If given, all of them must have the same master keys.
     type: str
     version_added: 1.1.0
 """
@@ -42,7 +42,7 @@ hosts:
   type: list
   elements: str
 status:
-  description: The worst status of any of them.
+  description: The worst status of any audited host.
   returned: success
   type: str
 """

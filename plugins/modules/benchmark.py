@@ -5,12 +5,12 @@
 
 DOCUMENTATION = r"""
 module: benchmark
-short_description: Run a plan of TLS workloads, and measure them
+short_description: Run and measure the TLS workloads of a benchmark plan
 description:
-  - Internal. Runs each workload in each set-up that the host has, on scratch servers, keys and tokens, or against the
-    live endpoint that the plan names.
-  - It installs nothing, logs in to none of the host's tokens, and changes no card's setting. Everything that it starts
-    ends with it, at the plan's time limit, or when the controller goes away.
+  - Internal. Runs each workload in each set-up that the host supports, on temporary servers, keys and tokens, or
+    against the live endpoint that the plan names.
+  - It installs nothing, does not log in to the host's tokens, and changes no card settings. Every process that it
+    starts stops when the module ends, at the plan's time limit, or when the controller disconnects.
 extends_documentation_fragment:
   - zlinux.crypto.common
 options:
@@ -31,7 +31,7 @@ attributes:
 """
 
 EXAMPLES = r"""
-- name: Measure
+- name: Run the benchmark
   zlinux.crypto.benchmark:
     plan: "{{ planned.plan }}"
   register: ran
@@ -40,8 +40,9 @@ EXAMPLES = r"""
 RETURN = r"""
 measured:
   description:
-    - What M(zlinux.crypto.benchmark_info) returns, with the pairs of workload and set-up that were C(planned), that
-      the host is C(lacking) and that C(failed), the C(runs), and why the benchmark C(stopped) early, if it did.
+    - What M(zlinux.crypto.benchmark_info) returns, and the measured C(runs).
+    - C(planned), C(lacking) and C(failed) list the pairs of workload and set-up that were planned, that the host cannot
+      run, and that failed. C(stopped) says why the benchmark ended early, if it did.
   returned: success
   type: dict
 """

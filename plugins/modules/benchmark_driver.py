@@ -7,9 +7,10 @@ DOCUMENTATION = r"""
 module: benchmark_driver
 short_description: Make a second host the load generator of the next benchmark
 description:
-  - Internal. Delegate it to the driver, just before M(zlinux.crypto.benchmark) runs on the measured host.
-  - It leaves a process that dials the measured host for a minute at most, drives the plan's load when told to, and
-    ends with that connection. The driver opens no port, and its scratch keys never leave it.
+  - Internal. Delegate it to the driver, the host that generates the load, just before M(zlinux.crypto.benchmark) runs
+    on the measured host.
+  - It starts a process that tries for up to a minute to connect to the measured host, generates load on request, and
+    exits when that connection closes. The driver opens no port, and its temporary keys never leave it.
 extends_documentation_fragment:
   - zlinux.crypto.common
 options:
@@ -36,7 +37,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 driver:
-  description: The C(address) that it dials and its certificates, for M(zlinux.crypto.benchmark).
+  description: The C(address) that the driver connects to, and its certificates, for M(zlinux.crypto.benchmark).
   returned: success
   type: dict
 """

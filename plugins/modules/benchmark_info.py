@@ -7,18 +7,20 @@ DOCUMENTATION = r"""
 module: benchmark_info
 short_description: Find out which of the benchmark's set-ups and tools a host has
 description:
-  - Internal. Says for OpenSSL and for JSSE whether software, CPACF, CPACF with cards and a scratch token can be
-    measured, and why not. It also says whether the host is emulated or virtual.
+  - Internal. Reports for OpenSSL and for JSSE which set-ups can be measured (software, CPACF, CPACF with cards, and a
+    temporary token), and why the others cannot. Also reports whether the host is emulated or virtual.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 options:
   token_type:
-    description: The type of the scratch token. V(auto) is the first of the others that the host can make.
+    description:
+      - The type of the temporary token. V(auto) takes the first of V(ica), V(soft) and V(softhsm) that the host
+        supports.
     type: str
     choices: [auto, ica, soft, softhsm]
     default: auto
   interface:
-    description: How OpenSSL reaches the token. V(auto) is the engine where it is installed, and else the provider.
+    description: How OpenSSL accesses the token. V(auto) uses the engine if it is installed, and otherwise the provider.
     type: str
     choices: [auto, engine, provider]
     default: auto
@@ -37,12 +39,16 @@ EXAMPLES = r"""
 RETURN = r"""
 benchmark:
   description:
-    - The C(setups) under C(openssl) and C(jsse), each C(available) and with C(how) it is made, or with a C(reason).
+    - The C(setups) under C(openssl) and C(jsse). Each says whether it is C(available), and C(how) it is built or the
+      C(reason) why not.
     - The C(token_type) that would be used, the versions of the C(tools), and the C(platform), whose C(kind) is
       V(native), V(virtual), V(emulated) or V(unknown).
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

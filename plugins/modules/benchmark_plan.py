@@ -8,8 +8,8 @@ module: benchmark_plan
 short_description: Turn the benchmark's variables into a plan
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Internal. Checks the host's C(zlinux_benchmark_) variables, which the role C(zlinux.crypto.benchmark) documents, and
-    lists the workloads that they come to. It runs on the controller alone.
+  - Internal. Checks the host's C(zlinux_benchmark_) variables and lists the resulting workloads. The role
+    C(zlinux.crypto.benchmark) documents the variables. It runs only on the controller.
 options: {}
 attributes:
   check_mode:
@@ -30,7 +30,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 plan:
-  description: The C(workloads) by name, the C(series) that show them, and the limits, for M(zlinux.crypto.benchmark).
+  description: The C(workloads) by name, the C(series) that group them, and the limits, for M(zlinux.crypto.benchmark).
   returned: success
   type: dict
 """

@@ -8,7 +8,7 @@ module: benchmark_result
 short_description: Turn a benchmark's runs into figures and advice, and save the host's result
 description:
   - Internal. Prints the figures and writes C(benchmark/hosts/HOST.json) under O(dest), for M(zlinux.crypto.report) to
-    merge. The host's verification result, in C(hosts), is left alone.
+    merge. The host's verification result, in C(hosts), is left unchanged.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:
@@ -27,7 +27,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Work out the figures
+- name: Calculate the results
   zlinux.crypto.benchmark_result:
     plan: "{{ planned.plan }}"
     measured: "{{ ran.measured }}"

@@ -5,41 +5,44 @@
 
 DOCUMENTATION = r"""
 module: certificate_confirmation
-short_description: End a renewal by the serial number that is served
+short_description: Check that each endpoint serves the renewed certificate
 description:
-  - Internal. Makes a handshake with each endpoint of a renewed certificate. The renewal stays pending until all of them
-    serve the new serial number.
+  - Internal. Makes a handshake with each endpoint that uses a renewed certificate. The renewal stays pending until all
+    of them serve the new serial number.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.certificates
 options:
   endpoints:
-    description: Those that serve one of the certificates and are no service of the collection.
+    description:
+      - Unmanaged endpoints that serve one of the certificates. The endpoints of managed services are found
+        automatically.
     type: list
     elements: dict
     default: []
     suboptions:
       name:
-        description: Names the endpoint.
+        description: The endpoint's name.
         type: str
         required: true
       certificate:
-        description: The name of its certificate.
+        description: The name of the certificate that it must serve.
         type: str
         required: true
       host:
-        description: Its address, as seen from the host.
+        description: The address to connect to, from the host.
         type: str
         default: localhost
       port:
-        description: Its port.
+        description: The TCP port.
         type: int
         required: true
       server_name:
-        description: The name to ask for.
+        description: The server name to send in the handshake (SNI).
         type: str
   destroy_old_key:
-    description: Destroys a replaced key once its successor is served. That renewal can then not be rolled back.
+    description:
+      - Whether to destroy the old key once the new one is served. The renewal can then no longer be rolled back.
     type: bool
     default: false
 """

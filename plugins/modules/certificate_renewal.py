@@ -7,28 +7,31 @@ DOCUMENTATION = r"""
 module: certificate_renewal
 short_description: Renew the certificates that expire soon
 description:
-  - Self-signs a successor, or makes a request and installs the CA's answer on a later call. The token's copy, the file
-    and the services' copies change together, with one reload or restart. If a service then fails its handshakes, the
-    earlier certificate and key are put back.
-  - The old key stays beside the new one. M(zlinux.crypto.certificate_confirmation) ends the renewal.
+  - Self-signs a new certificate, or creates a signing request and installs the CA's certificate on a later call. The
+    copy in the token, the file and the services' copies change together, with one reload or restart. If a service then
+    fails its handshakes, the previous certificate and key are restored.
+  - The old key is kept. Run M(zlinux.crypto.certificate_confirmation) afterwards to complete the renewal.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.keys.certificates
 options:
   within_days:
-    description: Renews a certificate that has no more days left than this. A CA's answer is installed regardless.
+    description:
+      - Renews a certificate that expires within this many days. A certificate supplied by the CA is installed
+        regardless.
     type: int
     default: 30
   by_life:
     description:
-      - In place of O(within_days), 30 days or a third of the certificate's life, whichever is less.
+      - Internal. Ignores O(within_days), and renews when 30 days or a third of the certificate's lifetime are left,
+        whichever is less.
       - The action plugin sets it unless O(within_days) is given.
     type: bool
     default: false
     version_added: 1.1.0
   new_key:
-    description: Whether the successor gets a new key, of the declared kind.
+    description: Whether the renewed certificate gets a new key, of the declared type.
     type: bool
     default: false
 """
@@ -51,7 +54,7 @@ roles:
   type: list
   elements: str
 role_sequence:
-  description: The same, in the form that the playbook C(zlinux.crypto.renew_certificate) loops over.
+  description: The same roles, in the form that the playbook C(zlinux.crypto.renew_certificate) loops over.
   returned: success
   type: list
   elements: str

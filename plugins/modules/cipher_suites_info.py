@@ -5,9 +5,10 @@
 
 DOCUMENTATION = r"""
 module: cipher_suites_info
-short_description: Read which cipher suites the host's OpenSSL and hardware can take
+short_description: Read which cipher suites the host's OpenSSL and hardware support
 description:
-  - Reports what can narrow a cipher policy on this host. M(zlinux.crypto.tls_probe) shows what a server accepts.
+  - Reports what limits a cipher policy on this host. To see what a running server accepts, use
+    M(zlinux.crypto.tls_probe).
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -25,9 +26,12 @@ openssl_suites:
   type: list
   elements: str
 openssl_groups:
-  description: The key exchange groups of the C(library) and the C(system)'s policy, and whether C(fips) holds.
+  description:
+    - The key exchange groups that the C(library) has and that the C(system) policy allows, and whether C(fips) mode is
+      on.
   returned: success
   type: dict
+  version_added: 1.1.0
 system_policy:
   description: The system-wide crypto policy, where the distribution has one.
   returned: success
@@ -37,10 +41,15 @@ fips_mode:
   returned: success
   type: bool
 offload:
-  description: What decides where the parts of a suite run, such as the C(cpacf) functions and the usable C(cards).
+  description:
+    - The host's capabilities that decide whether each part of a cipher suite runs in hardware, such as the C(cpacf)
+      functions and the usable C(cards).
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

@@ -6,7 +6,9 @@
 DOCUMENTATION = r"""
 module: crypto_facts
 short_description: Gather facts about the host's crypto stack
-description: Gathers any subsets in one call. A part that is missing or broken is reported as such, and fails nothing.
+description:
+  - Gathers the chosen subsets in one call. A missing or broken component is reported in the facts, and does not fail
+    the task.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 options:
@@ -15,7 +17,7 @@ options:
       - Any of V(all), V(machine), V(hardware), V(zcrypt), V(cpacf), V(libica), V(ibmca), V(offload),
         V(kernel_crypto), V(selinux), V(openssl), V(opencryptoki), V(pkcs11), V(key_inventory), V(master_keys),
         V(services), V(qeth), V(dasd), V(ipsec), V(db2) and V(vse).
-      - A leading V(!) leaves a subset out.
+      - A leading V(!) excludes a subset.
     type: list
     elements: str
     default: [all]
@@ -40,7 +42,7 @@ ansible_facts:
     zlinux_crypto:
       description:
         - One key for each subset. A subset that could not be read holds only C(error).
-        - One that this host cannot have holds C(available), which is false, and the C(reason).
+        - A subset that does not apply to this host holds C(available), which is false, and the C(reason).
       type: dict
       contains:
         machine:
@@ -56,32 +58,39 @@ ansible_facts:
           type: dict
         master_keys:
           description:
-            - The state and pattern of each master key on the online CCA and EP11 C(queues).
-            - For each of the CCA and EP11 C(tokens), its C(apqns), its C(pinned) patterns, and the pattern that each
-              key is C(wrapped_by).
-            - The ids of the C(open_changes) of a master key.
+            - The state and verification pattern of each master key on the online CCA and EP11 C(queues).
+            - For each of the CCA and EP11 C(tokens), its C(apqns), its C(pinned) patterns, and the pattern of the
+              master key that each key is C(wrapped_by).
+            - C(open_changes) lists the ids of master key changes that are in progress.
           type: dict
           version_added: 1.1.0
         cpacf:
-          description: Its C(functions) and their C(source), whether it is C(enabled), and the C(cpacfstats) counters.
+          description:
+            - The CPACF C(functions) and the C(source) of that list, whether CPACF is C(enabled), and the C(cpacfstats)
+              counters.
           type: dict
         libica:
-          description: Its C(functions), C(fips_active), the counters of its C(users), and the units it is C(loaded_by).
+          description:
+            - libica's C(functions), C(fips_active), the counters of its C(users), and the units that it is
+              C(loaded_by).
           type: dict
         ibmca:
           description: What M(zlinux.crypto.ibmca_info) returns.
           type: dict
         offload:
-          description: What decides where the parts of a cipher suite run.
+          description:
+            - The host's capabilities that decide whether each part of a cipher suite runs in hardware, such as the
+              C(cpacf) functions and the usable C(cards).
           type: dict
         kernel_crypto:
           description: The kernel's C(algorithms), each with its C(driver).
           type: dict
         selinux:
-          description: Its C(mode), and recent C(denials) of the cards' device and of libica's counters.
+          description:
+            - The SELinux C(mode), and recent C(denials) of access to C(/dev/z90crypt) and to libica's counters.
           type: dict
         openssl:
-          description: Its C(version) and C(config), and the paths of its C(pkcs11_engine) and C(pkcs11_provider).
+          description: OpenSSL's C(version) and C(config), and the paths of its C(pkcs11_engine) and C(pkcs11_provider).
           type: dict
         opencryptoki:
           description: What M(zlinux.crypto.opencryptoki_info) returns.
@@ -91,8 +100,8 @@ ansible_facts:
           type: dict
         key_inventory:
           description:
-            - The C(keys), C(certificates) and C(chains) in the collection's folder and in all C(tokens), as far as they
-              show without a login.
+            - The C(keys), C(certificates) and C(chains) in the collection's folder and in all C(tokens) that are
+              visible without a login.
             - C(problems) says what could not be read.
           type: dict
           version_added: 1.1.0

@@ -6,12 +6,12 @@
 DOCUMENTATION = r"""
 module: dasd
 short_description: Bring PAV and HyperPAV aliases online, now and at every boot
-description: Frees them from C(cio_ignore) first. It never formats a volume or takes a base device offline.
+description: Removes the aliases from C(cio_ignore) first. It never formats a volume or takes a base device offline.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
 options:
   aliases:
-    description: Bus ids, or ranges such as V(0.0.71fa-0.0.71fd). One that YAML read as a number is refused.
+    description: Bus ids, or ranges such as V(0.0.71fa-0.0.71fd). Put an id in quotes if YAML would read it as a number.
     type: list
     elements: raw
     required: true
@@ -29,7 +29,7 @@ devices:
   returned: success
   type: list
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,7 +6,7 @@
 DOCUMENTATION = r"""
 module: dasd_info
 short_description: Read the online DASD volumes and their aliases
-description: From sysfs.
+description: Reads the online DASD devices from sysfs.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -19,10 +19,14 @@ EXAMPLES = r"""
 
 RETURN = r"""
 devices:
-  description: Each with its C(id), C(uid), whether it is an C(alias), and else its C(aliases).
+  description:
+    - The devices, each with its C(id), C(uid) and whether it is an C(alias). A base device also has its C(aliases).
   returned: success
   type: list
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

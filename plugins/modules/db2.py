@@ -7,18 +7,19 @@ DOCUMENTATION = r"""
 module: db2
 short_description: Tune a Db2 instance and its databases
 description:
-  - A preview. It has run only against a stand-in, which tests the module's state and undo, and not Db2's syntax.
-  - Reads everything first, and changes only what differs, in a few calls however many settings there are. A failure
-    puts the settings back.
-  - It refuses pinned pools that overcommit memory, and logs that would not fit their disk. A restart that is needed is
-    done only with V(restart_databases).
+  - This is a preview. It has been tested only against a stand-in for Db2. That covers the module's changes and
+    rollback, but not Db2's syntax.
+  - Reads the current settings and changes only those that differ, in a few Db2 calls. On a failure it restores the
+    previous settings.
+  - It refuses pinned buffer pools that overcommit memory, and logs that would not fit on their disk. It restarts the
+    instance only if O(allow) has V(restart_databases).
   - It refuses a change to or from circular logging, and C(NEWLOGPATH), since they cannot be undone.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
   instance:
-    description: The instance's owner. The instance must run.
+    description: The user that owns the instance. The instance must be running.
     type: str
     required: true
   registry:
@@ -31,14 +32,14 @@ options:
     default: {}
   databases:
     description:
-      - By name, each with any of C(config), C(buffer_pools) and C(autoconfigure).
-      - A pool's size is a number of its own pages, V(AUTOMATIC), or a size such as V(4GiB).
-      - C(autoconfigure) takes the command's inputs, and C(apply) as V(none), V(db_only) or V(db_and_dbm). It is applied
-        once for given inputs, before the explicit settings.
+      - The databases by name, each with any of C(config), C(buffer_pools) and C(autoconfigure).
+      - A buffer pool's size is a number of pages, V(AUTOMATIC), or a size such as V(4GiB).
+      - C(autoconfigure) takes the input keywords of Db2's AUTOCONFIGURE command, and C(apply) as V(none), V(db_only) or
+        V(db_and_dbm). It runs before the explicit settings, and is applied again only if its inputs change.
     type: dict
     default: {}
   kernel_limits:
-    description: Raises the kernel's IPC limits to Db2's minimums, now and at boot. None is lowered.
+    description: Whether to raise the kernel's IPC limits to Db2's minimums, now and at boot. No limit is lowered.
     type: bool
     default: true
 """
@@ -62,7 +63,7 @@ changes:
   returned: success
   type: dict
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,7 +6,9 @@
 DOCUMENTATION = r"""
 module: db2_info
 short_description: Read the settings of a Db2 instance
-description: It connects to each database, which activates one that is idle.
+description:
+  - Reads the registry variables and the configuration. It connects to each listed database, which activates an idle
+    one.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 options:
@@ -15,7 +17,7 @@ options:
     type: str
     required: true
   databases:
-    description: The databases to read too.
+    description: The databases whose settings to read as well.
     type: list
     elements: str
     default: []
@@ -31,10 +33,14 @@ EXAMPLES = r"""
 
 RETURN = r"""
 db2:
-  description: Its C(registry), C(dbm) and C(databases). C(deferred) lists the parameters that are not in force yet.
+  description:
+    - The instance's C(registry), C(dbm) and C(databases). C(deferred) lists the parameters that are not in effect yet.
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

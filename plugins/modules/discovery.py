@@ -5,17 +5,19 @@
 
 DOCUMENTATION = r"""
 module: discovery
-short_description: Find a host's TLS listeners and tokens, judge them, and propose variables
+short_description: Find and check a host's TLS listeners and tokens, and propose variables
 version_added: 1.1.0
 description:
-  - Internal. The task of the playbook C(discover). It changes nothing on the host, and logs in to no token.
-  - A task gives O(dest) at most. The action plugin sets the other options.
+  - Internal. Used by the playbook C(discover). It changes nothing on the host, and does not log in to any token.
+  - Set only O(dest). The action plugin sets the other options.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.service.listening
 options:
   dest:
-    description: The report's folder on the controller, by default C(zlinux-report). The proposal goes below it.
+    description:
+      - The report folder on the controller, by default C(zlinux-report). The proposed variables go to its subfolder
+        C(host_vars).
     type: path
 """
 

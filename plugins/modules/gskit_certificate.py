@@ -5,31 +5,33 @@
 
 DOCUMENTATION = r"""
 module: gskit_certificate
-short_description: Have GSKit make a key and certificate in a token
+short_description: Create a key and certificate in a token with GSKit
 description:
-  - Self-signed, or by a request whose answer a later call receives. An existing key is never replaced.
-  - gskcapicmd takes the PIN only as an argument, where other users of the host can see it.
-    M(zlinux.crypto.pkcs11_certificate) has no such weakness.
+  - Self-signs the certificate, or creates a signing request and installs the CA's certificate on a later call. An
+    existing key is never replaced.
+  - gskcapicmd takes the PIN only on its command line, where other users of the host can see it. Use
+    M(zlinux.crypto.pkcs11_certificate) to avoid that.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.token
 options:
   home:
-    description: IBM HTTP Server's folder.
+    description: The installation folder of IBM HTTP Server.
     type: str
     default: /opt/IBM/HTTPServer
   request_dir:
     description: A folder on the controller in which to save the request, as C(HOST-NAME.csr).
     type: path
   name:
-    description: Names the certificate's files on the host.
+    description: The certificate's name, which is also used for its files on the host.
     type: str
     required: true
   label:
     description: The key's label in the token. By default the name.
     type: str
   token:
-    description: The token. Its PIN must have been proved.
+    description:
+      - The token that holds the key. Its PIN must already be verified, for example by M(zlinux.crypto.pkcs11_token).
     type: dict
     required: true
   names:
@@ -38,10 +40,10 @@ options:
     elements: str
     required: true
   subject:
-    description: Further parts of the subject, such as C(O) and C(C).
+    description: Additional fields of the subject, such as C(O) and C(C).
     type: dict
   key:
-    description: The key's kind.
+    description: The key's type and size.
     type: str
     choices: [rsa-2048, rsa-3072, rsa-4096]
     default: rsa-3072
@@ -51,19 +53,20 @@ options:
     choices: [sha256, sha384, sha512]
     default: sha256
   days:
-    description: How long a self-signed certificate lasts.
+    description: Days for which a self-signed certificate is valid.
     type: int
     default: 365
   issuer:
-    description: With V(ca) a request is made.
+    description: V(ca) creates a signing request. Otherwise the certificate is self-signed.
     type: str
     choices: [self, ca]
   awaited_file:
-    description: The file named for the CA's answer, while it is missing. It is reported as pending.
+    description:
+      - The file in which the CA's certificate is expected, if it does not exist yet. It is reported as pending.
     type: str
     version_added: 1.1.0
   certificate_pem:
-    description: The CA's answer, with its chain.
+    description: The certificate from the CA and its chain, in PEM form.
     type: str
 """
 
@@ -81,7 +84,7 @@ certificates:
   returned: success
   type: dict
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

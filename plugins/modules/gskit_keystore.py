@@ -5,15 +5,15 @@
 
 DOCUMENTATION = r"""
 module: gskit_keystore
-short_description: Keep a CMS key database, its stash and its signers
+short_description: Manage a CMS key database, its stash file and its signer certificates
 description:
-  - Works on a copy, which then replaces the database. Certificates that others added stay.
+  - Changes a copy of the database, and then replaces the original with it. Unmanaged certificates are kept.
   - gskcapicmd takes a new password only as an argument, where other users of the host can see it for a moment.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
 options:
   home:
-    description: IBM HTTP Server's folder.
+    description: The installation folder of IBM HTTP Server.
     type: str
     default: /opt/IBM/HTTPServer
   path:
@@ -21,14 +21,14 @@ options:
     type: str
     required: true
   password:
-    description: For a database without a stash. A new one gets a random password by default.
+    description: The password of a database that has no stash file. By default a new database gets a random password.
     type: str
   reader:
     description: A user whose group may read a new database.
     type: str
   signers:
     description:
-      - The certificates to trust, in PEM form. One that an earlier call added and this one leaves out is removed.
+      - The certificates to trust, in PEM form. One that an earlier call added is removed when it is no longer listed.
     type: list
     elements: str
     default: []
@@ -52,7 +52,7 @@ labels:
   returned: success
   type: list
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

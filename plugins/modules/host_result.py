@@ -20,16 +20,17 @@ options:
     elements: dict
     default: []
   error:
-    description: Why the run stopped on this host.
+    description: The error that stopped the run on this host.
     type: str
   unreachable:
-    description: Whether O(error) is that the host could not be reached.
+    description: Whether O(error) means that the host could not be reached.
     type: bool
     default: false
   expiry_days:
     description:
-      - Warn of a certificate with fewer days left than this.
-      - Unless it is given, its ACME CA's suggestion counts, and else at most a third of its life.
+      - Warn if a certificate expires within this many days.
+      - If not set, a certificate from an ACME CA is reported from the renewal time that the CA suggests. Others are
+        reported when 30 days or a third of their lifetime are left, whichever is less.
     type: int
     default: 30
   fail_on_error:
@@ -39,7 +40,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Judge the host
+- name: Check the host and save its result
   zlinux.crypto.host_result:
     facts: "{{ ansible_facts['zlinux_crypto'] }}"
     endpoints: "{{ probed.endpoints }}"
@@ -51,7 +52,7 @@ status:
   returned: always
   type: str
 findings:
-  description: Each with its C(id), C(severity), C(subject), C(title), C(seen), C(why) and C(fix).
+  description: The findings, each with its C(id), C(severity), C(subject), C(title), C(seen), C(why) and C(fix).
   returned: always
   type: list
   elements: dict

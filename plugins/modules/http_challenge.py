@@ -5,42 +5,42 @@
 
 DOCUMENTATION = r"""
 module: http_challenge
-short_description: Have the host's web server answer ACME's http-01 challenges
+short_description: Serve ACME http-01 challenge responses from the host's web server
 version_added: 1.1.0
 description:
-  - Internal. It reloads the server, and checks that each answer is given. A call without answers takes them away.
-  - A task gives O(answers) at most. The action plugin sets the other options.
+  - Internal. Reloads the web server and checks that it serves each response. A call without O(answers) removes them.
+  - Set only O(answers). The action plugin sets the other options.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.service.listening
 options:
   answers:
-    description: The C(name), C(token) and C(text) of each.
+    description: The challenge responses, each with its C(name), C(token) and C(text).
     type: list
     elements: dict
     default: []
   requester:
-    description: The host whose certificate they are for. The answers of others stay.
+    description: The host that ordered the certificate. Responses for other hosts are kept.
     type: str
     required: true
   port:
-    description: Where the CA's requests arrive.
+    description: The port on which the CA's requests arrive.
     type: int
     default: 80
   optional:
-    description: A host without a web server is no failure.
+    description: Whether to skip a host that has no web server, instead of failing.
     type: bool
     default: false
 """
 
 EXAMPLES = r"""
-- name: Take this host's answers away
+- name: Remove this host's challenge responses
   zlinux.crypto.http_challenge:
 """
 
 RETURN = r"""
-answering: {description: Whether a web server has the port., returned: success, type: bool}
+answering: {description: Whether a web server listens on the port., returned: success, type: bool}
 """
 
 from ..module_utils._jobs import challenges, entry

@@ -7,9 +7,9 @@ DOCUMENTATION = r"""
 module: ibmca
 short_description: Send OpenSSL's RSA to the cards through ibmca, for some services or the whole system
 description:
-  - Writes an OpenSSL configuration that extends the system's, and first tries it with real signatures.
-  - A system-wide change has to be confirmed by a new SSH login, which the action plugin makes. Without that login the
-    host puts the earlier file back by itself.
+  - Writes an OpenSSL configuration that extends the system's, and tests it with real signatures before using it.
+  - A system-wide change must be confirmed by a new SSH login, which the action plugin makes. If that login fails, the
+    host restores the previous file automatically.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
@@ -17,8 +17,8 @@ extends_documentation_fragment:
 options:
   services:
     description:
-      - The services that load it. One that an earlier call listed and this one does not goes back to plain OpenSSL.
-      - If not given, they are left alone.
+      - The services that load ibmca. A service that is no longer listed goes back to plain OpenSSL.
+      - If not given, no service is changed.
     type: list
     elements: dict
     suboptions:
@@ -27,7 +27,9 @@ options:
         type: str
         required: true
       port:
-        description: A TLS port that must complete handshakes after the change. Without it the unit only has to run.
+        description:
+          - A TLS port that must complete handshakes after the change. Without it, the module only checks that the unit
+            is running.
         type: int
       host:
         description: The address of that port.
@@ -37,14 +39,15 @@ options:
         description: The service's account, which is added to the group of C(/dev/z90crypt) where that is needed.
         type: str
   system_wide:
-    description: Whether the system's C(openssl.cnf) loads it. False removes only what this module added.
+    description: Whether the system's C(openssl.cnf) loads ibmca. V(false) removes only what this module added.
     type: bool
   confirm_seconds:
-    description: How long the host waits for the new login, from 20 to 3600.
+    description: Seconds that the host waits for the new SSH login, from 20 to 3600.
     type: int
     default: 120
   trial:
-    description: Ends the wait for that login. The action plugin sets it.
+    description:
+      - Internal. Confirms or rolls back a system-wide change that waits for the login. The action plugin sets it.
     type: str
     choices: [confirm, undo]
 """
@@ -58,11 +61,11 @@ EXAMPLES = r"""
 
 RETURN = r"""
 interface:
-  description: V(provider) or V(engine). Null where ibmca would not help, and so is not loaded.
+  description: V(provider) or V(engine). Null if ibmca would not help on this host, in which case it is not loaded.
   returned: success
   type: str
 algorithms:
-  description: What it is given.
+  description: The algorithms that ibmca handles.
   returned: success
   type: list
   elements: str
@@ -71,7 +74,7 @@ unconfirmed:
   returned: success
   type: bool
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list, elements: dict}
 """
 
 from ..module_utils._jobs import entry

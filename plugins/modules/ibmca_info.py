@@ -21,13 +21,16 @@ EXAMPLES = r"""
 RETURN = r"""
 ibmca:
   description:
-    - Whether it is C(available), or the C(reason) why not.
-    - The paths of its C(provider) and C(engine), the C(helpful_algorithms), its C(system_wide) use, the state of a
-      C(trial), and the C(services) that load it.
-    - The C(interface), C(algorithms) and C(service_config) text that the options come to.
+    - Whether ibmca is C(available), or the C(reason) why not.
+    - The paths of its C(provider) and C(engine), the C(helpful_algorithms), its C(system_wide) use, and the C(services)
+      that load it. C(trial) is the state of a system-wide change that is not confirmed yet.
+    - The C(interface), C(algorithms) and C(service_config) text that result from the options.
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import crypto_facts, entry

@@ -7,9 +7,10 @@ DOCUMENTATION = r"""
 module: icastats_info
 short_description: Read libica's counters
 description:
-  - Reads the counters of every user, or without root one's own, and resets none.
-  - A zero does not mean software. OpenSSL and the kernel reach the hardware without libica.
-  - A host without libica is a result, not a failure.
+  - Reads the counters of all users, or only the current user's without root. It never resets them.
+  - A count of zero does not mean that the work ran in software. OpenSSL and the kernel can use the hardware without
+    libica.
+  - The module does not fail on a host without libica.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -22,19 +23,22 @@ EXAMPLES = r"""
 
 RETURN = r"""
 available:
-  description: Whether libica's tools are there to ask.
+  description: Whether libica's tools are available.
   returned: success
   type: bool
 reason:
-  description: Why not.
+  description: Why libica's tools are not available, or null.
   returned: success
   type: str
 users:
-  description: Each with its C(name), and its C(functions) with their C(hardware) and C(software) counts.
+  description: The users, each with its C(name), and its C(functions) with their C(hardware) and C(software) counts.
   returned: success
   type: list
   elements: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._hardware import libica

@@ -7,18 +7,18 @@ DOCUMENTATION = r"""
 module: ihs_info
 short_description: Read the state of IBM HTTP Server
 description:
-  - Reads its configuration apart from the collection's own file, and the errors in its log since it last started well.
-    It fails if the product is missing.
+  - Reads the server's configuration, without the collection's own file, and the errors logged since its last successful
+    start. Fails if IBM HTTP Server is not installed.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.keys.certificate_references
 options:
   home:
-    description: The product's folder.
+    description: The installation folder of IBM HTTP Server.
     type: str
     default: /opt/IBM/HTTPServer
   config:
-    description: By default C(conf/httpd.conf) there.
+    description: The main configuration file. By default C(conf/httpd.conf) under O(home).
     type: str
   unit:
     description: The systemd service that runs it, if there is one.
@@ -40,10 +40,13 @@ ihs:
   returned: success
   type: dict
 certificates:
-  description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
+  description: The certificates by name, as M(zlinux.crypto.pkcs11_certificate_info) returns them.
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

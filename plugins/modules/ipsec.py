@@ -7,13 +7,13 @@ DOCUMENTATION = r"""
 module: ipsec
 short_description: Let IPsec use CPACF
 description:
-  - Loads the kernel's CPACF modules, now and at boot, and writes the ESP proposals that they speed up as a template. No
-    tunnel is touched.
+  - Loads the kernel's CPACF modules, now and at boot, and writes a template with the ESP proposals that CPACF
+    accelerates. Existing tunnels are not changed.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
 options:
   daemon:
-    description: Whose drop-in to write. By default none.
+    description: The IPsec daemon for which to write a drop-in file. By default none is written.
     type: str
     choices: [strongswan, libreswan]
 """
@@ -34,7 +34,7 @@ proposals:
   returned: success
   type: list
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

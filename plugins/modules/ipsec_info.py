@@ -6,7 +6,7 @@
 DOCUMENTATION = r"""
 module: ipsec_info
 short_description: See which driver serves each IPsec association
-description: It never reads a key.
+description: Reports the kernel driver of each security association, and whether it uses CPACF. It never reads a key.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -24,7 +24,10 @@ ipsec:
       V(full), V(partial), V(none) or null.
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

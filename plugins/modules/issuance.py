@@ -5,17 +5,17 @@
 
 DOCUMENTATION = r"""
 module: issuance
-short_description: Ask a CA for the certificates that need it
+short_description: Request new and renewed certificates from a CA
 version_added: 1.1.0
-description: Internal. Serves the role C(issuance). Its options and results may change with it.
+description: Internal. Used by the role C(issuance). Its options and results may change in any release.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:
   step:
     description:
-      - V(order) has the host make the requests, for which it does connect, and opens the ACME orders.
-      - V(collect) completes them, and reads the replies of C(zlinux_sign_request).
-      - V(close) notes that nothing is left to clear up.
+      - V(order) connects to the host to create the signing requests, and opens the ACME orders.
+      - V(collect) completes the orders, and reads the replies that the tasks in C(zlinux_sign_request) wrote.
+      - V(close) records that all challenges have been removed.
     type: str
     required: true
     choices: [order, collect, close]
@@ -36,7 +36,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 requests:
-  description: By certificate, the request that its CA is asked to sign.
+  description: The signing request of each certificate, by name.
   returned: for O(step=order)
   type: dict
 """

@@ -5,12 +5,12 @@
 
 DOCUMENTATION = r"""
 module: java_security
-short_description: Give a JVM a PKCS#11 provider and security properties, and confirm them
+short_description: Configure and verify a JVM's PKCS#11 provider and security properties
 description:
-  - Writes the provider's configuration and the renumbered provider list, and starts the JVM as O(user) to confirm the
-    provider, the key length and a signature.
-  - With O(unit) it then restarts the service and makes handshakes, as M(zlinux.crypto.service_config) does. A failure
-    puts everything back.
+  - Writes the provider's configuration and the renumbered provider list. Then starts the JVM as O(user) to check the
+    provider, the allowed key length and a signature.
+  - With O(unit) it then restarts the service and checks it with handshakes, as M(zlinux.crypto.service_config) does. On
+    a failure it restores the previous state.
 extends_documentation_fragment:
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
@@ -20,19 +20,21 @@ extends_documentation_fragment:
   - zlinux.crypto.java
 options:
   trust_store:
-    description: A trust store to keep. Entries that others made in it stay.
+    description: A trust store to manage. Unmanaged entries in it are kept.
     type: dict
     suboptions:
       path:
-        description: By default C(trust.p12) or C(trust.jks) in the folder.
+        description:
+          - The trust store's path. By default C(trust.p12) or C(trust.jks) in the service's folder under
+            C(/etc/zlinux-crypto/java).
         type: str
       type:
-        description: Its format.
+        description: The trust store's format.
         type: str
         choices: [pkcs12, jks]
         default: pkcs12
       password:
-        description: By default V(changeit).
+        description: The trust store's password. By default V(changeit).
         type: str
       certificates:
         description: The certificates to trust, in PEM form.
@@ -45,48 +47,54 @@ options:
         elements: str
         default: []
   jvm_options:
-    description: Further options for the JVM.
+    description: Additional options for the JVM.
     type: list
     elements: str
     default: []
   options_file:
     description:
-      - A file of JVM options, one a line, that gets a block with ours. By default the unit gets them in
-        E(JAVA_TOOL_OPTIONS).
+      - A file with one JVM option on each line, to which the module adds a block with its options. By default the unit
+        gets them in E(JAVA_TOOL_OPTIONS).
     type: str
   own_options:
     description:
-      - JVM options that the product gives the service before ours. Those of its unit and O(options_file) are found.
-      - The file that C(-Djava.security.properties) names in them is merged into ours.
+      - JVM options that the product passes before the module's options. Those in the unit and in O(options_file) are
+        found automatically.
+      - If they name a file with C(-Djava.security.properties), its properties are merged into the module's override
+        file.
     type: list
     elements: str
     default: []
     version_added: 1.1.0
   later_options:
-    description: Those that it gives after ours, and that so beat them.
+    description: JVM options that the product passes after the module's options, and that therefore override them.
     type: list
     elements: str
     default: []
     version_added: 1.1.0
   tls_groups:
     description:
-      - The groups of the key exchange, for C(jdk.tls.namedGroups). A value that the service has of its own stays.
+      - The key exchange groups, for C(jdk.tls.namedGroups). If the service already sets that property, its value is
+        kept.
       - Those that FIPS mode or the system's crypto policy does not allow are left out.
     type: dict
+    version_added: 1.1.0
     suboptions:
       names:
-        description: By IANA's names, in order.
+        description: The groups by their IANA names, in order of preference.
         type: list
         elements: str
         required: true
         choices: [X25519MLKEM768, SecP256r1MLKEM768, SecP384r1MLKEM1024, x25519, secp256r1, secp384r1, secp521r1, x448,
           ffdhe2048, ffdhe3072, ffdhe4096, ffdhe6144, ffdhe8192]
       is_own:
-        description: The list is the user's, so no hybrid group takes the place of another.
+        description:
+          - Whether the user chose this list. If so, a hybrid group that is not allowed is not replaced with another.
         type: bool
         default: false
       needs_curve:
-        description: A protocol before TLS 1.3 is served, so the curve of the certificate's key is added.
+        description:
+          - Whether a protocol older than TLS 1.3 is served. If so, the curve of the certificate's key is added.
         type: bool
         default: true
 """
@@ -121,15 +129,15 @@ keystore_type:
   returned: success
   type: str
 jvm_options:
-  description: The options that make a JVM use the set-up.
+  description: The options that a JVM needs in order to use this configuration.
   returned: success
   type: list
 confirmed:
-  description: What the JVM said, such as C(signer) and C(aes_bits). Null unless something changed.
+  description: The results of the JVM check, such as C(signer) and C(aes_bits). Null unless something changed.
   returned: success
   type: dict
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,12 +6,12 @@
 DOCUMENTATION = r"""
 module: java_security_info
 short_description: Find the Java runtimes and their providers
-description: Looks on the PATH and in the usual folders, and tells IBM's SDK, Semeru and OpenJDK apart.
+description: Searches the PATH and the usual installation folders, and identifies IBM's SDK, Semeru and OpenJDK.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 options:
   homes:
-    description: Further folders to look at.
+    description: Additional folders to search.
     type: list
     elements: path
     default: []
@@ -26,11 +26,14 @@ EXAMPLES = r"""
 RETURN = r"""
 jdks:
   description:
-    - Each with its C(home), C(vendor), C(version), C(major), C(security_file), C(providers), C(gap_in_providers),
-      C(crypto_policy) and whether it obeys the C(system_policy).
+    - The runtimes, each with its C(home), C(vendor), C(version), C(major), C(security_file), C(providers),
+      C(gap_in_providers), C(crypto_policy) and whether it follows the C(system_policy).
   returned: success
   type: list
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

@@ -6,7 +6,8 @@
 DOCUMENTATION = r"""
 module: journal_info
 short_description: List the runs in the host's journal, and its token backups
-description: Gives the ids that M(zlinux.crypto.rollback) and M(zlinux.crypto.pkcs11_token_restore) take.
+description:
+  - Returns the run ids for M(zlinux.crypto.rollback) and the backup names for M(zlinux.crypto.pkcs11_token_restore).
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -19,12 +20,16 @@ EXAMPLES = r"""
 
 RETURN = r"""
 runs:
-  description: Oldest first, each with its id as C(run), when it C(started), and the changes still C(standing).
+  description:
+    - The runs, oldest first. Each has its id as C(run), when it C(started), and as C(standing) its changes that have
+      not been rolled back.
   returned: success
   type: list
   elements: dict
 backups:
-  description: Newest first, each with its C(name), C(path), C(token), C(label), C(taken), C(on_request) and C(objects).
+  description:
+    - The backups, newest first. Each has its C(name), C(path), C(token), C(label), C(taken), C(on_request) and
+      C(objects).
   returned: success
   type: list
   elements: dict

@@ -5,19 +5,20 @@
 
 DOCUMENTATION = r"""
 module: lease
-short_description: Give up this run's lease on the host
+short_description: Release this run's lease on the host
 description:
-  - Internal. A run takes a lease with its first change to a host, and other runs wait for it. The collection's
+  - Internal. A run takes a lease (a lock) with its first change to a host, and other runs wait for it. The collection's
     playbooks end with this module.
-  - Without it the lease expires after C(zlinux_lease_seconds), or passes at once to the next run from the same
-    controller.
+  - If it is not released, the lease expires after C(zlinux_lease_seconds). The next run from the same controller can
+    take it over at once.
   - It also prunes the journal and the token backups.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
 options:
   keep_runs:
     description:
-      - How many runs can be gone back to one by one. Older ones are folded into one, which leads to before the first.
+      - How many runs can be rolled back individually. Older runs are merged into one entry, which rolls back to before
+        the first run.
       - If not given, the variable C(zlinux_journal_keep) is used.
     type: int
     default: 50

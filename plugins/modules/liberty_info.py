@@ -17,24 +17,24 @@ options:
     required: true
     suboptions:
       name:
-        description: Names the server in the result.
+        description: The key of this server in the result.
         type: str
         required: true
       home:
-        description: Liberty's folder, which has C(bin/server).
+        description: Liberty's installation folder, which has C(bin/server).
         type: str
         required: true
       server:
-        description: The server's own name, if that is another.
+        description: The server's name in Liberty, if it differs from C(name).
         type: str
       java_home:
-        description: By default the one in C(server.env), or the C(java) on the PATH.
+        description: The Java runtime. By default the one in C(server.env), or the C(java) on the PATH.
         type: str
       unit:
         description: The systemd service that runs it, if there is one.
         type: str
       user:
-        description: By default the owner of the server's folder.
+        description: The user that runs the server. By default the owner of the server's folder.
         type: str
 """
 
@@ -51,10 +51,13 @@ servers:
   description:
     - By name, its C(version), C(folder), C(user), C(jdk), C(log), C(unit) or C(scripts), and whether it is C(active)
       and C(managed).
-    - C(own_options) and C(later_options) are the JVM options that the server has before and after ours.
+    - C(own_options) and C(later_options) are the JVM options that the server passes before and after the collection's.
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

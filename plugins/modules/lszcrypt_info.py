@@ -8,7 +8,7 @@ module: lszcrypt_info
 short_description: List the Crypto Express cards and their queues
 description:
   - Reports what C(lszcrypt -V) and C(lszcrypt -b) show. It reads sysfs, so it needs neither that tool nor root.
-  - A host without an AP bus is a result, not a failure.
+  - The module does not fail on a host without an AP bus.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -25,19 +25,24 @@ available:
   returned: success
   type: bool
 reason:
-  description: Why not.
+  description: Why the host has no AP bus, or null.
   returned: success
   type: str
 bus:
-  description: Its default C(domain), C(usage_domains), C(interrupts), polling and masks.
+  description: The AP bus's default C(domain), C(usage_domains), C(interrupts), polling settings and masks.
   returned: success
   type: dict
 cards:
-  description: Each with its C(id), C(type), C(mode), C(status), C(request_count), C(pending), C(waiting) and C(queues).
+  description:
+    - The cards, each with its C(id), C(type), C(mode), C(status), C(request_count), C(pending), C(waiting) and
+      C(queues).
   returned: success
   type: list
   elements: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._hardware import ap, mainframe

@@ -8,7 +8,8 @@ module: managed_info
 short_description: List the roles that have set up a service on the host
 version_added: 1.1.0
 description:
-  - Internal. A role without sites asks this before it reads or changes anything.
+  - Internal. A service role with no declared sites calls this first, and stops if it has never set up its service on
+    the host.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -19,7 +20,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-roles: {description: Their names., returned: success, type: list, elements: str}
+roles: {description: The names of the roles., returned: success, type: list, elements: str}
 """
 
 from ..module_utils._jobs import entry

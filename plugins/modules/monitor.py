@@ -8,8 +8,8 @@ module: monitor
 short_description: Install the command zlinux-crypto, and a timer that writes Prometheus metrics
 version_added: 1.1.0
 description:
-  - The timer probes the endpoints, applies the rules, and writes a file for node_exporter's textfile collector.
-  - There is no daemon and no port. Nothing needs a PIN or logs in to a token.
+  - The timer probes the endpoints, checks for findings, and writes a file for node_exporter's textfile collector.
+  - It runs no daemon and opens no port. It needs no PIN and does not log in to any token.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.token_references
@@ -22,10 +22,12 @@ options:
     choices: [present, absent]
     default: present
   textfile_dir:
-    description: The textfile collector's folder. By default the one in use, else the first usual one that exists.
+    description:
+      - The folder of node_exporter's textfile collector. By default the one in use, or the first of the usual folders
+        that exists.
     type: path
   interval:
-    description: Seconds between two readings, at least 60.
+    description: Seconds between two runs of the timer, at least 60.
     type: int
     default: 300
   tokens:
@@ -39,13 +41,14 @@ options:
     elements: str
     default: []
   master_key_group:
-    description: The name of the hosts that must share this one's master keys.
+    description: The name of the group of hosts that must have the same master keys as this one.
     type: str
   expiry_days:
-    description: Warn of a certificate with fewer days left. By default a third of its life, and at most 30 days.
+    description:
+      - Warn if a certificate expires within this many days. By default a third of its lifetime, and at most 30 days.
     type: int
   logged_errors:
-    description: The id of a finding for each message id in a server's log.
+    description: Internal. Maps message ids in a server's log to finding ids.
     type: dict
     default: {}
 """
@@ -58,9 +61,9 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-metrics: {description: The path of the metrics' file., returned: success, type: str}
+metrics: {description: The path of the metrics file., returned: success, type: str}
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: monitor_info
 short_description: Read whether the monitor runs, and when it last wrote its metrics
 version_added: 1.1.0
-description: From systemd and the metrics' file.
+description: Reads the state of the monitor's systemd units and of its metrics file.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -21,11 +21,14 @@ EXAMPLES = r"""
 RETURN = r"""
 monitor:
   description:
-    - Whether its timer is C(active), and whether its last reading C(failed).
+    - Whether the timer is C(active), and whether its last run C(failed).
     - The path of its C(metrics), and when they were C(written), in seconds since 1970.
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

@@ -8,7 +8,7 @@ module: nginx_info
 short_description: Read the state of nginx
 version_added: 1.1.0
 description:
-  - Reads nginx's configuration, apart from the collection's own file, and the certificates that its sites are to use.
+  - Reads nginx's configuration, without the collection's own file, and the certificates in O(certificates).
   - Where nginx is not installed, it reports the distribution's defaults.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
@@ -18,7 +18,7 @@ extends_documentation_fragment:
 """
 
 EXAMPLES = r"""
-- name: List the servers that others have configured
+- name: List the unmanaged servers
   zlinux.crypto.nginx_info:
   register: found
 """
@@ -32,18 +32,23 @@ nginx:
   returned: success
   type: dict
 certificates:
-  description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
+  description: The certificates by name, as M(zlinux.crypto.pkcs11_certificate_info) returns them.
   returned: success
   type: dict
 ibmca:
-  description: What M(zlinux.crypto.ibmca_info) returns. Null unless asked for.
+  description: What M(zlinux.crypto.ibmca_info) returns. Null unless O(ibmca) is given.
   returned: success
   type: dict
 offload:
-  description: What decides where the parts of a cipher suite run.
+  description:
+    - The host's capabilities that decide whether each part of a cipher suite runs in hardware, such as the C(cpacf)
+      functions and the usable C(cards).
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

@@ -8,16 +8,16 @@ module: opencryptoki
 short_description: Configure openCryptoki and run its slot daemon
 description:
   - Manages the C(pkcs11) group, the permissions of C(strength.conf) and C(policy.conf), the slots in
-    C(opencryptoki.conf), and pkcsslotd. Whatever else is in that file stays as it is.
-  - To restart pkcsslotd it stops the services that the collection configured, and starts and probes them afterwards.
-    While any other process uses openCryptoki, the change stays pending.
-  - It refuses a change that would cut a token off from its keys.
+    C(opencryptoki.conf), and pkcsslotd. The rest of C(opencryptoki.conf) is not changed.
+  - To restart pkcsslotd it stops the managed services, and starts and checks them afterwards. While an unmanaged
+    process uses openCryptoki, the change stays pending.
+  - It refuses a change after which a token could no longer reach its keys.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
   token_types:
-    description: Types of token that need a slot. One is added for each type that has none.
+    description: The token types that need a slot. A slot is added for each type that has none.
     type: list
     elements: str
     choices: [ica, cca, ep11, soft]
@@ -28,10 +28,12 @@ options:
     elements: str
     default: []
   statistics:
-    description: Whether openCryptoki counts for C(pkcsstats). Left alone if not given, and before openCryptoki 3.18.
+    description:
+      - Whether openCryptoki collects statistics for C(pkcsstats). Not changed if not given, or before openCryptoki
+        3.18.
     type: bool
   slots:
-    description: Slots to add, change or remove. A setting that is not given is left alone.
+    description: Slots to add, change or remove. A setting that is not given is left unchanged.
     type: list
     elements: dict
     default: []
@@ -66,11 +68,11 @@ options:
         type: str
       usergroup:
         description:
-          - A group that alone may use the token. It is created, and so is the token's folder.
+          - The only group that may use the token. The group and the token's folder are created.
           - It needs a O(slots[].tokname) and openCryptoki 3.24.
         type: str
   token_settings:
-    description: The cards and pinned master keys of CCA and EP11 tokens. What is not given is left alone.
+    description: The cards and pinned master keys of CCA and EP11 tokens. What is not given is left unchanged.
     type: list
     elements: dict
     default: []
@@ -82,7 +84,7 @@ options:
         choices: [cca, ep11]
         required: true
       slot:
-        description: Chooses among several slots of that type.
+        description: The slot number. Needed if several openCryptoki slots have this type.
         type: int
       apqns:
         description: The queues to use, as lszcrypt shows them, or only V(any).
@@ -90,7 +92,8 @@ options:
         elements: raw
       master_keys:
         description:
-          - The patterns without which the token does not start, as text. An empty dictionary pins none.
+          - The master key verification patterns to pin, in quotes. The token does not start with other master keys. An
+            empty dictionary pins none.
           - CCA has C(sym), C(aes) and C(apka), and EP11 has C(wk).
         type: dict
 """
@@ -110,7 +113,7 @@ slots:
   type: list
   elements: dict
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list, elements: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -19,7 +19,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 opencryptoki:
-  description: The state of the stack.
+  description: The state of openCryptoki.
   returned: success
   type: dict
   contains:
@@ -44,9 +44,12 @@ opencryptoki:
       type: list
       elements: dict
     problem:
-      description: Why no slot could be read, if so.
+      description: Why the slots could not be read, or null.
       type: str
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

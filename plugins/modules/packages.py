@@ -7,16 +7,16 @@ DOCUMENTATION = r"""
 module: packages
 short_description: Install parts of the crypto stack under the distribution's package names
 description:
-  - Internal. Installs what is missing through apt, dnf or zypper. It never upgrades or removes on request, and needs no
-    facts.
+  - Internal. Installs missing packages with apt, dnf or zypper. It has no option to upgrade or remove a package, and
+    needs no facts.
 extends_documentation_fragment:
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
 options:
   components:
     description:
-      - What to install. V(pkcs11_interface) is OpenSSL's PKCS#11 engine where the distribution has it, and else the
-        provider. V(ibmca) is the package that has both its engine and its provider.
+      - The components to install. V(pkcs11_interface) is OpenSSL's PKCS#11 engine if the distribution has it, and
+        otherwise the provider. V(ibmca) is the package with both the ibmca engine and the provider.
     type: list
     elements: str
     required: true
@@ -38,10 +38,11 @@ packages:
   type: list
   elements: str
 components:
-  description: The components, with the one that was chosen in place of V(pkcs11_interface) and V(db2).
+  description: The components, with V(pkcs11_interface) and V(db2) replaced by what was chosen for this host.
   returned: success
   type: list
   elements: str
+  version_added: 1.1.0
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 

@@ -5,13 +5,13 @@
 
 DOCUMENTATION = r"""
 module: pkcs11_certificate
-short_description: Keep keys in PKCS#11 tokens or files, with their certificates
+short_description: Manage keys in PKCS#11 tokens or files, and their certificates
 description:
-  - Generates a key in the token, sensitive and not extractable, and reads that back from a new process. It can also
-    import a key, or adopt the one that has the label. An existing key is never replaced.
+  - Generates a key in the token, sensitive and not extractable, and verifies those attributes from a new process. It
+    can also import a key, or adopt an existing key with that label. An existing key is never replaced.
   - Self-signs a certificate, or makes a request and later installs the CA's certificate and chain. A certificate is
     checked against the key before it is installed, in the token and in C(/etc/zlinux-crypto/certificates).
-  - A converged run logs in to no token.
+  - A run with nothing to change does not log in to any token.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.certificates
@@ -31,7 +31,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 certificates:
-  description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns.
+  description: The certificates by name, as M(zlinux.crypto.pkcs11_certificate_info) returns them.
   returned: success
   type: dict
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}

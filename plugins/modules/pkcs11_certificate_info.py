@@ -22,29 +22,35 @@ EXAMPLES = r"""
 
 RETURN = r"""
 certificates:
-  description: By name, each of O(certificates).
+  description: The state of each entry of O(certificates), by name.
   returned: success
   type: dict
   contains:
     state:
-      description: V(absent), V(requested) from a CA, V(installed), or V(mismatched) with its key.
+      description:
+        - V(absent), V(requested) from a CA, V(installed), or V(mismatched) if the certificate does not match its key.
       type: str
     key:
-      description: Its C(spec), C(token), C(location) (a PKCS#11 URI or a path), and C(protection) as read back.
+      description:
+        - The key's C(spec), C(token), C(location) (a PKCS#11 URI or a path), and C(protection) as read from the token.
       type: dict
     path:
       description: The file of the certificate and its chain.
       type: str
     certificate:
-      description: Its C(subject), C(issuer), C(serial), C(names), C(not_after), C(days_left) and C(fingerprint).
+      description:
+        - The certificate's C(subject), C(issuer), C(serial), C(names), C(not_after), C(days_left) and C(fingerprint).
       type: dict
     pem:
       description: The certificate and its chain.
       type: str
     request:
-      description: The request that waits for a CA, as PEM.
+      description: The pending signing request, in PEM form.
       type: str
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

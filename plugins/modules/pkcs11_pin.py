@@ -5,11 +5,12 @@
 
 DOCUMENTATION = r"""
 module: pkcs11_pin
-short_description: Change or unlock a token's PINs, together with its services
+short_description: Change or unlock a token's PINs, and update the services that use them
 description:
-  - Stops the services that hold the user PIN, sets the SO and user PINs, proves them from a new process, rewrites every
-    PIN file, and starts and probes the services. If one fails, the token and the services get the earlier PINs back.
-  - After a kill at any point the next call carries on. It refuses while a process that is no service of the collection
+  - Stops the services that use the user PIN, sets the SO and user PINs, and verifies them from a new process. Then
+    rewrites every PIN file, and starts and checks the services. If a service fails, the previous PINs are restored in
+    the token and the services.
+  - If it is interrupted at any point, the next call resumes the change. It refuses to run while an unmanaged process
     has the token's library loaded.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
@@ -18,8 +19,8 @@ extends_documentation_fragment:
 options:
   unlock:
     description:
-      - Has the security officer set the user PIN, if that is locked, has failed logins against it, or is not the one
-        given. The keys stay.
+      - Whether to reset the user PIN with the SO PIN, if the user PIN is locked, has failed login attempts, or differs
+        from the given one. The keys are kept.
     type: bool
     default: false
 """

@@ -7,11 +7,12 @@ DOCUMENTATION = r"""
 module: pkcs11_token
 short_description: Set up or adopt PKCS#11 tokens
 description:
-  - Brings each token to one state - initialised, with its own SO PIN, and with a user PIN that a login has proved.
-    It resumes from any half-done state and adopts a token that was set up by hand.
+  - Initialises each token, sets its SO PIN and user PIN, and verifies the user PIN with a login. It resumes an
+    interrupted set-up, and adopts a token that was set up by hand.
   - A token is initialised only if its flags and its folder both say that it is new. Nothing is ever erased.
-  - A converged run logs in to no token. A PIN that was refused is never tried again.
-  - The types V(cca) and V(ep11) use the same code as the others, but have not been run.
+  - A run with nothing to change does not log in to any token. A rejected PIN is never tried again.
+  - The types V(cca) and V(ep11) use the same code as the others, but have not been tested on real cards. V(cca) has run
+    on simulated cards, and V(ep11) only in unit tests.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.keys.new_tokens

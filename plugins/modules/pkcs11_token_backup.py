@@ -7,7 +7,8 @@ DOCUMENTATION = r"""
 module: pkcs11_token_backup
 short_description: Back up tokens on their host, and fetch encrypted archives of them
 description:
-  - Each call takes a new backup, which is never pruned. It logs in to no token and disturbs no service.
+  - Each call takes a new backup, unless O(newest) is set. These backups are never pruned. It does not log in to any
+    token or interrupt any service.
   - M(zlinux.crypto.journal_info) lists the backups.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
@@ -18,11 +19,11 @@ options:
     type: path
     version_added: 1.1.0
   password:
-    description: What the archives are encrypted with. By default each token's user PIN and SO PIN together.
+    description: The password that encrypts the archives. By default each token's user PIN and SO PIN together.
     type: str
     version_added: 1.1.0
   newest:
-    description: Takes no new backup of a token that has one.
+    description: Whether to use a token's newest backup, if it has one, instead of taking a new one.
     type: bool
     default: false
     version_added: 1.1.0
@@ -36,13 +37,14 @@ EXAMPLES = r"""
 
 RETURN = r"""
 backups:
-  description: By the token's name, the backup's folder on the host.
+  description: The folder of each backup on the host, by token name.
   returned: success
   type: dict
 archives:
-  description: By the token's name, the archive's file on the controller.
+  description: The path of each archive on the controller, by token name.
   returned: success
   type: dict
+  version_added: 1.1.0
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 

@@ -34,7 +34,7 @@ tokens:
   type: list
   elements: dict
 problems:
-  description: Why a library lists no tokens.
+  description: The errors of libraries whose tokens could not be listed.
   returned: success
   type: list
   elements: str
@@ -43,7 +43,10 @@ resolved:
     C(problem).
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

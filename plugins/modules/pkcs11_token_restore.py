@@ -5,31 +5,38 @@
 
 DOCUMENTATION = r"""
 module: pkcs11_token_restore
-short_description: Put a backup in the place of a token
+short_description: Restore a token from a backup
 description:
-  - Stops the services that use the token's library, copies what is there now, restores the backup, logs in once, and
-    starts and probes the services. The token may be damaged or gone.
-  - A backup has the PINs of its day. Give those as the previous PINs, and the token is moved on to the present ones.
+  - Stops the services that use the token's library, backs up the current state, restores the backup, logs in once, and
+    starts and checks the services. It also works if the token is damaged or missing.
+  - A backup has the PINs that the token had when it was taken. If they have changed since, give them as
+    C(previous_user_pin) and C(previous_so_pin). The restored token then gets the current PINs.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.keys.tokens
 options:
   backups:
-    description: By the token's name, a backup's name, the absolute path of its folder on the host, or V(latest).
+    description:
+      - The backup to restore, by token name. Give a backup's name, the absolute path of its folder on the host, or
+        V(latest).
     type: dict
     required: true
   archives:
-    description: By the token's name, the text of an archive to restore. Its entry in O(backups) then only names it.
+    description:
+      - The contents of an archive to restore, by token name. The token's entry in O(backups) is then used only as the
+        archive's name.
     type: dict
     default: {}
     version_added: 1.1.0
   password:
-    description: What the archives were encrypted with, if not with the PINs.
+    description: The password of the archives, if they were not encrypted with the PINs.
     type: str
     version_added: 1.1.0
   discard_newer:
-    description: Allows a backup that lacks keys or certificates which the token has now. They stay in a new backup.
+    description:
+      - Allows restoring a backup that lacks keys or certificates that the token has now. Those are saved in a new
+        backup first.
     type: bool
     default: false
 """
@@ -43,7 +50,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-needs_site: {description: An archive has brought a token that no service uses yet., returned: success, type: bool}
+needs_site:
+  description: Whether a token was restored from an archive and no service uses it yet. Run C(zlinux.crypto.site) next.
+  returned: success
+  type: bool
+  version_added: 1.1.0
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 

@@ -7,15 +7,16 @@ DOCUMENTATION = r"""
 module: qeth
 short_description: Tune OSA and HiperSockets devices, now and at every boot
 description:
-  - The settings last through chzdev or NetworkManager, where one of them owns the device, and else through a udev rule.
-  - Changing a device that is online needs V(bounce_interfaces). The interface that carries the connection, and a change
-    of layer, wait for a reboot.
+  - The settings are made persistent with chzdev or NetworkManager if one of them manages the device, and otherwise with
+    a udev rule.
+  - Changing an online device needs V(bounce_interfaces) in O(allow). A change of layer, and a change to the interface
+    that carries Ansible's connection, stay pending until you reboot the host.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
   devices:
-    description: The settings. One that is not given is left alone.
+    description: The devices and their settings. A setting that is not given is not changed.
     type: list
     elements: dict
     required: true
@@ -25,13 +26,13 @@ options:
         type: raw
         required: true
       buffer_count:
-        description: The inbound buffers, from 8 to 128. V(auto) sizes them by memory.
+        description: The number of inbound buffers, from 8 to 128. V(auto) chooses it from the host's memory.
         type: raw
       layer2:
         description: Whether the device works at layer 2.
         type: bool
       mtu:
-        description: At most what the HiperSockets frame size allows.
+        description: The MTU. On HiperSockets it is limited by the frame size.
         type: int
       checksum_offload:
         description: Whether the adapter computes checksums, in both directions.
@@ -54,7 +55,7 @@ devices:
   returned: success
   type: list
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

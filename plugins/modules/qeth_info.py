@@ -6,7 +6,7 @@
 DOCUMENTATION = r"""
 module: qeth_info
 short_description: Read the OSA and HiperSockets devices
-description: From sysfs.
+description: Reads the qeth devices and their settings from sysfs.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -23,7 +23,10 @@ qeth:
     - The C(devices) with their settings, C(counters) and C(networks), the C(advised_buffers), and C(ineffective_rules).
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

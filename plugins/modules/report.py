@@ -15,7 +15,8 @@ extends_documentation_fragment:
 options:
   sources:
     description:
-      - Report folders to merge, from any controllers. A name may hold wildcards. Of two results the newer counts.
+      - Report folders to merge, from any controllers. Wildcards are allowed. If a host has two results, the newer one
+        is used.
       - By default O(dest), unless O(from_artifacts) finds results.
     type: list
     elements: path
@@ -24,8 +25,9 @@ options:
     type: str
   earlier:
     description:
-      - A report's folder, or its C(report.json). The page shows how keys and certificates have changed since.
-      - By default the report that O(dest) held before.
+      - An earlier report's folder, or its C(report.json). The new report shows how keys and certificates have changed
+        since then.
+      - By default the previous report in O(dest).
     type: path
     version_added: 1.1.0
   hosts:

@@ -5,10 +5,10 @@
 
 DOCUMENTATION = r"""
 module: retirement
-short_description: Remove imported keys' files, certificates with their keys, and tokens
+short_description: Remove imported key files, certificates with their keys, and tokens
 version_added: 1.1.0
 description:
-  - Internal. The task of the role C(retirement). It takes a backup first, and destroys nothing that a server uses.
+  - Internal. Used by the role C(retirement). It takes a backup first, and destroys nothing that a server still uses.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
@@ -25,7 +25,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list, elements: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -5,12 +5,12 @@
 
 DOCUMENTATION = r"""
 module: rollback
-short_description: Undo what the host's journal records
+short_description: Roll back the changes recorded in the host's journal
 description:
-  - Stops the services concerned, restores files, settings and group memberships, and starts and probes the services. If
-    one fails, the host goes forward again.
-  - A file that someone else has changed since is reported and left, with the rest of its service. No PIN, token or key
-    is put back or removed, and no package.
+  - Stops the affected services, restores files, settings and group memberships, and starts and checks the services. If
+    a service fails, the state from before the rollback is restored.
+  - A file that was changed outside the collection since then is reported and skipped, with the other files of its
+    service. PINs, tokens, keys and packages are never restored or removed.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
@@ -19,15 +19,15 @@ extends_documentation_fragment:
 options:
   to:
     description:
-      - Goes back to before this run, given by its id.
+      - The id of a run. The host is restored to its state before that run.
       - V(last) is the newest run that changed something, V(first) the oldest, and V(current) the one in progress.
-      - After M(zlinux.crypto.journal_info) has read several hosts in this run, V(last) is the newest of them all.
+      - If M(zlinux.crypto.journal_info) has read several hosts in this run, V(last) is the newest run on any of them.
     type: str
     default: last
 """
 
 EXAMPLES = r"""
-- name: Go back to before the collection first ran
+- name: Roll back to before the collection's first run
   zlinux.crypto.rollback:
     to: first
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"
@@ -36,28 +36,33 @@ EXAMPLES = r"""
 
 RETURN = r"""
 runs:
-  description: The runs that were gone back over.
+  description: The ids of the runs that were rolled back.
   returned: success
   type: list
   elements: str
 undone:
-  description: What was put back, or in check mode would be.
+  description: What was restored, or in check mode would be.
   returned: success
   type: list
   elements: str
 not_undone:
-  description: What stays, and why.
+  description: What was not restored, and why.
   returned: success
   type: list
   elements: str
 anything_undone:
-  description: Whether any change of those runs is undone by now, also by the module that made it.
+  description: Whether any change of those runs has been rolled back, by this module or by the module that made it.
   returned: success
   type: bool
   version_added: 1.1.0
-restarted: {description: The services that it stopped and started again., returned: success, type: list, elements: str}
+restarted:
+  description: The services that were stopped and started again.
+  returned: success
+  type: list
+  elements: str
+  version_added: 1.1.0
 obstacles:
-  description: Those of RV(not_undone) that someone has to see to.
+  description: The entries of RV(not_undone) that you need to fix by hand.
   returned: success
   type: list
   elements: str

@@ -5,19 +5,19 @@
 
 DOCUMENTATION = r"""
 module: rollout
-short_description: Keep track of a playbook's way through a fleet
-description: Internal. Serves the collection's playbooks. Its options and results may change with them.
+short_description: Track a playbook's rollout across the hosts
+description: Internal. Used by the collection's playbooks. Its options and results may change in any release.
 extends_documentation_fragment:
   - zlinux.crypto.common.controller
 options:
   step:
     description:
-      - V(plan) checks the host's variables and works out what is to run on it.
+      - V(plan) checks the host's variables and decides what to run on it.
       - V(reach) connects, to see whether the host can be the canary.
-      - V(foresee) says whether the playbook's work, just tried in check mode, would change the host.
-      - V(finish) puts a failed host back and gives up its lease, for which it does connect, and saves its outcome.
-      - V(hook_failed) adds a failure of C(zlinux_after_host) to that.
-      - V(close) saves a result for each host that the rollout did not come to.
+      - V(foresee) reports whether the playbook, just run in check mode, would change the host.
+      - V(finish) connects to roll back a failed host and to release the lease, and saves the host's outcome.
+      - V(hook_failed) adds a failure of C(zlinux_after_host) to that outcome.
+      - V(close) saves a result for each host that the rollout did not reach.
     type: str
     required: true
     choices: [plan, reach, foresee, finish, hook_failed, close]

@@ -5,15 +5,16 @@
 
 DOCUMENTATION = r"""
 module: service_config
-short_description: Change a TLS service, prove it by handshakes, or put it back
+short_description: Change a TLS service, check it with handshakes, and roll back on failure
 description:
-  - In one call it validates the rendered files, journals and swaps them, restarts the service and makes real
-    handshakes. If those fail it restores the earlier files. A change that was interrupted is completed by the next run.
-  - A restart first waits for open requests. The roles' own web servers are reloaded where that takes the change up.
-  - For a service that uses a token it writes the PIN files, if that PIN has been proved, and guards the unit's start
-    and reload against a stale PIN.
-  - Files that an earlier call of the same O(owner) listed, and this one does not, are removed. What a role or another
-    owner has on the unit stays, and their endpoints are proved too.
+  - Validates the new files, records the old ones in the journal, replaces them, restarts the service and makes real
+    handshakes. If the handshakes fail, it restores the previous files. The next run completes an interrupted change.
+  - A restart first waits for open requests. Web servers that the collection's roles manage are reloaded instead, if a
+    reload applies the change.
+  - For a service that uses a token, it writes the PIN files once the PIN has been verified. It also adds a check to the
+    unit that blocks a start or reload with an outdated PIN.
+  - Files that an earlier call with the same O(owner) listed, and this call does not, are removed. Files of a role or of
+    another owner on the same unit are kept, and their endpoints are checked too.
 extends_documentation_fragment:
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
@@ -24,43 +25,45 @@ options:
   unit:
     required: true
     type: str
-    description: The systemd service. With O(scripts), any name for the server.
+    description: The systemd service. With O(scripts), any name that identifies the server.
   validate:
     description:
       - A command that checks the new files before any is replaced.
-      - In it, and in the files, the paths of O(files) stand for temporary candidates.
+      - In the command and in the files, each path from O(files) is replaced with the path of its temporary new version.
     type: list
     elements: str
   main_config:
     description:
-      - For the collection's roles. O(validate) is given a copy of the file C(path), in which C(edits) have made the
-        includes name their files one by one.
+      - Internal. The main configuration file to validate. O(validate) gets a copy of the file C(path), in which
+        C(edits) have expanded each include into a list of files.
     type: dict
+    version_added: 1.1.0
   edits:
-    description: For the collection's roles. The directives to replace in the files of adopted sites.
+    description: Internal. The directives to replace in the files of adopted sites.
     type: list
     elements: dict
     default: []
     version_added: 1.1.0
   adopted:
-    description: For the collection's roles. What is needed to give each adopted site back.
+    description: Internal. The data needed to restore each adopted site's original lines.
     type: dict
     default: {}
     version_added: 1.1.0
   owner:
-    description: Keeps apart several tasks on one unit. Tasks without it count as one owner.
+    description: A name that separates the files of several tasks on one unit. Tasks without it count as one owner.
     type: str
+    version_added: 1.1.0
   interface:
     description: How the service reaches its token or the cards, for the report.
     type: str
   libica:
     description:
-      - The service loads libica, through ibmca or otherwise. With the ICA token that goes without saying.
+      - Whether the service loads libica, through ibmca or in another way. This is implied for the ICA token.
       - Its user then gets access to the cards, and M(zlinux.crypto.zcrypt) restarts it when the first card appears.
     type: bool
     default: false
   needs:
-    description: Consents that this change needs besides V(restart_services).
+    description: The entries of O(allow) that this change needs in addition to V(restart_services).
     type: list
     elements: str
     default: []
@@ -81,12 +84,13 @@ EXAMPLES = r"""
 
 RETURN = r"""
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list, elements: dict}
 down:
   description: The services that also failed with their previous configuration.
   returned: if there are any
   type: list
   elements: str
+  version_added: 1.1.0
 """
 
 from ..module_utils._engine import service_request as step

@@ -7,36 +7,37 @@ module: serving_info
 short_description: Check that the host's managed services answer
 version_added: 1.1.0
 description:
-  - Internal. The collection's playbooks ask it before they call a host restored, or run C(zlinux_after_host).
-  - It makes one handshake with each key, and none where a token has failed logins against it.
+  - Internal. The collection's playbooks call it before they report a host as restored, and before they run
+    C(zlinux_after_host).
+  - It makes one handshake with each key, and skips the keys of a token that has failed login attempts.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 options:
   units:
-    description: Further services that have to be running.
+    description: Additional systemd services that must be running.
     type: list
     elements: str
     default: []
   endpoints:
-    description: Further endpoints. Those on other hosts are left out.
+    description: Additional endpoints to check. Those on other hosts are skipped.
     type: list
     elements: dict
     default: []
     suboptions:
-      name: {description: Its name in the result., type: str, required: true}
-      host: {description: Where it listens., type: str, default: localhost}
-      port: {description: Its port., type: int, required: true}
-      server_name: {description: The name to ask for., type: str}
+      name: {description: The endpoint's name in the result., type: str, required: true}
+      host: {description: The address to connect to., type: str, default: localhost}
+      port: {description: The TCP port., type: int, required: true}
+      server_name: {description: The server name to send in the handshake (SNI)., type: str}
 """
 
 EXAMPLES = r"""
-- name: See whether the host serves
+- name: Check that the host's services answer
   zlinux.crypto.serving_info:
   register: serving
 """
 
 RETURN = r"""
-down: {description: "The reason for each service or endpoint that does not serve.", returned: success, type: dict}
+down: {description: "The reason for each service or endpoint that is down.", returned: success, type: dict}
 """
 
 from ..module_utils._jobs import entry, serving

@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: survey
 short_description: Find which roles have nothing to do on a host
 description:
-  - Internal. It reads the roles' tasks and makes their calls many at a time, so that C(zlinux.crypto.site) can pass
-    over the roles before the first that has work.
+  - Internal. Reads the roles' tasks and checks many of them in one call, so that C(zlinux.crypto.site) can skip the
+    roles before the first one that has something to change.
   - Of its options only O(roles) is read. The others are accepted and ignored.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
@@ -16,7 +16,7 @@ extends_documentation_fragment:
   - zlinux.crypto.keys.certificates
 options:
   roles:
-    description: The roles, in order. By default those that the inventory switches on.
+    description: The roles, in order. By default those that the inventory enables.
     type: list
     elements: str
   components: {description: Ignored., type: list, elements: str}
@@ -27,7 +27,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: See what is converged
+- name: Find the roles that have nothing to change
   zlinux.crypto.survey:
 """
 

@@ -5,23 +5,23 @@
 
 DOCUMENTATION = r"""
 module: survey_steps
-short_description: Make the calls of several modules, up to the first that would change the host
+short_description: Run several modules' checks in one call, up to the first that would change the host
 version_added: 1.1.0
-description: Internal. The host's part of M(zlinux.crypto.survey). It never repeats its options.
+description: Internal. The part of M(zlinux.crypto.survey) that runs on the host. It never returns its options.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
 options:
   calls:
-    description: For each, its C(role), the C(step) that has a module's code, and its C(options).
+    description: The calls, each with its C(role), its C(options), and as C(step) the Python module that implements it.
     type: list
     elements: dict
     required: true
-  hidden: {description: "The secrets, for which the options hold numbers.", type: list, elements: raw, default: []}
-  first: {description: Whether to make the later calls of the last survey too., type: bool, default: false}
+  hidden: {description: "The secrets, which the calls refer to by index.", type: list, elements: raw, default: []}
+  first: {description: Whether to also run the later calls of the previous survey., type: bool, default: false}
 """
 
 EXAMPLES = r"""
-- name: See what is converged
+- name: Find the roles that have nothing to change
   zlinux.crypto.survey:
 """
 

@@ -7,19 +7,19 @@ DOCUMENTATION = r"""
 module: tls_probe
 short_description: Prove where a TLS endpoint's private-key operation runs
 description:
-  - Makes full handshakes in random windows of time, and checks which of the host's counters follow them and which
-    stand still. That works under other clients' traffic too.
+  - Makes bursts of full handshakes at random times, and checks which of the host's counters rise with them. This also
+    works while the server has other traffic.
   - Also reports the protocols and suites that the endpoint really accepts, its certificate, and whether it resumes
     sessions. The endpoint need not be one that the collection configured.
-  - Handshakes can make a server log in, so the probe stops when a token shows a failed login.
-  - An endpoint that is down is a result, not a failure.
+  - Handshakes can make a server log in to its token, so the probe stops when a token shows a failed login attempt.
+  - The module does not fail if an endpoint is down. It reports the verdict V(down).
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.service.probed
 """
 
 EXAMPLES = r"""
-- name: Probe a server that someone else configured
+- name: Probe an unmanaged server
   zlinux.crypto.tls_probe:
     endpoints:
       - {port: 8443, server_name: portal.example.com}
@@ -37,29 +37,33 @@ endpoints:
       description: V(hardware), V(token), V(software), V(unproven) or V(down).
       type: str
     evidence:
-      description: What the verdict rests on, such as V(pkcsstats) or V(served key).
+      description: The kind of evidence for the verdict, such as V(pkcsstats) or V(served key).
       type: str
     reason:
-      description: The evidence, or its absence, in a sentence.
+      description: A sentence that explains the verdict.
       type: str
     refuted:
-      description: The places that the evidence rules out, among V(hardware), V(token) and V(software).
+      description: The verdicts that the evidence rules out, among V(hardware), V(token) and V(software).
       type: list
       elements: str
+      version_added: 1.1.0
     refutations:
-      description: For each of them, the evidence in a sentence.
+      description: For each verdict in C(refuted), a sentence with the evidence against it.
       type: dict
+      version_added: 1.1.0
     measurement:
       description:
-        - If counters were watched, the C(error_rate) of a proof, the C(seconds) that it took, and a C(chart).
+        - If counters were measured, the C(error_rate) of a proof, the C(seconds) that the measurement took, and a
+          C(chart).
         - C(read_by_tool) lists the counters that could not be read directly.
-        - C(shared_with) names the endpoint at which the handshakes, bursts and counters were measured, if another.
+        - If the handshakes, bursts and counters were measured at another endpoint, C(shared_with) names it.
       type: dict
+      version_added: 1.1.0
     handshakes:
       description: The full handshakes that were measured.
       type: int
     failed_handshakes:
-      description: Those that failed.
+      description: The number of handshakes that failed.
       type: int
     bursts:
       description: The number of handshakes between each idle gap and the next.
@@ -80,11 +84,14 @@ endpoints:
       description: The accepted key exchange groups under their IANA names, in the order that the server picks them.
       type: list
       elements: str
+      version_added: 1.1.0
     hybrid:
       description:
-        - Whether the key exchange is post-quantum. V(preferred) means that every client that supports a hybrid group
-          gets it, V(offered) that only those get it that send its key share at once, and V(none) that none does.
+        - Whether the key exchange is post-quantum. With V(preferred), every client that supports a hybrid group gets
+          one. With V(offered), only clients that send a hybrid key share in their first message do. With V(none), no
+          client does.
       type: str
+      version_added: 1.1.0
     certificate:
       description: The served certificate's C(subject), C(names), C(key), C(not_after), C(days_left) and more.
       type: dict

@@ -5,12 +5,12 @@
 
 DOCUMENTATION = r"""
 module: tls_service
-short_description: Bring a service to what the inventory declares, from its role's description
+short_description: Configure a service as the inventory declares it
 version_added: 1.1.0
 description:
-  - Internal. The task of each service's role. It installs the service, reads the host, renders the role's templates
-    and hands them to M(zlinux.crypto.service_config) or the product's own module.
-  - A task gives O(role) and O(peers). The action plugin sets the other options, when it has this module read the host.
+  - Internal. Used by each service role. It installs the service, reads the host's state, renders the role's templates
+    and passes them to M(zlinux.crypto.service_config) or the product's own module.
+  - Set only O(role) and O(peers). The action plugin sets the other options when it reads the host's state.
 extends_documentation_fragment:
   - zlinux.crypto.common
   - zlinux.crypto.common.described

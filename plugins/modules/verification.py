@@ -8,14 +8,14 @@ module: verification
 short_description: Probe a host's endpoints, gather its facts, and save its result
 version_added: 1.1.0
 description:
-  - Internal. It does what M(zlinux.crypto.tls_probe), M(zlinux.crypto.crypto_facts) and M(zlinux.crypto.host_result)
-    do in turn, with one call to the host.
+  - Internal. Does the work of M(zlinux.crypto.tls_probe), M(zlinux.crypto.crypto_facts) and
+    M(zlinux.crypto.host_result) with one call to the host.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.service.probed
 options:
   result:
-    description: The options of M(zlinux.crypto.host_result), but for the facts and the endpoints.
+    description: The options of M(zlinux.crypto.host_result), except C(facts) and C(endpoints).
     type: dict
     default: {}
 """
@@ -38,7 +38,7 @@ from ..module_utils._proof import probe
 
 def read(options: entry.Options) -> entry.Options:
     probed = probe.probe_all(options)
-    # Only now, since handshakes can raise a token's failure flags.
+    # Facts come last, because handshakes can set a token's failed-login flags.
     return {**probed, "ansible_facts": {"zlinux_crypto": crypto_facts.gather(["all"])}}
 
 

@@ -5,7 +5,7 @@
 
 DOCUMENTATION = r"""
 module: vse
-short_description: Write a deck for TCP/IP for VSE that suits this host
+short_description: Write a TCP/IP for VSE configuration deck that matches this host
 description: The deck goes to C(/etc/zlinux-crypto/vse/NAME.deck), for the z/VSE operator to submit.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
@@ -17,7 +17,7 @@ options:
     required: true
     suboptions:
       name:
-        description: Up to 12 letters and digits. It names the daemon and the link.
+        description: The peer's name, of up to 12 letters and digits. It is also used for the TLS daemon and the link.
         type: str
         required: true
       address:
@@ -25,14 +25,14 @@ options:
         type: str
         required: true
       port:
-        description: Its TLS port.
+        description: The peer's TLS port.
         type: int
         default: 443
       pass_port:
-        description: The port that the daemon passes connections on to. By default the same.
+        description: The port to which the TLS daemon forwards connections. By default the same as C(port).
         type: int
       keyring:
-        description: As V(LIBRARY.SUBLIBRARY.MEMBER).
+        description: The key ring, as V(LIBRARY.SUBLIBRARY.MEMBER).
         type: str
         required: true
       ciphers:
@@ -41,7 +41,7 @@ options:
         elements: raw
         default: [C027, C014]
       oldest_protocol:
-        description: V(TLSv1.2), V(TLSv1.1), V(TLSv1) or V(SSLv3).
+        description: The oldest protocol to accept. One of V(TLSv1.2), V(TLSv1.1), V(TLSv1) and V(SSLv3).
         type: str
         default: TLSv1.2
       legacy:
@@ -49,7 +49,7 @@ options:
         type: bool
         default: false
       link_type:
-        description: Decides the largest MTU and segment.
+        description: The type of link, which limits the MTU and the segment size.
         type: str
         choices: [osa, hipersockets]
         default: hipersockets
@@ -57,25 +57,25 @@ options:
         description: The link's first device on z/VSE, in quotes. Without it the deck defines no link.
         type: raw
       mtu:
-        description: It must be that of this host's interface, which is also the default.
+        description: The link's MTU. It must equal the MTU of this host's interface, which is also the default.
         type: int
       max_segment:
-        description: From 576 to the MTU less 40.
+        description: The maximum TCP segment size, from 576 to the MTU minus 40.
         type: int
       window:
         description: The receive window, up to 65535.
         type: int
       window_depth:
-        description: The segments that may queue inbound.
+        description: The number of inbound segments that may be queued.
         type: int
       close_depth:
-        description: The segments that a closed window still takes.
+        description: The number of segments that are still accepted after the window closes.
         type: int
       transfer_buffers:
-        description: FTP's buffers of 32 KiB.
+        description: The number of 32 KiB buffers for FTP.
         type: int
       telnetd_buffers:
-        description: Telnet's buffers of 16 KiB.
+        description: The number of 16 KiB buffers for Telnet.
         type: int
 """
 
@@ -92,7 +92,7 @@ decks:
   returned: success
   type: dict
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -6,7 +6,7 @@
 DOCUMENTATION = r"""
 module: vse_info
 short_description: Read the Linux side of the links to z/VSE peers
-description: For the peers that M(zlinux.crypto.vse) wrote a deck for.
+description: Reads the interface and MTU of the link to each peer for which M(zlinux.crypto.vse) wrote a deck.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
 """
@@ -19,10 +19,13 @@ EXAMPLES = r"""
 
 RETURN = r"""
 peers:
-  description: Each with its C(address), the C(deck_mtu), and this host's C(interface) and C(mtu).
+  description: The peers, each with its C(address), the C(deck_mtu), and this host's C(interface) and C(mtu).
   returned: success
   type: list
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

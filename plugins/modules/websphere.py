@@ -7,10 +7,10 @@ DOCUMENTATION = r"""
 module: websphere
 short_description: Tune a WebSphere application server and give it a token, in one run of wsadmin
 description:
-  - Compares the settings, journals what differs, saves, synchronises a federated node, restarts the server and makes
-    handshakes. A failure puts the settings and files back.
+  - Changes and saves the settings that differ, and records them in the journal. Then synchronises a federated node,
+    restarts the server and checks it with handshakes. On a failure it restores the previous settings and files.
   - It refuses protocols or suites that would cut the node off from its cell, or wsadmin from the server.
-  - A setting that is not given is left alone. Changing a running server needs V(restart_application_servers).
+  - A setting that is not given is left unchanged. Changing a running server needs V(restart_application_servers).
 extends_documentation_fragment:
   - zlinux.crypto.common.described
   - zlinux.crypto.common.change
@@ -27,10 +27,10 @@ options:
     type: str
     default: NodeDefaultSSLSettings
   initial_heap_mb:
-    description: The initial heap.
+    description: The initial heap size, in MB.
     type: int
   maximum_heap_mb:
-    description: The largest heap.
+    description: The maximum heap size, in MB.
     type: int
   thread_pools:
     description: C(minimum) and C(maximum) for each pool, such as C(WebContainer).
@@ -41,30 +41,33 @@ options:
     type: dict
     default: {}
   security_properties:
-    description: Custom properties of global security. With a token, the same one is set here.
+    description: Custom properties of global security. With a token, C(forceSoftwareJCEProviderForLTPA) is set here too.
     type: dict
     default: {}
   default_key_size:
-    description: The size of the keys that WebSphere makes from now on.
+    description: The size in bits of the keys that WebSphere generates from now on.
     type: int
     choices: [2048, 3072, 4096]
   protocols:
-    description: Such as V(TLSv1.3). Before 8.5.5.21 and 9.0.5.11 only V(TLSv1.2) is used. C(ssl.client.props) follows.
+    description:
+      - The TLS protocols, such as V(TLSv1.3). Before 8.5.5.21 and 9.0.5.11 only V(TLSv1.2) is used. C(ssl.client.props)
+        is updated to match.
     type: list
     elements: str
   suites:
-    description: By their JSSE names.
+    description: The cipher suites, by their JSSE names.
     type: list
     elements: str
   admin_user:
     description:
-      - For administrative security. It is written to C(soap.client.props), where wsadmin and stopServer read it.
+      - The administrative user, if administrative security is on. It is written to C(soap.client.props), where wsadmin
+        and stopServer read it.
     type: str
   admin_password:
     description: That user's password.
     type: str
   open_files:
-    description: The least limit of open files for the server's user. A higher one stays.
+    description: The minimum limit of open files for the server's user. A higher limit is kept.
     type: int
     default: 8192
 """
@@ -85,7 +88,7 @@ differences:
   returned: success
   type: list
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
 from ..module_utils._jobs import entry

@@ -31,7 +31,10 @@ websphere:
       the C(settings) of heap, web container pool and TLS that are set.
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import entry

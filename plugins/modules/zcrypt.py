@@ -7,16 +7,16 @@ DOCUMENTATION = r"""
 module: zcrypt
 short_description: Set up the zcrypt driver and the Crypto Express cards, now and at every boot
 description:
-  - Loads the kernel modules and applies the settings. A unit repeats that at boot, before pkcsslotd, and a udev rule
-    when a card is rediscovered.
-  - A setting that is not given is left alone, both now and in what an earlier call stored.
+  - Loads the kernel modules and applies the settings. A systemd unit applies them again at boot, before pkcsslotd
+    starts. A udev rule does so when a card reappears.
+  - A setting that is not given is not changed, and neither is the value that an earlier call stored for it.
   - When the first accelerator or CCA card becomes usable, it restarts the collection's services that use libica.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
 options:
   cards:
-    description: V(online) or V(offline) for each card or queue, named as by lszcrypt and in quotes.
+    description: V(online) or V(offline) for each card or queue. Use the ids that lszcrypt shows, in quotes.
     type: dict
   allow_last_card_offline:
     description: Permits a change that leaves no usable card, or no usable accelerator or CCA card.
@@ -29,30 +29,32 @@ options:
     description: Whether a kernel thread polls the cards. Where they raise interrupts it stays off.
     type: bool
   poll_timeout:
-    description: Nanoseconds between polls.
+    description: The polling interval, in nanoseconds.
     type: int
   rescan_seconds:
-    description: Seconds between searches for cards, from 5 to 120.
+    description: Seconds between scans of the AP bus for cards, from 5 to 120.
     type: int
   apmask:
     description:
-      - The adapters that zcrypt may use, as text. Steps such as V(-5,+0x0a) change single bits, and a mask that starts
-        with V(0x) sets all.
+      - The adapters that zcrypt may use, in quotes. A list such as V(-5,+0x0a) changes single bits. A mask that starts
+        with V(0x) sets all of them.
       - A change that would take a queue from a KVM guest is refused.
     type: raw
   aqmask:
-    description: The same for domains.
+    description: The domains that zcrypt may use, in the same form as O(apmask).
     type: raw
   device_group:
     description: The group of C(/dev/z90crypt). It is created if it is missing.
     type: str
   device_mode:
-    description: Its mode, V(0600), V(0660) or V(0666), in quotes. With a group it is V(0660) by default.
+    description:
+      - The mode of C(/dev/z90crypt), in quotes. One of V(0600), V(0660) and V(0666). With a group the default is
+        V(0660).
     type: raw
 """
 
 EXAMPLES = r"""
-- name: Leave RSA to the accelerator, and keep the device from other users
+- name: Send RSA to the accelerator only, and restrict the device to one group
   zlinux.crypto.zcrypt:
     cards: {"00": online, "0a": offline}
     device_group: pkcs11
@@ -65,7 +67,7 @@ cards:
   type: list
   elements: dict
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
-pending: {description: Each C(change) not made and what it C(waits_for)., returned: always, type: list, elements: dict}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list, elements: dict}
 """
 
 from ..module_utils._jobs import entry

@@ -21,12 +21,15 @@ EXAMPLES = r"""
 RETURN = r"""
 zcrypt:
   description:
-    - Whether it is C(available), or the C(reason) why not.
+    - Whether the driver is C(available), or the C(reason) why not.
     - Its C(bus), C(unloaded_modules), C(device), C(guest_queues), the C(stored) settings, and the services that were
       C(started_before_card).
   returned: success
   type: dict
-hardware: {description: "C(architecture), C(ibm_z), C(cards) and C(libica_counters).", returned: success, type: dict}
+hardware:
+  description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
+  returned: success
+  type: dict
 """
 
 from ..module_utils._jobs import crypto_facts, entry

@@ -7,58 +7,60 @@ import textwrap
 PARTS = {
     "ibmca_choice": """\
 interface:
-  description: V(auto) is the one that the system already loads, else the provider where it is installed.
+  description:
+    - How OpenSSL loads ibmca. V(auto) uses what the system already loads, and otherwise the provider if it is
+      installed.
   type: str
   choices: [auto, provider, engine]
   default: auto
 algorithms:
   description:
-    - What ibmca is given. By default V(RSA) and V(DH) with an accelerator or CCA card, and V(EC) with a CCA card
-      before z15.
+    - The algorithms that ibmca handles. By default V(RSA) and V(DH) with an accelerator or CCA card, and V(EC) with a
+      CCA card before z15.
   type: list
   elements: str
   choices: [RSA, DH, EC]
 """,
     "token_reference": """\
 name:
-  description: Names the token. A new token without a label gets it as its label.
+  description: The token's name in the inventory. It is also the label of a new token that has no C(label).
   type: str
   required: true
 type:
-  description: The kind of token. Without it, a token that exists is found by its label.
+  description: The token's type. Without it, an existing token is found by its label.
   type: str
   choices: [ica, cca, ep11, soft, softhsm]
 label:
   description: The token's label. Without it, an openCryptoki token keeps the label that it has.
   type: str
 slot:
-  description: Chooses among several openCryptoki slots of one type.
+  description: The slot number. Needed if several openCryptoki slots have this type.
   type: int
 """,
     "token_login": """\
 same_as: token_reference
 user_pin:
-  description: The user PIN, as text. openCryptoki's tokens take 4 to 8 bytes.
+  description: The user PIN, in quotes. openCryptoki's tokens take 4 to 8 bytes.
   type: raw
   required: true
 """,
     "probed_endpoint": """\
 name:
-  description: Names the endpoint in results. By default its host and port.
+  description: The endpoint's name in results. By default its host and port.
   type: str
 host:
-  description: The address to connect to. One on another host is at best V(unproven).
+  description: The address to connect to. An endpoint on another host can only be V(unproven) or V(down).
   type: str
   default: localhost
 port:
-  description: Its port.
+  description: The TCP port.
   type: int
   default: 443
 server_name:
-  description: The name to ask for. By default the host.
+  description: The server name to send in the handshake (SNI). By default the host.
   type: str
 expect:
-  description: The verdict that is wanted. It is passed on to the result, for M(zlinux.crypto.host_result).
+  description: The expected verdict. It is copied to the result, for M(zlinux.crypto.host_result) to check.
   type: str
   choices: [hardware, token, software]
 accelerated:
@@ -66,7 +68,8 @@ accelerated:
   type: bool
   default: false
 paired:
-  description: The site also has a certificate with the other kind of key, so the probe asks for this one's kind.
+  description:
+    - Whether the site has both an RSA and an EC certificate. The probe then asks for this certificate's key type.
   type: bool
   default: false
   version_added: 1.1.0
@@ -74,10 +77,11 @@ transfer:
   description: The path of a URL to fetch, of at least 128 KiB, to see where bulk encryption runs.
   type: str
 client_certificate:
-  description: A PEM file on the host to present. Proof does not need one, but the test of resumption may.
+  description:
+    - A PEM file on the host with a client certificate. The verdict does not need one, but the resumption check may.
   type: path
 client_key:
-  description: Its unencrypted key, if that is in another file.
+  description: The client certificate's unencrypted key, if it is in a separate file.
   type: path
 certificate:
   description: The managed certificate that it should serve.
@@ -85,14 +89,25 @@ certificate:
   suboptions:
     same_as: certificate_reference
 """,
-    "certificate_reference": """\
+    "certificate_name": """\
 name:
-  description: The certificate's name.
+  description: The certificate's name, which is also used for its files.
   type: str
   required: true
 label:
-  description: The key's label in the token. By default the name.
+  description: The key's label, which must be unique in the token. By default the name.
   type: str
+""",
+    "certificate_login": """\
+same_as: certificate_name
+token:
+  description: The token that holds the key. Without one the key is in a file.
+  type: dict
+  suboptions:
+    same_as: token_login
+""",
+    "certificate_reference": """\
+same_as: certificate_name
 token:
   description: The token that holds the key. Without one the key is in a file.
   type: dict

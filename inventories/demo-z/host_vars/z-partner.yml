@@ -1,5 +1,5 @@
 ---
-# The planted weakness: this host has a card, but in EP11 mode, which takes no clear key.
+# A deliberate fault: this host's only card is in EP11 mode, which cannot use a key from a file.
 zlinux_zcrypt_enabled: true
 zlinux_certificates:
   www:

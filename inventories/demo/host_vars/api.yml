@@ -1,5 +1,5 @@
 ---
-# An ECDSA key in SoftHSM2, which has no counters: the proof rests on the served key.
+# An ECDSA key in SoftHSM2, which has no counters. The verdict is based on the key that the server presents.
 zlinux_tokens:
   main:
     type: softhsm
@@ -11,7 +11,7 @@ zlinux_certificates:
     key: ec-p256
     names: [api.example.com]
 
-# This host serves from nginx, with the same keys for its site.
+# This host uses nginx instead of httpd. A site has the same settings in both.
 zlinux_apache_sites: null
 zlinux_nginx_sites:
   www:

@@ -10,7 +10,7 @@ zlinux_certificates:
     key: rsa-2048
     names: [partner.example.com]
 
-# The planted weakness: for one old client, this host still accepts the suite of IBM's 2013 WebSphere paper.
+# A deliberate fault: for one old client, this host still accepts the suite of IBM's 2013 WebSphere paper.
 zlinux_cipher_legacy: true
 zlinux_cipher_policy:
   - TLS_AES_256_GCM_SHA384

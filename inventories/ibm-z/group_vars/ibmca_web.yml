@@ -1,5 +1,5 @@
 ---
-# The key is an ordinary file, and httpd alone loads ibmca to sign on the cards.
+# The key is an ordinary file. Only httpd loads ibmca, to sign on the cards.
 zlinux_apache_ibmca: true
 zlinux_certificates:
   www:

@@ -8,6 +8,6 @@ zlinux_apache_sites:
     certificate: www
     expect: hardware
 
-# The driver is loaded now and at boot in any case. These are for when you need them:
+# The driver is always loaded, now and at boot. These settings are optional:
 # zlinux_zcrypt_cards: {"00": online, "0a": offline}
 # zlinux_zcrypt_device_group: zcrypt

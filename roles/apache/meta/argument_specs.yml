@@ -3,34 +3,40 @@ argument_specs:
   main:
     short_description: Serve TLS from Apache httpd with the key in a token
     description:
-      - Adds mod_ssl virtual hosts in one file of its own, and proves them by handshakes or puts the old state back.
+      - Adds mod_ssl virtual hosts in a separate file and checks them with handshakes. On a failure it restores the
+        previous configuration.
     options:
       zlinux_apache_sites:
-        description: The sites by name. The entry point C(site) lists their keys. An empty dictionary removes all.
+        description:
+          - The sites by name. The entry point C(site) lists their settings. An empty dictionary removes all managed
+            sites.
         type: dict
         default: {}
       zlinux_apache_interface:
         description:
-          - How OpenSSL reaches the token. V(auto) is the engine where the distribution has it.
+          - How OpenSSL accesses the token. V(auto) uses the engine if the distribution has it, and otherwise the
+            provider.
           - The provider needs the prefork MPM, and changing to that needs V(change_mpm) in O(zlinux_allow).
         type: str
         choices: [auto, engine, provider]
         default: auto
       zlinux_apache_ibmca:
-        description: Whether httpd loads ibmca for its key files. The variables of the role C(ibmca) say how.
+        description: Whether httpd loads ibmca for its key files. The variables of the role C(ibmca) configure it.
         type: bool
         default: false
       zlinux_apache_session_cache:
-        description: Whether httpd caches sessions. A cache that is already configured is kept. Null leaves it alone.
+        description:
+          - Whether httpd caches sessions. A cache that is already configured is kept. Null leaves it unchanged.
         type: bool
         default: true
       zlinux_apache_session_timeout:
-        description: The seconds for which a session can be resumed. Null leaves it alone.
+        description: The seconds for which a session can be resumed. Null leaves it unchanged.
         type: int
         default: 300
       zlinux_apache_template:
         description: A template on the controller to use in place of C(httpd.conf.j2), which it can extend.
         type: str
+        version_added: 1.1.0
       zlinux_certificates:
         description: The certificates that the sites name, as for the role C(pkcs11_certificate).
         type: dict
@@ -38,38 +44,48 @@ argument_specs:
         description: The token that holds their keys, as for the role C(pkcs11_token).
         type: dict
       zlinux_cipher_policy:
-        description: As for the role C(cipher_suites), whose other variables apply too.
+        description: The cipher policy, as for the role C(cipher_suites), whose other variables apply too.
         type: raw
       zlinux_allow:
-        description: The disruptions that are permitted. By default V(restart_services).
+        description: The disruptive actions that are allowed. By default V(restart_services).
         type: list
         elements: str
   site:
-    short_description: The keys of each site in zlinux_apache_sites
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The settings of each site in zlinux_apache_sites
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       certificate:
         description: A name in C(zlinux_certificates). An adopted site without one keeps its key and certificate.
         type: str
       second_certificate:
-        description: Another name there. One of the two has an RSA key and the other an EC key, and clients get either.
+        description:
+          - A second name in C(zlinux_certificates). One certificate must have an RSA key and the other an EC key. Each
+            client gets one that it supports.
         type: str
+        version_added: 1.1.0
       state:
-        description: V(absent) removes the site, as leaving it out does. An adopted one is given back.
+        description:
+          - V(absent) removes the site, the same as leaving it out. An adopted site gets its original lines back.
         type: str
         choices: [present, absent]
         default: present
+        version_added: 1.1.0
       adopt:
-        description: Takes over the virtual host that has this name and port, by changing its key and certificate lines.
+        description:
+          - Whether to take over the existing virtual host with this name and port. Only its key and certificate lines
+            are changed.
         type: bool
         default: false
+        version_added: 1.1.0
       adopt_ciphers:
-        description: An adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
+        description: Whether an adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
         type: bool
         default: false
+        version_added: 1.1.0
       directives:
-        description: Your own lines inside the site, as a block of text or a list.
+        description: Additional configuration lines for the site, as a block of text or a list.
         type: raw
+        version_added: 1.1.0
       port:
         description: The port to listen on.
         type: int
@@ -78,7 +94,7 @@ argument_specs:
         description: The IP address to listen on. By default every address.
         type: str
       server_name:
-        description: By default the certificate's first name, with its other names as aliases.
+        description: The site's host name. By default the certificate's first name, with its other names as aliases.
         type: str
       document_root:
         description: A folder to serve.
@@ -87,18 +103,20 @@ argument_specs:
         description: The URL of an application server to pass all requests to.
         type: str
       proxy_ca:
-        description: For an https proxy, a file on the controller with the CA that it is checked against.
+        description:
+          - For an https C(proxy), a file on the controller with the CA certificate that verifies the application
+            server.
         type: str
       client_auth:
-        description: Whether clients have to show a certificate.
+        description: Whether clients must present a certificate.
         type: str
         choices: [none, optional, required]
         default: none
       client_ca:
-        description: A file on the controller with the CA of the clients' certificates.
+        description: A file on the controller with the CA certificate that verifies client certificates.
         type: str
       expect:
-        description: The verdict that verification has to reach.
+        description: Where the endpoint must sign. Verification reports a finding if its verdict falls short of this.
         type: str
         choices: [hardware, token, software]
       transfer:

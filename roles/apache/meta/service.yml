@@ -5,9 +5,9 @@ program: httpd
 template: httpd.conf.j2
 shares_port: true
 reloads: true
-# httpd has its ports open by the time that its start returns, so a longer wait would only lengthen an outage.
+# httpd's ports are open when its start command returns, so waiting longer would only lengthen an outage.
 start_seconds: 15
-# The name of its packages for the module packages, and the modules that read it with this description.
+# The component name for the module packages, and the modules that are given this file's settings.
 component: httpd
 readers: [apache_info, assumptions_info]
 # `config` is our one file, in a folder that the stock configuration includes last. `command` takes httpd's own
@@ -27,7 +27,7 @@ platforms:
     packages: [httpd, mod_ssl]
     # The stock ssl.conf names a certificate that this unit makes. Until then `httpd -t` fails.
     after_install: [httpd-init.service]
-    # mod_ssl's nameless host on port 443. While nobody uses it, our file is `config_before` it.
+    # mod_ssl's default host on port 443. While it is unused, our file is `config_before`, which sorts ahead of it.
     stock_host:
       file: /etc/httpd/conf.d/ssl.conf
       certificate: /etc/pki/tls/certs/localhost.crt

@@ -1,5 +1,5 @@
 ---
-- name: Change httpd and prove it by handshakes
+- name: Configure httpd and check it with handshakes
   zlinux.crypto.tls_service:
     role: apache
   register: zlinux_apache_result

@@ -6,7 +6,7 @@ zlinux_benchmark_keys: [rsa-2048, rsa-4096, ec-p256]
 zlinux_benchmark_protocol: TLSv1.3
 zlinux_benchmark_threads: 20
 
-# Null takes the profile's.
+# Null uses the value from zlinux_benchmark_profile.
 zlinux_benchmark_connections: null
 zlinux_benchmark_payloads: null
 zlinux_benchmark_packets: null

@@ -3,23 +3,24 @@ argument_specs:
   main:
     short_description: Measure TLS in software, on CPACF, on the cards and through a token
     description:
-      - Runs the workloads on scratch servers, keys and tokens, or against a live endpoint, and saves the host's result
-        on the controller. It installs nothing, logs in to none of the host's tokens and leaves nothing running.
+      - Runs the workloads on temporary servers, keys and tokens, or against a live endpoint, and saves the host's
+        result on the controller. It installs nothing, does not log in to the host's tokens, and leaves nothing running.
       - It sets C(zlinux_result), with the host's C(status), C(findings) and C(benchmark).
     options:
       zlinux_benchmark_profile:
-        description: The values of the variables that are null. V(quick) takes minutes, and V(papers) up to an hour.
+        description:
+          - The preset for the benchmark variables that are null. V(quick) takes minutes, and V(papers) up to an hour.
         type: str
         choices: [quick, papers]
         default: quick
       zlinux_benchmark_workloads:
         description:
-          - The series to run, of V(full), V(resumed), V(payloads), V(suites), V(keys), V(client_auth), V(jsse) and
-            V(live). By default all but V(live), or with O(zlinux_benchmark_endpoint) that alone.
+          - The series to run, from V(full), V(resumed), V(payloads), V(suites), V(keys), V(client_auth), V(jsse) and
+            V(live). By default all except V(live), or only V(live) if O(zlinux_benchmark_endpoint) is set.
         type: list
         elements: str
       zlinux_benchmark_setups:
-        description: What to compare. One that the host lacks is shown as not available.
+        description: The set-ups to compare. One that the host does not support is shown as not available.
         type: list
         elements: str
         choices: [software, cpacf, cards, token]
@@ -31,7 +32,7 @@ argument_specs:
         choices: [rsa-2048, rsa-3072, rsa-4096, ec-p256, ec-p384, ec-p521]
         default: [rsa-2048, rsa-4096, ec-p256]
       zlinux_benchmark_protocol:
-        description: The protocol, with AES-128-GCM, of every series on scratch servers but V(suites).
+        description: The protocol of every series on temporary servers except V(suites). The cipher is AES-128-GCM.
         type: str
         choices: [TLSv1.3, TLSv1.2]
         default: TLSv1.3
@@ -56,7 +57,7 @@ argument_specs:
         type: list
         elements: str
       zlinux_benchmark_seconds:
-        description: The least length of one run, from 1 to 300.
+        description: The minimum length of one run in seconds, from 1 to 300.
         type: int
       zlinux_benchmark_warm_up:
         description: Seconds of unmeasured load before each run on a JVM.
@@ -68,12 +69,15 @@ argument_specs:
         description: Seconds after which the benchmark of one host stops and reports what it has.
         type: int
       zlinux_benchmark_token_type:
-        description: The type of the scratch token. V(auto) is the first of the others that the host can make.
+        description:
+          - The type of the temporary token. V(auto) takes the first of V(ica), V(soft) and V(softhsm) that the host
+            supports.
         type: str
         choices: [auto, ica, soft, softhsm]
         default: auto
       zlinux_benchmark_interface:
-        description: How OpenSSL reaches the token. V(auto) is the engine where it is installed, and else the provider.
+        description:
+          - How OpenSSL accesses the token. V(auto) uses the engine if it is installed, and otherwise the provider.
         type: str
         choices: [auto, engine, provider]
         default: auto
@@ -87,10 +91,12 @@ argument_specs:
         description: A second host of the inventory that generates the load.
         type: str
       zlinux_benchmark_address:
-        description: The measured host's address that the driver reaches. By default its C(ansible_host) or name.
+        description: The address at which the driver reaches the measured host. By default its C(ansible_host) or name.
         type: str
       zlinux_benchmark_port:
-        description: The port that the driver dials. The scratch servers take the next ones, one for each connection.
+        description:
+          - The port that the driver connects to. The temporary servers use the following ports, one for each
+            connection.
         type: int
         default: 24430
       zlinux_benchmark_fail_on_error:

@@ -10,13 +10,13 @@
   when: __zlinux_benchmark.plan.driver is truthy
   register: __zlinux_benchmark_driver
 
-- name: Measure
+- name: Run the benchmark
   zlinux.crypto.benchmark:
     plan: "{{ __zlinux_benchmark.plan }}"
     driver: "{{ __zlinux_benchmark_driver.driver | default(omit) }}"
   register: __zlinux_benchmark_runs
 
-- name: Work out the figures and save the host's result
+- name: Calculate and save the host's result
   zlinux.crypto.benchmark_result:
     dest: "{{ zlinux_report_dir }}"
     plan: "{{ __zlinux_benchmark.plan }}"

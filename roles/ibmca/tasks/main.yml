@@ -3,7 +3,7 @@
   zlinux.crypto.packages:
     components: "{{ lookup('zlinux.crypto.resolved', 'ibmca_components') }}"
 
-- name: Try ibmca and switch it on
+- name: Test and enable ibmca
   zlinux.crypto.ibmca:
     interface: "{{ __zlinux_ibmca.interface | default(omit) }}"
     algorithms: "{{ __zlinux_ibmca.algorithms | default(omit) }}"

@@ -1,5 +1,5 @@
 ---
-- name: Change IBM HTTP Server and prove it by handshakes
+- name: Configure IBM HTTP Server and check it with handshakes
   zlinux.crypto.tls_service:
     role: ihs
   register: zlinux_ihs_result

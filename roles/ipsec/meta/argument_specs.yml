@@ -2,11 +2,11 @@
 argument_specs:
   main:
     short_description: Let IPsec use CPACF
-    description: Loads the kernel's modules and writes the ESP proposals that they speed up.
+    description: Loads the kernel's CPACF modules and writes the ESP proposals that CPACF accelerates.
     options:
       zlinux_ipsec_daemon:
-        description: V(strongswan) or V(libreswan), whose drop-in to write.
+        description: The IPsec daemon for which to write a drop-in file, V(strongswan) or V(libreswan).
         type: str
       zlinux_ipsec_enabled:
-        description: Switches the role on in C(site) without a drop-in.
+        description: Whether C(site) runs this role. Set it to load the modules without writing a drop-in file.
         type: bool

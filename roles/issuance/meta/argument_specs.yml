@@ -2,21 +2,26 @@
 argument_specs:
   main:
     short_description: Get certificates from a CA within the run
+    version_added: 1.1.0
     description:
-      - "Orders the certificates that have C(issuer: acme), or hands those with C(issuer: ca) to your own tasks, and
-        puts the replies in use. It follows the role C(pkcs11_certificate) and those of the services."
+      - Orders the certificates that have C(issuer=acme), passes the requests of those with C(issuer=ca) to your own
+        tasks, and installs the replies. Run it after the role C(pkcs11_certificate) and the service roles.
     options:
       zlinux_acme_directory:
         description: The URL of the CA's ACME directory.
         type: str
       zlinux_acme_accept_terms:
-        description: Says that you accept that CA's terms of service.
+        description: Set it to V(true) to accept the CA's terms of service.
         type: bool
       zlinux_acme_ca_file:
-        description: A file on the controller with the CA of that URL's own certificate, if it is not a public one.
+        description:
+          - A file on the controller with the CA certificate that verifies the directory's URL. Needed if that is not a
+            public CA.
         type: str
       zlinux_acme_account_key:
-        description: A file on the controller, which may be encrypted with Ansible Vault. It is made if it is missing.
+        description:
+          - The file on the controller with the ACME account key. It may be encrypted with Ansible Vault, and is created
+            if it is missing.
         type: str
         default: zlinux-acme-account.pem
       zlinux_acme_contact:
@@ -27,10 +32,10 @@ argument_specs:
         description: The key id for external account binding.
         type: str
       zlinux_acme_eab_key:
-        description: Its HMAC key, in base64.
+        description: The HMAC key for external account binding, in base64.
         type: raw
       zlinux_acme_challenge:
-        description: How the CA checks a name.
+        description: The challenge type with which the CA validates a name.
         type: str
         choices: [http-01, dns-01]
         default: http-01
@@ -42,18 +47,21 @@ argument_specs:
         description: A file of tasks that add the TXT record in C(zlinux_record), and wait until it is visible.
         type: str
       zlinux_acme_dns_remove:
-        description: A file of tasks that remove it. It may be gone already.
+        description:
+          - A file of tasks that remove the TXT record in C(zlinux_record). They must succeed if it is already gone.
         type: str
       zlinux_acme_seconds:
-        description: How long to wait for the CA to check the names and issue.
+        description: Seconds to wait for the CA to validate the names and issue the certificate.
         type: int
         default: 120
       zlinux_sign_request:
-        description: A file of tasks that turn C(zlinux_request) into a reply.
+        description:
+          - A file of tasks that have your CA sign the request in C(zlinux_request), and write the certificate to its
+            C(reply_file).
         type: str
       zlinux_certificates:
-        description: As for the role C(pkcs11_certificate).
+        description: The certificates, as for the role C(pkcs11_certificate).
         type: dict
       zlinux_tokens:
-        description: As for the role C(pkcs11_token).
+        description: The tokens, as for the role C(pkcs11_token).
         type: dict

@@ -1,15 +1,15 @@
 ---
-- name: Get the replies of the CAs
+- name: Get the certificates from the CAs
   ansible.builtin.import_tasks: obtain.yml
   vars: &chosen
     __zlinux_renewing: issued_in_run
 
-# Before the first ones, since only a renewal changes a key.
-- name: Put renewed certificates in use
+# Renewals come before first certificates, because only a renewal changes a key.
+- name: Install the renewed certificates
   ansible.builtin.import_tasks: renew.yml
   vars: *chosen
 
-- name: Install first certificates, and serve the sites that waited for them
+- name: Install first certificates, and configure the sites that waited for them
   ansible.builtin.include_role:
     name: zlinux.crypto.{{ __zlinux_waiting | split(' > ') | last }}
     rolespec_validate: false
@@ -18,6 +18,6 @@
     loop_var: __zlinux_waiting
     label: "{{ __zlinux_waiting | split(' > ') | last }}"
 
-- name: Note that nothing of this is left to do
+- name: Record that all challenges are removed
   zlinux.crypto.issuance:
     step: close

@@ -1,11 +1,11 @@
 ---
-- name: Make the requests, and open the orders
+- name: Create the signing requests and open the orders
   zlinux.crypto.issuance:
     step: order
     renewal: "{{ __zlinux_renewing == 'renewals' }}"
   register: __zlinux_order
 
-- name: Have them signed, and leave no challenge behind
+- name: Have the requests signed, then remove the challenges
   block:
     - name: Run zlinux_sign_request
       ansible.builtin.include_tasks:
@@ -26,7 +26,7 @@
         loop_var: zlinux_record
         label: "{{ zlinux_record.name }}"
 
-    - name: Put the answers on the web servers of these names
+    - name: Publish the http-01 responses on the web servers
       zlinux.crypto.http_challenge:
         answers: "{{ __zlinux_order.answers }}"
       delegate_to: "{{ __zlinux_web_host }}"
@@ -41,7 +41,7 @@
       register: zlinux_issuance_result
 
   always:
-    - name: Take the answers off the web servers
+    - name: Remove the http-01 responses from the web servers
       zlinux.crypto.http_challenge:
       delegate_to: "{{ __zlinux_web_host }}"
       loop: "{{ __zlinux_order.leftovers.web_hosts }}"

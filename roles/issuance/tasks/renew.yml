@@ -15,7 +15,7 @@
     loop_var: __zlinux_rebuilt
     label: "{{ __zlinux_rebuilt | split(' > ') | last }}"
 
-- name: Confirm the serial numbers that are served
+- name: Check that each endpoint serves the renewed certificate
   zlinux.crypto.certificate_confirmation:
     certificates: "{{ lookup('zlinux.crypto.resolved', __zlinux_renewing) }}"
     endpoints: "{{ lookup('zlinux.crypto.resolved', 'other_endpoints') }}"

@@ -3,68 +3,71 @@ argument_specs:
   main:
     short_description: Give Java services a PKCS#11 provider, security properties and trust stores
     description:
-      - Each service gets an override of its own, which is confirmed by starting the JVM and by handshakes, or put back.
+      - Gives each service its own override of C(java.security), and checks it by starting the JVM and with handshakes.
+        On a failure it restores the previous configuration.
     options:
       zlinux_java_services:
-        description: The services by name. The entry point C(server) lists their keys.
+        description: The services by name. The entry point C(server) lists their settings.
         type: dict
         default: {}
       zlinux_certificates:
-        description: The certificates that are named, as for the role C(pkcs11_certificate).
+        description: The certificates, as for the role C(pkcs11_certificate).
         type: dict
       zlinux_tokens:
-        description: The tokens that are named, as for the role C(pkcs11_token).
+        description: The tokens, as for the role C(pkcs11_token).
         type: dict
       zlinux_cipher_policy:
-        description: As for the role C(cipher_suites), whose other variables apply too.
+        description: The cipher policy, as for the role C(cipher_suites), whose other variables apply too.
         type: raw
       zlinux_allow:
-        description: The disruptions that are permitted. By default V(restart_services).
+        description: The disruptive actions that are allowed. By default V(restart_services).
         type: list
         elements: str
   jvm:
-    short_description: The keys that every Java service, Liberty server and WebSphere server has
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The settings shared by Java services, Liberty servers and WebSphere servers
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       certificate:
         description: A name in C(zlinux_certificates). A key in a token never leaves it.
         type: str
       accelerate:
-        description: A token that computes with a copy of an RSA key from a file.
+        description: A name in C(zlinux_tokens). The RSA key stays in a file, and this token signs with a copy of it.
         type: str
       software:
-        description: Takes the PKCS#11 providers off the list.
+        description: Whether to remove the PKCS#11 providers from the provider list.
         type: bool
         default: false
       java_home:
-        description: The runtime. By default the product's, or C(java) on the PATH.
+        description: The folder of the Java runtime. By default the product's own runtime, or the C(java) on the PATH.
         type: str
       unit:
-        description: Its systemd service. Without one, an application server is started by its own scripts.
+        description: The systemd service. Without one, an application server is started with its own scripts.
         type: str
       user:
-        description: Who runs it. By default the server's owner, or root for a Java service.
+        description: The user that runs the server. By default the server's owner, or root for a Java service.
         type: str
       port:
-        description: The port of the endpoint that is proved.
+        description: The TLS port to check.
         type: int
         default: 9443
       host:
-        description: Its address.
+        description: The address to connect to for that check.
         type: str
         default: localhost
       server_name:
-        description: The name to ask for.
+        description: The server name to send in the handshake (SNI).
         type: str
       expect:
-        description: The verdict that verification has to reach.
+        description: Where the endpoint must sign. Verification reports a finding if its verdict falls short of this.
         type: str
         choices: [hardware, token, software]
       transfer:
         description: The path of a URL to fetch, to see where bulk encryption runs.
         type: str
       position:
-        description: The provider's place. By default V(last), or V(first) for C(accelerate) and IBM's SDK.
+        description:
+          - The provider's position in the provider list. By default V(last), or V(first) for C(accelerate) and IBM's
+            SDK.
         type: str
         choices: [first, last]
       mechanisms:
@@ -72,7 +75,7 @@ argument_specs:
         type: list
         elements: str
       properties:
-        description: Further security properties.
+        description: Additional security properties.
         type: dict
         default: {}
       in_place:
@@ -80,7 +83,8 @@ argument_specs:
         type: bool
         default: false
       unlimited_policy:
-        description: Sets C(crypto.policy), and fails if keys stay limited.
+        description:
+          - Whether to set C(crypto.policy) to unlimited. The role fails if the JVM still limits key lengths afterwards.
         type: bool
         default: true
       policy_jars:
@@ -93,34 +97,37 @@ argument_specs:
         type: bool
         default: false
   server:
-    short_description: The further keys of each service in zlinux_java_services
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The additional settings of each service in zlinux_java_services
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       port:
-        description: The port of the endpoint that is proved. By default it has none.
+        description: The TLS port to check. By default no port is checked.
         type: int
       jvm_options:
-        description: Further options for the JVM.
+        description: Additional options for the JVM.
         type: list
         elements: str
         default: []
       trust_store:
-        description: A trust store to keep. The entry point C(trust_store) of the role C(java_security) lists its keys.
+        description:
+          - A trust store to manage. The entry point C(trust_store) of the role C(java_security) lists its settings.
         type: dict
   trust_store:
-    short_description: The keys of a trust_store
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The settings of a trust_store
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       path:
-        description: By default a file in the service's folder.
+        description:
+          - The trust store's path. By default C(trust.p12) or C(trust.jks) in the service's folder under
+            C(/etc/zlinux-crypto/java).
         type: str
       type:
-        description: Its format.
+        description: The trust store's format.
         type: str
         choices: [pkcs12, jks]
         default: pkcs12
       password:
-        description: In quotes. By default V(changeit).
+        description: The trust store's password, in quotes. By default V(changeit).
         type: raw
       certificates:
         description: Files on the controller with certificates to trust.
@@ -128,6 +135,6 @@ argument_specs:
         elements: str
         default: []
       peers:
-        description: For a host or group, the name of its certificate to trust.
+        description: Certificates of other hosts to trust. Maps a host or group to a name in its C(zlinux_certificates).
         type: dict
         default: {}

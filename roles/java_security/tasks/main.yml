@@ -9,7 +9,7 @@
     loop_var: peer
   register: __zlinux_peers
 
-- name: Set up each JVM and confirm it
+- name: Configure and check each JVM
   zlinux.crypto.tls_service:
     role: java_security
     peers: "{{ __zlinux_peers.results }}"

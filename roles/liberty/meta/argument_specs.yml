@@ -7,60 +7,62 @@ argument_specs:
         V(restart_application_servers) in O(zlinux_allow).
     options:
       zlinux_liberty_servers:
-        description: The servers by name. The entry point C(server) lists their keys.
+        description: The servers by name. The entry point C(server) lists their settings.
         type: dict
         default: {}
       zlinux_liberty_template:
         description: A template on the controller to use in place of C(zlinux-crypto.xml.j2), which it can extend.
         type: str
+        version_added: 1.1.0
       zlinux_certificates:
-        description: The certificates that are named, as for the role C(pkcs11_certificate).
+        description: The certificates, as for the role C(pkcs11_certificate).
         type: dict
       zlinux_tokens:
-        description: The tokens that are named, as for the role C(pkcs11_token).
+        description: The tokens, as for the role C(pkcs11_token).
         type: dict
       zlinux_cipher_policy:
-        description: As for the role C(cipher_suites), whose other variables apply too.
+        description: The cipher policy, as for the role C(cipher_suites), whose other variables apply too.
         type: raw
       zlinux_allow:
-        description: The disruptions that are permitted. By default V(restart_services).
+        description: The disruptive actions that are allowed. By default V(restart_services).
         type: list
         elements: str
   server:
-    short_description: The keys of each server in zlinux_liberty_servers, beside java_security's for every JVM
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The settings of each server in zlinux_liberty_servers, besides those of every JVM
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       home:
-        description: Liberty's folder.
+        description: Liberty's installation folder.
         type: str
         required: true
       server:
-        description: The server. By default the entry's name.
+        description: The server's name in Liberty. By default the entry's name.
         type: str
       certificate:
         description: A name in C(zlinux_certificates).
         type: str
         required: true
       http_endpoint:
-        description: The endpoint that gets the key.
+        description: The id of the C(httpEndpoint) that serves the certificate.
         type: str
         default: defaultHttpEndpoint
       client_auth:
-        description: Whether clients have to show a certificate of the trust store.
+        description: Whether clients must present a certificate that the trust store accepts.
         type: str
         choices: [none, optional, required]
         default: none
       initial_heap_mb:
-        description: The initial heap.
+        description: The initial heap size, in MB.
         type: int
       maximum_heap_mb:
-        description: The largest heap.
+        description: The maximum heap size, in MB.
         type: int
       jvm_options:
-        description: Further options for the JVM.
+        description: Additional options for the JVM.
         type: list
         elements: str
         default: []
       trust_store:
-        description: A trust store to keep. The entry point C(trust_store) of the role C(java_security) lists its keys.
+        description:
+          - A trust store to manage. The entry point C(trust_store) of the role C(java_security) lists its settings.
         type: dict

@@ -9,7 +9,7 @@
     loop_var: peer
   register: __zlinux_peers
 
-- name: Change each server and prove it by handshakes
+- name: Configure each server and check it with handshakes
   zlinux.crypto.tls_service:
     role: liberty
     peers: "{{ __zlinux_peers.results }}"

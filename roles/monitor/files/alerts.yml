@@ -1,6 +1,6 @@
 ---
 # Prometheus alert rules for the metrics of the role zlinux.crypto.monitor.
-# None has a `for`: a reading is minutes old, and the probe has already tried several times.
+# No rule has a `for`, because the metrics are minutes old and the probe has already retried.
 groups:
   - name: zlinux-crypto
     rules:
@@ -8,23 +8,23 @@ groups:
         expr: zlinux_crypto_card_online == 0 unless zlinux_crypto_card_kept_offline == 1
         labels: {severity: warning}
         annotations:
-          summary: "Card {{ $labels.card }} of {{ $labels.instance }} takes no request"
-          description: "Its RSA falls to the other cards or the CPUs. See lszcrypt."
+          summary: "Card {{ $labels.card }} of {{ $labels.instance }} is offline or unusable"
+          description: "RSA now runs on the other cards or on the CPUs. Run lszcrypt -V."
       - alert: ZlinuxQueueOffline
         expr: |
           zlinux_crypto_queue_online == 0 unless zlinux_crypto_queue_kept_offline == 1
           unless on (instance, card) zlinux_crypto_card_online == 0
         labels: {severity: warning}
         annotations:
-          summary: "Queue {{ $labels.queue }} of {{ $labels.instance }} takes no request"
-          description: "Its card is online. See lszcrypt."
+          summary: "Queue {{ $labels.queue }} of {{ $labels.instance }} is offline or unusable"
+          description: "Its card is online. Run lszcrypt -V."
       - alert: ZlinuxCardGone
         expr: |
           (max_over_time(zlinux_crypto_card_online[1d]) == 1 unless zlinux_crypto_card_online)
           and on (instance) zlinux_crypto_monitor_last_run_timestamp_seconds
         labels: {severity: warning}
         annotations:
-          summary: "Card {{ $labels.card }} has left {{ $labels.instance }}"
+          summary: "Card {{ $labels.card }} has disappeared from {{ $labels.instance }}"
           description: "It was online within the last day. Check its assignment at the HMC, in z/VM or on the KVM host."
       - alert: ZlinuxSigningInSoftware
         expr: increase(zlinux_crypto_libica_operations_total{function=~"RSA-CRT|ECDSA-SIGN", place="software"}[1h]) > 0
@@ -43,19 +43,19 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "A login to the token {{ $labels.token }} of {{ $labels.instance }} has failed"
-          description: "Find what has a wrong {{ $labels.pin }} PIN. Three failures lock it."
+          description: "Find the process that uses a wrong {{ $labels.pin }} PIN. Three failures lock it."
       - alert: ZlinuxPinLockedOrFinalTry
         expr: zlinux_crypto_token_pin_flag{flag=~"final_try|locked"} == 1
         labels: {severity: critical}
         annotations:
           summary: "The {{ $labels.pin }} PIN of {{ $labels.token }} on {{ $labels.instance }} is {{ $labels.flag }}"
-          description: "Stop what logs in. zlinux.crypto.unlock_pin unlocks a user PIN."
+          description: "Stop the process that uses the wrong PIN. To unlock a user PIN, run zlinux.crypto.unlock_pin."
       - alert: ZlinuxMasterKeyMissing
         expr: zlinux_crypto_master_key_valid == 0
         labels: {severity: critical}
         annotations:
           summary: "Queue {{ $labels.queue }} of {{ $labels.instance }} has no valid {{ $labels.key }} master key"
-          description: "Call the security officer."
+          description: "Ask the security officer to load the master key."
       - alert: ZlinuxMasterKeysDisagree
         expr: zlinux_crypto_master_keys_agree == 0
         labels: {severity: critical}
@@ -67,7 +67,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The hosts of {{ $labels.group }} have different {{ $labels.key }} master keys"
-          description: "A backup of one cannot be restored on another."
+          description: "A token backup from one of these hosts cannot be restored on another."
       - alert: ZlinuxCertificateExpiring
         expr: |
           zlinux_crypto_certificate_not_after_timestamp_seconds - time() < clamp_max(
@@ -98,7 +98,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.endpoint }} on {{ $labels.instance }} does not reach the verdict {{ $labels.expect }}"
-          description: "Counters refute it. Run zlinux-crypto check for the cause."
+          description: "The counters show that it signs elsewhere. Run zlinux-crypto check for the cause."
       - alert: ZlinuxKeyLeftToken
         expr: zlinux_crypto_endpoint_key_in_token == 0 and max_over_time(zlinux_crypto_endpoint_key_in_token[1d]) == 1
         labels: {severity: warning}

@@ -8,13 +8,15 @@ argument_specs:
       - It watches the endpoints, tokens and certificates that the role C(verify) examines.
     options:
       zlinux_monitor:
-        description: V(true) switches the role on in C(site), and V(false) removes what it installed.
+        description: V(true) makes C(site) run this role. V(false) removes what the role installed.
         type: bool
         default: true
       zlinux_monitor_interval:
-        description: Seconds between two readings, at least 60.
+        description: Seconds between two runs of the timer, at least 60.
         type: int
         default: 300
       zlinux_monitor_textfile_dir:
-        description: The textfile collector's folder. By default the one in use, else the first usual one that exists.
+        description:
+          - The folder of node_exporter's textfile collector. By default the one in use, or the first of the usual
+            folders that exists.
         type: path

@@ -1,5 +1,5 @@
 ---
-- name: Change nginx and prove it by handshakes
+- name: Configure nginx and check it with handshakes
   zlinux.crypto.tls_service:
     role: nginx
   register: zlinux_nginx_result

@@ -19,9 +19,9 @@ argument_specs:
         elements: dict
         default: []
       zlinux_opencryptoki_statistics:
-        description: Whether openCryptoki counts for C(pkcsstats). Null leaves it alone.
+        description: Whether openCryptoki collects statistics for C(pkcsstats). Null leaves the setting unchanged.
         type: bool
       zlinux_allow:
-        description: The disruptions that are permitted. By default V(restart_services).
+        description: The disruptive actions that are allowed. By default V(restart_services).
         type: list
         elements: str

@@ -6,7 +6,7 @@ argument_specs:
       - Generates, imports or adopts keys in tokens or files, and self-signs, requests or installs their certificates.
     options:
       zlinux_certificates:
-        description: The certificates by name. The entry point C(certificate) lists their keys.
+        description: The certificates by name. The entry point C(certificate) lists their settings.
         type: dict
         default: {}
       zlinux_tokens:
@@ -17,8 +17,8 @@ argument_specs:
         type: path
         default: zlinux-requests
   certificate:
-    short_description: The keys of each certificate in zlinux_certificates
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The settings of each certificate in zlinux_certificates
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       token:
         description: A name in C(zlinux_tokens). Without it the key is a file that only root reads.
@@ -28,11 +28,12 @@ argument_specs:
         type: str
         choices: [present, absent]
         default: present
+        version_added: 1.1.0
       label:
         description: The key's label in the token. By default the certificate's name.
         type: str
       key:
-        description: The kind of key. A new one is V(rsa-3072) by default.
+        description: The key's type and size. A new key is V(rsa-3072) by default.
         type: str
         choices: [rsa-2048, rsa-3072, rsa-4096, ec-p256, ec-p384, ec-p521]
       names:
@@ -44,42 +45,45 @@ argument_specs:
         description: Any of C(C), C(ST), C(L), C(O), C(OU) and C(CN), which is the first name by default.
         type: dict
       digest:
-        description: For the signature of a request or a self-signed certificate.
+        description: The hash algorithm that signs a request or a self-signed certificate.
         type: str
         choices: [sha256, sha384, sha512]
         default: sha256
       days:
-        description: The life of a new self-signed certificate.
+        description: Days for which a new self-signed certificate is valid.
         type: int
         default: 365
       issuer:
         description:
-          - V(ca) makes a request, and V(acme) has the role C(issuance) order the certificate.
-          - V(self) self-signs even in place of a CA's certificate.
+          - V(ca) creates a signing request for your CA. V(acme) has the role C(issuance) order the certificate.
+          - V(self) self-signs, even if that replaces a certificate from a CA.
         type: str
         choices: [self, ca, acme]
       certificate:
-        description: A file on the controller, in PEM, DER or PKCS#7 form.
+        description: The certificate to install. A file on the controller, in PEM, DER or PKCS#7 form.
         type: str
       chain:
         description: A file on the controller with the certificates of its issuers.
         type: str
       import_key:
-        description: A file with a key in PEM, DER or PKCS#12 form.
+        description: A key to import. A file in PEM, DER or PKCS#12 form.
         type: str
       import_password:
-        description: That file's password, in quotes.
+        description: The password of C(import_key), in quotes.
         type: raw
       import_password_file:
         description: With C(remote_src), a file on the host. Each of its lines is tried as that password.
         type: str
+        version_added: 1.1.0
       import_password_command:
         description: With C(remote_src), a command that prints that password on the host.
         type: list
         elements: str
+        version_added: 1.1.0
       import_label:
         description: With C(remote_src), the label of the key, if C(import_key) is a key database of IBM HTTP Server.
         type: str
+        version_added: 1.1.0
       remote_src:
         description:
           - Whether C(import_key) is a PEM or PKCS#12 file on the host.
@@ -88,19 +92,21 @@ argument_specs:
         default: false
       remove_key_file:
         description:
-          - Removes C(import_key) from the host, once the token serves the key and is backed up.
-          - No rollback can then give a site that file back.
+          - Whether to delete C(import_key) from the host, once the key is served from the token and the token is backed
+            up.
+          - After that, a rollback can no longer switch a site back to the key file.
         type: bool
         default: false
+        version_added: 1.1.0
       tool:
-        description: Has IBM HTTP Server's tool make the key.
+        description: V(gskit) generates the key with IBM HTTP Server's C(gskcapicmd).
         type: str
         choices: [gskit]
       owner:
-        description: Who answers for the key, for the report's key inventory.
+        description: The person or team responsible for the key, for the report's key inventory.
         type: str
         version_added: 1.1.0
       purpose:
-        description: What it is for, likewise.
+        description: What the key is used for, for the report's key inventory.
         type: str
         version_added: 1.1.0

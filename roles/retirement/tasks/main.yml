@@ -1,5 +1,5 @@
 ---
-- name: Remove the key files, certificates and tokens that are to go
+- name: Remove the retired key files, certificates and tokens
   zlinux.crypto.retirement:
     key_files: "{{ lookup('zlinux.crypto.resolved', 'retirement').key_files | default([]) }}"
     certificates: "{{ lookup('zlinux.crypto.resolved', 'retirement').certificates | default([]) }}"

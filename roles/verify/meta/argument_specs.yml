@@ -8,32 +8,36 @@ argument_specs:
       - It sets C(zlinux_result), with the host's C(status) and C(findings).
     options:
       zlinux_endpoints:
-        description: Further endpoints by name. The entry point C(endpoint) lists their keys.
+        description: Additional endpoints by name. The entry point C(endpoint) lists their settings.
         type: dict
         default: {}
       zlinux_verify_handshakes:
         description:
-          - Full handshakes for each server process and kind of key, from 14 to 2000.
-          - While other traffic leaves the answer open the probe goes on, to twenty times as many and at most 2000.
+          - The number of full handshakes for each server process and key type, from 14 to 2000.
+          - If other traffic makes the result unclear, the probe makes up to twenty times as many, and at most 2000.
         type: int
         default: 20
       zlinux_verify_seconds:
-        description: After this time, an endpoint is judged by the handshakes that have been made.
+        description:
+          - The time limit for each endpoint, in seconds. The verdict is then based on the handshakes made so far.
         type: int
         default: 20
         version_added: 1.1.0
       zlinux_verify_expiry_days:
         description:
-          - Warn of a certificate with fewer days left than this.
-          - Unless you set it, its ACME CA's suggestion counts, and else at most a third of its life.
+          - Warn if a certificate expires within this many days.
+          - If not set, a certificate from an ACME CA is reported from the renewal time that the CA suggests. Others are
+            reported when 30 days or a third of their lifetime are left, whichever is less.
         type: int
         default: 30
       zlinux_verify_ca_file:
-        description: A file on the controller with the CAs that clients trust. Every served chain has to lead to one.
+        description:
+          - A file on the controller with the CA certificates that clients trust. Every served chain must lead to one of
+            them.
         type: str
         version_added: 1.1.0
       zlinux_master_key_group:
-        description: Hosts with the same name here must have the same master keys.
+        description: A group name. All hosts with the same value must have the same master keys.
         type: str
         version_added: 1.1.0
       zlinux_verify_fail_on_error:
@@ -45,19 +49,19 @@ argument_specs:
         type: path
         default: zlinux-report
   endpoint:
-    short_description: The keys of each endpoint in zlinux_endpoints
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The settings of each endpoint in zlinux_endpoints
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       host:
         description: The name or address to connect to, from the host.
         type: str
         default: localhost
       port:
-        description: Its port.
+        description: The TCP port.
         type: int
         default: 443
       server_name:
-        description: The name to ask for.
+        description: The server name to send in the handshake (SNI).
         type: str
       certificate:
         description: The name in C(zlinux_certificates) of the certificate that it has to serve.
@@ -69,17 +73,17 @@ argument_specs:
         description: The key of that certificate, if it is in a file of its own.
         type: str
       expect:
-        description: The verdict that verification has to reach.
+        description: Where the endpoint must sign. Verification reports a finding if its verdict falls short of this.
         type: str
         choices: [hardware, token, software]
       transfer:
         description: The path of a URL to fetch, to see where bulk encryption runs.
         type: str
       owner:
-        description: Who answers for the key that it serves, for the report's key inventory.
+        description: The person or team responsible for the endpoint's key, for the report's key inventory.
         type: str
         version_added: 1.1.0
       purpose:
-        description: What it is for, likewise.
+        description: What the key is used for, for the report's key inventory.
         type: str
         version_added: 1.1.0

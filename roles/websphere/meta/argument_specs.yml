@@ -3,37 +3,38 @@ argument_specs:
   main:
     short_description: Tune WebSphere application servers and give them a token (preview)
     description:
-      - A preview. It has run only against a stand-in, which tests our state and undo, and not the product's syntax.
-      - One run of wsadmin for each server. Changing a running server needs V(restart_application_servers) in
+      - This is a preview. It has been tested only against a stand-in for the product. That covers the role's changes
+        and rollback, but not the product's syntax.
+      - Runs wsadmin once for each server. Changing a running server needs V(restart_application_servers) in
         O(zlinux_allow).
     options:
       zlinux_websphere_servers:
-        description: The servers by name. The entry point C(server) lists their keys.
+        description: The servers by name. The entry point C(server) lists their settings.
         type: dict
         default: {}
       zlinux_certificates:
-        description: The certificates that are named, as for the role C(pkcs11_certificate).
+        description: The certificates, as for the role C(pkcs11_certificate).
         type: dict
       zlinux_tokens:
-        description: The tokens that are named, as for the role C(pkcs11_token).
+        description: The tokens, as for the role C(pkcs11_token).
         type: dict
       zlinux_cipher_policy:
-        description: As for the role C(cipher_suites), whose other variables apply too.
+        description: The cipher policy, as for the role C(cipher_suites), whose other variables apply too.
         type: raw
       zlinux_allow:
-        description: The disruptions that are permitted. By default V(restart_services).
+        description: The disruptive actions that are allowed. By default V(restart_services).
         type: list
         elements: str
   server:
-    short_description: The keys of each server in zlinux_websphere_servers, beside java_security's for every JVM
-    description: These are no variables, and the role has no tasks of this name.
+    short_description: The settings of each server in zlinux_websphere_servers, besides those of every JVM
+    description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       profile:
         description: The profile's folder.
         type: str
         required: true
       server:
-        description: Its application server.
+        description: The name of the application server in that profile.
         type: str
         default: server1
       ssl_config:
@@ -41,10 +42,10 @@ argument_specs:
         type: str
         default: NodeDefaultSSLSettings
       initial_heap_mb:
-        description: The initial heap.
+        description: The initial heap size, in MB.
         type: int
       maximum_heap_mb:
-        description: The largest heap.
+        description: The maximum heap size, in MB.
         type: int
       thread_pools:
         description: The sizes of thread pools, by name.
@@ -59,14 +60,16 @@ argument_specs:
         type: dict
         default: {}
       default_key_size:
-        description: Of the keys that WebSphere makes from now on.
+        description: The size in bits of the keys that WebSphere generates from now on.
         type: int
         choices: [2048, 3072, 4096]
       open_files:
-        description: The least limit for the server's user, by default 8192. A higher one stays.
+        description: The minimum limit of open files for the server's user, by default 8192. A higher limit is kept.
         type: int
       admin_user:
-        description: Written to C(soap.client.props), where wsadmin and stopServer read it.
+        description:
+          - The administrative user, if administrative security is on. It is written to C(soap.client.props), where
+            wsadmin and stopServer read it.
         type: str
       admin_password:
         description: That user's password, in quotes.

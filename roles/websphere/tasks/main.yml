@@ -1,5 +1,5 @@
 ---
-- name: Change each server and prove it by handshakes
+- name: Configure each server and check it with handshakes
   zlinux.crypto.tls_service:
     role: websphere
   register: zlinux_websphere_result

@@ -4,6 +4,6 @@ zlinux_allow: [restart_services, restart_application_servers, restart_databases,
 zlinux_qeth_devices:
   all: {buffer_count: 128}
   hipersockets: {mtu: 8192}
-# Away from IBM Z: soft and token.
+# On other platforms than IBM Z, use soft and token.
 token_type: ica
 expected_place: hardware
