@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Runs the module, shows its plan in check mode, and hangs up on the host if the playbook is killed."""
+"""Runs the module, shows its plan in check mode, and disconnects from the host if the playbook is killed."""
 
 import multiprocessing
 import os

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Runs the module, and keeps a driver that cannot be reached from being taken for the measured host."""
+"""Runs the module, and reports an unreachable driver as that, and not as an unreachable measured host."""
 
 from ansible.errors import AnsibleConnectionFailure
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Puts the roles that have to follow in the form that the playbook loops over."""
+"""Runs the module, and returns the roles that must run next in the form that the playbook loops over."""
 
 from ..plugin_utils._rollout import schedule
 from ..plugin_utils._rollout.actions import ChangeAction, Result

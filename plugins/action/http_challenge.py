@@ -11,7 +11,7 @@ from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
-        """No request reaches another host that is down or has no web server, so that one is passed over."""
+        """Skips another host that is down or has no web server, since the CA's requests cannot reach it either."""
         other = self._task.delegate_to not in (None, self.host)
         own = {"requester": self.host, "port": issuers.acme(self.inventory).http_port, "optional": other}
         try:
@@ -19,5 +19,8 @@ class ActionModule(ChangeAction):
         except AnsibleConnectionFailure:
             if not other:
                 raise
-            Display().warning(f"{self._task.delegate_to} cannot be reached, for the challenges of {self.host}.")
+            Display().warning(
+                f"{self._task.delegate_to} cannot be reached, so it "
+                f"will not answer the http-01 challenges of {self.host}."
+            )
             return {"changed": False}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The steps between which the role `issuance` runs the user's tasks, and puts challenges on the web servers."""
+"""The controller's steps of the role `issuance`. Between them the role runs user tasks and publishes challenges."""
 
 import contextlib
 
@@ -27,7 +27,7 @@ class ActionModule(ChangeAction):
         return {"changed": False, **getattr(self, "_" + options["step"])(options)}
 
     def _order(self, options: Result) -> Result:
-        """What a killed run left in DNS or on a web server is cleared along with this run's."""
+        """Also lists the challenges that a killed run left in DNS or on a web server, so that this run removes them."""
         declared = self.inventory.issued_in_run()
         references = [self.inventory.certificate_reference(name) for name in declared]
         read = self.execute({"certificates": without_nulls(references)}, "zlinux.crypto.pkcs11_certificate_info")
@@ -58,7 +58,7 @@ class ActionModule(ChangeAction):
         return {**work, **files, "changed": bool(work["requests"]), "leftovers": leftovers}
 
     def _requests(self, wanting: list[str], held: Result) -> dict[str, str]:
-        """The host has one on file for a first certificate, and for new names."""
+        """The host already has a request for a first certificate and for new names. This creates those for renewals."""
         due = [each for each in self.inventory.certificates() if each["name"] in wanting]
         due = [{**each, "due": True} for each in due if held[each["name"]]["pem"] and not held[each["name"]]["request"]]
         if due:
@@ -73,7 +73,10 @@ class ActionModule(ChangeAction):
         settings = issuers.acme(self.inventory)
         try:
             if settings.challenge == issuers.HTTP and "restart_services" not in self.inventory.consent():
-                raise authority.Refused("Answering http-01 reloads the web server, which needs restart_services.")
+                raise authority.Refused(
+                    "Answering http-01 reloads the web server, which needs restart_services. "
+                    "Add that to zlinux_allow, or use dns-01."
+                )
             challenges = Orders(settings, self._desk).open(name, work["requests"][name], installed)
         except authority.Refused as reason:
             self._refused(name, str(reason))
@@ -82,7 +85,7 @@ class ActionModule(ChangeAction):
         return {**work, kind: work[kind] + [each for each in challenges if each not in work[kind]]}
 
     def _to_sign(self, declared: Result, request: str, installed: str | None) -> list[Result]:
-        """Nothing, if the reply to an interrupted run's request is there."""
+        """The request to sign. Empty if an interrupted run already got a usable reply."""
         file, reply_file = (self._desk.file(declared["name"], ending) for ending in ("csr", "reply"))
         with contextlib.suppress(InputError, OSError):
             if needs.is_improvement(key_material.certificates(reply_file.read_bytes()), request, installed):
@@ -93,10 +96,10 @@ class ActionModule(ChangeAction):
         return [{**about, "file": str(file), "reply_file": str(reply_file)}]
 
     def _hosts_of(self, names: set[str]) -> list[str]:
-        """This one, and each other of the inventory that a request for one of the names could reach."""
+        """This host, and every other in the inventory that the CA's request for one of the names could reach."""
         found = [self.host]
         for host in (each for each in self.task_vars["groups"]["all"] if each != self.host):
-            with contextlib.suppress(AnsibleError, AttributeError, TypeError):  # its own run names its mistakes
+            with contextlib.suppress(AnsibleError, AttributeError, TypeError):  # that host's own run reports these
                 theirs = (self.task_vars["hostvars"][host].get("zlinux_certificates") or {}).values()
                 listed = [each["names"] for each in theirs if each and each.get("issuer") == "acme" and "names" in each]
                 found += [host] if names & {str(name).lower() for each in listed for name in each} else []
@@ -122,12 +125,15 @@ class ActionModule(ChangeAction):
             return Orders(issuers.acme(self.inventory), self._desk).complete(name, request)
         location = self._desk.file(name, "reply")
         if not location.exists():
-            raise authority.Refused(f"The tasks in zlinux_sign_request wrote no {location}.")
+            raise authority.Refused(
+                f"The tasks in zlinux_sign_request wrote no {location}. "
+                "They must save the certificate as zlinux_request.reply_file."
+            )
         with at(str(location)):
             return key_material.certificates(location.read_bytes())
 
     def _refused(self, name: str, reason: str) -> None:
-        """It fails the run, and is no cause to undo the rest of it."""
+        """A refusal fails the run, but does not roll back its other changes."""
         this_run.note("unissued", self.host, [finding("certificate-not-issued", name, reason)])
 
     def _close(self, _options: Result) -> Result:

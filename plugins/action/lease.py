@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Goes to the host only if this run changed it, since only then does it hold a lease."""
+"""Releases the lease. It connects only if this run changed the host, since only then is there a lease."""
 
 from ..plugin_utils._rollout import this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result

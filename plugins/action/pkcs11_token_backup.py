@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Saves the archives that the host has encrypted, and says where."""
+"""Saves the host's encrypted archives on the controller, and prints their paths."""
 
 from pathlib import Path
 from urllib.parse import quote

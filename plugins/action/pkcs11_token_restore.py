@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Notes a host that has its token back and no services yet, so that it is not verified against the inventory."""
+"""Notes a host whose token is restored but not served yet, so that verification skips it."""
 
 from ansible.utils.display import Display
 

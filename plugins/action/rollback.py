@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Makes every host go back to before the same run. A host's own last run may lie months before the fleet's."""
+"""Rolls every host back to before the same run. A host's own last run can be months older than the fleet's."""
 
 from ..module_utils._jobs.rollback.history import CURRENT, FIRST, LAST
 from ..module_utils._ledger.journal import FOLDED

@@ -25,7 +25,7 @@ def nearest(word: str, known: Iterable[str]) -> str | None:
 
 @contextlib.contextmanager
 def at(where: str) -> Iterator[None]:
-    """A mistake that starts with its own variable was made there, and is only met here."""
+    """Prefixes each mistake with `where`, unless it already starts with the name of its own variable."""
     try:
         yield
     except (HostError, InputError) as error:
@@ -46,6 +46,6 @@ def mistakes_of(*checks: Callable[[], object]) -> list[str]:
 
 
 def require_all(*checks: Callable[[], object]) -> None:
-    """So that the user need not run once for each mistake."""
+    """Runs every check and raises all their mistakes together, so that one run shows them all."""
     if found := mistakes_of(*checks):
         raise InputError(*found)

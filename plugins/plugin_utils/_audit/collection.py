@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""One host's collection: which layout it has, where each kind of input lies in it, and a check's reading of it."""
+"""One host's collected output: its layout, where each kind of input is, and what a check has read of it."""
 
 import contextlib
 import re
@@ -18,7 +18,7 @@ DBGINFO, SOS, LOOSE = "a dbginfo.sh collection", "an sos report", "saved output"
 
 
 class NotApplicable(Exception):
-    """The host has nothing for a check to look at. The text says so."""
+    """The check does not apply to this host. The message says why."""
 
 
 class Input(NamedTuple):
@@ -149,7 +149,7 @@ class Reading:
         fits: Callable[[Record], object] = lambda _parsed: True,
         essence: Callable[[Record], object] = lambda parsed: parsed,
     ) -> Record:
-        """The fullest of the outputs that fit. It is a gap if another differs from it in `essence`."""
+        """The most complete output that `fits`. Another one that differs from it in `essence` is noted as a gap."""
         outputs = self.collection.outputs[kind]
         usable = list(self._usable(kind, outputs))
         fitting = sorted((each for each in usable if fits(each[1])), key=lambda each: -len(repr(each[1])))
@@ -174,7 +174,7 @@ class Reading:
 
     @contextlib.contextmanager
     def part(self, what: str) -> Iterator[None]:
-        """The check goes on without this part, and says so."""
+        """If this part's input is missing or unreadable, notes a gap and lets the check continue."""
         try:
             yield
         except Absent as error:

@@ -70,7 +70,12 @@ def _entries(location: Path, depth: int, skipped: Path) -> Iterator[Entry]:
                     found = True
                     yield entry
     if not found and depth:
-        yield Entry(location, None, f"{location.name} holds nothing that an audit reads.")
+        yield Entry(
+            location,
+            None,
+            f"{location.name} holds nothing that an audit reads. "
+            "Save the output of commands such as lszcrypt -V in it.",
+        )
 
 
 def _below(folder: Folder, name: str, depth: int, skipped: Path) -> Iterator[Entry]:
@@ -80,7 +85,7 @@ def _below(folder: Folder, name: str, depth: int, skipped: Path) -> Iterator[Ent
     elif folder.is_folder(name) and depth < DEEPEST:
         yield from _entries(location, depth + 1, skipped)
     elif folder.is_folder(name):
-        yield Entry(location, None, f"{name} lies more than {DEEPEST} folders deep.")
+        yield Entry(location, None, f"{name} is more than {DEEPEST} folders deep, so it was not read. Move it up.")
     elif archive and not folder.is_folder(archive.group(1)):
         yield Entry(location, None, f"{name} is packed. Unpack it first.")
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A folder that someone else filled. Every read of an audit goes through here, and keeps to these limits."""
+"""An untrusted folder of collected output. An audit reads only through this class, which enforces the limits."""
 
 import codecs
 import contextlib

@@ -81,7 +81,7 @@ def cards(reading: Reading, facts: Record) -> Iterator[Finding]:
     held = [ap.queue_name(card_id, queue["domain"]) for card_id, queue in queues if queue["status"] in GUEST_STATES]
     bus = None if listing.get("driver_loaded") is False else {**settings, "driver_loaded": bound}
     if any(card["status"] == "online" and (card["depth"] is None or card["pending"] is None) for card in found):
-        reading.gaps.append("Not checked: how full the queues are. That takes the verbose output of lszcrypt.")
+        reading.gaps.append("Not checked: how full the queues are. That needs the output of lszcrypt -V.")
     known = {"machine": facts["machine"], "hardware": facts["hardware"], "zcrypt": {"bus": bus, "guest_queues": held}}
     yield from card_rules.check(readable(known), (), needs_clear_key_card=True)
 
@@ -118,7 +118,7 @@ def libica_counters(reading: Reading, facts: Record) -> Iterator[Finding]:
     used = [without_zeros(user) for user in users]
     facts["hardware"].update(libica_counters=used, ibm_z=True)
     if any(user["name"] is None for user in users):
-        reading.gaps.append("Not checked: other users' counters. That takes icastats --all.")
+        reading.gaps.append("Not checked: other users' counters. That needs the output of icastats --all.")
     for user in used:
         for name, counts in user["functions"].items():
             if name in SIGNING_FUNCTIONS and counts["software"]:

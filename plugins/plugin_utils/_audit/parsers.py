@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A parser for each kind of input. Those written here read what a live host is asked for directly."""
+"""A parser for each kind of input. Those defined here are for data that a live run reads without a tool."""
 
 import ipaddress
 import re
@@ -16,7 +16,7 @@ def _first(text: str, pattern: str, what: str) -> re.Match[str]:
     for line in pasted.lines(text, what):
         if match := re.fullmatch(pattern, line.text):
             return match
-    raise ParseError(f"The text is not that of {what}.")
+    raise ParseError(f"The text does not look like the output of {what}.")
 
 
 def _uname(text: str) -> Record:
@@ -31,7 +31,7 @@ def _net_dev(text: str) -> Record:
         if row
     }
     if not found:
-        raise ParseError("The text is not that of /proc/net/dev.")
+        raise ParseError("The text does not look like /proc/net/dev.")
     return found
 
 
@@ -48,7 +48,7 @@ def _addresses(text: str) -> Record:
                 raise line.foreign() from None
             current["networks"] += [] if address.is_link_local else [str(address.network)]
     if not interfaces:
-        raise ParseError("The text is not that of ip address.")
+        raise ParseError("The text does not look like the output of ip address.")
     return interfaces
 
 
@@ -59,14 +59,14 @@ def _sysinfo(text: str) -> Record:
 
 def _audit_log(text: str) -> Record:
     if not re.search(r"\baudit\([0-9]|\bavc: +denied", text):
-        raise ParseError("The text is not that of an audit log.")
+        raise ParseError("The text does not look like an audit log.")
     return {"denials": audit_log.denials(pasted.unquoted(text))}
 
 
 def _openssl_cnf(saved: str) -> Record:
     text = pasted.unquoted(saved)
     if not re.search(r"(?m)^[ \t]*(\[[ \w.-]+\]|\.include\b|openssl_conf\b)", text):
-        raise ParseError("The text is not that of an openssl.cnf.")
+        raise ParseError("The text does not look like an openssl.cnf.")
     return {"text": text}
 
 

@@ -61,7 +61,7 @@ def ibmca(reading: Reading, facts: Record) -> Iterator[Finding]:
     state = {"trial": None, "system_wide": system_wide and {**system_wide, "managed": config.BEGIN in text}}
     known = host_rules.readable({"machine": facts["machine"], "ibmca": state})
     for found in library_rules.ibmca(known, facts["hardware"]["cpacf"]):
-        # What seems to be lacking may stand in a file that was not collected.
+        # A setting that seems to be missing may be in a file that was not collected.
         if not (reading.gaps and found["id"] == "ibmca-ineffective"):
             yield found
 
@@ -86,7 +86,7 @@ def qeth(reading: Reading, facts: Record) -> Iterator[Finding]:
     with reading.part("buffer counts"):
         state["advised_buffers"] = qeth_state.buffers_for(reading.need("meminfo")["bytes"])
         if any(each["buffer_count"] is None for each in listed):
-            raise Absent("lsqeth does not give them all.")
+            raise Absent("The saved lsqeth does not show the buffer count of every device.")
     with reading.part("lost packets"):
         _add_by_interface(devices, {name: {"counters": each} for name, each in reading.need("net_dev").items()})
     with reading.part("udev rules"):
@@ -117,7 +117,7 @@ def dasd(reading: Reading, _facts: Record) -> Iterator[Finding]:
 
 
 def _is_list_of_uids(parsed: Record) -> bool:
-    """A disk that has none, as an FBA disk, stands there with only its name."""
+    """A disk without a UID, such as an FBA disk, is listed with only its name."""
     return any(each["uid"] or (each["name"] and not (each["status"] or each["device"])) for each in parsed["devices"])
 
 

@@ -31,7 +31,7 @@ def check(benchmark: Record) -> list[Finding]:
     measured = [cell for cell in cells if cell.result["state"] == "measured"]
     found = [*_incomplete(benchmark, cells), *_doubts(benchmark, measured), *_paths(benchmark, measured)]
     found += _queues(measured)
-    # An emulator's costs are not the machine's, in their proportions either.
+    # An emulator distorts even the ratios between timings, so it gets no advice.
     return found if benchmark["platform"]["kind"] == "emulated" else [*found, *_gains(measured)]
 
 
@@ -133,20 +133,22 @@ def _gains(cells: list[Cell]) -> Iterator[Finding]:
 
     for slow, fast in list(pairs(full, resumed=True))[:1]:
         if fast.result["path"]["verdict"] == "resumed":
-            yield from _gain("benchmark-cache-sessions", fast, slow, f"Against {slow}, resuming gave")
+            yield from _gain("benchmark-cache-sessions", fast, slow, f"Compared with {slow}, resuming gave")
     rsa = [cell for cell in full if (cell.workload["key"] or "").startswith("rsa")]
     for slow, fast in list(pairs(rsa, key="ec-p256"))[:1]:
-        words = f"Against {key_text(slow.workload['key'])} ({TITLES[slow.setup]}), ECDSA P-256 gave"
+        words = f"Compared with {key_text(slow.workload['key'])} ({TITLES[slow.setup]}), ECDSA P-256 gave"
         yield from _gain("benchmark-use-ecdsa", fast, slow, words)
     proved = [cell for cell in rsa if cell.setup == "cards" and cell.result["path"]["verdict"] == "hardware"]
     for fast, slow in list(pairs(proved, ("cpacf", "software")))[:1]:
-        yield from _gain("benchmark-use-cards", fast, slow, f"Against {slow}, the cards gave")
+        yield from _gain("benchmark-use-cards", fast, slow, f"Compared with {slow}, the cards gave")
     for slow, fast in list(pairs([cell for cell in full if cell.setup == "token"], ("cards", "cpacf", "software")))[:1]:
-        yield from _gain("benchmark-token-cost", fast, slow, f"Against {slow}, a key file ({TITLES[fast.setup]}) gave")
+        yield from _gain(
+            "benchmark-token-cost", fast, slow, f"Compared with {slow}, a key file ({TITLES[fast.setup]}) gave"
+        )
 
 
 def _gain(kind: str, fast: Cell, slow: Cell, opening: str) -> Iterator[Finding]:
-    """Only a gain that the worst repeat of one has over the best of the other, and that costs no rate."""
+    """Reports a gain only if the worst repeat of `fast` beats the best of `slow`, without a loss of throughput."""
     rates, costs = ((fast.result[key], slow.result[key]) for key in ("rate", "cpu_ms"))
     quicker = rates[0]["min"] >= WORTHWHILE * rates[1]["max"]
     cheaper = all(costs) and 0 < WORTHWHILE * costs[0]["max"] <= costs[1]["min"]

@@ -143,14 +143,18 @@ def judge(runs: list[Record], setup: str, key: str, ibm_z: bool, sees_host: bool
 
 def _by_setup(setup: str, algorithm: str, ibm_z: bool, drowned: bool) -> Record:
     if setup == "token":
-        return _verdict("token", "No counter shows it, but the server was given only the token's name for the key.")
+        return _verdict(
+            "token", "No counter shows it, but the server was given only a reference to the key in the token."
+        )
     if setup != "live" and not ibm_z:
         return _verdict("software", "The key is in a file, and the host has no IBM Z hardware.")
     if drowned:
-        return _verdict("unproven", "Other traffic drowned a counter, or something reset it.")
+        return _verdict(
+            "unproven", "Other traffic masked the benchmark's share of a counter, or the counter was reset."
+        )
     if setup == "software" and algorithm == "ec":
         return _verdict("software", "The server was kept off CPACF and the cards.")
-    return _verdict("unproven", "No counter followed the handshakes.")
+    return _verdict("unproven", "No counter rose with the handshakes.")
 
 
 def _verdict(verdict: str, reason: str) -> Record:

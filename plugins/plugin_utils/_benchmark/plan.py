@@ -81,7 +81,10 @@ def make(variable: Callable[[str], Any], endpoints: Callable[[], list[Record]], 
     endpoint = _endpoint(settings["endpoint"], endpoints()) if settings["endpoint"] else None
     wanted = settings["workloads"] or (["live"] if endpoint else [name for name in SERIES if name != "live"])
     if ("live" in wanted) != bool(endpoint):
-        raise InputError(f"The workload `live` and {PREFIX}endpoint, which names what it loads, go together.")
+        raise InputError(
+            f"The workload `live` and {PREFIX}endpoint go together. Set both or neither: "
+            "the variable names the endpoint to put under load."
+        )
     workloads: Record = {}
     series = []
     for name in (name for name in SERIES if name in wanted):

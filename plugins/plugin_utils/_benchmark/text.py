@@ -12,7 +12,7 @@ HYPERVISORS = {"zvm": "z/VM", "kvm": "KVM", "lpar": "an LPAR"}
 
 
 def number(value: float | None) -> str:
-    """Three figures, which is more than a benchmark repeats to."""
+    """Three significant digits. A benchmark is not repeatable to more."""
     if value is None:
         return "-"
     return f"{float(f'{value:.3g}'):,.0f}" if value >= 99.95 else f"{value:#.3g}" if value >= 0.01 else f"{value:.4f}"

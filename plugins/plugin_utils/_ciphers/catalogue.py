@@ -195,7 +195,7 @@ def find(name: object, unwanted: Container[Suite] = ()) -> Suite:
 
 
 def _no_weaker(typed: str, unwanted: Container[Suite]) -> str:
-    """Suggests a short key only for a name that had one, and a weak suite only for a slip in that suite's name."""
+    """Suggests a 128-bit suite only if the name had 128, and a weak suite only for a typo in that suite's name."""
     able = [each for each in SUITES if each not in unwanted and ("_128_" not in each.iana or "128" in typed)]
     grades = {name: each.grade for each in able for name in (each.iana, each.openssl)}
     strong = [name for name, grade in grades.items() if grade == "strong"]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A policy's groups for the key exchange, and what is left of them on a host."""
+"""A policy's key exchange groups, and which of them a host allows."""
 
 import itertools
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from .catalogue import Suite
 USUAL = ("X25519MLKEM768", "x25519", "secp256r1", "secp384r1")
 OF_POLICY = {"fips": (*tls_groups.FIPS_HYBRIDS, "secp256r1", "secp384r1"), "legacy": (*USUAL, "secp521r1")}
 FOR_DHE = ("ffdhe2048", "ffdhe3072", "ffdhe4096")
-# Those that every release takes.
+# The names that every OpenSSL release accepts.
 OPENSSL_NAMES = {"x25519": "X25519", "x448": "X448", "secp256r1": "prime256v1"}
 
 

@@ -146,7 +146,7 @@ def in_software(classed: Record) -> list[str]:
 
 
 def _fully_offloaded(policy: Policy, stack: Stack, classes: Mapping[Suite, Record]) -> Policy:
-    """A protocol is never dropped in silence, since that would shut clients out."""
+    """Fails if a protocol would lose all its suites, since dropping it silently would lock clients out."""
     kept = tuple(suite for suite in policy.suites if classes[suite]["offload"] == "full")
     algorithm = stack.key.partition("-")[0]
     for protocol in policy.protocols:

@@ -58,7 +58,7 @@ class Policy:
     def render(self, naming: str) -> dict[str, Any]:
         names = {suite: name for suite in self.suites if (name := suite.name(naming))}
         if not names:
-            raise InputError(f"None of the suites in zlinux_cipher_policy exists in {naming}.")
+            raise InputError(f"None of the suites in zlinux_cipher_policy exists in {naming}. Add one that does.")
         protocols = [each for each in self.protocols if any(each in suite.protocols for suite in names)]
         tls13 = [name for suite, name in names.items() if suite.tls13]
         older = [name for suite, name in names.items() if not suite.tls13]
@@ -141,5 +141,8 @@ def _protocols_of(protocols: object, legacy: bool) -> list[str]:
         raise InputError("TLS 1.0 and 1.1 need the policy `legacy`, or `zlinux_cipher_legacy: true`.")
     ordered = [each for each in PROTOCOLS if each in chosen]
     if PROTOCOLS.index(ordered[-1]) - PROTOCOLS.index(ordered[0]) >= len(ordered):
-        raise InputError("zlinux_tls_protocols has a gap between versions, which OpenSSL cannot serve.")
+        raise InputError(
+            "zlinux_tls_protocols has a gap between versions, which OpenSSL cannot serve. "
+            "List the versions in between too."
+        )
     return ordered

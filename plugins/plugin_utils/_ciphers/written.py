@@ -10,7 +10,7 @@ from .catalogue import Suite
 
 DIRECTIVE = re.compile(r"(?i)SSL(Proxy)?CipherSuite|ssl_ciphers|Cipher(String|suites)|=")
 AROUND_A_WORD = " \t\"';\\[]\u201c\u201d\u2018\u2019"
-# They ask for something, and encrypt nothing.
+# Signalling values, which are not real suites.
 SIGNALS = ("TLS_EMPTY_RENEGOTIATION_INFO_SCSV", "TLS_FALLBACK_SCSV")
 # What each of OpenSSL's keywords takes out of a list of ours, by the suites' IANA names.
 KEYWORDS = {
@@ -38,11 +38,11 @@ INSTEAD = "Write a policy, such as `intermediate`, or the names that"
 
 
 def suites(words: Sequence[object], start: Iterable[Suite] = ()) -> list[Suite]:
-    """`start` is what a policy before these words has."""
+    """`start` holds the suites of a policy name that comes before these words."""
     texts = [part.strip(AROUND_A_WORD) for word in words for part in catalogue.as_text(word).split(":")]
     kept = [word for word in texts if word and word.upper() not in SIGNALS and not DIRECTIVE.fullmatch(word)]
     kept = _from_cipher_spec(kept) if _is_cipher_spec(kept) else kept
-    # A later name brings back what a minus took out, and never what an exclamation mark did.
+    # As in OpenSSL, a later name can restore a suite removed with `-`, but never one removed with `!`.
     excluded = {word: _matching(word) for word in kept if word.startswith(("!", "-"))}
     unwanted = {suite for each in excluded.values() for suite in each}
     listed = list(start)

@@ -17,7 +17,7 @@ FIELDS = ("name", "address", "port", "process", "unit", "names", "config", "erro
 
 
 def named(listeners: Iterable[Record]) -> list[Record]:
-    """A site that we have adopted is listed by the registry and by its server, and becomes one."""
+    """Names each listener. An adopted site is listed by both the registry and its server, so the two are merged."""
     merged: list[Record] = []
     for each in listeners:
         place = ("pid", "port", "address")
@@ -37,7 +37,7 @@ def endpoint(listener: Record) -> Record:
 
 
 def endpoints(listeners: list[Record]) -> list[Record]:
-    """A server that only sent an alert may want a name that nobody knows."""
+    """Skips a server that sent only a TLS alert, since it may require a server name that we do not know."""
     return [
         {"name": each["name"], **endpoint(each)}
         for each in listeners

@@ -52,7 +52,7 @@ def make(inventory: Inventory, listeners: list[Record], servers: Record) -> Prop
         reasons.update(_refusals(service, own, server) if isinstance(service, Sites) else {})
     for each in listeners:
         _add(proposal, each, reasons[each["name"]], inventory)
-    # A variable has one value, so ours would end what is declared or managed under it.
+    # Ansible does not merge variables, so a proposed one would replace what is already declared or managed.
     managed = [
         inventory.services[each["role"]].variable for each in listeners if each["site"] and each["role"] in servers
     ]
@@ -66,14 +66,14 @@ def make(inventory: Inventory, listeners: list[Record], servers: Record) -> Prop
 def _why_not(listener: Record, listeners: list[Record], servers: Record) -> str | None:
     """Why it cannot be adopted."""
     if not listener["config"] or listener["site"]:
-        return "Its configuration is not read."
+        return "The collection cannot read its configuration."
     host = (listener["role"], listener["host_number"])
     first = next(each for each in listeners if (each["role"], each.get("host_number")) == host)
     hosts = servers[listener["role"]]["tls_hosts"]
     if first is not listener:
         return f"It is another port of {first['name']}."
     if adoption.find(listener, hosts) is not hosts[listener["host_number"]]:
-        return "No name that leads to it is known, so another virtual host answers here."
+        return "None of its known names reaches it, because another virtual host answers them."
     if not listener["certificate"]:
         return f"It completes no handshake: {listener['error']}."
     if not 1 <= len(listener["pairs"]) <= 2:
@@ -82,7 +82,7 @@ def _why_not(listener: Record, listeners: list[Record], servers: Record) -> str 
 
 
 def _refusals(service: Sites, listeners: list[Record], server: Record) -> dict[str, str]:
-    """By the code that adopts them, so that the proposal holds as it is. One refusal can bring others about."""
+    """Asks the adoption code itself, so that the proposal works as written. One refusal can cause others."""
     reasons: dict[str, str] = {}
     while True:
         try:
@@ -95,7 +95,7 @@ def _refusals(service: Sites, listeners: list[Record], server: Record) -> dict[s
 
 
 def _rehearsed(listener: Record) -> Record:
-    """A site as a service plans it, with the present files standing for the future ones."""
+    """The site as its service would plan it, with the current files in place of the future ones."""
     names = [repr((pair["certificate"], pair["chain"], pair["key"], pair["label"])) for pair in listener["pairs"]]
     pairs = [{"certificate_file": name, "key": name, "by_hand": {}} for name in names]
     planned = {"adopt": True, "adopt_ciphers": False, "policy": {}, "label": names[0], "token": {"library": "library"}}
@@ -123,7 +123,7 @@ def _add(proposal: Proposal, listener: Record, reason: str | None, inventory: In
         entry = Entry({"host": listener["address"], **place}, [f"{where}. {reason}"])
         proposal.variables.setdefault(ENDPOINTS, {})[name] = entry
     else:
-        proposal.fates[name] = f"Nothing, since it completes no handshake: {listener['error']}."
+        proposal.fates[name] = f"Nothing is proposed, because it completes no handshake: {listener['error']}."
         proposal.remarks.append(f"Port {listener['port']} ({where}) is left out: {listener['error']}.")
 
 
@@ -142,7 +142,10 @@ def _certificate(proposal: Proposal, listener: Record, pair: Record) -> str:
         return name
     by_acme = re.search(r"/(letsencrypt|dehydrated|\.?acme(\.sh)?)/", pair["key"])
     comments = (
-        [f"What {by_acme[1]} renews reaches the server only with a run of site or renew_certificate."]
+        [
+            f"{by_acme[1]} renews this certificate. After each renewal, "
+            "run site or renew_certificate to serve the new one."
+        ]
         if by_acme
         else []
     )

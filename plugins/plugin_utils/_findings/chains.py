@@ -24,7 +24,8 @@ def check(endpoint: Probed, trusted_pem: str | None) -> Iterator[Finding]:
         top = _dead_end(served, certificates.from_pem(trusted_pem))
         if top:
             seen = (
-                f"No valid certificate of {certificates.name_text(top.issuer)} is served, or in zlinux_verify_ca_file."
+                f"No valid certificate of {certificates.name_text(top.issuer)} is served, "
+                "and zlinux_verify_ca_file has none."
             )
             yield finding("chain-incomplete", endpoint["name"], seen)
     elif served[0].fingerprint == endpoint["expected_certificate"]:
@@ -38,7 +39,7 @@ def check(endpoint: Probed, trusted_pem: str | None) -> Iterator[Finding]:
 def _dead_end(
     served: list[certificates.Certificate], trusted: list[certificates.Certificate]
 ) -> certificates.Certificate | None:
-    """The furthest that a client gets, if that is none of the trusted."""
+    """The last certificate that a client can reach in the chain. None if it reaches a trusted CA."""
     reached = served[:1]
     for each in reached:
         if each in trusted or any(_has_issued(other, each) for other in trusted):

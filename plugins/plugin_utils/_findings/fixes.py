@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The fix that suits who configures an endpoint."""
+"""Chooses a finding's fix by whether its endpoint is managed, adopted or unmanaged."""
 
 from ...module_utils._base.facts import Facts
 from ...module_utils._base.probed import Probed
@@ -10,7 +10,7 @@ from .._inventory.roles import DESCRIPTIONS
 
 
 def with_fitting_fix(found: Finding, endpoint: Probed, facts: Facts) -> Finding:
-    """No variable of ours changes a server, or a certificate, that someone else configures."""
+    """The collection's variables cannot fix an unmanaged server or certificate."""
     service = service_of(endpoint, facts)
     role = service["traits"]["role"] if service else None
     is_ours = role in DESCRIPTIONS and (endpoint["key_location"] or not found["id"].startswith(("certificate", "key")))

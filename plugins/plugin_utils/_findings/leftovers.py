@@ -12,7 +12,7 @@ from .._inventory.roles import DESCRIPTIONS
 
 
 class Declared(NamedTuple):
-    """Also what has `state: absent`, which is pending while it stays."""
+    """Includes entries with `state: absent`, which are reported as pending until they are removed."""
 
     tokens: Sequence[Record]
     certificates: Sequence[Record]
@@ -38,7 +38,7 @@ def _undeclared(facts: Facts, declared: Declared) -> Iterator[tuple[str, str]]:
             variable = DESCRIPTIONS[role]["variable"]
             yield (
                 service["unit"],
-                f"{variable} is not set, and {service['unit']} still serves {names or 'from our files'}.",
+                f"{variable} is not set, and {service['unit']} still serves {names or 'from managed files'}.",
             )
     unknown = set(managed["certificates"]) - {each["name"] for each in declared.certificates}
     for name in sorted(unknown):

@@ -29,18 +29,21 @@ OBSTACLES = {
         "The system's crypto policy",
         "Choose one that lists a hybrid group, such as `DEFAULT:PQ` on RHEL 9.7, and run `zlinux.crypto.site`.",
     ),
-    "zlinux_tls_groups": Obstacle("zlinux_tls_groups", "Put X25519MLKEM768 first in it, or unset it."),
+    "zlinux_tls_groups": Obstacle(
+        "zlinux_tls_groups", "Put X25519MLKEM768 first in zlinux_tls_groups, or unset that variable."
+    ),
     "gskit": Obstacle("GSKit", "The collection sets no groups for it. Ask IBM for a release that has ML-KEM."),
     "jsse": Obstacle(
         "Java takes the client's first share",
-        "Nothing on the server changes that. Clients that send a hybrid share at once, as browsers do, get it.",
+        "No server setting changes that. Clients that send a hybrid key share first, as browsers do, "
+        "get a hybrid group.",
     ),
     "own-setting": Obstacle("The JVM's own groups", "Put X25519MLKEM768 first in its `jdk.tls.namedGroups`."),
     "unmanaged": Obstacle("Not configured here", "Set the groups in the server's own configuration, or adopt it."),
     "configuration": Obstacle(
         "Other configuration",
         "A port's default site sets the groups of all its sites, so adopt them all with `adopt_ciphers: true`. "
-        "Else look for a line of the server's own, or run `zlinux.crypto.site`.",
+        "Otherwise check the server's configuration for a line that sets the groups, or run `zlinux.crypto.site`.",
     ),
 }
 

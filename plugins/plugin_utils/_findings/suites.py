@@ -42,7 +42,9 @@ def _protocol(endpoint: Probed, legacy_allowed: bool) -> Iterator[Finding]:
     if old:
         yield finding("old-protocols", endpoint["name"], f"It accepts {', '.join(old)}.")
     if endpoint["resumption"] is False:
-        yield finding("no-resumption", endpoint["name"], "A session offered again got a full handshake.")
+        yield finding(
+            "no-resumption", endpoint["name"], "A client that tried to resume its session got a full handshake."
+        )
 
 
 def _offload(endpoint: Probed, facts: Facts) -> Iterator[Finding]:

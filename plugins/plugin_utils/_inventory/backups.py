@@ -23,7 +23,7 @@ def archives(inventory: Inventory) -> dict[str, str]:
 
 
 def require_openable(inventory: Inventory) -> None:
-    """Before any host is touched."""
+    """Checks that each archive can be decrypted, before any host is changed."""
     declared = {token["name"]: token for token in inventory.tokens_to_rotate()}
     for name, text in archives(inventory).items():
         with at(f"zlinux_restore_backups.{name}"):

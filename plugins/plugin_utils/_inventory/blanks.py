@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Keys that are written and left empty, where that quietly means something else. Null is allowed, so they only warn."""
+"""Warnings for keys that are written but left empty, where that silently changes their meaning."""
 
 from collections.abc import Mapping
 
@@ -7,12 +7,12 @@ from . import roles
 from .resolver import Inventory
 
 OF_A_LISTENER = {
-    "certificate": "it has none of ours",
+    "certificate": "no certificate from zlinux_certificates is used",
     "address": "it listens on every address",
-    "port": "it has the usual port, or is not probed",
+    "port": "it uses the default port, or is not probed",
     "client_auth": "clients need no certificate",
-    "proxy": "no request is passed on",
-    "document_root": "it serves the server's own folder",
+    "proxy": "no request is proxied",
+    "document_root": "it serves the server's default document root",
     "expect": "any verdict passes",
     "accelerate": "no token is used",
 }

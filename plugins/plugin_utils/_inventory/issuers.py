@@ -43,7 +43,9 @@ def acme(inventory: "Inventory") -> Acme:
         or not re.fullmatch(r"[\w+/=-]*", eab_key)
         or len(eab_key.rstrip("=")) % 4 == 1
     ):
-        raise InputError(f"{PREFIX}eab_kid and {PREFIX}eab_key, which is in base64 as the CA gave it, go together.")
+        raise InputError(
+            f"{PREFIX}eab_kid and {PREFIX}eab_key go together. Set both, with the key in base64 as the CA gave it."
+        )
     if given["challenge"] == DNS and not (given["dns_add"] and given["dns_remove"]):
         raise InputError(f"{PREFIX}dns_add and {PREFIX}dns_remove must name files of tasks, for {DNS}.")
     with at(PREFIX + "ca_file"):

@@ -34,7 +34,7 @@ def complete(site: Record, names: list[str]) -> None:
     candidates = [name for name in host_names or names if not name.startswith("*")]
     site["aliases"] = [] if site["server_name"] else [name for name in host_names if name not in candidates[:1]]
     if not (site["server_name"] or candidates or site["adopt"]):
-        raise InputError("it needs a `server_name`, because its certificate declares no plain name.")
+        raise InputError("it needs a `server_name`, because its certificate declares no name without a wildcard.")
     site["server_name"] = site["server_name"] or next(iter(candidates), None)
     site["address"] = _listen_address(site["address"])
     site["host"] = site["address"] or "localhost"
@@ -49,11 +49,15 @@ def check_site(site: Record) -> None:
     if site["proxy"] and not BACKEND_URL.fullmatch(site["proxy"]):
         mistakes.append("proxy must be a plain URL such as http://app1:9080/, with no password or query in it.")
     elif (site["proxy"] or "").startswith("https:") != bool(site["proxy_ca"]):
-        mistakes.append("an https proxy and proxy_ca, which the application server is checked against, go together.")
+        mistakes.append(
+            "an https proxy and proxy_ca go together. Set both or neither: proxy_ca verifies the application server."
+        )
     if site["proxy"] and site["document_root"]:
         mistakes.append("it can have a document_root or a proxy, not both.")
     if (site["client_auth"] != "none") != bool(site["client_ca"]):
-        mistakes.append("client_auth and client_ca, which issued the clients' certificates, go together.")
+        mistakes.append(
+            "client_auth and client_ca go together. Set both or neither: client_ca verifies the clients' certificates."
+        )
     given = [key for key in OF_OUR_OWN_SITES if site[key] not in (None, "none")]
     if site["adopt"] and given:
         mistakes.append(f"an adopted site keeps its own configuration, so it cannot have {' or '.join(given)}.")
@@ -82,7 +86,7 @@ def require_apart(by_role: dict[str, list[Record]]) -> None:
         overlap = None in addresses or len(addresses) == 1
         shared = role == other_role and roles.DESCRIPTIONS[role].get("shares_port")
         if one["port"] and one["port"] == other["port"] and overlap and not shared:
-            raise InputError(f"{pair} both want port {one['port']}.")
+            raise InputError(f"{pair} both want port {one['port']}. Give one of them another port or address.")
 
 
 def _listen_address(address: str | None) -> str | None:

@@ -24,7 +24,7 @@ def own(inventory: "Inventory") -> Record:
 
 
 def options(inventory: "Inventory") -> Record:
-    """Of the module of that name."""
+    """The options of the module `monitor`."""
     return {
         **own(inventory),
         # A transfer of any size would be repeated at each reading.

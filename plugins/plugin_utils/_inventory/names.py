@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Checking every `zlinux_` variable of a host by its name and type. A misspelt one would be ignored without a word."""
+"""Checks the name and type of every `zlinux_` variable of a host. Ansible would silently ignore a misspelt one."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -21,7 +21,7 @@ def known() -> set[str]:
 
 
 def require_known(variables: Mapping[str, Any], inventory: Inventory) -> None:
-    """One that another variable's template refers to is the user's own."""
+    """An unknown variable that another variable's template refers to counts as the user's own."""
     ours = [name for name in variables if name.lower().startswith("zlinux_")]
     own = {*known(), *settings.value("zlinux_own_variables", inventory.variable)}
     unknown = [name for name in ours if name not in own and not OUTPUTS.fullmatch(name)]
@@ -32,14 +32,14 @@ def require_known(variables: Mapping[str, Any], inventory: Inventory) -> None:
         advice = " If it is your own, list it in zlinux_own_variables."
         raise InputError(
             *(
-                f"{name} is no variable of the collection.{suggestion(name.lower(), known())}{advice}"
+                f"{name} is not a variable of the collection.{suggestion(name.lower(), known())}{advice}"
                 for name in unknown
             )
         )
 
 
 def wrong_types(planned: Iterable[str], inventory: Inventory, said: list[str]) -> list[str]:
-    """Of the variables that no mistake in `said` is about."""
+    """Skips the variables that a mistake in `said` already names."""
     options = {name: option for role in planned for name, option in roles.options(role).items()}
     named = set(re.findall(r"zlinux_\w+", " ".join(said)))
 

@@ -170,7 +170,7 @@ class Inventory:
         return any(service.uses_ibmca for service in self.services.values())
 
     def ibmca_components(self) -> list[str]:
-        """None if the variables only take ibmca away."""
+        """The packages to install. Empty if the variables only remove ibmca."""
         options = hardware.ibmca(self.variable)
         interface = options.get("interface", "auto")
         component = "ibmca" if interface == "auto" else f"ibmca_{interface}"
@@ -250,7 +250,9 @@ class Inventory:
                 self._token(entry["token"])
                 twin = places.setdefault((entry["token"], entry["label"] or entry["name"]), entry["name"])
                 if twin != entry["name"]:
-                    raise InputError(f"it has the same label in the same token as {twin}.")
+                    raise InputError(
+                        f"it has the same label in the same token as {twin}. Give one of them another `label`."
+                    )
 
         def complete(entry: Record) -> None:
             require_all(partial(_complete_certificate, entry), partial(check_token, entry))
@@ -317,10 +319,10 @@ class Inventory:
             for name, entry in self._certificates.all().items()
         ]
 
-    # What is to go
+    # Retirement
 
     def retirement(self) -> Record:
-        """The options of the module of that name. Empty if nothing is."""
+        """The options of the module `retirement`. Empty if there is nothing to remove."""
         references = ("name", "type", "label", "slot")
         wishes = {
             "tokens": [{key: each[key] for key in references} for each in self._tokens.absent.values()],
@@ -330,11 +332,11 @@ class Inventory:
             ],
         }
         for token in (each for each in wishes["tokens"] if not (each["type"] or each["label"])):
-            raise InputError(f"zlinux_tokens.{token['name']} needs its `type` also with `state: absent`.")
+            raise InputError(f"zlinux_tokens.{token['name']} needs its `type` or `label`, even with `state: absent`.")
         return {**wishes, "kept_tokens": self.token_references(), **self.discovery()} if any(wishes.values()) else {}
 
     def _retired(self, certificate: Record) -> Record:
-        """The key in a token that goes too needs no login."""
+        """A key whose token is erased too needs no login."""
         name = certificate["token"] if certificate["token"] not in self._tokens.absent else None
         with at(f"zlinux_certificates.{certificate['name']}"):
             token, label = (
@@ -343,7 +345,10 @@ class Inventory:
             )
             for other in (each for each in self._certificates.all().values() if name and each["token"] == name):
                 if label == (other["label"] or other["name"]):
-                    raise InputError(f"its key is also that of {other['name']}, which stays. Just leave it out.")
+                    raise InputError(
+                        f"its key is also that of {other['name']}, which stays. "
+                        "Delete this entry instead of setting `state: absent`."
+                    )
         return {"name": certificate["name"], "label": certificate["label"], "token": token}
 
     def _key_file(self, certificate: Record) -> Record:
@@ -358,7 +363,7 @@ class Inventory:
     # Services
 
     def discovery(self) -> Record:
-        """The options of the module of that name."""
+        """The options of the module `discovery`."""
         readers = {role: service.reader() for role, service in self.services.items()}
         return {
             "readers": [
@@ -436,11 +441,15 @@ def _complete_certificate(entry: Record) -> None:
     if entry["issuer"] == "acme" and (entry["certificate"] or entry["chain"] or entry["tool"] or not entry["names"]):
         raise InputError("`issuer: acme` needs `names`, and takes no `certificate`, `chain` or `tool`.")
     if entry["tool"] and (not entry["token"] or entry["import_key"] or (entry["key"] or "r")[0] != "r"):
-        raise InputError("`tool: gskit` makes a new RSA key in a `token`.")
+        raise InputError(
+            "`tool: gskit` makes a new RSA key in a `token`. It needs `token`, and takes no `import_key` or EC `key`."
+        )
     for key in (each for each in (*supplied.HOST_KEYS, "remove_key_file") if entry[each]):
         if not (entry["import_key"] and entry["remote_src"]):
             raise InputError(f"`{key}` is for an `import_key` on the host, with `remote_src: true`.")
     if entry["remove_key_file"] and (entry["import_label"] or not entry["token"]):
-        raise InputError("`remove_key_file` needs a `token`, and is not for a key database, which holds more.")
+        raise InputError(
+            "`remove_key_file` needs a `token`, and cannot remove a key database, which may hold other keys."
+        )
     if not isinstance(entry["import_password"], (str, type(None))):
         raise InputError("YAML did not read import_password as text. Put it in quotes.")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the roles say of themselves in their files. It is read once, before Ansible forks for its tasks."""
+"""The roles' argument specs and service descriptions. They are read once, before Ansible forks for its tasks."""
 
 from pathlib import Path
 from typing import Any

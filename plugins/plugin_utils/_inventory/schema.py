@@ -102,7 +102,7 @@ def checked(where: str, entry: object, spec: Spec) -> Record:
 
 
 def _known_keys(where: str, entry: object, spec: Spec) -> tuple[Record, list[str]]:
-    """A misspelt key stands in for the one that it resembles, which would else be missed as a second mistake."""
+    """A misspelt key is taken as the key that it resembles, so that this one is not also reported as missing."""
     if not isinstance(entry, Mapping):
         raise InputError(f"{where} must be a dictionary.")
     known, mistakes = {key: entry[key] for key in entry if key in spec}, []
@@ -138,7 +138,7 @@ def _validated(where: str, entry: Record, spec: Spec) -> Record:
     require_all(*(partial(take, key, value) for key, value in entry.items()))
     validated = ArgumentSpecValidator(spec).validate(given)
     if validated.error_messages:
-        # By itself each key shows its own mistake. Together, Ansible names the first of each kind.
+        # Validate each key alone, because Ansible reports only the first mistake of each kind.
         alone = [
             ArgumentSpecValidator({key: spec[key]}).validate({key: given[key]} if key in given else {}) for key in spec
         ]

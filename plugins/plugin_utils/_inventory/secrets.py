@@ -34,7 +34,7 @@ def secrets_of(inventory: Inventory) -> list[str]:
 
 
 def without_secrets(text: str, inventory: Inventory) -> str:
-    """For a message that is not ours. Ansible masks secrets only on its own output."""
+    """Masks secrets in a message from elsewhere. Ansible masks them only in its own output."""
     return masking.masked(text, secrets_of(inventory))
 
 
@@ -46,7 +46,7 @@ def holds_any(options: Any) -> bool:
 
 
 def numbered(value: Any, secrets: list[str]) -> Any:
-    """With each secret's place in the list in its stead, so that it can be stored."""
+    """Replaces each secret with its index in `secrets`, so that the value can be stored."""
     if isinstance(value, dict):
         return {key: numbered(item, secrets) for key, item in value.items()}
     if isinstance(value, list):

@@ -45,7 +45,7 @@ class Files:
         return {**supplied, "certificate_pem": chain or None}
 
     def _on_either_side(self, path: str) -> Record:
-        """The controller can have a file of that name for its own use, so the host sees which one fits the key."""
+        """The controller may have an unrelated file at this path, so the host checks which of the two fits the key."""
         with contextlib.suppress(InputError, OSError):
             return {"path": path, "pem": self.certificates(path)}
         return {"path": path}

@@ -43,7 +43,10 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
             # DataLoader's public way to decrypt leaves the plain text in a temporary file.
             return bytes(loader._vault.decrypt(data)) if is_encrypted(data) else data
         except AnsibleError:
-            raise InputError("it is encrypted with Ansible Vault, and no password of this run opens it.") from None
+            raise InputError(
+                "it is encrypted with Ansible Vault, and no password of this run opens it. "
+                "Pass its password with --ask-vault-pass or --vault-id."
+            ) from None
 
     def render(role: str, path: str, more: Record) -> str:
         """The role's folder is searched too, so that a user's template can extend the role's."""

@@ -54,7 +54,9 @@ def opened(settings: Acme, account_pem: str | None = None) -> Iterator["Authorit
         except messages.Error as error:
             raise Refused(_reason(error)) from None
         except errors.TimeoutError:
-            raise Refused(f"The CA did not decide within {settings.seconds} seconds (zlinux_acme_seconds).") from None
+            raise Refused(
+                f"The CA did not decide within {settings.seconds} seconds. Run again, or raise zlinux_acme_seconds."
+            ) from None
         except requests.exceptions.SSLError as error:
             raise Refused(f"{settings.directory} is not trusted. Name its CA in zlinux_acme_ca_file. {error}") from None
         except (errors.Error, josepy.Error, requests.RequestException, ValueError, KeyError) as error:
@@ -162,7 +164,10 @@ class Authority:
         for each in (it.body for it in order.authorizations if it.body.status == messages.STATUS_PENDING):
             offered = {it.chall.to_partial_json()["type"]: it for it in each.challenges}
             if self._settings.challenge not in offered:
-                raise Refused(f"For {each.identifier.value} the CA offers only {', '.join(sorted(offered))}.")
+                raise Refused(
+                    f"For {each.identifier.value} the CA offers only {', '.join(sorted(offered))}. "
+                    "Check zlinux_acme_challenge."
+                )
             yield each.identifier.value, offered[self._settings.challenge]
 
     def _get(self, url: str) -> "requests.Response":

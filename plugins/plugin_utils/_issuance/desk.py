@@ -34,7 +34,7 @@ class Desk:
             found: Record = json.loads(location.read_bytes()) if location.exists() else {"format": FORMAT, "orders": {}}
             return {"orders": dict(found["orders"]), "unfinished": found.get("unfinished")}
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{location} is damaged. Remove it, and the next run orders anew.") from None
+            raise InputError(f"{location} is damaged. Remove it, and the next run places a new order.") from None
 
     def save(self, **changes: object) -> None:
         write(self._orders_file(), json.dumps({**self.orders(), **changes, "format": FORMAT}, indent=1) + "\n")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A host's ACME orders. Each is on the controller's disk from its first moment, so no rerun makes it again."""
+"""A host's ACME orders. Each is saved on the controller as soon as it exists, so that a rerun resumes it."""
 
 import contextlib
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Orders:
         with self._logged_in() as ca:
             order = ca.order_at(self._desk.orders()["orders"][name]["url"], request)
             if order is None:
-                raise authority.Refused("The order has failed or expired.")
+                raise authority.Refused("The ACME order has failed or expired. The next run places a new one.")
             return ca.complete(order)
 
     @contextlib.contextmanager

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Which lines of other people's virtual hosts to replace, or to put back. It is the same for every web server."""
+"""Which lines of adopted virtual hosts to replace or restore. The logic is the same for every web server."""
 
 import fnmatch
 from collections.abc import Callable, Iterator, Sequence
@@ -72,14 +72,14 @@ def require(variable: str, site: Record, hosts: Sequence[TlsHost]) -> TlsHost:
     ]
     wanted = f"{site['server_name'] or 'clients without a name'} on {site['address'] or '*'}:{site['port']}"
     listed = f"That port has: {', '.join(list(dict.fromkeys(there))[:MOST_LISTED])}." if there else ""
-    advice = "Correct its server_name, address and port. zlinux.crypto.discover lists what there is."
+    advice = "Correct its server_name, address and port. zlinux.crypto.discover lists the virtual hosts."
     raise Refusal(
         variable, site["name"], " ".join(filter(None, [f"no TLS virtual host serves {wanted}.", listed, advice]))
     )
 
 
 def behind(host: TlsHost, hosts: Sequence[TlsHost]) -> list[TlsHost]:
-    """The others at each address and port whose default it is."""
+    """The other virtual hosts on each address and port for which `host` is the default."""
     led = [
         (each["address"], each["port"])
         for each in host["addresses"]
@@ -100,7 +100,7 @@ def _nameless_default(site: Record, hosts: Sequence[TlsHost]) -> TlsHost | None:
 
 
 def plan(variable: str, wishes: Sequence[Wish], server: Record, staying: Sequence[str] = ()) -> Adoption:
-    """Sites that were adopted and have no wish are given back, unless they are `staying` as they are."""
+    """Restores the sites that were adopted and are no longer wished for, except those in `staying`."""
     earlier: dict[str, Adopted] = server["adopted"]
     hosts: list[TlsHost] = server["tls_hosts"]
     adopted = {name: earlier[name] for name in staying if name in earlier}
@@ -155,7 +155,7 @@ def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tupl
             by_hand |= {each["path"] for each in found}
             continue
         theirs.setdefault(kind, [each["text"] for each in host["lines"] if each["kind"] == kind])
-        # A line said twice does no harm, and keeps the place of theirs.
+        # Repeating a line is harmless, and keeps a place for each original line to be restored to.
         wanted[kind] = texts[:1] * (len(theirs[kind]) - len(texts)) + texts
     edits = list(_edits(host, wanted, hosts))
     theirs = {kind: texts for kind, texts in theirs.items() if kind in wish.lines}
@@ -174,11 +174,13 @@ def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tupl
 
 
 def _give_back(variable: str, name: str, record: Adopted, host: TlsHost) -> list[tuple[Line, Edit]]:
-    """Where another tool has replaced our lines, its own stay."""
+    """Restores the original lines, unless another tool has replaced ours since."""
     ours = [each for each in [*host["lines"], *host["inherited"]] if _is_ours(each["text"])]
     for line in (each for each in ours if each["kind"] not in record["theirs"]):
-        reason = f"it cannot be given back while {line['place']}, which was written by hand, names our files."
-        raise Refusal(variable, name, f"{reason} Put its own lines back first.")
+        reason = (
+            f"it cannot be restored while {line['place']}, which was written by hand, names the collection's files."
+        )
+        raise Refusal(variable, name, f"{reason} Restore its original lines by hand first.")
     return list(_edits(host, record["theirs"], [host])) if ours or not _has_our_key(record["theirs"]) else []
 
 
@@ -233,10 +235,13 @@ def _require_safe(variable: str, changes: Sequence[Changed], hosts: Sequence[Tls
         for line, edit in edits:
             other = next((each for each in having[_at(line)] if edit not in made.get(id(each), [])), None)
             why = line["fixed"] or (
-                other and f"the virtual host at {other['place']} shares it, and is not adopted alike"
+                other and f"the virtual host at {other['place']} shares it, and is not adopted with the same settings"
             )
             if why:
                 listed = "".join(f"\n    {text}" for texts in lines.values() for text in texts)
                 advice = f"Give the virtual host at {host['place']} these lines by hand, in place of its own:{listed}"
-                after = "Do not reload the server yourself. The next run of zlinux.crypto.site does, and proves them."
+                after = (
+                    "Do not reload the server yourself. The next run "
+                    "of zlinux.crypto.site reloads it and checks the new lines."
+                )
                 raise Refusal(variable, name, f"{line['place']} cannot be edited, because {why}. {advice}\n{after}")

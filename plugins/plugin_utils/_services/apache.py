@@ -51,7 +51,7 @@ class Apache(OpensslSites):
         if interface == "provider" and _device(server):
             raise InputError(
                 f"{self.variable}: httpd has `SSLCryptoDevice {_device(server)}`, and with the PKCS#11 provider it "
-                "can load no engine. Take that line out."
+                "can load no engine. Remove that line."
             )
         if interface == "engine" and _lacks_engine_name(server) and not self.has_own_file:
             raise InputError(
@@ -70,7 +70,7 @@ class Apache(OpensslSites):
         httpd_room.require_inside_site(directives)
 
     def require_room(self, site: Record, server: Record) -> None:
-        """A site that serves already is not refused for what has always been so."""
+        """A site that is already served is not refused for a conflict that it has always had."""
         super().require_room(site, server)
         is_new = site["name"] not in server["sites"]
         clash = httpd_room.listen_clash(site, server["listens"]) or (is_new and httpd_room.host_clash(site, server))

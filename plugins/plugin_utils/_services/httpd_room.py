@@ -50,13 +50,13 @@ def host_clash(site: Record, server: Record) -> str | None:
 
 
 def default_host(site: Record, server: Record) -> Record | None:
-    """One without a name, as mod_ssl's stock file has, that gets the clients which send none."""
+    """The nameless virtual host, such as mod_ssl's stock one, that gets the clients which send no name."""
     first = _first_there(site, server)
     return first if first and first["before_ours"] and not first["names"] else None
 
 
 def default_clash(site: Record, server: Record) -> str | None:
-    """For our first site on a port. We go before a stock host on purpose."""
+    """Whether our first site on a port would displace its default. Displacing the stock host is intended."""
     first, stock = _first_there(site, server), server.get("stock_host", {})
     if not first or first["before_ours"] or first["file"] == stock.get("file"):
         return None
@@ -77,5 +77,5 @@ def _name_clash(site: Record, earlier: list[Record]) -> str | None:
         if issue.is_address(site["server_name"]):
             return f"a client sends no name for an IP address, so {where} would answer. {ADOPT}"
         if other["machine_name"] == site["server_name"]:
-            return f"{where} has no ServerName, and so takes the machine's, which is the site's too. {ADOPT}"
+            return f"{where} has no ServerName, so it uses the machine's name, which is also the site's. {ADOPT}"
     return None

@@ -154,7 +154,7 @@ class Ihs(Sites):
             is_theirs = fips and "sslfipsenable" not in ihs_sni.taken_over(deciding, server)
             gets_it = fips is not False and any(each is deciding and owner["adopt_ciphers"] for owner, each in pairs)
             if not (is_theirs or gets_it):
-                remedy = "Take its SSLFIPSDisable out" if fips is False else "Set adopt_ciphers for it"
+                remedy = "Remove its SSLFIPSDisable" if fips is False else "Set adopt_ciphers for it"
                 reason = f"zlinux_ihs_fips would not reach the virtual host at {deciding['place']}. {remedy}."
                 raise self.refusal(site, reason)
 

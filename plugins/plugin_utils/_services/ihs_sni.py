@@ -30,7 +30,7 @@ def clash(site: Record, sites: list[Record]) -> str | None:
     first, name = group[0], site["server_name"]
     shares = f"it shares port {site['port']} with {first['name']}"
     if site["client_auth"] != first["client_auth"]:
-        return f"{shares}, whose client_auth would hold for both. Give them the same, or another port."
+        return f"{shares}, whose client_auth would apply to both. Give them the same client_auth, or different ports."
     if issue.is_address(name):
         return f"{shares}, and a client sends no name for an IP address. Declare it first, or give it another port."
     for other in group[: group.index(site)]:
@@ -71,7 +71,10 @@ def adoption_clash(site: Record, host: TlsHost, adopting: dict[str, Record], ser
     for other in group if brings_key else []:
         where = f"the virtual host at {other['place']}"
         if details(other, server)["sni_map"]:
-            return f"{where} has an SSLSNIMap, whose labels our key database lacks. Give each name a virtual host."
+            return (
+                f"{where} has an SSLSNIMap, whose labels are not in the collection's key database. "
+                "Give each name a virtual host."
+            )
         if len(group) > 1 and other["trusts_others"]:
             return f"with SNI it shares one KeyFile with {where}, which needs the CAs in its own. Give it its own port."
         if not adopting.get(other["place"], {}).get("certificates"):

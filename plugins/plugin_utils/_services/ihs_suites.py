@@ -15,7 +15,7 @@ LISTS = ("tls13_suites", "suites")
 
 class Abilities(NamedTuple):
     version: tuple[int, ...]
-    listed: Collection[str] | None  # None if the server does not say
+    listed: Collection[str] | None  # None if the server does not list its suites
     running_with: Collection[str]  # those that we wrote earlier. Taking one out would only cost a restart.
     fips: bool
 
@@ -49,12 +49,16 @@ def fitted(rendered: Record, server: Abilities, algorithms: Collection[str]) -> 
 
 
 def omissions(policy: Policy, kept: Record, server: Abilities) -> Iterable[str]:
-    """A named policy is a choice of suites for any server, so it can lose some without a word."""
+    """Warnings for what the server cannot serve. A named policy is for any server, so it may lose suites silently."""
     if server.listed is None:
         yield "IBM HTTP Server did not list its suites, so it gets all of the policy's. Run check_assumptions."
     too_old = server.version < FIRST_WITH_TLS13
     for protocol in (each for each in policy.protocols if GSKIT_PROTOCOLS[each] not in kept["protocols"]):
-        why = "it has that from 9.0.5.2 on" if too_old and protocol == "TLSv1.3" else "it has none of those suites"
+        why = (
+            "that needs version 9.0.5.2 or later"
+            if too_old and protocol == "TLSv1.3"
+            else "it has none of the policy's suites for it"
+        )
         yield f"IBM HTTP Server will not serve {protocol}: {why}. Leave it out of zlinux_tls_protocols to accept that."
     for suite in (each for each in policy.suites if each.iana not in POLICIES.get(policy.name, ())):
         name = suite.name("gskit")
@@ -80,5 +84,8 @@ def _without_tls13(policy: Record) -> Record:
     """An older server does not know the word, even to disable it."""
     older = {key: [each for each in policy[key] if each != "TLSv13"] for key in ("protocols", "disabled_protocols")}
     if not older["protocols"]:
-        raise InputError("The cipher policy has only TLS 1.3, which IBM HTTP Server has from 9.0.5.2 on.")
+        raise InputError(
+            "The cipher policy has only TLS 1.3, which IBM HTTP Server has from 9.0.5.2 on. Update it, "
+            "or use the policy `intermediate`."
+        )
     return {**policy, **older, "tls13_suites": []}

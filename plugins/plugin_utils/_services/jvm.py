@@ -102,7 +102,9 @@ class Jvm(Service):
         if entry["token"]:
             self.inventory.token_reference(entry["token"])
         if entry["key_label"] and not (entry["key_label"].isascii() and entry["key_label"].isprintable()):
-            raise InputError("Java finds a key only by a label of printable ASCII.")
+            raise InputError(
+                "Java finds a key only by a label of printable ASCII. Give the certificate such a `label`."
+            )
         if "${" in (entry["key_label"] or "") + entry.get("http_endpoint", ""):
             raise InputError("an application server would read '${' in a label or id as a variable.")
 
@@ -116,6 +118,8 @@ class Jvm(Service):
         pairs = []
         for target, name in (entry["trust_store"] or {}).get("peers", {}).items():
             if target not in groups and target not in groups.get("all", []):
-                raise InputError(f"The trust_store of {entry['name']} names {target!r}, which is no host or group.")
+                raise InputError(
+                    f"The trust_store of {entry['name']} names {target!r}, which is no host or group in the inventory."
+                )
             pairs += [(host, str(name)) for host in groups.get(target, [target])]
         return pairs

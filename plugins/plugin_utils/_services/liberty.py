@@ -14,7 +14,9 @@ class Liberty(Jvm):
     def complete(self, entry: Record) -> None:
         super().complete(entry)
         if entry["key_label"] and entry["key_label"] != entry["key_label"].lower():
-            raise InputError("Liberty looks for a key's label in lower case. Give the certificate such a `label`.")
+            raise InputError(
+                "Liberty looks for a key's label in lower case. Give the certificate a lower-case `label`."
+            )
         trust = entry["trust_store"] or {}
         if entry["client_auth"] != "none" and not (trust.get("certificates") or trust.get("peers")):
             raise InputError("client_auth needs a trust_store with `certificates` or `peers`.")

@@ -75,13 +75,13 @@ class Nginx(OpensslSites):
             lines["ssl_conf_command ciphersuites"] = [f"ssl_conf_command Ciphersuites {tls13};"] if tls13 else []
         if site["adopt_ciphers"] and policy["groups"]:
             lines["ssl_ecdh_curve"] = [f"ssl_ecdh_curve {policy['groups']};"]
-            # Such a line of its own would beat the other.
+            # The server's own Groups command would override ssl_ecdh_curve.
             if any(each["kind"] == "ssl_conf_command groups" for each in host["lines"]):
                 lines["ssl_conf_command groups"] = [f"ssl_conf_command Groups {policy['groups']};"]
         return {kind: texts for kind, texts in lines.items() if texts}
 
     def require_room(self, site: Record, server: Record) -> None:
-        """Also where ours would get requests that go to another server today."""
+        """Also refuses a site that would take requests from an existing server."""
         neighbours = [other for other in server["virtual_hosts"] if other["port"] == site["port"]]
         for address in _listens(site, server):
             sharing = [other for other in neighbours if other["address"] == address]
@@ -104,12 +104,16 @@ class Nginx(OpensslSites):
         if not suites or version >= FIRST_WITH_TLS13_SUITES:
             return suites
         if set(suites.split(":")) != USUAL_TLS13_SUITES:
-            raise self.refusal(site, f"nginx {self._version} cannot choose its TLS 1.3 suites, which 1.19.4 can.")
+            raise self.refusal(
+                site,
+                f"nginx {self._version} cannot choose its TLS 1.3 suites, which 1.19.4 can. Update nginx, "
+                "or keep all three usual TLS 1.3 suites in the policy.",
+            )
         return None
 
 
 def _listens(site: Record, server: Record) -> list[str]:
-    """A port that others have is opened for no further family of addresses, whose clients would then come to us."""
+    """On a port that is already in use, adds no address family, since its clients would all come to our site."""
     everywhere = ["*", "[::]"] if server["ipv6"] else ["*"]
     opened = {other["address"] for other in server["virtual_hosts"] if other["port"] == site["port"]}
     return [site["bind"]] if site["address"] else [each for each in everywhere if each in opened] or everywhere
@@ -119,7 +123,7 @@ def _in_foreground(server: Record) -> str:
     """The unit's own command with `daemon off`. As a daemon, nginx loses its workers at the first reload."""
     words = list(server["start"])
     if server["daemon"] == "on":
-        raise InputError(f"With a token nginx cannot reload as a daemon. Take `daemon on` out of {server['main']}.")
+        raise InputError(f"With a token nginx cannot reload as a daemon. Remove `daemon on` from {server['main']}.")
     if not posixpath.basename(words[0]).startswith("nginx"):
         raise InputError(f"{server['unit']} starts nginx through {words[0]}, so `daemon off` cannot be added to it.")
     position = words.index("-g") if "-g" in words else len(words)

@@ -25,8 +25,8 @@ NO_PROVIDER_FOR_SOFTHSM = (
     "the PKCS#11 provider cannot serve reliably from a SoftHSM2 token: a worker that starts while another logs in "
     "finds no token, and fails all its handshakes. Use a token of type soft, or the engine where the host has it."
 )
-# These let go of an engine only at exit, when SoftHSM2 is gone already, and libp11 before 0.4.13 then crashes in it.
-# A library that is loaded first is taken down last.
+# These releases free an engine only at exit, after SoftHSM2 is unloaded, and libp11 before 0.4.13 then crashes.
+# Preloading SoftHSM2 avoids that, because the library that is loaded first is unloaded last.
 KEEPS_ENGINE_TO_THE_END = ("3.0.12", "3.0.13", "3.1.4", "3.1.5", "3.2.0", "3.2.1")
 
 
@@ -79,7 +79,7 @@ class OpensslSites(Sites):
         components += [INTERFACES[self.interface]] if any(site["tokens"] for site in self.entries) else []
         ibmca = {"interface": "auto", **hardware.ibmca_choice(self.inventory.variable)} if self.uses_ibmca else None
         read = self.call(self.read_by[0], certificates=self.certificate_references(), ibmca=ibmca)
-        # A server whose sites are all someone else's is there already.
+        # If every site is adopted, the server is already installed.
         install = self.call("packages", components=components)
         install = install if self.has_own_file else Call("packages", {"components": components})
         *installed, host = yield [install, read] if self.entries else [read]
@@ -200,9 +200,9 @@ class OpensslSites(Sites):
         }
 
     def _pair(self, site: Record, name: str, held: Record) -> Record:
-        """The service gets its own copy, so that a new certificate is swapped, proved and put back with the rest.
+        """The service gets its own copy, so that a new certificate is swapped, checked and restored with the rest.
 
-        Adopted sites can share their lines, so theirs goes by the certificate's name.
+        Adopted sites can share their lines, so their copy is named after the certificate.
         """
         by_site = name == site["certificate"] and not site["adopt"]
         stem = f"{self.folder}/{site['name']}" if by_site else f"{self.folder}/by-certificate/{name}"
@@ -217,7 +217,7 @@ class OpensslSites(Sites):
         }
 
     def _groups(self, site: Record, server: Record) -> str | None:
-        """OpenSSL settles them before it reads the client's name, so a port's default host decides for all on it."""
+        """OpenSSL picks the group before it reads the server name, so a port's default host decides for all on it."""
         if site["adopt"] and (not site["adopt_ciphers"] or self._decides_for_others(site, server["tls_hosts"])):
             return None
         return self.inventory.cipher_policy.groups.for_openssl(server["openssl"]["groups"])

@@ -28,7 +28,7 @@ class Reader(NamedTuple):
     key: str  # of its answer, for what is about the server
 
 
-# It yields the calls that need no answer of one another, and is sent their answers.
+# Yields batches of calls that do not depend on each other, and is sent their answers.
 Steps = Generator[list[Call], list[Record], None]
 
 
@@ -108,7 +108,7 @@ class Service:
         raise NotImplementedError
 
     def check(self, entries: list[Record]) -> None:
-        """What holds between the entries."""
+        """Checks the entries against each other."""
 
     def steps(self, peers: list[Record]) -> Steps:
         """`peers` are the certificates that were read from other hosts."""

@@ -23,7 +23,7 @@ UNUSED_KEYS = {
 class Sites(Service):
     @property
     def has_work(self) -> bool:
-        """An empty dictionary takes the last site away."""
+        """An empty dictionary is work too: it removes the last site."""
         return self.inventory.variable(self.variable) is not None
 
     def complete(self, entry: Record) -> None:
@@ -106,7 +106,7 @@ class Sites(Service):
         return wishes
 
     def lines(self, site: Record, host: TlsHost) -> Lines:
-        """Ours in an adopted virtual host."""
+        """The collection's lines for an adopted virtual host."""
         raise NotImplementedError
 
 
