@@ -1,6 +1,5 @@
 ---
-# Null means intermediate. A name here would look to the roles that follow as if the inventory had set it.
-zlinux_cipher_policy: null
+# zlinux_cipher_policy is intermediate if unset. Set here, it would look to other roles as if the inventory had set it.
 zlinux_cipher_legacy: false
 zlinux_tls_protocols: null
 zlinux_tls_groups: null

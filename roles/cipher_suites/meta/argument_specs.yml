@@ -7,10 +7,9 @@ argument_specs:
       - It changes nothing on the host. The service roles apply the policy.
     options:
       zlinux_cipher_policy:
-        description:
-          - V(modern), V(intermediate), V(fips), V(legacy), or a list of suites in any naming scheme. By default
-            V(intermediate).
+        description: V(modern), V(intermediate), V(fips), V(legacy), or a list of suites in any naming scheme.
         type: raw
+        default: intermediate
       zlinux_cipher_legacy:
         description: Whether to allow weak suites in a list, and TLS 1.0 and 1.1.
         type: bool

@@ -60,25 +60,30 @@ argument_specs:
           - A second name in C(zlinux_certificates). One certificate must have an RSA key and the other an EC key. Each
             client gets one that it supports.
         type: str
+        version_added: 1.1.0
       state:
         description:
           - V(absent) removes the site, the same as leaving it out. An adopted site gets its original lines back.
         type: str
         choices: [present, absent]
         default: present
+        version_added: 1.1.0
       adopt:
         description:
           - Whether to take over the existing virtual host with this name and port. Only its key and certificate lines
             are changed.
         type: bool
         default: false
+        version_added: 1.1.0
       adopt_ciphers:
         description: Whether an adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
         type: bool
         default: false
+        version_added: 1.1.0
       directives:
         description: Additional configuration lines for the site, as a block of text or a list.
         type: raw
+        version_added: 1.1.0
       port:
         description: The port to listen on.
         type: int
