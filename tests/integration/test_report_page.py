@@ -1,15 +1,17 @@
 """report.html in a real Chromium."""
 
+import re
+
 import pytest
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
-from selenium.webdriver.support.wait import WebDriverWait
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import store
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import paging, store
 from lab import browser, fleet_results
 
 HOSTILE = (
     "</script></style></title>\"'><img src=x onerror=\"document.title='run'\"><script>document.title='run'</script>"
+    "</template><!--deferred-->&lt;"
 )
 # Of each text's colour against the first background behind it, as WCAG defines it.
 WORST_CONTRAST = """
@@ -37,14 +39,30 @@ def address(tmp_path_factory):
     return "file://" + store.save_report(folder, store.merge([folder]))["html"]
 
 
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """More than two pages of hosts, in several blocks."""
+    folder = tmp_path_factory.mktemp("large")
+    fleet_results.save(folder, 130)
+    store.save_report(folder, store.merge([folder]))
+    assert (folder / "report.html").read_text().count("<template data-first") > 2
+    return folder / "report.html"
+
+
 @pytest.fixture
 def page(chromium, address):
-    chromium.get(address)
+    visit(chromium, address)
     yield chromium
     emulate(chromium, "setEmulatedMedia", media="", features=[])
     emulate(chromium, "clearDeviceMetricsOverride")
     emulate(chromium, "setScriptExecutionDisabled", value=False)
     assert chromium.get_log("browser") == []
+
+
+def visit(page, address):
+    page.get("about:blank")
+    page.get(address)
+    browser.wait_for_report(page)
 
 
 def emulate(page, command, **settings):
@@ -56,6 +74,11 @@ def find(page, selector):
 
 
 def shown(page, selector=".host h3"):
+    browser.wait_for_report(page)
+    return visible(page, selector)
+
+
+def visible(page, selector):
     script = (
         "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility()).map(e => e.textContent)"
     )
@@ -90,13 +113,16 @@ def test_search_and_filters_narrow_the_keys(page):
     assert shown(page, "#key-list summary .quiet") == ["4 of 32"]
     find(page, "[type=reset]").click()
     find(page, "button[value=software]").click()
-    assert (shown(page, names), set(shown(page, "#key-list a"))) == (["www", "api", "payments"], {"web7"})
+    assert (shown(page, names), set(shown(page, "#key-list a[href^='#host']"))) == (
+        ["www", "api", "payments"],
+        {"web7"},
+    )
     find(page, "button[value=software]").click()
     find(page, "button[value=restored]").click()
     assert (shown(page, names), shown(page, ".keys .badge")) == ([], ["not inventoried"])
 
 
-def test_folded_keys_are_printed_as_filtered(page):
+def test_collapsed_keys_are_printed_as_filtered(page):
     find(page, "#key-list summary").click()
     find(page, "button[value=software]").click()
     page.execute_script("addEventListener('beforeprint', () => { window.printed = document.body.innerText })")
@@ -109,7 +135,7 @@ def test_finding_lists_only_the_hosts_that_the_filters_leave(page):
     find(page, "button[value=software]").click()
     find(page, "#notes summary").click()
     find(page, "#notes .group summary").click()
-    WebDriverWait(page, 30).until(lambda _page: set(shown(page, ".group a")) == {"web7"})
+    assert set(shown(page, ".group a")) == {"web7"}
     find(page, "[type=reset]").click()
     assert len(set(shown(page, ".group a"))) == 8
 
@@ -149,13 +175,13 @@ def test_keyboard_alone_searches_and_follows_a_finding_to_its_host(page):
 def test_theme_follows_the_system_and_its_button_and_is_legible(page, scheme, background):
     emulate(page, "setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
     assert background in find(page, "body").value_of_css_property("background-color")
-    find(page, "#unfold").click()
+    find(page, "#expand").click()
     assert page.execute_script(WORST_CONTRAST) >= 4.5
     find(page, "#theme").click()
     assert background not in find(page, "body").value_of_css_property("background-color")
 
 
-def test_print_is_light_and_unfolds_the_filtered_hosts(page):
+def test_print_is_light_and_expands_the_filtered_hosts(page):
     find(page, "#theme").click()
     find(page, "button[value=restored]").click()
     page.execute_script("addEventListener('beforeprint', () => { window.printed = document.body.innerText })")
@@ -172,7 +198,7 @@ def test_print_is_light_and_unfolds_the_filtered_hosts(page):
 
 def test_narrow_screen_needs_no_sideways_scrolling(page):
     emulate(page, "setDeviceMetricsOverride", width=360, height=20000, deviceScaleFactor=1, mobile=False)
-    find(page, "#unfold").click()
+    find(page, "#expand").click()
     overflowing = (
         "return [...document.querySelectorAll('html, .host, .keys')].filter(e => e.scrollWidth > e.clientWidth)"
     )
@@ -182,12 +208,103 @@ def test_narrow_screen_needs_no_sideways_scrolling(page):
 def test_page_reads_without_its_script(page):
     emulate(page, "setScriptExecutionDisabled", value=True)
     page.refresh()
-    assert (len(shown(page)), shown(page, "input, .plain")) == (12, [])
+    assert (len(visible(page, ".host h3")), visible(page, "input, .plain, .notice")) == (12, [])
     find(page, ".host summary").click()
-    assert "httpd did not serve after its restart." in shown(page, ".finding dd")
+    assert "httpd did not serve after its restart." in visible(page, ".finding dd")
 
 
-def test_host_text_is_shown_as_text(page, tmp_path):
+def test_without_its_script_a_large_report_shows_the_worst_hosts_and_says_what_is_missing(page, large):
+    emulate(page, "setScriptExecutionDisabled", value=True)
+    page.get(large.as_uri())
+    names = visible(page, ".host h3")
+    assert (len(names), names[:2], visible(page, ".reach")[:2]) == (50, ["web4", "web24"], ["7 hosts"] * 2)
+    assert "only its first 50 entries" in find(page, ".notice").text
+    assert find(page, "[data-pages=host]").text.split("\n") == ["1 to 50 of 130", "The rest needs JavaScript."]
+
+
+def turn(page, name, action):
+    find(page, f"[data-pages={name}] [name={action}]").send_keys(Keys.ENTER)
+    browser.wait_for_report(page)
+
+
+def test_pages_reach_every_host_once_by_keyboard(page, large):
+    visit(page, large.as_uri())
+    names = shown(page)
+    assert shown(page, ".without-script") == []
+    turn(page, "host", "next")
+    names += shown(page)
+    press(page, Keys.ENTER)
+    names += shown(page)
+    assert sorted(names) == sorted(f"web{number}" for number in range(1, 131))
+    press(page, Keys.ENTER)
+    assert shown(page, "[data-pages=host] [aria-live]") == ["101 to 130 of 130"]
+    assert shown(page, ":focus[aria-disabled=true]") == ["Next"]
+    turn(page, "host", "previous")
+    assert shown(page) == names[50:100]
+    turn(page, "host", "all")
+    assert shown(page) == names
+
+
+def test_search_filters_and_sorting_cover_what_is_not_drawn(page, large):
+    visit(page, large.as_uri())
+    host = fleet_results.host(119)
+    assert "web119" not in shown(page)
+    find(page, "[name=words]").send_keys(host["endpoints"][1]["certificate"]["serial"])
+    assert shown(page) == ["web119"]
+    label = host["key_inventory"]["keys"][-1]["name"]
+    find(page, "[name=words]").send_keys(Keys.ESCAPE, label)
+    find(page, "#key-list summary").click()
+    assert (shown(page), shown(page, "#key-list td b")) == (["web119"], [label])
+    find(page, "[type=reset]").click()
+    Select(find(page, "[name=finding]")).select_by_visible_text("key-in-file")
+    assert shown(page, "#shown") == ["102 of 130 hosts: key-in-file"]
+    find(page, "[data-sort=name]").click()
+    find(page, "[data-sort=name]").click()
+    assert shown(page)[:3] == ["web130", "web129", "web128"]
+
+
+def test_links_reach_a_host_and_a_key_that_are_not_drawn(page, large):
+    visit(page, large.as_uri() + "#host-130")
+    assert (shown(page, ":focus h3"), shown(page, "#host-130 h4")[0]) == (["web130"], "Endpoints")
+    visit(page, large.as_uri() + "#key-300")
+    assert shown(page, "#key-300 :focus") == shown(page, "#key-300 b") != []
+    link = find(page, "#key-300 a")
+    name = link.text
+    link.click()
+    assert shown(page, ".host[open] h3") == [name]
+    find(page, "button[value=restored]").click()
+    page.back()
+    assert (len(shown(page, "#key-300")), find(page, "#shown").text) == (1, "")
+
+
+def test_print_has_the_page_in_full_or_all_hosts_as_rows(page, large):
+    def printed():
+        page.execute_script("dispatchEvent(new Event('beforeprint'))")
+        text = page.execute_script("return [...document.querySelectorAll('.host[open] .body')].map(e => e.textContent)")
+        page.execute_script("dispatchEvent(new Event('afterprint'))")
+        return text
+
+    visit(page, large.as_uri())
+    turn(page, "host", "next")
+    assert ["Result of" in text for text in printed()] == [True] * 50
+    turn(page, "host", "all")
+    find(page, ".host:last-child summary").click()
+    page.execute_async_script("requestAnimationFrame(() => setTimeout(arguments[0]))")
+    assert (len(shown(page)), ["api.web130." in text for text in printed()]) == (130, [True])
+
+
+def test_damaged_block_is_reported(page, large, tmp_path):
+    (tmp_path / "cut.html").write_text(re.sub(r'(data-first="\d+">)[^<]{400}', r"\1", large.read_text()))
+    visit(page, (tmp_path / "cut.html").as_uri())
+    turn(page, "host", "next")
+    assert "cannot be unpacked" in find(page, "#damaged").text
+    assert page.get_log("browser")
+
+
+@pytest.mark.parametrize("page_size", [50, 1], ids=["drawn", "unpacked"])
+def test_host_text_is_shown_as_text(page, tmp_path, monkeypatch, page_size):
+    monkeypatch.setattr(paging, "PAGE_SIZE", page_size)
+
     def poisoned(value, key=None):
         if isinstance(value, dict):
             return {name: poisoned(each, name) for name, each in value.items()}
@@ -199,10 +316,19 @@ def test_host_text_is_shown_as_text(page, tmp_path):
     report = {"generated": "2030", "hosts": hosts, "note": HOSTILE}
     change = dict.fromkeys(("host", "change", "what"), HOSTILE)
     report["key_changes"] = {"since": HOSTILE, "compared": 1, "changes": [change]}
-    page.get("file://" + store.save_report(tmp_path, report)["html"])
+    visit(page, "file://" + store.save_report(tmp_path, report)["html"])
+
+    def show_all():
+        page.execute_script("for (const e of document.querySelectorAll('details')) e.open = true")
+        for name in ("host", "key") if page_size == 1 else ():
+            turn(page, name, "all")
+        page.execute_script("for (const e of document.querySelectorAll('details')) e.open = true")
+
+    show_all()
     assert shown(page) == [HOSTILE] * 3
     assert set(shown(page, "#key-list b:not(summary b), .changes td:last-child")) == {HOSTILE}
-    find(page, "[name=words]").send_keys("<img src=x")
+    find(page, "[name=words]").send_keys("<img src=x &lt;")
+    show_all()
     assert len(shown(page)) == 3
     counts = page.execute_script("return [document.scripts.length, document.images.length]")
     assert (page.title, counts) == ("TLS crypto report", [1, 0])
@@ -213,6 +339,6 @@ def test_policy_stops_any_other_script_and_any_load(page, tmp_path, address):
     added = "<script>document.title='run'</script><link rel='stylesheet' href='other.css'></body>"
     with open(address.removeprefix("file://"), encoding="utf-8") as original:
         (tmp_path / "edited.html").write_text(original.read().replace("</body>", added), encoding="utf-8")
-    page.get((tmp_path / "edited.html").as_uri())
+    visit(page, (tmp_path / "edited.html").as_uri())
     assert (page.title, len(shown(page, "h1"))) == ("TLS crypto report", 1)
     assert ["Content Security Policy" in entry["message"] for entry in page.get_log("browser")] == [True, True]

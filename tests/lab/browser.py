@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 
 from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 # Chromium's sandbox refuses root, and containers often lack what it needs.
 ARGUMENTS = (
@@ -26,3 +27,8 @@ def chromium() -> Iterator[webdriver.Chrome]:
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
         yield session
+
+
+def wait_for_report(session: webdriver.Chrome) -> None:
+    """Until the report's script has started and has drawn all that it was asked for."""
+    WebDriverWait(session, 120, 0.02).until(lambda _session: session.find_elements("css selector", "[aria-busy=false]"))

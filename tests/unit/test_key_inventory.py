@@ -298,6 +298,18 @@ def test_renewal_new_owner_and_new_suites_are_changes(machine, written, changes)
     ]
 
 
+def test_file_that_a_key_was_imported_from_is_not_new(tmp_path, written):
+    host = fleet_results.host(1)
+    written(host)
+    keys = host["key_inventory"]["keys"]
+    keys.append({**keys[0], "status": "left after import", "location": "/etc/ssl/old.key"})
+    (found,) = store.changes_since(tmp_path / "report", {"hosts": [host]})["changes"]
+    assert (found["change"], found["what"]) == (
+        "changed",
+        "Key www (rsa-3072) in /etc/ssl/old.key: imported into a token, and still in this file",
+    )
+
+
 def test_chain_that_could_not_be_fetched_is_no_change(machine, written, changes):
     machine.serve("queue", pem(ROOT.issue(new_key().public_key()), ROOT.certificate))
     written(machine.result())

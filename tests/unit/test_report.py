@@ -2,7 +2,11 @@
 
 import base64
 import csv
+import gzip
 import json
+import re
+import subprocess
+import sys
 import zlib
 from html.parser import HTMLParser
 from pathlib import Path
@@ -209,7 +213,7 @@ def test_every_format_shows_what_the_run_did(tmp_path):
     assert suite.find("properties/property[@name='outcome']").get("value") == "drifted"
     assert suite.find("testcase/failure").get("type") == "drifted"
     assert f"A real run would: {fleet_results.CHANGES[0]}" in suite.findtext("testcase/system-out")
-    assert all(words in texts["html"] for words in ("A real run would", "Not put back", "install openssl"))
+    assert all(words in texts["html"] for words in ("A real run would", "Not restored", "install openssl"))
 
 
 @pytest.mark.parametrize("outcome", ["in-sync", "untouched"])
@@ -274,7 +278,7 @@ def test_slices_merge_through_artifacts_as_through_folders(tmp_path):
     ("packed", "cause"),
     [
         ("not base 64", "does not hold"),
-        (base64.b64encode(zlib.compress(b"{}\n" * 9)[:-6]).decode(), "cut short"),
+        (base64.b64encode(zlib.compress(b"{}\n" * 9)[:-6]).decode(), "truncated"),
         (base64.b64encode(zlib.compress(b" " * 2000)).decode(), "over the limit"),
         (base64.b64encode(zlib.compress(b"{}\n")).decode(), "not a host result"),
     ],
@@ -297,10 +301,53 @@ def test_source_that_matches_no_folder_is_named(tmp_path):
         store.folders_matching(f"{tmp_path}/slice-*")
 
 
-def test_fix_for_a_server_that_someone_else_configures_names_no_variable_of_ours():
+def test_fix_for_a_server_that_is_unmanaged_names_no_variable_of_ours():
     (found,) = judged({"suites": {"TLSv1.2": ["TLS_RSA_WITH_AES_128_CBC_SHA"]}})["findings"]
     assert (found["id"], "zlinux_" in KINDS["weak-suites"].fix, "zlinux_" in found["fix"]) == (
         "weak-suites",
         True,
         False,
     )
+
+
+def test_page_takes_under_2_kb_for_each_further_host_and_loses_none():
+    hosts = [fleet_results.host(number) for number in range(1, 601)]
+    smaller, larger = (page.render({"generated": "2030", "hosts": hosts[:count]}) for count in (400, 600))
+    # Both first pages hold the same kinds of host, nearly.
+    assert 500 < (len(larger) - len(smaller)) / 200 < 2000
+    blocks = re.findall(r'<template data-first="\d+">([^<]*)', larger)
+    text = larger + "".join(gzip.decompress(base64.b64decode(block)).decode() for block in blocks)
+    serials = [each["certificate"]["serial"] for host in hosts for each in host["endpoints"]]
+    assert sorted(re.findall("<code>([0-9a-f]{32})<", text)) == sorted(set(serials))
+    assert len(re.findall('<tr id="key-', text)) == sum(
+        len(host["key_inventory"]["keys"]) + 1 for host in hosts if host["endpoints"]
+    )
+
+
+def test_finding_is_listed_once_across_hosts_with_each_fix():
+    hosts = [result.failed(name, "It stopped.", False, []) for name in ("web1", "web2")]
+    for host in hosts:
+        host["findings"][0]["fix"] = f"Start {host['name']}."
+    section = (
+        page.render({"generated": "2030", "hosts": hosts}).partition('id="findings"')[2].partition("</section>")[0]
+    )
+    assert section.count(hosts[0]["findings"][0]["title"]) == 1
+    assert re.findall(r"Start web\d|\d hosts?", section) == ["2 hosts", "Start web1", "Start web2"]
+
+
+def test_saving_a_result_imports_neither_the_rules_nor_the_formats():
+    code = f"import sys, {store.__name__}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    heavy = ("jinja2", "cryptography", "._rules.judging", "._inventory.settings", "._report.page")
+    assert (result.__name__ in loaded, [name for name in loaded if name.endswith(heavy)]) == (True, [])
+
+
+def test_secret_is_never_readable_by_others_and_a_failed_write_leaves_nothing(tmp_path):
+    def pieces():
+        assert [path.stat().st_mode & 0o777 for path in tmp_path.iterdir()] == [0o600]
+        yield "secret"
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(InputError, match="No space left"):
+        store.write(tmp_path / "backup", pieces(), 0o600)
+    assert list(tmp_path.iterdir()) == []

@@ -43,7 +43,7 @@ def unpack(name: str, packed: object) -> Iterator[HostResult]:
     except (ValueError, zlib.error):
         raise InputError(f"The artifact {name} does not hold host results.") from None
     if not unpacker.eof:
-        raise InputError(f"The artifact {name} is cut short, or over the limit of {LARGEST_UNPACKED >> 20} MiB.")
+        raise InputError(f"The artifact {name} is truncated, or over the limit of {LARGEST_UNPACKED >> 20} MiB.")
     for line in lines.splitlines():
         yield store.parse_result(line, f"An entry of the artifact {name}")
 

@@ -35,12 +35,18 @@ def _host_case(suite: Element, host: Record) -> None:
     outcome = host.get("outcome") or ""
     meaning = overview.OUTCOMES.get(outcome, "")
     steps = [f"{title}: {step}" for key, title in overview.STEPS.items() for step in host.get(key) or []]
-    unproved = None if overview.was_examined(host) else f"{meaning} Nothing was probed.".strip()
+    unproved = None if overview.was_examined(host) else f"{meaning} No endpoint was probed.".strip()
     if host.get("audit"):
-        unproved = "An audit probes nothing."
+        unproved = "An audit does not probe endpoints."
     # A bad outcome fails the case unless an error already does.
     if outcome in ("drifted", "restored", "failed") and host["status"] not in ("fail", "unreachable"):
-        failure = {"id": outcome, "severity": "error", "title": meaning, "seen": meaning, "fix": "See the report."}
+        failure = {
+            "id": outcome,
+            "severity": "error",
+            "title": meaning,
+            "seen": meaning,
+            "fix": "See the report.",
+        }
         findings.insert(0, failure)
     _case(suite, host, "host", findings, unproved, "\n".join([meaning, *steps]).strip())
 

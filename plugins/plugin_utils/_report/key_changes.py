@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What changed in the key inventory since an earlier report. What was not looked at is never a change."""
+"""What changed in the key inventory since an earlier report. What was not checked is never a change."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -22,6 +22,7 @@ class Item(NamedTuple):
     is_stored: bool
     served_by: list[str]
     is_issuer: bool = False
+    is_import_source: bool = False
 
 
 class Snapshot(NamedTuple):
@@ -89,13 +90,12 @@ def _snapshot(host: Record) -> Snapshot:
         where = devices.get(key["device"]) or key["location"]
         facts = {fact: key[fact] for fact in OBSERVED if key[fact] and fact not in key["declared"]}
         title = f"Key {key['name']} ({key['algorithm'] or 'algorithm unknown'}) in {where}"
-        is_ours = key["status"] != key_inventory.LEFT
-        identity = (is_ours and key["fingerprint"]) or (key["location"], key["id"])
-        items["key", key["device"], identity] = Item(title, facts | declared(key), True, [])
+        is_left = key["status"] == key_inventory.LEFT
+        identity = (not is_left and key["fingerprint"]) or (key["location"], key["id"])
+        items["key", key["device"], identity] = Item(title, facts | declared(key), True, [], is_import_source=is_left)
     for each in inventory["certificates"]:
-        title = (
-            f"Certificate {each['subject']} ({each['algorithm']}, serial {each['serial']}, to {each['not_after'][:10]})"
-        )
+        details = f"{each['algorithm']}, serial {each['serial']}, expires {each['not_after'][:10]}"
+        title = f"Certificate {each['subject']} ({details})"
         facts = {} if each["is_issuer"] else declared(each)
         items["certificate", each["fingerprint"]] = Item(
             title, facts, bool(each["places"]), each["served_by"], each["is_issuer"]
@@ -131,6 +131,9 @@ def _differences(before: Snapshot, now: Snapshot) -> Iterator[tuple[str, str]]:
     for identity, item in now.items.items():
         if identity in before.items:
             yield from _changed(item.title, before.items[identity].facts, item.facts)
+        elif item.is_import_source:  # the file was there before, but only the import makes it known
+            if before.stores_read:
+                yield "changed", f"{item.title}: imported into a token, and still in this file"
         elif _would_show(before, item) or before.coverage == "inventoried":
             yield "new", item.title
     for identity, item in before.items.items():
@@ -141,7 +144,7 @@ def _differences(before: Snapshot, now: Snapshot) -> Iterator[tuple[str, str]]:
 
 
 def _would_show(snapshot: Snapshot, item: Item) -> bool:
-    """Whether the places that had the item were looked at."""
+    """Whether the places that had the item were checked."""
     seen = snapshot.with_chain if item.is_issuer else snapshot.endpoints
     return snapshot.stores_read if item.is_stored else all(name in seen for name in item.served_by)
 

@@ -54,11 +54,11 @@ def build(facts: Facts, endpoints: Sequence[Mapping[str, Any]], declarations: De
         register.add_held(facts)
         gaps = list(facts["key_inventory"]["problems"])
     else:
-        gaps = [f"Its files and tokens were not read. {facts['failed'].get('key_inventory', '')}".strip()]
+        gaps = [f"The host's files and tokens were not read. {facts['failed'].get('key_inventory', '')}".strip()]
     register.add_missing(UNCHECKED if gaps else MISSING)
     register.add_served(endpoints, configured=declarations is None)
     silent = [each["name"] for each in endpoints if not each["certificate"] and not each["awaiting_certificate"]]
-    more = [f"No handshake showed what these endpoints serve: {', '.join(silent)}."] if silent else []
+    more = [f"No handshake succeeded, so the certificate is unknown for: {', '.join(silent)}."] if silent else []
     return register.finished([*gaps, *more], stores_read=not gaps)
 
 
@@ -71,12 +71,14 @@ def coverage(inventory: Record) -> str:
 
 def _why_not_inventoried(host: Mapping[str, Any]) -> str:
     if host.get("audit"):
-        return "It was audited from saved output, which shows no keys."
+        return "The host was audited from saved output, which shows no keys."
     if host["status"] == "unreachable":
-        return "It could not be reached."
+        return "The host could not be reached."
     if host["endpoints"] or host.get("machine"):
-        return "Its result has no inventory, as those of release 1.0.0 have none."
-    return "The run failed before it was examined." if host["status"] == "fail" else "The run did not examine it."
+        return "The result has no key inventory. Release 1.0.0 did not collect one."
+    if host["status"] == "fail":
+        return "The run failed before it checked the host."
+    return "The run did not check the host."
 
 
 def _part_of(label: str) -> tuple[str, str | None]:

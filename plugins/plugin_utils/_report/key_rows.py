@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The key inventory as rows, for the page and for keys.csv: each key beside its certificate."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...module_utils._base import token_types
 from ...module_utils._base.shapes import Record
 from . import key_inventory
+from .overview import Entry
 
 
 class Row(NamedTuple):
@@ -36,11 +37,11 @@ class View(NamedTuple):
     """Hosts go by their places in the report. What many have in common is there once."""
 
     coverage: dict[str, int]
-    gaps: dict[tuple[str, str], list[int]]  # by coverage and reason
-    rows: list[tuple[int, Row]]
-    hidden: list[tuple[int, Record]]  # the tokens with objects that cannot be named
-    issuers: list[tuple[Row, list[int]]]
-    offers: dict[Offer, int]  # each with its number
+    gaps: list[Entry]  # each a coverage and its reason
+    rows: list[Entry]
+    hidden: list[Entry]  # the tokens with objects that cannot be named
+    issuers: list[Entry]
+    offers: list[Entry]
 
 
 def rows(host: Record, inventory: Record) -> Iterator[Row]:
@@ -94,21 +95,31 @@ def device_facts(device: Record) -> Record:
 
 
 def view(hosts: Sequence[Record]) -> View:
-    found = View(defaultdict(int), defaultdict(list), [], [], [], {})
-    issuers: dict[str, tuple[Row, list[int]]] = {}
+    coverages: Counter[str] = Counter()
+    gaps: dict[tuple[str, str], list[int]] = defaultdict(list)
+    offers: dict[Offer, list[int]] = defaultdict(list)
+    issuers: dict[str, tuple[list[int], Row]] = {}
+    listed: list[Entry] = []
+    hidden: list[Entry] = []
     for place, host in enumerate(hosts):
         inventory = key_inventory.of(host)
         coverage = key_inventory.coverage(inventory)
-        found.coverage[coverage] += 1
+        coverages[coverage] += 1
         for gap in inventory["gaps"]:
-            found.gaps[coverage, gap].append(place)
-        found.hidden.extend((place, each) for each in with_hidden_objects(inventory))
+            gaps[coverage, gap].append(place)
+        for offered in dict.fromkeys(offer(each) for each in host["endpoints"] if each.get("certificate")):
+            offers[offered].append(place)
+        hidden += [([place], each) for each in with_hidden_objects(inventory)]
         for row in rows(host, inventory):
             if not row.key and row.certificate["is_issuer"]:
-                issuers.setdefault(row.certificate["fingerprint"], (row, []))[1].append(place)
-                continue
-            found.rows.append((place, row))
-            for endpoint in row.endpoints:
-                found.offers.setdefault(offer(endpoint), len(found.offers) + 1)
-    found.issuers.extend(sorted(issuers.values(), key=lambda each: each[0].certificate["not_after"]))
-    return found
+                issuers.setdefault(row.certificate["fingerprint"], ([], row))[0].append(place)
+            else:
+                listed.append(([place], row))
+    return View(
+        coverages,
+        [(places, gap) for gap, places in gaps.items()],
+        listed,
+        hidden,
+        sorted(issuers.values(), key=lambda each: each[1].certificate["not_after"]),
+        [(places, offered) for offered, places in offers.items()],
+    )

@@ -12,31 +12,42 @@ from ...module_utils._rules.catalogue import SEVERITIES
 # Worst first. `unverified` is never stored: see `standing`.
 STANDINGS = ("fail", "unreachable", "warn", "unverified", "pass")
 OUTCOMES = {
-    "failed": "The run failed here. The findings say what it left.",
-    "restored": "The run failed here, and the host was put back.",
+    "failed": "The run failed on this host. The findings say what state it is in.",
+    "restored": "The run failed on this host, and its changes were rolled back.",
     "unreachable": "The run could not reach this host.",
     "drifted": "A check run found that the host differs from the inventory.",
     "untouched": "The rollout stopped before this host.",
     "changed": "The run changed this host.",
-    "unchanged": "The run changed nothing here.",
+    "unchanged": "The run changed nothing on this host.",
     "in-sync": "A check run found nothing to change.",
 }
 WAITING = "waiting"
 # The lists of sentences that a result may hold.
-STEPS = {"drift": "A real run would", "not_undone": "Not put back", "undone": "Put back", "changes": "Done in this run"}
+STEPS = {
+    "drift": "A real run would",
+    "not_undone": "Not restored",
+    "undone": "Restored",
+    "changes": "Changes made",
+}
 # Control characters, what XML cannot carry, and the marks that reverse the text after them.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# An entry of a list on the page: the places of its hosts in the report, and what it shows.
+Entry = tuple[Sequence[int], Any]
 
 
 class Group(NamedTuple):
-    """One kind of finding at one severity and with one fix, with each host's place in the report and its finding."""
+    """One kind of finding at one severity, with each time that a host has it."""
 
     sample: Record
-    sightings: list[tuple[int, Record]]
+    sightings: list[Entry]
 
     @property
     def host_count(self) -> int:
-        return len({place for place, _finding in self.sightings})
+        return len({places[0] for places, _finding in self.sightings})
+
+    @property
+    def has_one_fix(self) -> bool:
+        return all(finding["fix"] == self.sample["fix"] for _places, finding in self.sightings)
 
 
 def printable(text: str) -> str:
@@ -85,11 +96,9 @@ def checks(host: Record) -> list[Record]:
 
 
 def group_findings(hosts: Sequence[Record]) -> list[Group]:
-    groups: dict[tuple[str, str, str], Group] = {}
+    groups: dict[tuple[str, str], Group] = {}
     for place, host in enumerate(hosts):
         for each in host["findings"]:
-            groups.setdefault((each["id"], each["severity"], each["fix"]), Group(each, [])).sightings.append(
-                (place, each)
-            )
+            groups.setdefault((each["id"], each["severity"]), Group(each, [])).sightings.append(([place], each))
     by_reach = sorted(groups.values(), key=lambda group: (-group.host_count, group.sample["id"]))
     return sorted(by_reach, key=lambda group: SEVERITIES.index(group.sample["severity"]))

@@ -1,111 +1,98 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Searches, filters and sorts what the page already holds. It never turns text into markup.
-"use strict";
-(() => {
+// Searches, filters and sorts all hosts and keys by the page's index. paging.js draws the result.
+(async () => {
   const FILTERS = ["status", "outcome", "verdict", "finding"];
   const WEAKEST_FIRST = ["down", "waiting", "software", "unproven", "token", "hardware"];
-  // Beyond this many hosts, only those that the reader has unfolded are printed in full.
-  const MOST_PRINTED = 50;
 
-  const byId = (id) => document.getElementById(id);
-  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-  const counted = (number) => `${number.toLocaleString("en")} host${number === 1 ? "" : "s"}`;
+  const index = JSON.parse(await unpack(byId("index")));
+  const counted = (number) => `${figure(number)} host${number === 1 ? "" : "s"}`;
+  const main = document.querySelector("main");
   const form = byId("filters");
-  const list = byId("host-list");
   const tiles = all("button[data-filter]");
   const sorters = all("button[data-sort]");
-  const hosts = [...list.children].map((element) => ({
-    element,
-    ...element.dataset,
-    name: element.querySelector("h3").textContent,
-    shown: true,
-    rows: [],
-  }));
-  const keyLists = all("details.keys").map((element) => ({
-    element,
-    count: element.querySelector("summary .quiet"),
-    rows: all("tr[data-hosts]", element).map((line) => {
-      const row = { element: line, hosts: line.dataset.hosts.split(" ").map((place) => hosts[place]) };
-      for (const host of row.hosts) host.rows.push(row);
-      return row;
-    }),
-  }));
-  const groups = all("details.group").map((element) => ({
-    element,
-    reach: element.querySelector(".reach"),
-    sightings: all("li", element).map((line) => ({ line, host: hosts[line.dataset.host] })),
-  }));
+  const lists = all("[data-list]").map((each) => new PagedList(each, index.lists[each.dataset.list], index.pageSize));
+  const named = (name) => lists.find((list) => list.element.dataset.list === name);
+  const hostList = named("host");
+  const hosts = hostList.entries.map((entry, place) => Object.assign(entry, index.hosts[place], { shown: true }));
+  const groups = lists.filter((list) => list.element.closest(".group"));
+  const tables = lists.filter((list) => list.element.matches("tbody"));
+  const rows = tables.flatMap((table) => table.entries);
+  let hostsInOrder = hosts;
+  let drawing = 0;
 
-  function show(element, shown) {
-    if (element.hidden === shown) element.hidden = !shown;
-  }
-
-  // Without the links to hosts, or one host's name would find all that share a row with it.
-  function textOfRow(row) {
-    const cells = [...row.element.cells].filter((cell) => !cell.querySelector("a"));
-    return cells.flatMap((cell) => [...cell.childNodes].map((node) => node.textContent)).join(" ").toLowerCase();
-  }
-
-  const rowText = (row) => (row.text ??= textOfRow(row));
-  const keysText = (host) => (host.keysText ??= host.rows.map(rowText).join(" "));
-  const textOf = (host) => (host.text ??= `${host.element.textContent.toLowerCase()} ${keysText(host)}`);
-  const searched = () => form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
-
-  // A word that some of a host's rows have leaves only those.
-  function filterKeys({ element, count, rows }) {
-    const words = searched();
-    const fits = (row, host, word) =>
-      rowText(row).includes(word) || host.name.toLowerCase().includes(word) || !keysText(host).includes(word);
-    let left = 0;
-    for (const row of rows) {
-      const shown = row.hosts.some((host) => host.shown && words.every((word) => fits(row, host, word)));
-      if (element.open) show(row.element, shown);
-      left += shown;
+  async function draw(changed = lists) {
+    main.setAttribute("aria-busy", ++drawing > 0);
+    try {
+      await Promise.all(changed.map((list) => list.draw()));
+    } catch (error) {
+      show(byId("damaged"), true);
+      throw error;
+    } finally {
+      main.setAttribute("aria-busy", --drawing > 0);
     }
-    const total = rows.length.toLocaleString("en");
-    if (rows.length) count.textContent = left === rows.length ? total : `${left.toLocaleString("en")} of ${total}`;
+    labelExpand();
+  }
+
+  // A word that some of a host's rows have leaves only those rows.
+  function search(word) {
+    const matching = new Set(rows.filter((row) => row.words.includes(word)));
+    const inRows = new Uint8Array(hosts.length);
+    for (const row of matching) for (const place of row.places) inRows[place] = 1;
+    return {
+      findsHost: (place) => inRows[place] || hosts[place].words.includes(word),
+      keepsRow: (row, place) =>
+        !row.words || !inRows[place] || matching.has(row) || hosts[place].name.toLowerCase().includes(word),
+    };
   }
 
   function filter() {
-    const words = searched();
+    const words = form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
     const chosen = FILTERS.map((name) => [name, form.elements[name].value]).filter(([, value]) => value);
-    for (const host of hosts) {
-      host.shown =
-        chosen.every(([name, value]) => host[name].split(" ").includes(value)) &&
-        words.every((word) => textOf(host).includes(word));
-      show(host.element, host.shown);
-    }
-    groups.forEach(filterGroup);
-    keyLists.forEach(filterKeys);
-    for (const tile of tiles) tile.setAttribute("aria-pressed", form.elements[tile.dataset.filter].value === tile.value);
-    const count = hosts.filter((host) => host.shown).length;
     const terms = [...words, ...chosen.map(([, value]) => value)].join(", ");
-    byId("shown").value = terms ? `${count.toLocaleString("en")} of ${counted(hosts.length)}: ${terms}` : "";
-    show(byId("no-hosts"), count === 0);
-    const left = groups.filter(({ element }) => !element.hidden).map(({ element }) => element.matches(".info"));
-    show(byId("no-findings"), !left.includes(false));
-    if (byId("notes")) show(byId("notes"), left.includes(true));
-    labelUnfold();
+    const searches = words.map(search);
+    hosts.forEach((host, place) => {
+      host.shown =
+        chosen.every(([name, value]) => host[name].includes(value)) && searches.every((each) => each.findsHost(place));
+    });
+    hostList.select(hostsInOrder.filter((host) => host.shown));
+    groups.forEach(filterGroup);
+    for (const table of tables) filterTable(table, searches);
+    for (const tile of tiles) tile.setAttribute("aria-pressed", form.elements[tile.dataset.filter].value === tile.value);
+    byId("shown").value = terms ? `${figure(hostList.matches.length)} of ${counted(hosts.length)}: ${terms}` : "";
+    show(byId("no-hosts"), hostList.matches.length === 0);
+    const areNotes = all(".group:not([hidden])").map((element) => element.matches(".info"));
+    show(byId("no-findings"), !areNotes.includes(false));
+    if (byId("notes")) show(byId("notes"), areNotes.includes(true));
   }
 
-  function filterGroup({ element, reach, sightings }) {
-    const affected = new Set();
-    for (const { line, host } of sightings) {
-      if (element.open) show(line, host.shown);
-      if (host.shown) affected.add(host);
-    }
-    reach.textContent = counted(affected.size);
-    show(element, affected.size > 0);
+  function filterGroup(list) {
+    const group = list.element.closest(".group");
+    list.select(list.entries.filter(({ places }) => hosts[places[0]].shown));
+    group.querySelector(".reach").textContent = counted(new Set(list.matches.map(({ places }) => places[0])).size);
+    show(group, list.matches.length > 0);
+  }
+
+  function filterTable(table, searches) {
+    const keeps = (row, place) => hosts[place].shown && searches.every((each) => each.keepsRow(row, place));
+    table.select(table.entries.filter((row) => row.places.some((place) => keeps(row, place))));
+    const [left, total] = [table.matches.length, table.entries.length].map(figure);
+    const count = table.element.closest(".keys")?.querySelector("summary .quiet");
+    if (count) count.textContent = left === total ? total : `${left} of ${total}`;
+  }
+
+  function refresh() {
+    filter();
+    return draw();
   }
 
   function clear() {
     for (const name of ["words", ...FILTERS]) form.elements[name].value = "";
-    filter();
+    return refresh();
   }
 
   const names = new Intl.Collator("en", { numeric: true });
-  const weakest = (host) => [...WEAKEST_FIRST, ""].findIndex((verdict) => host.verdict.split(" ").includes(verdict));
-  // The first press puts the worst first.
+  const weakest = (host) => WEAKEST_FIRST.findIndex((verdict) => host.verdict.includes(verdict)) + 1 || Number.MAX_VALUE;
+  // The first click puts the worst first.
   const ORDERS = {
     name: (one, other) => names.compare(one.name, other.name),
     rank: (one, other) => one.rank - other.rank,
@@ -125,30 +112,52 @@
     }
     sorter.dataset.direction = direction;
     sorter.setAttribute("aria-label", `${sorter.textContent}, sorted ${direction}`);
-    const sorted = [...hosts].sort((one, other) => sign * order(one, other) || ORDERS.name(one, other));
-    for (const host of sorted) list.append(host.element);
+    hostsInOrder = hosts.toSorted((one, other) => sign * order(one, other) || ORDERS.name(one, other));
+    hostList.select(hostsInOrder.filter((host) => host.shown));
+    draw([hostList]);
   }
 
-  const folded = () => hosts.filter((host) => host.shown && !host.element.open);
-
-  function labelUnfold() {
-    byId("unfold").textContent = folded().length ? "Unfold all" : "Fold all";
+  // The pager above the list takes the focus and announces the page, so that reading starts at the top.
+  async function turn(list, action) {
+    const [above] = list.pagers;
+    above.querySelector(".range").setAttribute("aria-live", "polite");
+    list.turn(action);
+    await draw([list]);
+    above.querySelector(`[name=${action}]`).focus();
   }
 
-  function unfoldAll() {
-    const open = folded().length > 0;
-    for (const host of hosts) if (host.shown) host.element.open = open;
-    labelUnfold();
+  const showsOnePage = () => hostList.drawn.length <= index.pageSize;
+  const someCollapsed = () => hostList.drawn.some((host) => !host.element.open);
+
+  function labelExpand() {
+    show(byId("expand"), showsOnePage() && hostList.drawn.length > 0);
+    byId("expand").textContent = someCollapsed() ? "Expand all" : "Collapse all";
   }
 
-  function goToHost(address) {
-    const host = /^#host-\d+$/.test(address) && hosts[address.slice(6) - 1];
-    if (!host) return false;
-    if (!host.shown) clear();
-    host.element.open = true;
-    host.element.firstElementChild.focus({ preventScroll: true });
-    host.element.scrollIntoView();
-    return true;
+  function expandAll() {
+    const open = someCollapsed();
+    for (const host of hostList.drawn) host.element.open = open;
+    labelExpand();
+  }
+
+  function target(address) {
+    const [, name, number] = /^#(host|key)-(\d+)$/.exec(address) ?? [];
+    const entry = named(name)?.entries[number - 1];
+    return entry && { list: named(name), entry };
+  }
+
+  async function goTo(address) {
+    const { list, entry } = target(address) ?? {};
+    if (!entry) return;
+    if (!list.matches.includes(entry)) clear();
+    list.turnTo(entry);
+    await draw([list]);
+    if (!entry.element?.isConnected) return;
+    complete(entry);
+    entry.element.closest("details").open = true;
+    entry.element.querySelector("summary, a[href^='#key']")?.focus({ preventScroll: true });
+    entry.element.scrollIntoView();
+    labelExpand();
   }
 
   const isDark = () => {
@@ -157,14 +166,12 @@
   };
   const labelTheme = () => (byId("theme").textContent = isDark() ? "Light theme" : "Dark theme");
 
-  let unfoldedForPrint = [];
+  let expandedForPrint = [];
 
   function beforePrint() {
-    const few = hosts.filter((host) => host.shown).length <= MOST_PRINTED;
-    const selector = few ? ".host:not([hidden]), .host:not([hidden]) details, #notes, .keys" : ".host[open] details, #notes";
-    unfoldedForPrint = all(selector).filter((element) => !element.open);
-    for (const element of unfoldedForPrint) element.open = true;
-    keyLists.forEach(filterKeys);
+    const selector = showsOnePage() ? ".host, .host details, #notes, .keys" : ".host[open] details, #notes";
+    expandedForPrint = all(selector).filter((element) => !element.open);
+    for (const element of expandedForPrint) element.open = true;
   }
 
   function onKey(event) {
@@ -176,22 +183,26 @@
     }
   }
 
-  form.addEventListener("input", filter);
-  form.addEventListener("change", filter);
+  form.addEventListener("input", refresh);
+  // The search box also reports a change when it loses the focus, which must not turn back to the first page.
+  form.addEventListener("change", (event) => event.target.matches("select") && refresh());
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("reset", clear);
   for (const tile of tiles) {
     tile.addEventListener("click", () => {
       const choice = form.elements[tile.dataset.filter];
       choice.value = choice.value === tile.value ? "" : tile.value;
-      filter();
+      refresh();
     });
   }
-  for (const group of groups) group.element.addEventListener("toggle", () => filterGroup(group));
-  for (const each of keyLists) each.element.addEventListener("toggle", () => filterKeys(each));
+  for (const list of lists) {
+    for (const button of list.pagers.flatMap((pager) => all("button", pager))) {
+      button.addEventListener("click", () => turn(list, button.name));
+    }
+  }
   for (const sorter of sorters) sorter.addEventListener("click", () => sort(sorter));
-  byId("unfold").addEventListener("click", unfoldAll);
-  list.addEventListener("click", () => setTimeout(labelUnfold));
+  byId("expand").addEventListener("click", expandAll);
+  hostList.element.addEventListener("click", () => setTimeout(labelExpand));
   byId("theme").addEventListener("click", () => {
     document.documentElement.dataset.theme = isDark() ? "light" : "dark";
     labelTheme();
@@ -199,20 +210,22 @@
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", (event) => {
     const address = event.target.closest("a")?.hash ?? "";
-    if (goToHost(address)) {
+    if (target(address)) {
       event.preventDefault();
       history.pushState(null, "", address);
+      goTo(address);
     }
   });
-  addEventListener("hashchange", () => goToHost(location.hash));
+  addEventListener("hashchange", () => goTo(location.hash));
   addEventListener("beforeprint", beforePrint);
-  addEventListener("afterprint", () => unfoldedForPrint.forEach((element) => (element.open = false)));
+  addEventListener("afterprint", () => expandedForPrint.forEach((element) => (element.open = false)));
 
   for (const button of [...tiles, ...sorters]) button.disabled = false;
-  for (const id of ["filters", "theme", "unfold"]) show(byId(id), true);
+  for (const element of all(".with-script, .without-script")) show(element, element.matches(".with-script"));
   labelTheme();
-  filter();
-  goToHost(location.hash);
-  // So that the first keystroke does not have to read every host.
-  setTimeout(() => hosts.forEach(textOf), 50);
-})();
+  refresh();
+  goTo(location.hash);
+})().catch((error) => {
+  show(byId("damaged"), true);
+  throw error;
+});

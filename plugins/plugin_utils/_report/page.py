@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The report as one HTML page. It needs no network, and its script only searches, filters and sorts."""
+"""The report as one HTML page. It needs no network, and its script only pages, searches, filters and sorts."""
 
 import base64
 import functools
@@ -16,20 +16,21 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._proof.proof import VERDICTS
 from ...module_utils._proof.signals import HIGHEST_BAR
 from .._ciphers import catalogue
-from . import benchmark, key_rows, master_keys, overview, post_quantum
+from . import benchmark, key_rows, master_keys, overview, paging, post_quantum
 
 FOLDER = Path(__file__).parent
 STYLES = ("page.css", "host.css", "benchmark.css", "keys.css")
+SCRIPTS = ("paging.js", "page.js")
 MEANINGS = {
-    "hardware": "A card's or CPACF's counter followed the handshakes.",
-    "token": "The PKCS#11 token signed. No counter says where it computed.",
-    "software": "The key operation ran on the CPUs.",
-    "unproven": "The endpoint serves, but nothing shows where it signs. Some places may still be refuted.",
-    "down": "No handshake.",
-    overview.WAITING: "The site is not configured until its CA has answered.",
+    "hardware": "The counter of a Crypto Express card or of CPACF rose with the handshakes.",
+    "token": "The PKCS#11 token signed. No counter shows whether it used hardware.",
+    "software": "The handshakes were signed in software, on the CPUs.",
+    "unproven": "The endpoint works, but no counter shows where it signs. Some places may be ruled out.",
+    "down": "No handshake succeeded.",
+    overview.WAITING: "The site is not configured until its CA issues the certificate.",
 }
 HYPERVISORS = {"zvm": "z/VM", "kvm": "KVM"}
-# Up to this many hosts start unfolded.
+# Up to this many hosts start expanded.
 FEW_HOSTS = 3
 
 
@@ -42,16 +43,21 @@ def pieces(report: Record) -> Iterator[str]:
     standings = Counter(map(overview.standing, hosts))
     verdicts = Counter(overview.verdict(endpoint) for host in hosts for endpoint in host["endpoints"])
     style = "".join((FOLDER / name).read_text(encoding="utf-8") for name in STYLES)
-    script = (FOLDER / "page.js").read_text(encoding="utf-8")
+    script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in SCRIPTS)
+    places = {host["name"]: place for place, host in enumerate(hosts)}
+    changes = (report.get("key_changes") or {}).get("changes", [])
     template = _environment().get_template("page.html.j2")
     stream = template.stream(
         report=report,
         hosts=hosts,
-        unfolded=len(hosts) <= FEW_HOSTS,
+        expanded=len(hosts) <= FEW_HOSTS,
         groups=overview.group_findings(hosts),
         register=key_rows.view(hosts),
-        places={host["name"]: place for place, host in enumerate(hosts)},
-        master_keys=master_keys.rows(hosts),
+        lists=paging.Lists(),
+        host_entries=[([place], host) for place, host in enumerate(hosts)],
+        host_facts=[_facts(host) for host in hosts],
+        key_changes=[([places[each["host"]]], each) for each in changes if each["host"] in places],
+        master_keys=[(list(row.queues), row) for row in master_keys.rows(hosts)],
         readiness=post_quantum.of(hosts),
         standings={word: standings[word] for word in reversed(overview.STANDINGS)},
         outcomes={word: number for word, number in reversed(overview.count_outcomes(hosts).items()) if number},
@@ -74,9 +80,26 @@ def _environment() -> jinja2.Environment:
     environment.filters.update(grade=catalogue.grade_of, verdict=overview.verdict, tone=_tone, with_code=_with_code)
     environment.filters.update(benchmark.FILTERS, soonest_expiry=_soonest_expiry)
     environment.filters.update(rise_label=_rise_label, rises_in_words=_rises_in_words)
-    environment.filters.update(offer=key_rows.offer, device_name=key_rows.device_name)
+    environment.filters.update(device_name=key_rows.device_name)
     environment.globals.update(overview=overview, post_quantum=post_quantum, meanings=MEANINGS, hypervisors=HYPERVISORS)
+    environment.globals.update(paging=paging)
     return environment
+
+
+def _facts(host: Record) -> Record:
+    """What page.js filters by, as lists, and what it sorts by."""
+    standing = overview.standing(host)
+    return {
+        "name": host["name"],
+        "status": [standing],
+        "outcome": [host.get("outcome")],
+        "verdict": [overview.verdict(each) for each in host["endpoints"]],
+        "finding": [each["id"] for each in host["findings"]],
+        "rank": overview.STANDINGS.index(standing),
+        "outcomeRank": overview.outcome_rank(host),
+        "expiry": _soonest_expiry(host),
+        "attention": len(overview.needing_attention(host)),
+    }
 
 
 def _digest(text: str) -> str:

@@ -9,10 +9,10 @@ from ...module_utils._base.shapes import Record
 from .._findings.post_quantum import OBSTACLES, Obstacle
 
 MEANINGS = {
-    "preferred": "Every client that supports one of its hybrid groups gets it.",
-    "offered": "Only a client that sends a hybrid share at once gets it.",
-    "none": "Its key exchange is classical for every client.",
-    "not scanned": "It did not answer, the scan was off, or the result is of an earlier release.",
+    "preferred": "Every client that supports one of the endpoint's hybrid groups gets it.",
+    "offered": "Only clients that send a hybrid key share in their first message get a hybrid group.",
+    "none": "Every client gets a classical key exchange.",
+    "not scanned": "The endpoint did not answer, the scan was off, or the result is from an earlier release.",
 }
 
 

@@ -71,5 +71,7 @@ def _line(cells: Sequence[object]) -> str:
 
 def _as_text(value: object) -> str:
     """On one line, and with an apostrophe before whatever a spreadsheet would calculate."""
-    text = " | ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+    if value is None:
+        return ""
+    text = " | ".join(map(str, value)) if isinstance(value, list) else str(value)
     return FORMULA_START.sub(r"\1'", overview.printable(" ".join(text.split())))

@@ -1,25 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The folder of host results, and the report that merges it."""
+"""The folder of host results, and the report that merges it.
+
+Ansible imports this in a fork for every host and task, so what only the merge needs is imported there.
+"""
 
 import glob
 import json
 import os
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import cast
 from urllib.parse import quote
 
-import jinja2
-
 from ...module_utils._base.shapes import Record
 from ...module_utils._ledger.records import now
 from ...module_utils._rules.catalogue import SEVERITIES, finding
 from .._errors import InputError
-from .._findings import fleet
-from .._inventory import settings
-from . import cbom, junit, key_changes, key_sheet, overview, page, spreadsheet
+from . import overview
 from .result import SCHEMA, STATUSES, HostResult, add_findings, new
 
 DEFAULT_FOLDER = "zlinux-report"
@@ -40,7 +38,6 @@ OPTIONAL = {
 }
 # What each entry of a list must have.
 ENTRIES = {"endpoints": {"name", "verdict", "reason"}, "findings": {"id", "subject", "title", "seen", "fix"}}
-WRONG_SHAPE = (jinja2.UndefinedError, LookupError, TypeError, AttributeError)
 
 
 def folder_of(setting: str | None) -> Path:
@@ -70,6 +67,8 @@ def merge(
     expected: Iterable[str] = (),
 ) -> Record:
     """Of two results for one host, the newer counts. `only` leaves out what earlier runs left in a folder."""
+    from .._findings import fleet
+
     wanted = None if only is None else set(only)
     newest: dict[str, HostResult] = {}
     for result in chain(*(_results_in(folder, wanted) for folder in folders), more):
@@ -95,45 +94,41 @@ def merge(
 
 def changes_since(earlier: str | Path, report: Record) -> Record:
     """An earlier report that cannot be read is a `problem`, and does not cost this run its own."""
+    from .._inventory import settings
+    from . import formats, key_changes
+
     try:
         before = key_changes.read(settings.earlier_report(earlier))
     except InputError as error:
         return {"problem": str(error)}
-    try:
+    with formats.naming_damaged_host(report):
         return key_changes.since(before, report["hosts"])
-    except WRONG_SHAPE as error:
-        raise _damage(report, error) from error
 
 
 def save_report(folder: Path, report: Record) -> dict[str, str]:
-    try:
-        # The page first: it reads the most, so a damaged result stops it before any file is replaced.
-        write(folder / FILES["html"], page.pieces(report))
-    except WRONG_SHAPE as error:
-        raise _damage(report, error) from error
-    write(folder / FILES["json"], chain(json.JSONEncoder(indent=1).iterencode(report), "\n"))
-    write(folder / FILES["junit"], junit.render(report))
-    write(folder / FILES["csv"], spreadsheet.endpoints(report))
-    write(folder / FILES["findings_csv"], spreadsheet.findings(report))
-    try:
-        write(folder / FILES["keys_csv"], key_sheet.lines(report))
-        write(folder / FILES["cbom"], cbom.pieces(report))
-    except WRONG_SHAPE as error:
-        raise _damage(report, error) from error
+    from . import formats
+
+    with formats.naming_damaged_host(report):
+        for kind, writer in formats.WRITERS.items():
+            write(folder / FILES[kind], writer(report))
     return {kind: str(folder / name) for kind, name in FILES.items()}
 
 
 def write(location: Path, text: str | Iterable[str], mode: int | None = None) -> None:
     """In one step, since another run may be reading the folder. A fleet's files come in pieces, to spare memory."""
+    draft = location.with_name(f".draft-{os.urandom(8).hex()}")
     try:
         location.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=location.parent, prefix=".draft-") as drafts:
-            draft = Path(drafts, location.name)
-            with draft.open("w", encoding="utf-8", errors="replace", newline="") as stream:
+        # With its mode from the start, since the text may be a secret.
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
+        try:
+            with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as stream:
                 stream.writelines([text] if isinstance(text, str) else text)
             if mode:
                 draft.chmod(mode)
             os.replace(draft, location)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{location} cannot be written on the controller: {error.strerror}.") from None
 
@@ -143,7 +138,7 @@ def parse_result(text: bytes, origin: object) -> HostResult:
         result = json.loads(text)
         schema = result["schema"]
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{origin} is not a host result.") from None
+        raise InputError(f"{origin} is not a host result. Remove it, or run the playbook on its host again.") from None
     if not isinstance(schema, int):
         raise InputError(f"{origin} is not a host result: its schema is {schema!r}, not a whole number.")
     if schema != SCHEMA:
@@ -156,7 +151,7 @@ def parse_result(text: bytes, origin: object) -> HostResult:
 
 def _results_in(folder: Path, wanted: set[str] | None) -> Iterator[HostResult]:
     if wanted is None and not (folder / "hosts").is_dir():
-        raise InputError(f"{folder} holds no results: it has no folder named hosts.")
+        raise InputError(f"{folder} holds no results: it has no folder named hosts. Name a report's folder.")
     stems = {quote(name, safe="") for name in wanted or ()}
     for location in sorted((folder / "hosts").glob("*.json")):
         if wanted is None or location.stem in stems:
@@ -177,16 +172,3 @@ def _invalid_keys(result: Record) -> list[str]:
     if not invalid and any(each.get("severity") not in SEVERITIES for each in result["findings"]):
         return ["severity"]
     return invalid or ([] if result["status"] in STATUSES else ["status"])
-
-
-def _damage(report: Record, error: Exception) -> InputError:
-    def is_damaged(host: Record) -> bool:
-        alone = {**report, "hosts": [host]}
-        try:
-            "".join(chain(page.pieces(alone), key_sheet.lines(alone), cbom.pieces(alone)))
-        except WRONG_SHAPE:
-            return True
-        return False
-
-    name = next((repr(host["name"]) for host in report["hosts"] if is_damaged(host)), "a host")
-    return InputError(f"The result of {name} is damaged ({error}). Run on that host again.")
