@@ -21,12 +21,13 @@ from lab.examples import SO_PIN, USER_PIN, web_host
 from lab.remote import playbook
 
 NAMES = [f"bench-{number}" for number in range(10)]
-PAIRS = 5
+ROUNDS = 5
 PLAIN = Path(__file__).with_name("plain.yml")
 PING = [{"hosts": "all", "gather_facts": False, "become": True, "tasks": [{"ansible.builtin.ping": None}]}]
 COMMANDS = {
     "plain": [str(PLAIN)],
-    "site": ["zlinux.crypto.site", "--skip-tags=verify"],
+    "site": ["zlinux.crypto.site"],
+    "site_unverified": ["zlinux.crypto.site", "--skip-tags=verify"],
     "ping": ["ping.yml"],
     "verify": ["zlinux.crypto.verify"],
 }
@@ -41,15 +42,18 @@ def seconds_of(work: Path, name: str, converged: bool = True) -> float:
     seconds = time.monotonic() - started
     if run.status != 0 or (converged and len(re.findall(r" changed=0 ", run.output)) != len(NAMES)):
         raise SystemExit(f"{name} failed, or changed a host that was converged:\n{run.output}")
+    if name in ("site", "verify") and any(run.host(each)["endpoints"][0]["verdict"] != "token" for each in NAMES):
+        raise SystemExit(f"{name} did not prove that the token signs on every host:\n{run.output}")
     return seconds
 
 
-def ratio(work: Path, over: str, under: str) -> tuple[float, dict[str, list[float]]]:
-    """The two take turns at going first."""
-    orders = [(over, under) if number % 2 else (under, over) for number in range(PAIRS)]
-    pairs = [{name: seconds_of(work, name) for name in order} for order in orders]
-    median = statistics.median(pair[over] / pair[under] for pair in pairs)
-    return round(median, 2), {name: [round(pair[name], 2) for pair in pairs] for name in (over, under)}
+def ratios(work: Path, *quotients: tuple[str, str]) -> tuple[list[float], dict[str, list[float]]]:
+    """Each round runs all the commands, and they take turns at going first."""
+    names = list(dict.fromkeys(name for quotient in quotients for name in quotient))
+    orders = [names[number % len(names) :] + names[: number % len(names)] for number in range(ROUNDS)]
+    rounds = [{name: seconds_of(work, name) for name in order} for order in orders]
+    medians = [statistics.median(each[over] / each[under] for each in rounds) for over, under in quotients]
+    return [round(each, 2) for each in medians], {name: [round(each[name], 2) for each in rounds] for name in names}
 
 
 def measure() -> dict[str, Any]:
@@ -60,12 +64,13 @@ def measure() -> dict[str, Any]:
             hosts.start_all(dict.fromkeys(NAMES, "debian13-stack"))
             for name in ("plain", "site"):
                 seconds_of(work, name, converged=False)
-            speedup, converged = ratio(work, "plain", "site")
-            over_ping, verified = ratio(work, "verify", "ping")
+            (speedup, unverified), converged = ratios(work, ("plain", "site"), ("plain", "site_unverified"))
+            (over_ping,), verified = ratios(work, ("verify", "ping"))
         finally:
             hosts.remove(*NAMES)
     return {
-        "converged_speedup": speedup,
+        "site_speedup": speedup,
+        "converged_speedup": unverified,
         "plain_tasks": len(yaml.safe_load(PLAIN.read_text())[0]["tasks"]),
         "verify_over_ping": over_ping,
         "fleet_seconds": {**converged, **verified},

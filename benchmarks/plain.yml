@@ -1,5 +1,5 @@
 ---
-# What zlinux.crypto.site leaves on a web host, from builtin modules, as the other side of `converged_speedup`.
+# What zlinux.crypto.site leaves on a web host, from builtin modules, as the other side of `site_speedup`.
 # It has none of the safeguards, and no task that the end state does not need.
 - name: Serve TLS with a key in the soft token
   hosts: all

@@ -8,6 +8,7 @@ from typing import Any
 
 import facts_speed
 import fleet_speed
+import inventory_check
 import many_sites
 import outages
 import report_scale
@@ -16,6 +17,7 @@ from lab import BUILD
 
 # The least and the most that each may be.
 TARGETS = {
+    "site_speedup": (2.5, None),
     "converged_speedup": (3, None),
     "verify_over_ping": (None, 3),
     "verify_100_sites_over_1": (None, 5),
@@ -23,6 +25,7 @@ TARGETS = {
     "monitor_100_sites_core_percent": (None, 1),
     "reload_failed_requests": (None, 0),
     "rotate_pin_gap": (None, 1),
+    "inventory_check_over_debug": (None, 3),
     "facts_over_ping": (None, 2),
     "report_growth": (None, 12),
     "report_peak_mb": (None, 300),
@@ -32,7 +35,7 @@ TARGETS = {
 def main() -> None:
     machine = {"cores": os.cpu_count(), "architecture": platform.machine(), "ansible-core": version("ansible-core")}
     results: dict[str, Any] = {"machine": machine}
-    for benchmark in (fleet_speed, many_sites, outages, facts_speed, report_scale):
+    for benchmark in (fleet_speed, many_sites, outages, inventory_check, facts_speed, report_scale):
         print(f"Measuring {benchmark.__name__}", flush=True)
         results.update(benchmark.measure())
     location = BUILD / "bench" / "results.json"

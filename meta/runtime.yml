@@ -6,7 +6,6 @@ plugin_routing:
     apache_info: &shared {action_plugin: zlinux.crypto.host_module}
     certificate_confirmation: *shared
     cipher_suites_info: *shared
-    crypto_facts: *shared
     dasd: *shared
     db2: *shared
     gskit_certificate: *shared

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Takes the roles that have nothing to do out of the host's plan, and verifies a host that is about to change."""
+"""Takes the roles that have nothing to do out of the host's plan, and verifies the host before any change."""
 
 from itertools import takewhile
 
@@ -8,7 +8,7 @@ from ansible.utils.display import Display
 from ..module_utils._jobs.survey import digest
 from ..plugin_utils._inventory.secrets import numbered, secrets_of
 from ..plugin_utils._inventory.variables import without_nulls
-from ..plugin_utils._rollout import baseline, schedule, survey, this_run
+from ..plugin_utils._rollout import baseline, early_check, schedule, survey, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 
@@ -16,27 +16,24 @@ class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
         plans = this_run.notes("plan", self.host)
         planned = arguments.get("roles") or (plans[-1]["roles"] if plans else self.inventory.roles())
-        steps = {role: survey.steps_in(role, self.task_vars, self._templar, self._loader) for role in planned}
+        context = self.task_vars, self._templar, self._loader
+        steps = {role: survey.steps_in(role, *context) for role in planned}
         steps.update({"issuance": survey.issuance_steps(self.inventory, self.host)} if "issuance" in steps else {})
+        verifies = plans and plans[-1]["verifies"] and not self._task.check_mode
+        self._verification = survey.verification(*context) if verifies else None
         self._result: Result = {"changed": False}
         self._answers: Result = {}
         self._secrets = secrets_of(self.inventory)
         idle = survey.idle_roles(steps, self._ask)
-        may_change = set(planned[len(idle) :]) - {"cipher_suites"}
-        if (
-            may_change
-            and not self._task.check_mode
-            and plans
-            and plans[-1]["verifies"]
-            and self.setting("zlinux_restore_on_failure")
-        ):
-            baseline.take(self)
+        self._use_verification(may_change=bool(set(planned[len(idle) :]) - {"cipher_suites"}))
         return {**self._result, "converged": idle, **schedule.phases(planned[len(idle) :])}
 
     def _ask(self, asked: list[Result]) -> list[Result]:
-        calls = [{**call, "options": numbered(without_nulls(call["options"]), self._secrets)} for call in asked]
+        calls = list(map(self._as_sent, asked))
         if any(digest(call) not in self._answers for call in calls):
-            options = {"calls": calls, "hidden": self._secrets, "first": not self._answers}
+            first = not self._answers
+            last = [self._as_sent(self._verification)] if first and self._verification else []
+            options = {"calls": calls + last, "hidden": self._secrets, "first": first}
             result = self.execute_leased(options, "zlinux.crypto.survey_steps")
             self._result |= {key: result[key] for key in ("ansible_facts",) if key in result}  # the interpreter
             self._answers |= result.get("answers", {})
@@ -44,3 +41,18 @@ class ActionModule(ChangeAction):
         for notice in (each for answer in answers for each in answer["notices"]):
             Display().warning(f"{self.host}: {notice}")
         return answers
+
+    def _as_sent(self, call: Result) -> Result:
+        return {**call, "options": numbered(without_nulls(call["options"]), self._secrets)}
+
+    def _use_verification(self, may_change: bool) -> None:
+        """The host has made it only if no call before it had work."""
+        if may_change:
+            early_check.note_work(self.host)
+        if not self._verification:
+            return
+        options, found = self._verification["options"], self._answers.get(digest(self._as_sent(self._verification)))
+        if may_change and self.setting("zlinux_restore_on_failure"):
+            baseline.take(self, found or self.execute(without_nulls(options), "zlinux.crypto.verification"))
+        elif found and not may_change:
+            early_check.keep(self.host, options, {key: found[key] for key in found if key != "notices"})

@@ -8,7 +8,7 @@ from ..modules.host_result import DOCUMENTATION
 from ..plugin_utils._ciphers import catalogue
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._inventory.variables import plain
-from ..plugin_utils._rollout import outcomes
+from ..plugin_utils._rollout import early_check, outcomes
 from ..plugin_utils._rollout.actions import Action, Result
 
 
@@ -19,7 +19,8 @@ class ActionModule(Action):
         checked = ArgumentSpecValidator(spec).validate(given)
         if checked.error_messages:
             raise InputError(" ".join(checked.error_messages))
-        options, found = plain(checked.validated_parameters), self.execute(arguments)
+        options = plain(checked.validated_parameters)
+        found = early_check.take(self.host, arguments, self.task_vars["ansible_play_batch"]) or self.execute(arguments)
         if found.get("failed"):
             return found
         endpoints, facts = found.pop("endpoints"), found["ansible_facts"]["zlinux_crypto"]

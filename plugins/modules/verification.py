@@ -32,18 +32,12 @@ status: {description: "V(pass), V(warn) or V(fail).", returned: success, type: s
 findings: {description: "The host's findings.", returned: success, type: list, elements: dict}
 """
 
-from ..module_utils._jobs import crypto_facts, entry
-from ..module_utils._proof import probe
-
-
-def read(options: entry.Options) -> entry.Options:
-    probed = probe.probe_all(options)
-    # Facts come last, because handshakes can set a token's failed-login flags.
-    return {**probed, "ansible_facts": {"zlinux_crypto": crypto_facts.gather(["all"])}}
+from ..module_utils._jobs import entry
+from ..module_utils._jobs import verification as step
 
 
 def main() -> None:
-    entry.run_query({**probe.OPTIONS, "result": {"type": "dict", "default": {}}}, read, with_hardware=False)
+    entry.run_query(step.OPTIONS, step.query, with_hardware=False)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What the collection's action plugins share."""
 
+import gc
 import time
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ class Action(ActionBase):  # type: ignore[misc]
     inventory: Inventory
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
+        # The process ends with this task. Collecting would copy its parent's memory, and slows packing a module.
+        gc.disable()
         result: Result = super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
         in_task_mode = {**self.task_vars, "ansible_check_mode": bool(self._task.check_mode)}

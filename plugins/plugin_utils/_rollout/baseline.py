@@ -4,16 +4,13 @@
 from ...module_utils._base.shapes import Record
 from ...module_utils._rules.endpoints import RANK
 from .._ciphers import catalogue
-from .._inventory.variables import without_nulls
 from .._report.result import HostResult
 from . import outcomes, this_run
 from .actions import Action
 
 
-def take(action: Action) -> None:
-    """Where the host cannot be verified yet, every later error counts as new."""
-    endpoints = without_nulls(action.inventory.endpoints())
-    found = action.execute({"endpoints": endpoints}, "zlinux.crypto.verification")
+def take(action: Action, found: Record) -> None:
+    """`found` is a verification's answer. Where the host cannot be verified yet, every later error counts as new."""
     if "endpoints" in found:
         catalogue.name_suites(found["endpoints"])
         facts = found["ansible_facts"]["zlinux_crypto"]

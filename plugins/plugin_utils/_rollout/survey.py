@@ -79,6 +79,16 @@ def steps_in(role: str, task_vars: Record, templar: Any, loader: Any) -> Steps:
     yield calls
 
 
+def verification(task_vars: Record, templar: Any, loader: Any) -> Record | None:
+    """The call that the role `verify` would make on the host."""
+    try:
+        (call,) = next(steps_in("verify", task_vars, templar, loader))
+    except (InputError, AnsibleError):  # the role meets the same failure, and reports it
+        return None
+    options = {name: value for name, value in call.options.items() if name != "result"}
+    return {"role": "verify", "step": step_of(call.module), "options": options}
+
+
 def issuance_steps(inventory: Inventory, host: str) -> Steps:
     """Its tasks are the user's, so it is judged by whether any certificate needs its CA."""
     (answer,) = yield [Call("pkcs11_certificate", {"certificates": inventory.certificates()})]
