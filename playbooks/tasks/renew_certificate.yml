@@ -16,7 +16,7 @@
   vars:
     __zlinux_renewing: renewals
 
-- name: Note that nothing of this is left to do
+- name: Record that all challenges are removed
   zlinux.crypto.issuance:
     step: close
   when: __zlinux_plan.issues

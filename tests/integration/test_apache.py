@@ -3,14 +3,18 @@
 import pytest
 
 from lab import hosts
-from lab.examples import FOLDERS, LIBRARIES, OTHER_PIN, USER_PIN, failure_flags, signature_count, token, web_host
+from lab.examples import (
+    FOLDERS,
+    LIBRARIES,
+    OTHER_PIN,
+    SITE_FILE,
+    USER_PIN,
+    failure_flags,
+    signature_count,
+    token,
+    web_host,
+)
 from lab.podman import podman
-
-OURS = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
-
-
-def main_pid(host):
-    return host.sh("systemctl show --value --property=MainPID apache2")
 
 
 def converged(host, tmp_path, declared):
@@ -24,11 +28,15 @@ def with_site(declared, **changes):
     return declared
 
 
-@pytest.mark.parametrize(
-    ("kind", "key"), [("soft", "rsa-2048"), pytest.param("softhsm", "ec-p256", marks=pytest.mark.slow)]
-)
-def test_no_handshake_fails_straight_after_a_change(host, tmp_path, kind, key):
-    converged(host, tmp_path, web_host(kind, key))
+@pytest.fixture(scope="module", params=["soft rsa-2048", pytest.param("softhsm ec-p256", marks=pytest.mark.slow)])
+def serving(request, shared_host, tmp_path_factory):
+    """The host and the run that set it up. Its tests come first, since the fixture `host` resets that host."""
+    shared_host.reset()
+    return shared_host, converged(shared_host, tmp_path_factory.mktemp("site"), web_host(*request.param.split()))
+
+
+def test_no_handshake_fails_straight_after_a_change(serving):
+    host, _run = serving
     for action in ("reload", "restart"):
         failures = []
         for _round in range(6):
@@ -37,8 +45,9 @@ def test_no_handshake_fails_straight_after_a_change(host, tmp_path, kind, key):
         assert failures == [0] * 6, action
 
 
-def test_client_that_sends_only_a_classical_share_gets_the_hybrid_group(host, tmp_path):
-    endpoint = converged(host, tmp_path, web_host()).host()["endpoints"][0]
+def test_client_that_sends_only_a_classical_share_gets_the_hybrid_group(serving):
+    host, run = serving
+    endpoint = run.host()["endpoints"][0]
     assert endpoint["groups"] == ["X25519MLKEM768", "x25519", "secp256r1", "secp384r1"]
     assert (endpoint["hybrid"], endpoint["held_back_by"]) == ("preferred", [])
     said = host.sh("openssl s_client -brief -connect localhost:443 -groups '*X25519:X25519MLKEM768' 2>&1")
@@ -50,9 +59,9 @@ def test_stale_pin_never_locks_the_token(host, tmp_path):
     assert host.failed_handshakes() == 0
     host.sh(f"printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")
 
-    before = main_pid(host)
+    before = host.main_pid()
     assert host.run("systemctl reload apache2").returncode != 0
-    assert main_pid(host) == before, "a refused reload leaves httpd running"
+    assert host.main_pid() == before, "a refused reload leaves httpd running"
     for _restart in range(5):
         assert host.run("systemctl reset-failed; systemctl restart apache2").returncode != 0
     assert failure_flags(host) == {"USER_PIN_COUNT_LOW"}
@@ -67,28 +76,28 @@ def test_stale_pin_never_locks_the_token(host, tmp_path):
 @pytest.mark.slow
 def test_failed_change_is_put_back_and_an_invalid_one_never_swapped(host, tmp_path):
     converged(host, tmp_path, web_host())
-    original = host.sh(f"cat {OURS}")
+    original = host.sh(f"cat {SITE_FILE}")
     failure = host.site(tmp_path, with_site(web_host(), port=22)).failure
     assert "it runs as before" in failure
     assert "Address already in use" in failure
-    assert host.sh(f"cat {OURS}") == original
+    assert host.sh(f"cat {SITE_FILE}") == original
     assert host.failed_handshakes() == 0
 
-    before = main_pid(host)
+    before = host.main_pid()
     validate = host.converge("apache_info")["httpd"]["validate"]
-    files = [{"path": OURS, "content": "SSLNonsense on\n"}]
-    assert f"line 1 of {OURS}" in host.refusal("service_config", unit="apache2", files=files, validate=validate)
-    assert (host.sh(f"cat {OURS}"), main_pid(host)) == (original, before)
+    files = [{"path": SITE_FILE, "content": "SSLNonsense on\n"}]
+    assert f"line 1 of {SITE_FILE}" in host.refusal("service_config", unit="apache2", files=files, validate=validate)
+    assert (host.sh(f"cat {SITE_FILE}"), host.main_pid()) == (original, before)
 
 
 @pytest.mark.slow
 def test_without_consent_a_change_is_pending(host, tmp_path):
     converged(host, tmp_path, web_host())
-    before, original = main_pid(host), host.sh(f"cat {OURS}")
+    before, original = host.main_pid(), host.sh(f"cat {SITE_FILE}")
     modern = web_host(zlinux_cipher_policy="modern")
     pending = converged(host, tmp_path, {**modern, "zlinux_allow": []})
     assert "restart_services in zlinux_allow" in pending.findings()["change-pending"]["seen"]
-    assert (main_pid(host), host.sh(f"cat {OURS}")) == (before, original)
+    assert (host.main_pid(), host.sh(f"cat {SITE_FILE}")) == (before, original)
 
     done = converged(host, tmp_path, modern)
     assert "change-pending" not in done.findings()
@@ -115,7 +124,7 @@ def test_provider_needs_consent_to_change_the_mpm(host, tmp_path):
 
     declared["zlinux_allow"] = ["restart_services", "change_mpm"]
     assert converged(host, tmp_path, declared).host()["endpoints"][0]["verdict"] == "token"
-    assert "ossl-modules/pkcs11.so" in host.sh(f"cat /proc/{main_pid(host)}/maps")
+    assert "ossl-modules/pkcs11.so" in host.sh(f"cat /proc/{host.main_pid()}/maps")
     host.sh("systemctl reload apache2")
     assert host.failed_handshakes() == 0
     assert converged(host, tmp_path, declared).host()["changes"] == []
@@ -144,15 +153,14 @@ def test_site_shares_a_port_with_the_stock_tls_site_and_can_be_replaced(host, tm
     declared["zlinux_certificates"]["plain"] = {"key": "ec-p256", "names": ["plain.example.com"]}
     declared["zlinux_apache_sites"] = {"plain": {"certificate": "plain", "port": 8443}}
     converged(host, tmp_path, declared)
-    assert host.sh("ls /etc/zlinux-crypto/apache /etc/systemd/system/apache2.service.d | grep -v :").split() == [
-        "plain.crt"
-    ]
+    drop_ins = host.sh("find /etc/systemd/system -path '*/apache2.service.d/*'")  # their folder goes with the last
+    assert (host.sh("ls /etc/zlinux-crypto/apache"), drop_ins) == ("plain.crt", "")
 
 
 @pytest.mark.slow
 def test_pkcsslotd_is_restarted_around_httpd_and_not_under_strangers(host, tmp_path):
     converged(host, tmp_path, web_host())
-    before = main_pid(host)
+    before = host.main_pid()
     change = {"slots": [{"number": 3, "description": "TLS keys"}]}
     assert "restart_services" in host.converge("opencryptoki", allow=[], **change)["pending"][0]["waits_for"]
 
@@ -160,11 +168,11 @@ def test_pkcsslotd_is_restarted_around_httpd_and_not_under_strangers(host, tmp_p
     host.sh(f'systemd-run --unit lab-holder python3 -c "{holder}"')
     host.sh("until grep -q opencryptoki /proc/$(systemctl show -P MainPID lab-holder)/maps; do sleep 0.1; done")
     assert "python3" in host.converge("opencryptoki", **change)["pending"][0]["waits_for"]
-    assert main_pid(host) == before
+    assert host.main_pid() == before
 
     host.sh("systemctl stop lab-holder")
     assert host.converge("opencryptoki", **change)["changed"]
-    assert main_pid(host) != before
+    assert host.main_pid() != before
     assert host.failed_handshakes() == 0
 
 

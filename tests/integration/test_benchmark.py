@@ -12,7 +12,6 @@ import yaml
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._benchmark import advice, figures, plan
 from lab import card, controller, hosts, toolboxes
 from lab.examples import OTHER_PIN, USER_PIN, certificate, failure_flags, token, web_host
-from lab.podman import podman
 from lab.remote import playbook
 
 pytestmark = pytest.mark.slow
@@ -65,10 +64,6 @@ def eventually(holds, seconds=60):
         time.sleep(0.3)
 
 
-def address_of(host):
-    return podman("inspect", "--format={{.NetworkSettings.IPAddress}}", hosts.container(host.name))
-
-
 @pytest.fixture(scope="module")
 def shared_host(start_host):
     return start_host("host", "debian13-java", NAMESPACES)
@@ -80,7 +75,7 @@ def driver(start_host):
 
 
 def driven(host, driver, /, **settings):
-    own = variables(**{"driver": driver.name, "address": address_of(host), **settings})
+    own = variables(**{"driver": driver.name, "address": hosts.address_of(host.name), **settings})
     return {host.name: own, driver.name: {}}
 
 
@@ -209,7 +204,7 @@ def test_nothing_is_left_running(host, driver, started, ending):
     eventually(lambda: "s_time" in driver.sh(TRACES))
     assert "pkcsslotd" in host.sh(TRACES)
     listening = host.sh("ss -Hltn 'sport >= 24430 and sport <= 24500' | awk '{print $4}' | sort").split()
-    assert listening == [f"{address_of(host)}:{port}" for port in (24431, 24432)]
+    assert listening == [f"{hosts.address_of(host.name)}:{port}" for port in (24431, 24432)]
     assert host.sh("ps -o user= -C openssl").split() == ["nobody"] * 2
     if ending == "ctrl-c":
         os.killpg(process.pid, signal.SIGINT)

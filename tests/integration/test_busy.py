@@ -4,9 +4,9 @@ import pytest
 
 from lab import busy
 from lab.busy import IMPORTED, PLAIN, other_clients, probes
+from lab.examples import SITE_FILE
+from lab.under_load import IMAGES
 
-IMAGES = {"apache": "debian13-stack", "nginx": "debian13-nginx"}
-SITE = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
 slow = pytest.mark.slow
 
 
@@ -91,11 +91,11 @@ def test_site_that_was_switched_to_a_copy_of_its_key_fails_although_it_expects_n
     host, work, declared = servers("apache")
     host.write("/root/imported.key", (work / "imported.key").read_text())
     switch = "sed -i 's|SSLCertificateKeyFile .*pkcs11:.*|SSLCertificateKeyFile /root/imported.key|'"
-    host.sh(f"cp {SITE} /root/site; {switch} {SITE}; systemctl restart apache2")
+    host.sh(f"cp {SITE_FILE} /root/site; {switch} {SITE_FILE}; systemctl restart apache2")
     try:
         with other_clients(host, "20"):
             run = host.verify(work, declared)
     finally:
-        host.sh(f"cp /root/site {SITE}; systemctl restart apache2")
+        host.sh(f"cp /root/site {SITE_FILE}; systemctl restart apache2")
     assert (run.status, run.findings()["token-bypassed"]["subject"]) == (2, "imported")
     assert [step["state"] for step in run.host()["endpoints"][0]["path"] if step["layer"] == "Key"] == ["broken"]

@@ -24,7 +24,8 @@ EVERY_THIRD_THEN_ALL = [
     pytest.param(3, id="every-third-step"),
     pytest.param(1, id="every-step", marks=pytest.mark.slow),
 ]
-SOFT_TOKEN_IS_SLOW = ["softhsm", pytest.param("soft", marks=pytest.mark.slow)]
+# Every step includes every third, so a sweep that only make test-all runs needs no sample beside it.
+KINDS_AND_STRIDES = [("softhsm", 3), *(pytest.param(kind, 1, marks=pytest.mark.slow) for kind in ("softhsm", "soft"))]
 SITE = "/etc/apache2/sites-enabled/test.conf"
 
 
@@ -34,8 +35,7 @@ def sweep(stride, attempt, least):
     assert last >= least, "the kills did not reach the steps that matter"
 
 
-@pytest.mark.parametrize("stride", EVERY_THIRD_THEN_ALL)
-@pytest.mark.parametrize("kind", SOFT_TOKEN_IS_SLOW)
+@pytest.mark.parametrize(("kind", "stride"), KINDS_AND_STRIDES)
 def test_token_setup_killed_between_steps(host, kind, stride):
     def attempt(step):
         forget_tokens(host)
@@ -50,9 +50,8 @@ def test_token_setup_killed_between_steps(host, kind, stride):
     sweep(stride, attempt, least=12)
 
 
-@pytest.mark.parametrize("stride", EVERY_THIRD_THEN_ALL)
 @pytest.mark.parametrize("imported", [False, True], ids=["generated", "imported"])
-@pytest.mark.parametrize("kind", SOFT_TOKEN_IS_SLOW)
+@pytest.mark.parametrize(("kind", "stride"), KINDS_AND_STRIDES)
 def test_certificate_killed_between_steps(host, kind, imported, stride):
     host.converge("pkcs11_token", tokens=[token(kind)])
     labels = []

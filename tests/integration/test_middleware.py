@@ -13,8 +13,8 @@ from lab import stand_ins
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import SO_PIN, USER_PIN, certificate, failure_flags, rollback_options, served, token
 from lab.remote import playbook
+from lab.stand_ins import PROFILE
 
-PROFILE = "/opt/IBM/WebSphere/AppServer/profiles/AppSrv01"
 IHS = "/opt/IBM/HTTPServer"
 LOGIN = {"name": "main", "type": "soft", "user_pin": USER_PIN}
 USE = [{"token": LOGIN, "pin_files": []}]

@@ -9,10 +9,11 @@ import pytest
 from lab import stand_ins
 from lab.examples import OTHER_PIN, SO_PIN, USER_PIN, failure_flags, private_keys
 from lab.remote import playbook
+from lab.stand_ins import PROFILE
 
 pytestmark = pytest.mark.slow
 
-PROFILE, LIBERTY = "/opt/IBM/WebSphere/AppServer/profiles/AppSrv01", "/opt/wlp/usr/servers/shop"
+LIBERTY = "/opt/wlp/usr/servers/shop"
 PORTS = {"payments": 8443, "shop": 9443, "trade": 9444, "front": 443}
 KEY_STORES = {
     "token": "PKCS11 NONE /etc/zlinux-crypto/java/payments/pin",

@@ -22,10 +22,6 @@ def run(host, work, name, declared, *words):
     return done.host()
 
 
-def master(host):
-    return host.sh("systemctl show --value --property=MainPID nginx")
-
-
 @pytest.fixture
 def host(start_host):
     return start_host("host", "debian13-nginx")
@@ -34,12 +30,12 @@ def host(start_host):
 def test_renewal_rotation_a_failed_move_and_rollback(host, tmp_path):
     before = managed_files(host)
     assert run(host, tmp_path, "site", nginx_host())["endpoints"][0]["verdict"] == "token"
-    first, converged, running = served(host), managed_files(host), master(host)
+    first, converged, running = served(host), managed_files(host), host.main_pid("nginx")
 
     invalid = change_of(host, "nginx", nginx_host())
     next(each for each in invalid["files"] if each["path"] == OURS)["content"] += "nonsense on;\n"
     assert f'unknown directive "nonsense" in {OURS}' in host.refusal("service_config", **invalid)
-    assert (managed_files(host), master(host)) == (converged, running)
+    assert (managed_files(host), host.main_pid("nginx")) == (converged, running)
 
     moving = change_of(host, "nginx", nginx_host(site={"port": 22}, zlinux_nginx_interface="provider"))
     assert "it runs as before" in host.refusal("service_config", **moving)
@@ -65,12 +61,12 @@ def test_renewal_rotation_a_failed_move_and_rollback(host, tmp_path):
 
 def test_stale_pin_costs_one_try_although_nginx_logs_in_to_check_its_files(host, tmp_path):
     run(host, tmp_path, "site", nginx_host(), "--skip-tags=verify")
-    changing, running = change_of(host, "nginx", nginx_host(site={"port": 8443})), master(host)
+    changing, running = change_of(host, "nginx", nginx_host(site={"port": 8443})), host.main_pid("nginx")
     host.sh(f"printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")
     for _attempt in range(2):
         assert "refused this user PIN" in host.refusal("service_config", **changing)
     assert host.run("systemctl reload nginx").returncode != 0
-    assert master(host) == running
+    assert host.main_pid("nginx") == running
     for _restart in range(4):
         assert host.run("systemctl reset-failed; systemctl restart nginx").returncode != 0
     assert failure_flags(host) == {"USER_PIN_COUNT_LOW"}

@@ -6,9 +6,11 @@ import pytest
 
 from lab.examples import (
     OTHER_PIN,
+    SITE_FILE,
     certificate,
     failure_flags,
     managed_files,
+    on_port,
     private_keys,
     rollback_options,
     served,
@@ -17,17 +19,9 @@ from lab.examples import (
 )
 from lab.remote import playbook
 
-OURS = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
-
 
 def roll_back(host, work, declared, *words):
     return playbook(work, {host.name: declared}, "zlinux.crypto.rollback", *words)
-
-
-def on_port(port, **more):
-    declared = web_host(key="ec-p256", **more)
-    declared["zlinux_apache_sites"]["shop"]["port"] = port
-    return declared
 
 
 def test_site_then_rollback_leaves_every_file_as_it_was_and_the_keys(host, tmp_path):
@@ -38,7 +32,7 @@ def test_site_then_rollback_leaves_every_file_as_it_was_and_the_keys(host, tmp_p
     converged, key = managed_files(host), served(host).public_key()
 
     predicted = host.converge("rollback", check=True, **rollback_options())
-    assert f"remove {OURS}" in predicted["undone"]
+    assert f"remove {SITE_FILE}" in predicted["undone"]
     assert any("SSLEngine on" in diff["before"] for diff in predicted["diff"])
     assert managed_files(host) == converged
 
@@ -78,16 +72,16 @@ def test_last_named_and_first_run_also_after_pruning(host, tmp_path):
 @pytest.mark.slow
 def test_edited_file_is_reported_and_its_service_is_left_whole(host, tmp_path):
     assert host.site(tmp_path, on_port(443)).status == 0
-    host.sh(f"echo '# mine' >>{OURS}")
+    host.sh(f"echo '# mine' >>{SITE_FILE}")
     run = roll_back(host, tmp_path, on_port(443))
-    assert OURS in run.findings()["not-rolled-back"]["seen"]
-    assert host.sh(f"tail -1 {OURS}") == "# mine"
+    assert SITE_FILE in run.findings()["not-rolled-back"]["seen"]
+    assert host.sh(f"tail -1 {SITE_FILE}") == "# mine"
     host.sh("systemctl restart apache2")
     assert host.failed_handshakes(4, 2) == 0
 
-    host.sh(f"sed -i '$d' {OURS}")
+    host.sh(f"sed -i '$d' {SITE_FILE}")
     assert roll_back(host, tmp_path, on_port(443)).host()["findings"] == []
-    assert host.run(f"test -e {OURS}").returncode == 1
+    assert host.run(f"test -e {SITE_FILE}").returncode == 1
 
 
 @pytest.mark.slow

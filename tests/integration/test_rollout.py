@@ -3,12 +3,11 @@
 import pytest
 import yaml
 
-from lab.examples import managed_files, web_host
+from lab.examples import SITE_FILE, managed_files, web_host
 from lab.remote import playbook
 
 KEY_FILE = {"zlinux_certificates": {"www": {"key": "ec-p256", "names": ["shop.example.com"]}}}
 SITE = {**KEY_FILE, "zlinux_apache_sites": {"shop": {"certificate": "www"}}}
-OURS = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
 
 
 def outcomes(run):
@@ -59,7 +58,7 @@ def test_canary_that_fails_verification_is_put_back_and_the_rest_are_left(host, 
     falls_short["zlinux_apache_sites"]["shop"]["expect"] = "hardware"
     run = playbook(tmp_path, in_order(gone=SITE, **{host.name: falls_short}, later=SITE))
     assert (run.status, outcomes(run)) == (2, {"gone": "unreachable", host.name: "restored", "later": "untouched"})
-    assert f"remove {OURS}" in run.host(host.name)["undone"]
+    assert f"remove {SITE_FILE}" in run.host(host.name)["undone"]
     assert host.name in run.findings("later")["rollout-stopped"]["seen"]
     assert managed_files(host) == before
     assert (tmp_path / "hooks").read_text().splitlines() == [f"before {host.name}", f"after {host.name} restored"]
@@ -103,15 +102,15 @@ def test_limit_tags_and_drift(host, tmp_path):
         return run.host()
 
     made = site("--skip-tags=apache,verify")
-    assert (made["outcome"], made["machine"], host.run(f"test -e {OURS}").returncode) == ("changed", None, 1)
+    assert (made["outcome"], made["machine"], host.run(f"test -e {SITE_FILE}").returncode) == ("changed", None, 1)
     assert site("--tags=apache")["endpoints"][0]["handshakes"] >= 20
 
-    host.sh(f"sed -i 's/Tickets off/Tickets on/' {OURS}")
+    host.sh(f"sed -i 's/Tickets off/Tickets on/' {SITE_FILE}")
     assert site("--check", "--tags=pkcs11_certificate")["outcome"] == "in-sync"
     drifted = site("--check")
     assert (drifted["outcome"], drifted["status"], drifted["changes"]) == ("drifted", "warn", [])
-    assert drifted["drift"] == [f"reload apache2.service: write {OURS}"]
-    assert "Tickets on" in host.sh(f"cat {OURS}")
+    assert drifted["drift"] == [f"reload apache2.service: write {SITE_FILE}"]
+    assert "Tickets on" in host.sh(f"cat {SITE_FILE}")
 
 
 @pytest.mark.slow

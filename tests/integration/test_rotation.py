@@ -6,6 +6,7 @@ from lab.examples import (
     FOLDERS,
     LIBRARIES,
     OTHER_PIN,
+    OTHER_SO_PIN,
     SO_PIN,
     USER_PIN,
     certificate,
@@ -19,8 +20,7 @@ from lab.examples import (
 )
 from lab.remote import playbook
 
-NEW_SO_PIN = "N3w+So9z"
-ROTATED = {"user_pin": OTHER_PIN, "so_pin": NEW_SO_PIN, "previous_so_pin": SO_PIN}
+ROTATED = {"user_pin": OTHER_PIN, "so_pin": OTHER_SO_PIN, "previous_so_pin": SO_PIN}
 SOFTHSM_IS_SLOW = ["soft", pytest.param("softhsm", marks=pytest.mark.slow)]
 
 
@@ -61,13 +61,13 @@ def test_both_pins_change_with_the_service_and_nothing_else_is_tried(host, tmp_p
         f"find /var/lib/zlinux-crypto -type f | xargs cat | tr -cd '[:print:]'; journalctl --since @{since}"
     )
     assert [
-        pin for pin in (USER_PIN, SO_PIN, OTHER_PIN, NEW_SO_PIN) if pin in run.output + str(run.report) + state
+        pin for pin in (USER_PIN, SO_PIN, OTHER_PIN, OTHER_SO_PIN) if pin in run.output + str(run.report) + state
     ] == []
     assert failure_flags(host) == set()
     assert private_keys(host, kind, OTHER_PIN) == ["www"]
-    pkcs11_tool(host, kind, f"--session-rw --login --login-type so --so-pin {NEW_SO_PIN} --list-objects", pin=None)
+    pkcs11_tool(host, kind, f"--session-rw --login --login-type so --so-pin {OTHER_SO_PIN} --list-objects", pin=None)
     assert not host.converge("pkcs11_pin", tokens=[token(kind, **ROTATED)])["changed"]
-    assert not host.converge("pkcs11_token", tokens=[token(kind, user_pin=OTHER_PIN, so_pin=NEW_SO_PIN)])["changed"]
+    assert not host.converge("pkcs11_token", tokens=[token(kind, user_pin=OTHER_PIN, so_pin=OTHER_SO_PIN)])["changed"]
 
 
 @pytest.mark.slow

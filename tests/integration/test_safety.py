@@ -11,6 +11,8 @@ import yaml
 from lab import controller, damage
 from lab.examples import (
     OTHER_PIN,
+    OTHER_SO_PIN,
+    SITE_FILE,
     SO_PIN,
     USER_PIN,
     failure_flags,
@@ -27,7 +29,6 @@ from lab.remote import playbook
 from lab.steps import change_of
 
 SITE = web_host(key="ec-p256")
-NEW_SO_PIN = "N3w+So9z"
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +37,6 @@ def serving(start_host, tmp_path_factory):
     started = start_host("serving")
     assert started.site(tmp_path_factory.mktemp("site"), SITE, "--skip-tags=verify").status == 0
     return started
-
-
-def main_pid(host):
-    return host.sh("systemctl show -P MainPID apache2")
 
 
 def with_hook(work):
@@ -53,7 +50,7 @@ def test_guard_outlasts_its_python_and_a_new_guard_restarts_nothing(serving):
     try:
         serving.sh("systemctl restart apache2")
         assert "cannot run" not in serving.sh("journalctl -u apache2")
-        before, options = main_pid(serving), change_of(serving, "apache", SITE)
+        before, options = serving.main_pid(), change_of(serving, "apache", SITE)
         assert not serving.converge("service_config", **options)["changed"]
     finally:
         serving.sh(f"mv /usr/bin/python3.99 {real}; ln -sfn {real} /usr/bin/python3")
@@ -61,7 +58,7 @@ def test_guard_outlasts_its_python_and_a_new_guard_restarts_nothing(serving):
     serving.sh(f"echo rot >{damage.GUARD}")
     assert serving.converge("service_config", allow=[], **options)["pending"]
     assert serving.converge("service_config", **options)["actions"] == [f"apache2.service: write {damage.GUARD}"]
-    assert main_pid(serving) == before
+    assert serving.main_pid() == before
     serving.converge("rollback", **rollback_options())
     assert serving.sh(f"systemctl restart apache2; cat {damage.GUARD}") == "rot"
     assert "The PIN guard cannot run" in serving.sh("journalctl -u apache2")
@@ -75,13 +72,13 @@ def test_guard_outlasts_its_python_and_a_new_guard_restarts_nothing(serving):
 
 
 def test_wrong_owners_and_modes_are_drift_and_are_repaired_without_a_restart(serving, tmp_path):
-    files, before = managed_files(serving), main_pid(serving)
+    files, before = managed_files(serving), serving.main_pid()
     every = {**damage.to_the_service(), "token's modes": damage.to_the_token("soft")["token open to all"]}
     serving.sh("\n".join(each.script for name, each in every.items() if name.endswith(("owner", "mode", "modes"))))
     assert "wrong-permissions" in serving.verify(tmp_path, SITE).findings()
     predicted = serving.site(tmp_path, SITE, "--check").host()["drift"]
     assert sorted(serving.site(tmp_path, SITE, "--skip-tags=verify").host()["changes"]) == sorted(predicted)
-    assert (managed_files(serving), main_pid(serving)) == (files, before)
+    assert (managed_files(serving), serving.main_pid()) == (files, before)
     assert serving.sh(f"find {damage.STATE} {damage.FOLDERS['soft']} -maxdepth 3 -type f -perm /o=rwx") == ""
 
 
@@ -134,7 +131,7 @@ def test_old_fault_fails_the_run_and_undoes_nothing(serving, tmp_path):
     run = serving.site(tmp_path, declared)
     assert (run.status, run.host()["outcome"]) == (2, "failed")
     assert "before this run" in run.findings()["endpoint-down"]["seen"]
-    assert "Timeout 77" in serving.sh(f"cat {damage.SITE}")
+    assert "Timeout 77" in serving.sh(f"cat {SITE_FILE}")
     serving.converge("rollback", **rollback_options())
 
 
@@ -187,7 +184,7 @@ def test_templating_error_shows_no_part_of_a_pin(tmp_path, pin):
 @pytest.mark.parametrize("sudo", ["", pytest.param("Defaults requiretty", marks=pytest.mark.slow)])
 def test_ctrl_c_without_pipelining_leaves_no_pin_on_the_host(serving, tmp_path, sudo):
     declared = web_host(key="ec-p256", user_pin=OTHER_PIN)
-    declared["zlinux_tokens"]["main"].update(so_pin=NEW_SO_PIN, previous_so_pin=SO_PIN)
+    declared["zlinux_tokens"]["main"].update(so_pin=OTHER_SO_PIN, previous_so_pin=SO_PIN)
     (tmp_path / "hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": {serving.name: declared}}}))
     settings = {**controller.write_config(tmp_path / "ansible.cfg"), "ANSIBLE_PIPELINING": "false"}
     watch = f"until [ -e {damage.STATE}/token-change.json ]; do sleep 0.01; done; touch /tmp/begun"
@@ -202,9 +199,9 @@ def test_ctrl_c_without_pipelining_leaves_no_pin_on_the_host(serving, tmp_path, 
         os.killpg(run.pid, signal.SIGINT)
     serving.sh("rm /etc/sudoers.d/tty; flock /run/zlinux-crypto/lock true")
     wait_for_resumption(serving)
-    assert serving.run("grep -rlFf - /home /root /tmp /var/tmp /run/zlinux-crypto", NEW_SO_PIN.encode()).stdout == b""
+    assert serving.run("grep -rlFf - /home /root /tmp /var/tmp /run/zlinux-crypto", OTHER_SO_PIN.encode()).stdout == b""
     assert serving.failed_handshakes(2, 1) == 0
-    back = token(previous_user_pin=OTHER_PIN, previous_so_pin=NEW_SO_PIN)
+    back = token(previous_user_pin=OTHER_PIN, previous_so_pin=OTHER_SO_PIN)
     serving.sh("rm -f /run/zlinux-crypto/lease.json")
     serving.converge("pkcs11_pin", tokens=[back])
     assert USER_PIN in serving.sh("cat /etc/zlinux-crypto/apache/pin.cnf")

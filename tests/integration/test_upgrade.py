@@ -12,9 +12,9 @@ from lab.examples import (
     USER_PIN,
     failure_flags,
     managed_files,
+    on_port,
     private_keys,
     served,
-    web_host,
 )
 from lab.remote import playbook
 
@@ -28,12 +28,6 @@ def run(host, work, name, declared, *words, **environment):
     done = playbook(work, {host.name: declared}, f"zlinux.crypto.{name}", *words, **environment)
     assert done.status == 0
     return done
-
-
-def on_port(port, **more):
-    declared = web_host(key="ec-p256", **more)
-    declared["zlinux_apache_sites"]["shop"]["port"] = port
-    return declared
 
 
 def started(host, unit):
@@ -98,7 +92,7 @@ def test_each_end_of_ansibles_range_renders_the_same_files_and_a_users_template(
     mine = on_port(443, zlinux_apache_template="mine.j2")
     play(mine, "--tags=apache", "--skip-tags=verify", **controller)
     assert "# shop" in host.sh("cat /etc/apache2/sites-enabled/zlinux-crypto.conf").splitlines()
-    assert "Change httpd" not in play(mine, "--skip-tags=verify", **controller).output
+    assert "Configure httpd" not in play(mine, "--skip-tags=verify", **controller).output
     listed = play(mine, "--list-tags", **controller).output
     assert ("nginx, " in listed, "lookup" in listed) == (True, False)
 
@@ -109,7 +103,7 @@ def test_middleware_is_taken_over_without_a_restart_and_keeps_its_consent(start_
     store = "PKCS11 NONE /etc/zlinux-crypto/java/payments/pin"
     stand_ins.install(host, f"jsse payments 8443 {store} www", "liberty shop", "ihs 9.0.5.16", "websphere 8.5.5.24")
     was = {
-        "profile": "/opt/IBM/WebSphere/AppServer/profiles/AppSrv01",
+        "profile": stand_ins.PROFILE,
         "admin_user": "admin",
         "admin_password": "Adm1n-pw",
     }

@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from .examples import FOLDERS
+from .examples import FOLDERS, SITE_FILE
 
 OURS = "/etc/zlinux-crypto"
 STATE = "/var/lib/zlinux-crypto"
-SITE = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
 GUARD = "/usr/local/libexec/zlinux-crypto/pin-guard.pyz"
 DROP_INS = "/etc/systemd/system/apache2.service.d"
 ENTRY = f"{STATE}/services/apache2.service.json"
@@ -22,7 +21,7 @@ class Damage(NamedTuple):
     remedy: str = ""
 
 
-EDIT_SITE = f"sed -i 's/Tickets off/Tickets on/' {SITE}"
+EDIT_SITE = f"sed -i 's/Tickets off/Tickets on/' {SITE_FILE}"
 CUT_JOURNAL = Damage(
     f"run=$(ls {STATE}/journal/*/entries.json | head -1); cp $run /root/run; truncate -s 40 $run",
     "entries.json is damaged",
@@ -42,7 +41,7 @@ def to_the_service() -> dict[str, Damage]:
         "OpenSSL configuration's owner": Damage(f"chown www-data {OURS}/apache/openssl.cnf"),
         "OpenSSL configuration removed": Damage(f"rm {OURS}/apache/openssl.cnf"),
         "site edited": Damage(EDIT_SITE),
-        "site removed": Damage(f"rm {SITE}; {RELOAD}"),
+        "site removed": Damage(f"rm {SITE_FILE}; {RELOAD}"),
         "PIN file's mode": Damage(f"chmod 644 {OURS}/apache/pin.cnf"),
         "PIN file removed": Damage(f"rm {OURS}/apache/pin.cnf"),
         "served certificate cut short": Damage(f"truncate -cs 200 {OURS}/apache/shop.crt"),

@@ -11,6 +11,9 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base import tls_gro
 from .remote import Host, Record
 
 USER_PIN, SO_PIN, OTHER_PIN = "Usr-7kQ2", "So+9xW4m", "Oth3r-pN"
+OTHER_SO_PIN = "N3w+So9z"
+SITE_FILE = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
+NO_HARDWARE: Record = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ibmca_algorithms": []}
 LIBRARIES = {
     "soft": "/usr/lib/x86_64-linux-gnu/pkcs11/libopencryptoki.so",
     "softhsm": "/usr/lib/softhsm/libsofthsm2.so",
@@ -46,6 +49,12 @@ def web_host(kind: str = "soft", key: str = "rsa-2048", user_pin: str = USER_PIN
         "zlinux_apache_sites": {"shop": {"certificate": "www", "expect": "token"}},
         **variables,
     }
+
+
+def on_port(port: int, **variables: Any) -> Record:
+    declared = web_host(key="ec-p256", **variables)
+    declared["zlinux_apache_sites"]["shop"]["port"] = port
+    return declared
 
 
 def pkcs11_tool(host: Host, kind: str, words: str, pin: str | None = USER_PIN, label: str = "main") -> str:

@@ -12,6 +12,7 @@ from .damage import Damage
 from .examples import (
     FOLDERS,
     OTHER_PIN,
+    OTHER_SO_PIN,
     SO_PIN,
     USER_PIN,
     certificate,
@@ -23,7 +24,6 @@ from .examples import (
 )
 from .remote import Host, PlaybookRun, Record, playbook
 
-OTHER_SO_PIN = "N3w+So9z"
 Call = tuple[str, Record]
 
 

@@ -65,7 +65,7 @@ class Model:
     def _run_site(self) -> Record:
         """After an unfinished rotation, it follows the error's advice and returns to the earlier PINs."""
         reported = playbook(self._work, {self.host.name: self._declared()}).host()
-        if self._rotating and any("Put the earlier value back" in each["seen"] for each in reported["findings"]):
+        if self._rotating and any("Restore the earlier value" in each["seen"] for each in reported["findings"]):
             self.subject.pins, self.subject.earlier_pins = self.subject.earlier_pins, self.subject.pins
             self._rotating = False
             return self._run_site()

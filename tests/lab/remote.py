@@ -127,6 +127,9 @@ class Host:
     def failed_handshakes(self, count: int = 40, clients: int = 20, port: int = 443, name: str = "") -> int:
         return int(self.sh(f"{self.tool('handshakes.py')} {port} {count} {clients} {name}"))
 
+    def main_pid(self, unit: str = "apache2") -> str:
+        return self.sh(f"systemctl show --value --property=MainPID {unit}")
+
     def reset(self) -> None:
         """Restores the state of freshly installed packages."""
         self.tool("")

@@ -14,6 +14,7 @@ import pytest
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._audit import dbginfo, fleet, folder
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import junit, page, store
+from lab import needs
 from lab import saved_output as saved
 from lab.saved_output import CARD_HEADER, CARD_ROWS, HEALTHY
 
@@ -290,7 +291,7 @@ def test_damaged_input_never_stops_the_audit_or_its_report(tmp_path, rounds):
         shutil.rmtree(tmp_path / "in")
 
 
-@pytest.mark.skipif(not os.environ.get("ZLINUX_SAMPLES"), reason="ZLINUX_SAMPLES names no folder of captured output")
+@needs.samples
 @pytest.mark.parametrize(
     ("sample", "found"),
     [
@@ -307,5 +308,5 @@ def test_damaged_input_never_stops_the_audit_or_its_report(tmp_path, rounds):
     ],
 )
 def test_captured_output(tmp_path, sample, found):
-    shutil.copy(Path(os.environ["ZLINUX_SAMPLES"], sample), tmp_path / sample.partition("/")[0])
+    shutil.copy(needs.SAMPLES / sample, tmp_path / sample.partition("/")[0])
     assert [each for each in ids(one(tmp_path)) if each != "not-checked"] == found

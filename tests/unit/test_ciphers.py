@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 
 import pytest
@@ -7,6 +6,7 @@ from ansible.errors import AnsibleFilterError
 from ansible_collections.zlinux.crypto.plugins.filter.cipher_suite_name import cipher_suite_name
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._ciphers import catalogue, policy
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
+from lab import needs
 
 PAPERS_SUITE = "SSL_RSA_WITH_AES_256_CBC_SHA"
 LIST_JSSE_SUITES = """
@@ -22,8 +22,6 @@ public class Suites {
 
 
 def output(*command):
-    if not shutil.which(command[0]):
-        pytest.skip(f"{command[0]} is not installed")
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
@@ -60,6 +58,7 @@ def test_real_openssl_reads_each_policy_as_exactly_its_suites(name):
     assert listed.strip().split(":") == [suite.openssl for suite in resolved.suites]
 
 
+@needs.jdk
 def test_jsse_names_agree_with_a_real_jdk(jdk_suites):
     ours = {suite.name("jsse") for suite in catalogue.SUITES} - {None}
     assert ours - jdk_suites == set()

@@ -1,10 +1,8 @@
 """The module `db2`, its undo and its hardware check, on the stand-in."""
 
 import itertools
-import os
 import re
 import shlex
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -20,7 +18,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import journ
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.db2 import clp, converge, plan, values
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import accounts, commands, processes, systemd
-from lab import CHECKOUT, manual
+from lab import CHECKOUT, manual, needs
 from lab.local_db2 import LocalDb2
 
 OWNER, RESTART = accounts.user_name(), ["restart_databases"]
@@ -352,10 +350,10 @@ def test_manuals_settings_for_tls_are_made_once_and_undone(db2):
     assert (roll_back().problem, db2.settings) == (None, before)
 
 
-SAMPLES = Path(os.environ.get("ZLINUX_SAMPLES", "/nonexistent"), "middleware")
+SAMPLES = needs.SAMPLES / "middleware"
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="ZLINUX_SAMPLES names no folder of captured output")
+@needs.samples
 @pytest.mark.parametrize("scope", ["db", "dbm"])
 def test_every_captured_value_can_be_put_back(scope):
     text = (SAMPLES / f"db2-get-{scope}-cfg-11.5.txt").read_text()

@@ -7,11 +7,10 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache imp
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import for_host
-from lab.examples import openssl_groups, web_host
+from lab.examples import NO_HARDWARE, openssl_groups, web_host
 from lab.steps import inventory_for
 
 ENGINE, PROVIDER = "ENGINE_load_private_key", "OSSL_STORE_open"
-NO_HARDWARE = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ibmca_algorithms": []}
 SECTIONS = dict.fromkeys(("init", "engines", "providers", "default_provider"))
 
 

@@ -141,7 +141,7 @@ def test_site_that_sni_cannot_reach_is_refused(web, version, second, cause):
 def test_sites_on_one_port_cannot_differ_in_client_auth():
     first = {"name": "a", "adopt": False, "address": None, "port": 443, "server_name": "a", "client_auth": "none"}
     second = {**first, "name": "b", "server_name": "b", "client_auth": "required"}
-    assert "client_auth would hold for both" in ihs.ihs_sni.clash(second, [first, second])
+    assert "client_auth would apply to both" in ihs.ihs_sni.clash(second, [first, second])
 
 
 GROUP = [

@@ -12,7 +12,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import Input
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.secrets import without_secrets
 from lab import CHECKOUT
-from lab.examples import SO_PIN, USER_PIN, openssl_groups, web_host
+from lab.examples import NO_HARDWARE, SO_PIN, USER_PIN, openssl_groups, web_host
 
 
 def inventory(variables):
@@ -100,9 +100,6 @@ def test_ordinary_spellings_give_the_same_result():
     spelled["zlinux_apache_sites"]["shop"].update(port="443", address="0.0.0.0")
     for method in (Inventory.tokens, Inventory.certificates, Inventory.endpoints):
         assert method(inventory(spelled)) == method(inventory(plain))
-
-
-NO_HARDWARE = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ibmca_algorithms": []}
 
 
 def host_state(family="debian", engine=True, state="installed", **httpd):

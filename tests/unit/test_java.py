@@ -3,9 +3,7 @@
 import base64
 import glob
 import io
-import os
 import re
-import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -19,9 +17,10 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11.token i
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.ihs import configuration, gskit, server
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.java import jdks, provider, runtime
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk
+from lab import needs
 from lab.jdk_folders import OWN, make_jdk, planned
 
-SAMPLES = Path(os.environ.get("ZLINUX_SAMPLES", "/nonexistent"), "middleware")
+SAMPLES = needs.SAMPLES / "middleware"
 FILES = [*SAMPLES.glob("java-security-*"), *map(Path, glob.glob("/usr/lib/jvm/*/conf/security/java.security"))]
 VARIANTS = {
     "as it is": lambda text: text,
@@ -32,7 +31,6 @@ VARIANTS = {
     "no final line end": lambda text: text.rstrip("\n"),
 }
 ENTRY = "SunPKCS11 /etc/p.cfg"
-needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="ZLINUX_SAMPLES names no folder of captured output")
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
@@ -61,7 +59,7 @@ def test_edit_renumbers_keeps_the_rest_and_comes_out_byte_for_byte(path, variant
     assert disk.encode(java_properties.edited(edited, {}, "test")) == disk.encode(text)
 
 
-@pytest.mark.skipif(not shutil.which("javac"), reason="javac is not installed")
+@needs.jdk
 def test_java_reads_what_we_write_and_we_read_what_java_reads(tmp_path):
     awkward = {"a b=c": ' lead $x "q" \\ \n second=line', "#é": "€😀"}
     text = java_properties.edited(OWN, awkward, "test")
@@ -164,7 +162,7 @@ def test_block_leaves_the_rest_of_a_file_alone(text):
         disk.with_block(with_ours.replace("# END", ""), "x")
 
 
-@needs_samples
+@needs.samples
 def test_captured_output_of_ihs_and_gskit_is_understood():
     assert gskit.labels((SAMPLES / "gskcapicmd-cert-list.txt").read_text()) == ["qm2cert", "ibmwebspheremquser1"]
     assert [each["id"] for each in server.logged_errors(str(SAMPLES / "ihs-error-log-pkcs11-8.0.txt"))] == ["SSL0153E"]

@@ -1,6 +1,5 @@
 """A service's own JVM options and security properties, which the collection must never drop."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -9,12 +8,12 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.java import confirm, jdks, own_options, runtime
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.liberty import installation
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk, systemd
+from lab import needs
 from lab.jdk_folders import make_jdk, planned
 
 OPTION = "-Djava.security.properties="
 SHOW = """public class Show { public static void main(String[] keys) {
     for (String key : keys) System.out.println(java.security.Security.getProperty(key)); } }"""
-needs_java = pytest.mark.skipif(not shutil.which("javac"), reason="no JDK is installed")
 IN_TOKEN = {"mode": "accelerate", "tokens": [{"token": {"name": "main"}}]}
 
 
@@ -26,7 +25,7 @@ def theirs(tmp_path, monkeypatch):
     return path
 
 
-@needs_java
+@needs.jdk
 @pytest.mark.parametrize("form", ["{}", "file:{}", "={}"])
 @pytest.mark.parametrize("where", ["own_options", "jvm_options"])
 def test_real_jvm_has_their_properties_and_ours(theirs, tmp_path, form, where):

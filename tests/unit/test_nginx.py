@@ -9,7 +9,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from lab import CHECKOUT
-from lab.examples import openssl_groups, web_host
+from lab.examples import NO_HARDWARE, openssl_groups, web_host
 from lab.steps import inventory_for
 
 MAIN = "user web web;\nevents {}\nhttp {\n  %s\n  include conf.d/*.conf;\n  %s\n}\n"
@@ -33,12 +33,11 @@ def plan(found, version="1.26.3", start=("/usr/sbin/nginx",), variables=(), kind
     token = {"library": "/lib/p11.so", "type": kind, "group": "pkcs11"}
     key = {"spec": "rsa-2048", "location": "pkcs11:", "exact_location": "pkcs11:", "token": token}
     held = {"state": "installed", "pem": "PEM", "path": "/www.crt", "key": key}
-    offload = {"cpacf": [], "cards": [], "openssl_uses_cards": False, "system_ibmca_algorithms": []}
     state = {"version": version, "start": start, "ipv6": True, "sites": [], "command": "nginx", "unit": "nginx.service"}
     state.update(adopted={}, folders=["conf.d"])
     state["openssl"] = {"pkcs11_engine": True, "pkcs11_provider": False, "version": "3.0.13"}
     state["openssl"]["groups"] = openssl_groups()
-    host = {"certificates": {"www": held}, "ibmca": None, "offload": offload}
+    host = {"certificates": {"www": held}, "ibmca": None, "offload": NO_HARDWARE}
     return inventory_for("nginx", declared).services["nginx"].plan({**found, **state}, host)
 
 
@@ -124,7 +123,7 @@ def test_units_own_command_is_kept_in_the_foreground(read, start, main, expected
 
 
 def test_what_nginx_could_not_do_is_refused(read):
-    with pytest.raises(InputError, match="Take `daemon on` out"):
+    with pytest.raises(InputError, match="Remove `daemon on` from"):
         plan(read(main="daemon on;" + MAIN))
     assert plan(read(), version="1.14.1")["sites"][0]["tls13_suites"] is None
     with pytest.raises(InputError, match=r"cannot choose its TLS 1\.3 suites"):

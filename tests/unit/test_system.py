@@ -1,8 +1,5 @@
 """Db2's output, bus ids, IPsec's drivers, the VSE deck, and the findings about them."""
 
-import os
-from pathlib import Path
-
 import pytest
 import yaml
 
@@ -15,13 +12,13 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import Input
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import system
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import result, store
-from lab import CHECKOUT
+from lab import CHECKOUT, needs
 from lab.examples import SO_PIN, USER_PIN
 
-SAMPLES = Path(os.environ.get("ZLINUX_SAMPLES", "/nonexistent"), "middleware")
+SAMPLES = needs.SAMPLES / "middleware"
 
 
-@pytest.mark.skipif(not SAMPLES.is_dir(), reason="ZLINUX_SAMPLES names no folder of captured output")
+@needs.samples
 def test_captured_output_of_db2_is_understood():
     def sample(name):
         return (SAMPLES / f"{name}.txt").read_text()

@@ -1,17 +1,15 @@
 """The parsers on captured output of the real tools. ZLINUX_SAMPLES names the folder, with one folder for each tool."""
 
-import os
 import random
-from pathlib import Path
 
 import pytest
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.zlinux.crypto.plugins.filter.parse_output import PARSERS, parse_output
+from lab import needs
 from lab.pasting import pasted
 
-FOLDER = Path(os.environ.get("ZLINUX_SAMPLES", "no-samples"))
-pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="ZLINUX_SAMPLES names no folder of captured output")
+pytestmark = needs.samples
 
 FAILURE = "pkcsconf/error_not_in_pkcs11_group.txt"
 # Sample -> paths into its result, with the values that a reader of the sample finds there.
@@ -73,7 +71,7 @@ EXPECTED = {
 
 
 def parsed(name):
-    return parse_output((FOLDER / name).read_text(), name.partition("/")[0])
+    return parse_output((needs.SAMPLES / name).read_text(), name.partition("/")[0])
 
 
 def at(value, path):
@@ -83,7 +81,10 @@ def at(value, path):
 
 
 def test_no_sample_is_left_out():
-    assert {f"{tool}/{path.name}" for tool in PARSERS for path in FOLDER.glob(f"{tool}/*")} == {*EXPECTED, FAILURE}
+    assert {f"{tool}/{path.name}" for tool in PARSERS for path in needs.SAMPLES.glob(f"{tool}/*")} == {
+        *EXPECTED,
+        FAILURE,
+    }
 
 
 @pytest.mark.parametrize("name", EXPECTED)
@@ -91,14 +92,14 @@ def test_sample_has_its_values_however_it_is_pasted(name):
     result, tool = parsed(name), name.partition("/")[0]
     assert {path: at(result, path) for path in EXPECTED[name]} == EXPECTED[name]
     for seed in range(40):
-        assert parse_output(pasted((FOLDER / name).read_text(), random.Random(seed)), tool) == result, seed
+        assert parse_output(pasted((needs.SAMPLES / name).read_text(), random.Random(seed)), tool) == result, seed
 
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_no_other_tool_claims_the_sample(name):
     for tool in set(PARSERS) - {name.partition("/")[0]}:
         with pytest.raises(AnsibleFilterError, match=r"Line \d+ "):
-            parse_output((FOLDER / name).read_text(), tool)
+            parse_output((needs.SAMPLES / name).read_text(), tool)
 
 
 def test_failed_pkcsconf_is_not_an_empty_list():

@@ -1,9 +1,7 @@
 """In order: first certificates, an adopted site, ARI, a kill, refusals, dns-01, and a renewal under traffic."""
 
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import josepy
 import pytest
@@ -13,8 +11,8 @@ from cryptography import x509
 from lab import brownfield, hosts, pebble, under_load
 from lab.examples import USER_PIN, failure_flags, web_host
 from lab.remote import Host, playbook
+from lab.scenario import WORK
 
-WORK = Path(os.environ["LAB_WORK"])
 HOSTS = {server: Host(f"acme-{server}") for server in brownfield.ROOTS}
 APACHE, NGINX = HOSTS.values()
 SHARED = under_load.NAMES[0]

@@ -1,12 +1,10 @@
-import json
-import os
-from pathlib import Path
+from lab.scenario import result_of
 
 testinfra_hosts = ["measured"]
 
 
 def test_what_the_host_has_is_measured_and_the_rest_is_not_available():
-    result = json.loads(Path(os.environ["LAB_WORK"], "report/benchmark/hosts/measured.json").read_text())
+    result = result_of("measured", "report/benchmark")
     full, resumed = (workload["results"] for workload in result["benchmark"]["workloads"].values())
     paths = {setup: each.get("path", {}).get("verdict", each["state"]) for setup, each in full.items()}
     assert paths == {"software": "software", "cpacf": "not available", "cards": "not available", "token": "token"}

@@ -1,11 +1,8 @@
 """In order: discovery, the unedited proposal, proof, hand edits, rollback, and adopting for good."""
 
 import difflib
-import json
-import os
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,8 +10,8 @@ import yaml
 from lab import brownfield
 from lab.examples import SO_PIN, USER_PIN, failure_flags, managed_files, private_keys
 from lab.remote import Host, playbook
+from lab.scenario import WORK, result_of
 
-WORK = Path(os.environ["LAB_WORK"])
 HOSTS = {server: Host(f"brownfield-{server}") for server in brownfield.ROOTS}
 TOKENS = {"zlinux_tokens": {"main": {"type": "soft", "user_pin": USER_PIN, "so_pin": SO_PIN}}, "zlinux_canary_size": 0}
 SITES = ["shop.example.com", "blog.example.com", "wiki.example.com", "vault.example.com", "intra.example.com-8443"]
@@ -75,7 +72,7 @@ def test_the_sites_have_something_to_lose(first, server):
 
 @each_host
 def test_discovery_tells_each_listeners_process_file_key_and_chain(server):
-    result = json.loads((WORK / f"report/hosts/brownfield-{server}.json").read_text())
+    result = result_of(f"brownfield-{server}")
     found = {each["name"]: each for each in result["discovery"]["listeners"]}
     assert sorted(found) == sorted([*SITES, "made.example.com"]) == sorted(each["name"] for each in result["endpoints"])
     shop, unit = found["shop.example.com"], brownfield.UNITS[server]

@@ -1,7 +1,6 @@
 """In order: set-up, the daily playbooks, a master-key change by the manual, and changes that nobody coordinated."""
 
 import json
-import os
 import re
 from pathlib import Path
 
@@ -13,8 +12,8 @@ from lab.card.master_keys import pattern
 from lab.card.officer import Officer
 from lab.examples import OTHER_PIN, served
 from lab.remote import Host, playbook
+from lab.scenario import WORK, merged_report
 
-WORK = Path(os.environ["LAB_WORK"])
 PINNED, ANY = HOSTS = Host("cca-pinned"), Host("cca-any")
 PORTS = (443, 8443)
 # The tests change it as an administrator would, and each goes on from the last.
@@ -68,7 +67,7 @@ def back_up(host):
 
 
 def test_cards_sign_for_both_keys_through_the_engine_and_the_provider():
-    report = json.loads((WORK / "report" / "report.json").read_text())
+    report = merged_report()
     assert (verdicts(report), [host["status"] for host in report["hosts"]]) == ({"hardware"}, ["pass", "pass"])
     for host in HOSTS:
         assert (wrapping_patterns(host), failed_handshakes(host)) == ({pattern("apka")}, 0)

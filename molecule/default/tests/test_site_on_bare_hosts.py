@@ -1,26 +1,25 @@
 import json
-import os
-from pathlib import Path
 
 import pytest
+
+from lab.scenario import WORK, merged_report
 
 testinfra_hosts = ["soft-ec", "softhsm-rsa", "old-soft-rsa"]
 
 EVIDENCE = {"soft-ec": "pkcsstats", "softhsm-rsa": "served key", "old-soft-rsa": "served key"}
-REPORT = Path(os.environ["LAB_WORK"], "report")
 
 
 @pytest.fixture
 def result(host):
     name = host.check_output("hostname")
-    return next(each for each in json.loads((REPORT / "report.json").read_text())["hosts"] if each["name"] == name)
+    return next(each for each in merged_report()["hosts"] if each["name"] == name)
 
 
 def test_report_proves_the_token_and_names_the_evidence(result):
     (endpoint,) = result["endpoints"]
     assert (result["status"], endpoint["verdict"], endpoint["handshakes"] >= 20) == ("pass", "token", True)
     assert endpoint["evidence"] == EVIDENCE[result["name"]]
-    assert f"Evidence: {endpoint['evidence']}." in (REPORT / "report.html").read_text()
+    assert f"Evidence: {endpoint['evidence']}." in (WORK / "report/report.html").read_text()
     assert (endpoint["protocols"], endpoint["resumption"]) == (["TLSv1.3", "TLSv1.2"], True)
     assert [len(suites) for suites in endpoint["suites"].values()] == [3, 3]
 

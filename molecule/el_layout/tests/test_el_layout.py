@@ -1,15 +1,12 @@
 """In order: the converged host, its rollback, and then the same host as one that serves already."""
 
-import json
-import os
-from pathlib import Path
-
 import pytest
 
 from lab import layouts
 from lab.examples import failure_flags
 from lab.layouts import page, signature_count, subject, verdicts
 from lab.remote import Host
+from lab.scenario import merged_report
 
 MACHINE = "el.example.com"
 HOST, VARIABLES = Host(MACHINE), layouts.declared("el_layout")
@@ -23,7 +20,7 @@ def with_site(**site):
 
 
 def test_dnf_installed_the_stack_and_the_token_is_proved(host):
-    (endpoint,) = json.loads(Path(os.environ["LAB_WORK"], "report/report.json").read_text())["hosts"][0]["endpoints"]
+    (endpoint,) = merged_report()["hosts"][0]["endpoints"]
     assert (endpoint["verdict"], endpoint["path"][1]["name"]) == BY_PROVIDER
     installed = set(host.check_output("rpm --query --all --queryformat '%{NAME} '").split())
     tokens = {"opencryptoki", "opencryptoki-libs", "opencryptoki-swtok"}

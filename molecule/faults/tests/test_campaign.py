@@ -2,10 +2,8 @@
 
 import itertools
 import json
-import os
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 
@@ -13,6 +11,7 @@ from lab import campaign_table, damage, hosts, moves
 from lab.examples import FOLDERS, certificate, forget_tokens, key_removal, killing_write, private_keys, served, token
 from lab.faults import Subject
 from lab.remote import Host
+from lab.scenario import WORK
 
 SUBJECTS = [Subject(kind, Host(f"faults-{kind}")) for kind in ("soft", "softhsm")]
 TRIALS = defaultdict(Counter)
@@ -28,7 +27,7 @@ def on_both(fault, work):
 
 def count(fault, kind, struck):
     TRIALS[fault][kind] += struck
-    Path(os.environ["LAB_WORK"], campaign_table.OUTPUT.name).write_text(json.dumps(TRIALS, indent=1))
+    (WORK / campaign_table.OUTPUT.name).write_text(json.dumps(TRIALS, indent=1))
 
 
 def test_damage_by_hand(tmp_path):

@@ -1,14 +1,11 @@
-import json
-import os
-from pathlib import Path
+from lab.scenario import result_of
+from lab.stand_ins import PROFILE
 
 testinfra_hosts = ["ihs-web"]
 
-PROFILE = "/opt/IBM/WebSphere/AppServer/profiles/AppSrv01"
-
 
 def test_each_endpoint_signs_in_the_token():
-    result = json.loads(Path(os.environ["LAB_WORK"], "report/hosts/ihs-web.json").read_text())
+    result = result_of("ihs-web")
     seen = {each["name"]: (each["verdict"], each["protocols"]) for each in result["endpoints"]}
     assert seen == dict.fromkeys(("www", "partners", "trade"), ("token", ["TLSv1.3", "TLSv1.2"]))
     assert "Bank, Ltd" in next(each for each in result["endpoints"] if each["name"] == "www")["certificate"]["subject"]

@@ -1,10 +1,7 @@
-import json
-import os
-from pathlib import Path
-
 import pytest
 
 from lab.remote import Host
+from lab.scenario import result_of
 
 testinfra_hosts = ["java-app"]
 
@@ -13,7 +10,7 @@ TELLER = "/etc/zlinux-crypto/certificates/teller"
 
 @pytest.mark.parametrize("name", ["payments", "legacy", "trade", "front"])
 def test_endpoint_signs_in_the_token_under_both_protocols(name):
-    result = json.loads(Path(os.environ["LAB_WORK"], "report/hosts/java-app.json").read_text())
+    result = result_of("java-app")
     (endpoint,) = (each for each in result["endpoints"] if each["name"] == name)
     assert (endpoint["verdict"], endpoint["evidence"]) == ("token", "pkcsstats")
     assert endpoint["protocols"] == ["TLSv1.3", "TLSv1.2"]

@@ -1,7 +1,6 @@
 """In order: the timer's metrics, three faults and their alerts, giving way to a run, and removal."""
 
 import json
-import os
 import re
 import shlex
 import time
@@ -11,13 +10,13 @@ import pytest
 import yaml
 
 from lab import CHECKOUT
-from lab.examples import LIBRARIES, SO_PIN, USER_PIN, folder_state, pkcs11_tool
+from lab.examples import LIBRARIES, SITE_FILE, SO_PIN, USER_PIN, folder_state, pkcs11_tool
 from lab.remote import Host, playbook
+from lab.scenario import WORK
 
-WORK, FILES = Path(os.environ["LAB_WORK"]), CHECKOUT / "roles/monitor/files"
+FILES = CHECKOUT / "roles/monitor/files"
 VARIABLES = yaml.safe_load((CHECKOUT / "molecule/monitor/hosts.yml").read_text())["all"]["vars"]
 METRICS = "/var/lib/prometheus/node-exporter/zlinux_crypto.prom"
-SITE = "/etc/apache2/sites-enabled/zlinux-crypto.conf"
 WEB = Host("monitor-web")
 testinfra_hosts = [WEB.name]
 
@@ -112,13 +111,13 @@ def test_offline_card_fires_its_alert():
 
 
 def test_site_moved_to_a_key_file_fires_its_alert():
-    WEB.sh(f"cp {SITE} /root/site.conf")
+    WEB.sh(f"cp {SITE_FILE} /root/site.conf")
     spare = "/etc/zlinux-crypto/certificates/spare"
     edits = rf"s#(SSLCertificateFile) .*#\1 {spare}.crt#; s#(SSLCertificateKeyFile) .*#\1 {spare}.key#"
-    WEB.sh(f"sed -Ei '{edits}' {SITE}; systemctl restart apache2")
+    WEB.sh(f"sed -Ei '{edits}' {SITE_FILE}; systemctl restart apache2")
     alerts_become("ZlinuxKeyLeftToken", "ZlinuxErrorFound")
     assert check()[0] == 2
-    WEB.sh(f"cp /root/site.conf {SITE}; systemctl restart apache2")
+    WEB.sh(f"cp /root/site.conf {SITE_FILE}; systemctl restart apache2")
     alerts_become()
 
 

@@ -1,18 +1,15 @@
-import json
-import os
-from pathlib import Path
-
 import pytest
 
 from lab.examples import failure_flags, signature_count
 from lab.remote import Host
+from lab.scenario import merged_report
 
 CURL = "curl --silent --insecure --resolve {0}:443:127.0.0.1 https://{0}/"
 testinfra_hosts = ["nginx-bare"]
 
 
 def test_report_proves_the_token_on_both_hosts():
-    report = json.loads(Path(os.environ["LAB_WORK"], "report/report.json").read_text())
+    report = merged_report()
     found = {(host["name"], each["name"]): each for host in report["hosts"] for each in host["endpoints"]}
     assert {key: (each["verdict"], each["path"][1]["name"]) for key, each in found.items() if key[1] == "shop"} == {
         ("nginx-bare", "shop"): ("token", "PKCS#11 engine"),
@@ -26,13 +23,13 @@ def test_report_proves_the_token_on_both_hosts():
 @pytest.mark.parametrize("name", ["nginx-bare", "nginx-busy"])
 def test_every_handshake_is_signed_by_the_token_across_reloads(name):
     host = Host(name)
-    master = host.sh("systemctl show --value --property=MainPID nginx")
+    master = host.main_pid("nginx")
     for _reload in range(3):
         host.sh("systemctl reload nginx")
         before = signature_count(host)
         assert host.failed_handshakes(40, name="shop.example.com") == 0
         assert signature_count(host) - before == 40
-    assert host.sh("systemctl show --value --property=MainPID nginx") == master
+    assert host.main_pid("nginx") == master
     assert "Bad file descriptor" not in host.sh("cat /var/log/nginx/error.log")
     assert failure_flags(host) == set()
 

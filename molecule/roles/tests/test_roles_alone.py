@@ -1,6 +1,4 @@
-import json
-import os
-from pathlib import Path
+from lab.scenario import result_of
 
 testinfra_hosts = ["gateway"]
 
@@ -28,7 +26,7 @@ def test_key_file_site_listens_on_its_address_alone(host):
 
 
 def test_each_endpoint_has_its_own_verdict():
-    result = json.loads(Path(os.environ["LAB_WORK"], "report/hosts/gateway.json").read_text())
+    result = result_of("gateway")
     endpoints = {endpoint["name"]: endpoint for endpoint in result["endpoints"]}
     assert {name: each["verdict"] for name, each in endpoints.items()} == {
         "portal": "token",

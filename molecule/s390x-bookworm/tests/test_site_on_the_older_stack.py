@@ -1,6 +1,4 @@
-import json
-import os
-from pathlib import Path
+from lab.scenario import result_of
 
 testinfra_hosts = ["old-ibmca", "old-token"]
 
@@ -9,7 +7,7 @@ INTERFACES = {"old-ibmca": "ibmca engine", "old-token": "PKCS#11 engine"}
 
 def test_verdict_is_hardware_by_the_counters(host):
     name = host.check_output("hostname")
-    (endpoint,) = json.loads(Path(os.environ["LAB_WORK"], f"report/hosts/{name}.json").read_text())["endpoints"]
+    (endpoint,) = result_of(name)["endpoints"]
     assert (endpoint["verdict"], endpoint["path"][1]["name"]) == ("hardware", INTERFACES[name])
     tracked = [counter["source"] for counter in endpoint["counters"] if counter["outcome"] == "tracked"]
     # This engine's signatures count as RSA-ME, along with public-key work.

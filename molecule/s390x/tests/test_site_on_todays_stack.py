@@ -1,4 +1,3 @@
-import json
 import os
 import re
 from pathlib import Path
@@ -7,6 +6,7 @@ import pytest
 import yaml
 
 from lab.remote import playbook
+from lab.scenario import result_of
 
 INVENTORY = Path(os.environ["MOLECULE_SCENARIO_DIRECTORY"], "hosts.yml").read_text()
 testinfra_hosts = list(yaml.safe_load(INVENTORY)["all"]["hosts"])
@@ -14,7 +14,7 @@ testinfra_hosts = list(yaml.safe_load(INVENTORY)["all"]["hosts"])
 
 @pytest.fixture
 def result(host):
-    return json.loads(Path(os.environ["LAB_WORK"], f"report/hosts/{host.check_output('hostname')}.json").read_text())
+    return result_of(host.check_output("hostname"))
 
 
 def tools_count(host):

@@ -1,19 +1,14 @@
 import json
-import os
-from pathlib import Path
 
 from lab.remote import Host
+from lab.scenario import result_of
 
 testinfra_hosts = ["tier-db"]
 
 
-def result(name):
-    return json.loads(Path(os.environ["LAB_WORK"], f"report/hosts/{name}.json").read_text())
-
-
 def test_web_and_application_tiers_sign_in_their_tokens():
     verdicts = {
-        each["name"]: each["verdict"] for name in ("tier-web", "tier-app") for each in result(name)["endpoints"]
+        each["name"]: each["verdict"] for name in ("tier-web", "tier-app") for each in result_of(name)["endpoints"]
     }
     assert verdicts == {"www": "token", "trade": "token", "vse1": "unproven"}
 
@@ -29,13 +24,13 @@ def test_database_has_the_papers_values_in_force(host):
 
 def test_aliases_are_online_and_no_volume_is_without(host):
     assert host.check_output("cat /sys/bus/ccw/devices/0.0.71f?/alias").split() == ["1"] * 4
-    assert "dasd-without-aliases" not in [each["id"] for each in result("tier-db")["findings"]]
-    assert "dasd-without-aliases" in [each["id"] for each in result("tier-web")["findings"]]
+    assert "dasd-without-aliases" not in [each["id"] for each in result_of("tier-db")["findings"]]
+    assert "dasd-without-aliases" in [each["id"] for each in result_of("tier-web")["findings"]]
 
 
 def test_hipersockets_changed_at_once_and_the_connections_interface_waits(host):
     assert host.check_output("cat /sys/bus/ccwgroup/drivers/qeth/*/buffer_count").split() == ["64", "128"]
-    (pending,) = (each for each in result("tier-db")["findings"] if each["id"] == "change-pending")
+    (pending,) = (each for each in result_of("tier-db")["findings"] if each["id"] == "change-pending")
     assert "carries Ansible's connection" in pending["seen"]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..remote import Host
 
 FOLDER = "/opt/stand-ins"
+PROFILE = "/opt/IBM/WebSphere/AppServer/profiles/AppSrv01"
 
 
 def install(host: Host, *products: str) -> None:
