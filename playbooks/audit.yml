@@ -3,7 +3,7 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Judge each host in the folder
+    - name: Audit each host in the folder
       zlinux.crypto.audit:
         src: "{{ zlinux_audit_dir | default('') }}"
         dest: "{{ zlinux_report_dir | default(omit) }}"

@@ -10,7 +10,7 @@
   tasks:
     - name: Keep a failure for the report
       block:
-        - name: Find and judge what serves TLS, and propose variables
+        - name: Find and verify the TLS listeners, and propose variables
           zlinux.crypto.discovery:
             dest: "{{ zlinux_report_dir | default(omit) }}"
           register: zlinux_result

@@ -1,6 +1,6 @@
 ---
 # The plays of each playbook that changes hosts. It sets __zlinux_playbook to its name, which is that of its tasks.
-# Every play is linear, whatever Ansible's default: the report would else be written before all hosts have a result.
+# Every play is linear, whatever Ansible's default: otherwise the report is written before all hosts have a result.
 - name: Check the inventory
   hosts: "{{ zlinux_hosts | default('all') }}"
   strategy: linear
@@ -31,7 +31,7 @@
       ansible.builtin.meta: end_play
       when: not lookup('zlinux.crypto.rollout', 'needs_canary')
 
-    - name: See whether the host answers
+    - name: Check that the host answers
       tags: *tags
       zlinux.crypto.rollout:
         step: reach
@@ -46,7 +46,7 @@
   vars:
     __zlinux_rescue_unreachable: true
   tasks:
-    - name: Leave the remaining hosts alone after a failure
+    - name: Skip the remaining hosts after a failure
       tags: *tags
       ansible.builtin.meta: end_play
       when: lookup('zlinux.crypto.rollout', 'stopped')
@@ -72,7 +72,7 @@
         - name: Record the failure
           ansible.builtin.import_tasks: ../tasks/record_failure.yml
 
-    - name: Put the host back if it failed, and save its outcome
+    - name: Save the host's outcome, and roll it back if it failed
       tags: *tags
       zlinux.crypto.rollout:
         step: finish
@@ -100,7 +100,7 @@
   strategy: linear
   gather_facts: false
   tasks:
-    - name: Account for the hosts that the rollout did not come to # noqa: run-once[task]
+    - name: Record the hosts that the rollout did not reach # noqa: run-once[task]
       tags: *tags
       zlinux.crypto.rollout:
         step: close

@@ -9,7 +9,7 @@
       vars:
         __zlinux_foreseeing: true
 
-- name: See whether that would change the host
+- name: Check whether the host would change
   zlinux.crypto.rollout:
     step: foresee
   register: __zlinux_foreseen

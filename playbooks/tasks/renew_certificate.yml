@@ -1,5 +1,5 @@
 ---
-- name: Get the replies of the CAs that answer within a run
+- name: Order the certificates from ACME or zlinux_sign_request
   ansible.builtin.include_role:
     name: zlinux.crypto.issuance
     tasks_from: obtain

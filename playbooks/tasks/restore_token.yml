@@ -1,5 +1,5 @@
 ---
-- name: Give a bare host what an archive's token needs
+- name: Set up the crypto stack for the archived tokens
   ansible.builtin.include_role:
     name: zlinux.crypto.{{ __zlinux_roles | split(' > ') | last }}
     rolespec_validate: false
@@ -8,12 +8,12 @@
     loop_var: __zlinux_roles
     label: "{{ __zlinux_roles | split(' > ') | last }}"
 
-- name: Install what decrypts an archive
+- name: Install the tokens' packages, and OpenSSL to decrypt the archives
   zlinux.crypto.packages:
     components: "{{ lookup('zlinux.crypto.resolved', 'token_components') + ['openssl'] }}"
   when: __zlinux_plan.has_archives
 
-- name: Put the backups in place
+- name: Restore the backups
   zlinux.crypto.pkcs11_token_restore:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens_to_rotate') }}"
     backups: "{{ zlinux_restore_backups }}"

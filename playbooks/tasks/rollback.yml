@@ -1,5 +1,5 @@
 ---
-- name: Undo the runs
+- name: Roll back the runs
   zlinux.crypto.rollback:
     to: "{{ zlinux_rollback_to | default('last', true) }}"
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"

@@ -1,5 +1,5 @@
 ---
-- name: Give the tokens and their services the PINs of the inventory
+- name: Set the inventory's PINs in the tokens and their services
   zlinux.crypto.pkcs11_pin:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens_to_rotate') }}"
   register: __zlinux_pins

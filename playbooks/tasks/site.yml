@@ -1,5 +1,5 @@
 ---
-- name: See which roles have nothing to do
+- name: Find the roles that have work to do
   zlinux.crypto.survey:
   register: __zlinux_survey
 
@@ -12,7 +12,7 @@
     loop_var: __zlinux_roles
     label: "{{ __zlinux_roles | split(' > ') | last }}"
 
-# Apart, so that every host of the batch has its certificates before another is to trust them.
+# Apart, so that every host of the batch has its certificates before another host trusts them.
 - name: Run the roles of the services
   ansible.builtin.include_role:
     name: *role

@@ -1,5 +1,5 @@
 ---
-- name: Have the security officer set the user PINs
+- name: Reset the user PINs with the SO PINs
   zlinux.crypto.pkcs11_pin:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens_to_rotate') }}"
     unlock: true

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The moments at which a playbook that changes a fleet takes stock."""
+"""The steps of a rollout that run on the controller: plan each host, save its outcome, and roll it back."""
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.utils.display import Display
@@ -27,7 +27,7 @@ class ActionModule(ChangeAction):
         try:
             plan = schedule.plan(self.task_vars, self.inventory, self.task_file)
         except InputError as error:
-            shown = "Its variables are not valid. The mistakes are listed at the end."
+            shown = "The host's variables are not valid. The mistakes are listed at the end."
             this_run.note_failure(self.host, shown, str(error))
             return {"failed": True, "msg": shown}
         for sentence in blanks.sentences(self.inventory).values():
@@ -67,7 +67,7 @@ class ActionModule(ChangeAction):
             cause = "finding" if result["machine"] else "failure"
             is_new = failed and (cause == "failure" or baseline.mark_old_errors(result))
             if is_new and cause in job.restores_for and self.setting("zlinux_restore_on_failure"):
-                self._put_back(result)
+                self._roll_back(result)
             self.release_lease({})
         results.add_findings(result, this_run.notes("unissued", self.host))
         failed = result["status"] in outcomes.FAILING
@@ -79,7 +79,7 @@ class ActionModule(ChangeAction):
         serves = serves and result["outcome"] in ("changed", "unchanged", "restored")
         return {**outcomes.summary(result), "outcome": result["outcome"], "serves": serves, "disturbed": disturbed}
 
-    def _put_back(self, result: HostResult) -> None:
+    def _roll_back(self, result: HostResult) -> None:
         inventory = self.inventory
         options: Result = {"tokens": inventory.tokens(), "certificates": inventory.certificate_references()}
         options = {**variables.without_nulls(options), "to": "current"}
@@ -88,7 +88,7 @@ class ActionModule(ChangeAction):
         except AnsibleConnectionFailure:
             answer = {"failed": True, "msg": "The host can no longer be reached."}
         if answer.get("failed") or answer["pending"]:
-            why = answer.get("msg") or f"It waits for {answer['pending'][0]['waits_for']}."
+            why = answer.get("msg") or f"The rollback waits for {answer['pending'][0]['waits_for']}."
             results.add_findings(
                 result, [finding("not-put-back", None, why if "actions" in answer else without_secrets(why, inventory))]
             )
@@ -96,7 +96,7 @@ class ActionModule(ChangeAction):
             outcomes.add_rollback(result, answer)
             if self._serves(result) and answer["anything_undone"] and not answer["obstacles"]:
                 result["outcome"] = "restored"
-                seen = f"The changes of the run {this_run.run_id()} were undone."
+                seen = f"The changes of run {this_run.run_id()} were rolled back."
                 results.add_findings(result, [finding("put-back", None, seen)])
 
     def _is_seen_to_serve(self, result: HostResult) -> bool:
@@ -125,7 +125,7 @@ class ActionModule(ChangeAction):
         return not down
 
     def _hook_failed(self) -> Result:
-        """The host itself is in order, and so is not put back."""
+        """The host itself works, so it is not rolled back."""
         result = this_run.notes("result", self.host)[-1]
         cause = without_secrets(str(self.task_vars["ansible_failed_result"].get("msg")), self.inventory)
         results.add_findings(result, [finding("run-failed", "zlinux_after_host", cause)])

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from lab import hosts
 from lab.examples import SITE_FILE, managed_files, web_host
 from lab.remote import playbook
 
@@ -14,8 +15,8 @@ def outcomes(run):
     return {each["name"]: each["outcome"] for each in run.report["hosts"]}
 
 
-def in_order(**hosts):
-    return yaml.safe_dump({"all": {"hosts": hosts}}, sort_keys=False)
+def in_order(**declared):
+    return yaml.safe_dump({"all": {"hosts": declared}}, sort_keys=False)
 
 
 def hooks(work, before=()):
@@ -129,3 +130,15 @@ def test_last_run_is_the_fleets_and_not_each_hosts_own(host, other, tmp_path):
     run = playbook(tmp_path, fleet, "zlinux.crypto.rollback")
     assert outcomes(run) == {host.name: "changed", other.name: "unchanged"}
     assert [each.failed_handshakes(2, 1) for each in (host, other)] == [0, 0]
+
+
+@pytest.mark.slow
+def test_converged_host_is_verified_after_the_changes_of_its_batch(host, other, tmp_path):
+    watched = {"zlinux_endpoints": {"neighbour": {"host": hosts.address_of(other.name), "port": 443}}}
+    together = {"zlinux_canary_size": 0}
+    for _run in ("converges", "leaves its calls on the host"):
+        assert host.site(tmp_path, SITE, "--skip-tags=verify").status == 0
+    run = playbook(tmp_path, in_order(**{host.name: SITE | watched | together, other.name: SITE | together}))
+    assert (run.status, outcomes(run)) == (0, {host.name: "unchanged", other.name: "changed"})
+    seen = next(each for each in run.host(host.name)["endpoints"] if each["name"] == "neighbour")
+    assert seen["certificate"]["fingerprint"] == run.host(other.name)["endpoints"][0]["certificate"]["fingerprint"]

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from lab.authority import Authority, key_pem, new_key
-from lab.examples import SO_PIN, USER_PIN, folder_state, web_host
+from lab.examples import SO_PIN, USER_PIN, folder_state, signature_count, web_host
 from lab.remote import playbook
 
 ALL_FILES = (
@@ -56,12 +56,16 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
         remote_calls[task.partition(" : ")[0].partition("]")[0]] += task.count("SSH: EXEC ssh")
     results = len(re.findall(r"^(ok|changed|skipping|included): ", run.output, re.MULTILINE))
     print(f"{remote_calls.total()} remote calls, {results} task results")
-    assert 4 <= remote_calls.total() <= 5
+    assert 3 <= remote_calls.total() <= 4
     assert max(remote_calls.values()) <= 3
     assert 16 <= results <= 18
-    assert remote_calls["See which roles have nothing to do"] == 2
-    third = host.site(tmp_path, declared, "-vvv", "--skip-tags=verify,cipher_suites").output
-    assert (third.count("SSH: EXEC ssh"), "included:" in third) == (1, False)
+    assert remote_calls["Find the roles that have work to do"] == 2
+    signed = signature_count(host)
+    third = host.site(tmp_path, declared, "-vvv", "--skip-tags=cipher_suites")
+    assert (third.output.count("SSH: EXEC ssh"), third.output.count("included:")) == (1, 1)
+    (endpoint,) = third.host()["endpoints"]
+    assert endpoint["verdict"] == "token"
+    assert signature_count(host) - signed >= endpoint["handshakes"] >= 14
     assert host.run("grep -rFf - /run/zlinux-crypto", stdin=USER_PIN.encode()).returncode == 1
 
 

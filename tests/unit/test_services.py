@@ -73,7 +73,7 @@ def test_code_of_every_call_that_a_role_makes_is_sent_with_the_survey():
     imports = ast.walk(ast.parse((PLUGINS / "module_utils/_jobs/survey.py").read_text()))
     sent = {f"{node.module}.{each.name}" for node in imports if isinstance(node, ast.ImportFrom) for each in node.names}
     # The survey does not read the tasks of `issuance`: it has calls of its own for that role, which are found below.
-    unread = ("verify", "benchmark", "issuance")
+    unread = ("benchmark", "issuance")
     tasks = [path for path in CHECKOUT.glob("roles/*/tasks/main.yml") if path.parts[-3] not in unread]
     modules = {name for path in tasks for name in re.findall(r"zlinux\.crypto\.(\w+):", path.read_text())}
     callers = [*PLUGINS.glob("plugin_utils/_services/*.py"), PLUGINS / "plugin_utils/_rollout/survey.py"]

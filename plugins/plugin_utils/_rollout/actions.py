@@ -31,8 +31,6 @@ class Action(ActionBase):  # type: ignore[misc]
     inventory: Inventory
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
-        # The process ends with this task. Collecting would copy its parent's memory, and slows packing a module.
-        gc.disable()
         result: Result = super().run(tmp, task_vars)
         self.task_vars = task_vars or {}
         in_task_mode = {**self.task_vars, "ansible_check_mode": bool(self._task.check_mode)}
@@ -86,14 +84,19 @@ class Action(ActionBase):  # type: ignore[misc]
         return self.execute(arguments)
 
     def reach(self) -> None:
-        """Or a connection lost in the first change would pass for a host that never answered."""
+        """Without this, a connection lost during the first change would look like a host that never answered."""
         if not this_run.has("reached", self.host):
             self._low_level_execute_command("true", sudoable=False)
             this_run.note("reached", self.host, [])
 
     def execute(self, arguments: Result, module: str | None = None) -> Result:
-        result = self._through_pipe(arguments, module) if secrets.holds_any(arguments) else None
-        result = result or dict(self._execute_module(module, arguments, task_vars=self.task_vars))
+        # Ansible parses all of a module's code to pack it, and garbage collection would add a third to that time.
+        gc.disable()
+        try:
+            result = self._through_pipe(arguments, module) if secrets.holds_any(arguments) else None
+            result = result or dict(self._execute_module(module, arguments, task_vars=self.task_vars))
+        finally:
+            gc.enable()
         this_run.note("reached", self.host, [])
         if result.get("failed") and "actions" in result:
             this_run.note_failure(self.host, result["msg"])

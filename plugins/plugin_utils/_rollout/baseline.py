@@ -28,7 +28,7 @@ def mark_old_errors(result: HostResult) -> bool:
     errors = [each for each in result["findings"] if each["severity"] == "error"]
     old = [each for each in errors if (each["id"], each["subject"]) in earlier and each["subject"] not in worse]
     for each in old:
-        each["seen"] += " It was so before this run, and nothing is undone for it."
+        each["seen"] += " The error was there before this run, so it causes no rollback."
     return len(old) < len(errors)
 
 

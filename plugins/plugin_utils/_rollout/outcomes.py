@@ -89,7 +89,7 @@ def summary(result: HostResult) -> dict[str, Any]:
 
 
 def add_pending(result: HostResult) -> None:
-    """Verification has found those that the host keeps a note of."""
+    """Verification has already found the pending changes that the host has recorded."""
     found = {each["subject"] for each in result["findings"] if each["id"] == "change-pending"}
     waiting = {
         each["subject"]: each for each in this_run.notes("pending", result["name"]) if each["subject"] not in found

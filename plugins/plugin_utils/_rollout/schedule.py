@@ -14,7 +14,7 @@ from . import this_run
 
 Variables = Mapping[str, Any]
 
-# The role cipher_suites only sets a fact. As the last, it keeps no other from being passed over.
+# The role cipher_suites only sets a fact. It runs last, so that the roles before it can be skipped.
 SERVICE_ROLES = ("db2", *DESCRIPTIONS, "vse", "issuance", "retirement", "monitor", "cipher_suites")
 SITE_ROLES = [role for role in SPECS if role != "benchmark"]
 BENEATH_TOKENS = ("zcrypt", "opencryptoki")
@@ -117,7 +117,7 @@ def why_stopped() -> str:
     """Empty while the rollout goes on."""
     invalid = sorted(set(this_run.hosts_with("result")) - set(this_run.hosts_with("plan")))
     if invalid:
-        return f"The variables of {_listed(invalid)} are not valid, so no host was touched."
+        return f"The variables of {_listed(invalid)} are not valid, so no host was changed."
     if this_run.hosts_with("stop"):
         return f"The rollout stopped after {_listed(this_run.hosts_with('failure'))} failed."
     return ""

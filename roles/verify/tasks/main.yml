@@ -1,5 +1,5 @@
 ---
-- name: Probe the endpoints, judge the host and save its result
+- name: Probe the endpoints, check the host and save its result
   zlinux.crypto.verification:
     endpoints: "{{ lookup('zlinux.crypto.resolved', 'endpoints') }}"
     handshakes: "{{ zlinux_verify_handshakes }}"
