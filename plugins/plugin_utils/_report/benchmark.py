@@ -31,8 +31,7 @@ def rows(series: Record, benchmark: Record) -> list[Record]:
     return found
 
 
-def charts(series: Record, benchmark: Record) -> list[Record]:
-    shown = rows(series, benchmark)
+def charts(series: Record, shown: list[Record]) -> list[Record]:
     speed = "bytes_per_second" if series["name"] in BY_THROUGHPUT else "rate"
     drawn = (_chart(shown, key) for key in (speed, "cpu_ms"))
     return [chart for chart in drawn if chart["groups"]]

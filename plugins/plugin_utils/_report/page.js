@@ -123,6 +123,7 @@
     above.querySelector(".range").setAttribute("aria-live", "polite");
     list.turn(action);
     await draw([list]);
+    list.element.scrollTop = 0;
     above.querySelector(`[name=${action}]`).focus();
   }
 

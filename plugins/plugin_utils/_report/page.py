@@ -25,7 +25,7 @@ MEANINGS = {
     "hardware": "The counter of a Crypto Express card or of CPACF rose with the handshakes.",
     "token": "The PKCS#11 token signed. No counter shows whether it used hardware.",
     "software": "The handshakes were signed in software, on the CPUs.",
-    "unproven": "The endpoint works, but no counter shows where it signs. Some places may be ruled out.",
+    "unproven": "The endpoint works, but no counter shows where it signs. Some places may still be refuted.",
     "down": "No handshake succeeded.",
     overview.WAITING: "The site is not configured until its CA issues the certificate.",
 }
