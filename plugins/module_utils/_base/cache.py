@@ -31,3 +31,9 @@ def once_per_look(read: Reader) -> Reader:
         return answers[question]
 
     return cast(Reader, remembered)
+
+
+def forget(reader: Callable[..., Any]) -> None:
+    """For a reader without arguments whose answer has just changed."""
+    for answers in _LOOKS:
+        answers.pop((getattr(reader, "__wrapped__", reader), repr(())), None)

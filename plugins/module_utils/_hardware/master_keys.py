@@ -4,7 +4,7 @@
 from typing import List
 
 from .._base import token_types
-from .._base.cache import once_per_look
+from .._base.cache import forget, once_per_look
 from .._base.facts import Card, KeyedQueue, Registers
 from .._base.parsers import mkvps
 from .._system import sysfs
@@ -14,7 +14,10 @@ from . import ap
 @once_per_look
 def read_queues() -> List[KeyedQueue]:
     """The CCA and EP11 queues that can take a request."""
-    return [queue for card in ap.read_cards() if card["mode"] in token_types.SECURE for queue in _queues(card)]
+    queues = [queue for card in ap.read_cards() if card["mode"] in token_types.SECURE for queue in _queues(card)]
+    if queues:
+        forget(ap.read_cards)  # their request counts have moved
+    return queues
 
 
 def _queues(card: Card) -> List[KeyedQueue]:

@@ -98,9 +98,9 @@ def _services() -> Services:
 
 SUBSETS: Dict[str, Reader] = {
     "machine": _machine,
+    "master_keys": secure_keys.describe,  # before the cards' counters, which reading them moves
     "hardware": mainframe.describe,
     "zcrypt": zcrypt_state,
-    "master_keys": secure_keys.describe,
     "cpacf": lambda: _unless(_away_from_ibm_z(), cpacf.describe),
     "libica": lambda: _unless(why_no_libica(), _libica_state),
     "ibmca": ibmca_state,
