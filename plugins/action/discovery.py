@@ -9,8 +9,7 @@ from ..module_utils._rules.endpoints import Renewing
 from ..plugin_utils._ciphers import catalogue
 from ..plugin_utils._discovery import listed, proposal, writing
 from ..plugin_utils._inventory.variables import plain, without_nulls
-from ..plugin_utils._report import result as results
-from ..plugin_utils._report import store
+from ..plugin_utils._report import evaluation, store
 from ..plugin_utils._rollout import outcomes
 from ..plugin_utils._rollout.actions import Action, Result
 
@@ -29,8 +28,8 @@ class ActionModule(Action):
         days = self.inventory.variable("zlinux_verify_expiry_days")
         expiry = Renewing({}) if days is None else int(days)
         legacy, trusted = self.inventory.cipher_policy.legacy, self.inventory.trusted_cas()
-        expectations = results.Expectations([], expiry, legacy, trusted_pem=trusted)
-        result = results.verified(self.host, examined["ansible_facts"]["zlinux_crypto"], probed, expectations, [])
+        expectations = evaluation.Expectations([], expiry, legacy, trusted_pem=trusted)
+        result = evaluation.evaluate(self.host, examined["ansible_facts"]["zlinux_crypto"], probed, expectations, [])
         proposed = proposal.make(self.inventory, listeners, plain(found["servers"]))
         listed.add_to(result, listeners, probed, proposed, found)
         location = store.folder_of(arguments.get("dest")) / "host_vars" / f"{quote(self.host, safe=':@+')}.yml"

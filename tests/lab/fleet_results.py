@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import generations
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import key_inventory, result, store
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation, key_inventory, result, store
 
 Record = dict[str, Any]
 
@@ -62,8 +62,8 @@ def host(number: int) -> result.HostResult:
     declarations = key_inventory.Declarations([{"name": each["name"], **notes} for each in endpoints], {})
     labels = ["payments", *(f"{_word(chance)}-{_word(chance)}" for _key in range(max(0, turn - 12)))]
     facts = {**_facts(chance, endpoints), "key_inventory": _held(name, endpoints, labels)}
-    expectations = result.Expectations([], 30, False, declarations=declarations)
-    verified = result.verified(name, facts, endpoints, expectations, changes)
+    expectations = evaluation.Expectations([], 30, False, declarations=declarations)
+    verified = evaluation.evaluate(name, facts, endpoints, expectations, changes)
     return {**verified, **run, "outcome": "changed" if changes else "unchanged"}
 
 

@@ -7,7 +7,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import result
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation
 
 from . import damage
 from .examples import FOLDERS, pkcs11_tool, private_keys, rollback_options, served, wait_for_resumption
@@ -122,7 +122,9 @@ class Model:
         endpoints = without_nulls(inventory_for("apache", self._declared()).endpoints())
         probed = self.host.converge("tls_probe", endpoints=endpoints, scan=False, timeout=5)["endpoints"]
         facts = self.host.converge("crypto_facts")["ansible_facts"]["zlinux_crypto"]
-        self._require_agreement(dict(result.verified("host", facts, probed, result.Expectations([], 0, False), [])))
+        self._require_agreement(
+            dict(evaluation.evaluate("host", facts, probed, evaluation.Expectations([], 0, False), []))
+        )
         if failed_logins(self.host):
             raise AssertionError("The token has recorded a failed login attempt.")
         self._require_key()

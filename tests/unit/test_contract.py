@@ -25,7 +25,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe,
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.host import readable
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, processes, systemd
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._ciphers import catalogue
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation, page, result
 
 CARDS = {"00": {"type": "CEX8A"}, "0c": {"type": "CEX8A", "chkstop": True}}
 FLAGS = ["TOKEN_INITIALIZED", "USER_PIN_INITIALIZED", "SO_PIN_TO_BE_CHANGED"]
@@ -141,7 +141,7 @@ def gathered():
 
 
 def judged(endpoint):
-    return result.verified("z1", gathered(), [endpoint], result.Expectations([DECLARED], 30, False), [])
+    return evaluation.evaluate("z1", gathered(), [endpoint], evaluation.Expectations([DECLARED], 30, False), [])
 
 
 def misfits(value, shape, place):
@@ -224,5 +224,5 @@ def test_denied_device_is_found_without_the_zcrypt_subset(probed, monkeypatch):
     break_subset(monkeypatch, "zcrypt", OSError("It hung."))
     facts = gathered()
     facts["services"]["services"][0].update(user="apache", may_open_device=False)
-    host = result.verified("z1", facts, [probed], result.Expectations([], 30, False), [])
+    host = evaluation.evaluate("z1", facts, [probed], evaluation.Expectations([], 30, False), [])
     assert "card-device-denied" in [each["id"] for each in host["findings"]]

@@ -9,7 +9,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base import generat
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import audit_log, icainfo
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import BY_TOPIC
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import page, result
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation, page, result
 
 A, P = {"type": "CEX8A"}, {"type": "CEX8P"}
 AES, CHACHA = "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"
@@ -58,7 +58,7 @@ def judged(kept_offline=(), **changes):
     facts["services"] = {"services": [facts["service"]], "pending": [], "interrupted": []}
     facts["services"].update(wrong_permissions=[], damaged_records=[])
     endpoint = {**facts["endpoint"], "certificate": facts["certificate"]}
-    return result.verified("z1", facts, [endpoint], result.Expectations([], 30, False, kept_offline), [])
+    return evaluation.evaluate("z1", facts, [endpoint], evaluation.Expectations([], 30, False, kept_offline), [])
 
 
 def summary(host):

@@ -21,7 +21,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11.token i
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import result, store
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation, result, store
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report.key_inventory import Declarations
 from lab import cbom, controller, fleet_results
 from lab.authority import Authority, key_pem, new_key, pem
@@ -79,10 +79,10 @@ class Machine:
         declared = Inventory((variables or {}).get, lambda _path: None)
         declarations = variables and Declarations(declared.described_certificates(), declared.described_endpoints())
         references = declared.certificate_references(with_pin=False)
-        expectations = result.Expectations([], 30, False, certificates=references, declarations=declarations)
+        expectations = evaluation.Expectations([], 30, False, certificates=references, declarations=declarations)
         hardware = {"architecture": "x86_64", "ibm_z": False, "cards": []}
         facts = {"machine": {}, "hardware": hardware, "key_inventory": inventory.describe(), **facts}
-        return result.verified("web1", json.loads(json.dumps(facts)), self.endpoints, expectations, [])
+        return evaluation.evaluate("web1", json.loads(json.dumps(facts)), self.endpoints, expectations, [])
 
 
 @pytest.fixture

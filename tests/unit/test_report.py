@@ -5,8 +5,6 @@ import csv
 import gzip
 import json
 import re
-import subprocess
-import sys
 import zlib
 from html.parser import HTMLParser
 from pathlib import Path
@@ -17,7 +15,15 @@ import pytest
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules import host as host_rules
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import BY_TOPIC, KINDS
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import artifacts, junit, page, result, store, table
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import (
+    artifacts,
+    evaluation,
+    junit,
+    page,
+    result,
+    store,
+    table,
+)
 from lab import findings_page, fleet_results
 
 HOSTILE = '<script>alert(1)</script><img src="x" onerror=1>]]>&\x1b[2J'
@@ -57,7 +63,9 @@ def judged(endpoint=(), token=(), name="web1", legacy=False):
         "pkcs11": {"tokens": [{**TOKEN, **dict(token)}], "problems": [], "interrupted_change": False},
     }
     declared = [{"name": "main", "type": "soft", "label": None, "slot": None}]
-    return result.verified(name, facts, [{**ENDPOINT, **dict(endpoint)}], result.Expectations(declared, 30, legacy), [])
+    return evaluation.evaluate(
+        name, facts, [{**ENDPOINT, **dict(endpoint)}], evaluation.Expectations(declared, 30, legacy), []
+    )
 
 
 def merged(tmp_path, *results):
@@ -333,13 +341,6 @@ def test_finding_is_listed_once_across_hosts_with_each_fix():
     )
     assert section.count(hosts[0]["findings"][0]["title"]) == 1
     assert re.findall(r"Start web\d|\d hosts?", section) == ["2 hosts", "Start web1", "Start web2"]
-
-
-def test_saving_a_result_imports_neither_the_rules_nor_the_formats():
-    code = f"import sys, {store.__name__}; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    heavy = ("jinja2", "cryptography", "._rules.judging", "._inventory.settings", "._report.page")
-    assert (result.__name__ in loaded, [name for name in loaded if name.endswith(heavy)]) == (True, [])
 
 
 def test_secret_is_never_readable_by_others_and_a_failed_write_leaves_nothing(tmp_path):

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Turns a host's facts and probes into its findings, its endpoints' paths and its key inventory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import cast
 
 from ...module_utils._base import token_types
@@ -19,11 +20,33 @@ from .._findings import chains as chain_rules
 from .._findings import fixes, fleet, post_quantum
 from .._findings import leftovers as leftover_rules
 from .._findings import suites as suite_rules
+from .._inventory.roles import LOGGED_ERRORS
 from . import key_inventory
-from .result import ENDPOINT_FIELDS, Expectations, HostResult, new
+from .result import ENDPOINT_FIELDS, HostResult, new
 
 LATER_FIELDS = ("measurement", "chain", "groups", "hybrid")
 TOKEN_FIELDS = ("type", "label", "model", "slot", "library", "condition", "flags")
+
+
+@dataclass(frozen=True)
+class Expectations:
+    tokens: list[Record]
+    expiry_days: int | endpoint_rules.Renewing
+    legacy_allowed: bool
+    cards_kept_offline: Sequence[str] = ()
+    certificates: Sequence[Record] = ()
+    declared: leftover_rules.Declared | None = None
+    trusted_pem: str | None = None
+    master_key_group: str | None = None
+    needs_no_endpoint: bool = False  # what is declared was examined without one, as a database is
+    declarations: key_inventory.Declarations | None = None
+    groups: Groups = field(default_factory=Groups)
+
+    @property
+    def on_host(self) -> judging.Expected:
+        return judging.Expected(
+            self.tokens, self.certificates, self.expiry_days, self.cards_kept_offline, LOGGED_ERRORS
+        )
 
 
 def evaluate(

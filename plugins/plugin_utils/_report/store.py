@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The folder of host results, and the report that merges it.
 
-Ansible imports this in a fork for every host and task, so what only the merge needs is imported there.
+The files' writers are imported where they are used: that is once in a run, and every task's fork would carry them.
 """
 
 import glob
@@ -17,6 +17,8 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._ledger.records import now
 from ...module_utils._rules.catalogue import SEVERITIES, finding
 from .._errors import InputError
+from .._findings import fleet
+from .._inventory import settings
 from . import overview
 from .result import SCHEMA, STATUSES, HostResult, add_findings, new
 
@@ -67,8 +69,6 @@ def merge(
     expected: Iterable[str] = (),
 ) -> Record:
     """Of two results for one host, the newer counts. `only` leaves out what earlier runs left in a folder."""
-    from .._findings import fleet
-
     wanted = None if only is None else set(only)
     newest: dict[str, HostResult] = {}
     for result in chain(*(_results_in(folder, wanted) for folder in folders), more):
@@ -94,7 +94,6 @@ def merge(
 
 def changes_since(earlier: str | Path, report: Record) -> Record:
     """An earlier report that cannot be read is a `problem`, and does not cost this run its own."""
-    from .._inventory import settings
     from . import formats, key_changes
 
     try:

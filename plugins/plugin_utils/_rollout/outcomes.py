@@ -12,8 +12,8 @@ from .._findings.leftovers import Declared
 from .._inventory import blanks, hardware, system
 from .._inventory.resolver import Inventory
 from .._issuance import timing
+from .._report import evaluation, store
 from .._report import result as results
-from .._report import store
 from .._report.key_inventory import Declarations
 from .._report.result import HostResult
 from . import this_run
@@ -24,7 +24,7 @@ FAILING = ("fail", "unreachable")
 def judged(
     host: str, inventory: Inventory, facts: Record, endpoints: list[Probed], expiry_days: int | None
 ) -> HostResult:
-    expectations = results.Expectations(
+    expectations = evaluation.Expectations(
         inventory.token_references(),
         Renewing(timing.suggested_for(inventory, endpoints)) if expiry_days is None else expiry_days,
         inventory.cipher_policy.legacy,
@@ -38,7 +38,7 @@ def judged(
         declarations=Declarations(inventory.described_certificates(), inventory.described_endpoints()),
         groups=inventory.cipher_policy.groups,
     )
-    result = results.verified(host, facts, endpoints, expectations, this_run.notes("changes", host))
+    result = evaluation.evaluate(host, facts, endpoints, expectations, this_run.notes("changes", host))
     add_blanks(result, blanks.sentences(inventory))
     return result
 
