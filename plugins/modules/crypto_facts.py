@@ -125,13 +125,14 @@ ansible_facts:
           type: dict
 """
 
-from ..module_utils._jobs import crypto_facts, entry
+from ..module_utils._jobs import entry
+from ..module_utils._jobs.crypto_facts import gather
 
 OPTIONS = {"gather_subset": {"type": "list", "elements": "str", "default": ["all"]}}
 
 
 def read(options: entry.Options) -> entry.Options:
-    return {"ansible_facts": {"zlinux_crypto": crypto_facts.gather(options["gather_subset"])}}
+    return {"ansible_facts": {"zlinux_crypto": gather(options["gather_subset"])}}
 
 
 def main() -> None:

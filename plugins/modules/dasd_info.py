@@ -30,11 +30,11 @@ hardware:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._stack.channel import dasd
+from ..module_utils._stack.channel import dasd_state
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: dict(dasd.describe()))
+    entry.run_query({}, lambda _options: dict(dasd_state.describe()))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from .._services.db2 import running as db2
 from .._services.ihs import server as ihs
 from .._services.vse import decks
 from .._stack import abilities, ipsec, managed
-from .._stack.channel import dasd, qeth_state
+from .._stack.channel import dasd_state, qeth_state
 from .._stack.ibmca import state as ibmca
 from .._stack.zcrypt import state as zcrypt
 from .._system import accounts, commands, disk, distributions, selinux
@@ -113,7 +113,7 @@ SUBSETS: Dict[str, Reader] = {
     "key_inventory": inventory.describe,
     "services": _services,
     "qeth": qeth_state.describe,
-    "dasd": dasd.describe,
+    "dasd": dasd_state.describe,
     "ipsec": ipsec.describe_managed,
     "db2": db2.describe_managed,
     "vse": decks.describe,

@@ -8,6 +8,7 @@ from typing import Any, Callable, Dict, Optional
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .._base import compile_once  # noqa: F401  # pylint: disable=unused-import
 from .._base.errors import HostError
 from .._hardware import mainframe
 from .._ledger import lease, ownership, soundness

@@ -14,8 +14,7 @@ from ...module_utils._rules import host as host_rules
 from ...module_utils._rules import libraries as library_rules
 from ...module_utils._rules import system as system_rules
 from ...module_utils._rules.catalogue import Finding
-from ...module_utils._stack.channel import dasd as channel_dasd
-from ...module_utils._stack.channel import qeth_state
+from ...module_utils._stack.channel import dasd_state, qeth_state
 from ...module_utils._stack.ibmca import config
 from .._findings.fleet import hipersockets
 from .collection import Reading
@@ -107,7 +106,7 @@ def dasd(reading: Reading, _facts: Record) -> Iterator[Finding]:
     listed = _bounded((with_uids or reading.need("lsdasd"))["devices"], "lsdasd")
     online = [{**each, "alias": each["status"] == "alias"} for each in listed if each["status"] != "offline"]
     if with_uids:
-        devices = channel_dasd.with_aliases(online)
+        devices = dasd_state.with_aliases(online)
     elif any(each["alias"] or not each["type"] for each in online):
         raise Absent("Only lsdasd -u says which volume an alias serves.")
     else:

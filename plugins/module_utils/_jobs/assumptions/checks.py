@@ -11,7 +11,7 @@ from ..._base.parsers.tools import PARSERS
 from ..._base.shapes import Record
 from ..._hardware import ap, cpacf, openssl
 from ..._keys.pkcs11 import opencryptoki
-from ..._stack.channel import dasd, qeth_state
+from ..._stack.channel import dasd_state, qeth_state
 from ..._system import commands, distributions, selinux
 from .. import products
 from . import card_requests, comparisons, confinement, devices, gskit, layouts, libraries, outputs, secure_keys
@@ -107,7 +107,7 @@ def _against_tools(survey: Survey, cards_before: List[Card]) -> Checks:
         "tokens: PKCS#11 and pkcsconf": lambda: _compare_tokens(survey.parsed("pkcsconf", "tokens")),
         "qeth: sysfs and lsqeth": lambda: comparisons.qeth(qeth_state.devices(), survey.parsed("lsqeth", "devices")),
         "DASD: sysfs and lsdasd": lambda: comparisons.dasd(
-            dasd.describe()["devices"], survey.parsed("lsdasd", "devices")
+            dasd_state.describe()["devices"], survey.parsed("lsdasd", "devices")
         ),
     }
 

@@ -10,7 +10,7 @@ from ..._base.errors import NotSetUp
 from ..._base.parsers import proc_crypto
 from ..._hardware import ap, cpacf, mainframe
 from ..._stack import ipsec
-from ..._stack.channel import dasd, qeth_boot, qeth_state, ram_disk
+from ..._stack.channel import dasd_state, qeth_boot, qeth_state, ram_disk
 from ..._system import disk, sysfs
 
 DASD_UID = re.compile(r"\w+\.\w+\.[0-9a-f]{4}\.([0-9a-f]{2}|xx)(\.\w+)?")
@@ -25,7 +25,7 @@ def attributes() -> Iterator[str]:
         for name in (each for each in ap.MASKS if os.path.exists(ap.bus_path(each))):
             if not re.fullmatch(r"0x[0-9a-f]{64}", sysfs.read(ap.bus_path(name)) or ""):
                 yield f"{name} is not 0x and 64 digits"
-    disks = dasd.describe()["devices"]
+    disks = dasd_state.describe()["devices"]
     if not paths and not disks:
         raise NotSetUp("There is no card, qeth device or DASD.")
     for path in paths:
