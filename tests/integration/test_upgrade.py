@@ -1,6 +1,7 @@
 """Hosts that an earlier release set up, by that release's own code, and what it stored."""
 
 import json
+import re
 from functools import partial
 
 import pytest
@@ -43,7 +44,13 @@ def test_host_is_taken_over_without_a_restart_and_its_records_still_work(host, e
     backup = host.sh("ls -t /var/lib/zlinux-crypto/backups/*/ | head -1")
 
     taken = play("site", on_port(443)).host()
-    assert [change for change in taken["changes"] if "pin-guard" not in change] == []
+    (change,) = taken["changes"]
+    assert change.startswith("reload apache2.service: ")
+    assert re.findall(r"write \S*/([^/,]+)", change) == [
+        "zlinux-crypto.conf",
+        "zlinux-crypto-token.conf",
+        "pin-guard.pyz",
+    ]
     assert taken["endpoints"][0]["groups"] == ["X25519MLKEM768", "x25519", "secp256r1", "secp384r1"]
     assert (started(host, "apache2 pkcsslotd"), served(host).public_key()) == (running, key)
     assert taken["endpoints"][0]["path"] == old.host()["endpoints"][0]["path"]
