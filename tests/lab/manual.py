@@ -15,6 +15,17 @@ def blocks(page: Path, language: str) -> list[str]:
     return [textwrap.dedent(text) for kind, text in FENCED.findall(page.read_text()) if kind == language]
 
 
+def sections(page: Path) -> dict[str, list[re.Match[str]]]:
+    """The fenced blocks under each heading, as matches of FENCED."""
+    found: dict[str, list[re.Match[str]]] = {}
+    for match in re.finditer(FENCED.pattern + r"|^#+ ([^\n]*)", page.read_text(), FENCED.flags):
+        if match[3]:
+            under_heading = found.setdefault(match[3], [])
+        else:
+            under_heading.append(match)
+    return found
+
+
 def prose(page: Path) -> str:
     return FENCED.sub("", page.read_text())
 
