@@ -52,7 +52,7 @@ def _json_user(user: Record) -> Record:
 
 def _json_slot(slot: Record) -> Record:
     mechanisms = {
-        entry["mechanism"]: sum(count for name, count in entry.items() if name.startswith("strength-"))
+        entry["mechanism"]: sum(count for name, count in entry.items() if re.fullmatch(r"strength-\d+", name))
         for entry in slot["mechanisms"]
     }
     return {"slot": slot["slot"], "label": slot.get("label"), "mechanisms": mechanisms}
