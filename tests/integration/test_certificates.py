@@ -237,3 +237,18 @@ def test_report_lists_what_only_the_token_knows_without_a_login(host, kind, tmp_
     assert [(each["change"], each["what"].partition(" in ")[0]) for each in changes] == [
         ("removed", "Key payments (rsa-2048)")
     ]
+
+
+@pytest.mark.slow
+def test_key_file_is_no_longer_reported_once_its_certificate_or_token_is_retired(host):
+    def reported():
+        return host.sh("ls /var/lib/zlinux-crypto/imports").split()
+
+    host.converge("pkcs11_token", tokens=[token()])
+    for name in ("a", "b"):
+        host.write(f"/tmp/lab/{name}.key", key_pem(new_key()))
+        host.converge("pkcs11_certificate", certificates=[certificate(name=name, import_path=f"/tmp/lab/{name}.key")])
+    host.converge("retirement", allow=["destroy_keys"], certificates=[{"name": "a", "token": certificate()["token"]}])
+    assert reported() == ["b.json"]
+    host.converge("retirement", allow=["destroy_keys"], tokens=[{"name": "main", "type": "soft"}])
+    assert reported() == []

@@ -163,6 +163,7 @@ def _remove_certificate(change: Change, declared: Record, users: Users) -> None:
         if change.begin(f"remove {path}"):
             disk.remove(path)
             renewal_notes.remove(name)
+            sources.forget(name)
 
 
 def _keys_of(change: Change, declared: Record) -> Dict[str, PublicKey]:
@@ -213,7 +214,8 @@ def _require_whole_declaration(declared: Record, going: List[Token]) -> None:
 
 
 def _remove_token(change: Change, token: Token, users: Users) -> None:
-    fingerprints = {key.fingerprint for _label, key in surroundings.visible_keys(token)}
+    keys = list(surroundings.visible_keys(token))
+    fingerprints = {key.fingerprint for _label, key in keys}
     using = [*token_users.units(token.id), *users.serving(fingerprints), *users.naming(token.uri + ";")]
     # Every process that has openCryptoki loaded holds all of its tokens open.
     outage = Outage(change, registry.consumers(token.library) if token.uses_pkcsslotd else [])
@@ -229,6 +231,8 @@ def _remove_token(change: Change, token: Token, users: Users) -> None:
         outage.stop()
         try:
             _erase(token, str(token.folder))
+            for name in {each["certificate"] for each in sources.remaining()} & {label for label, _key in keys}:
+                sources.forget(name)
         finally:
             outage.start()
 

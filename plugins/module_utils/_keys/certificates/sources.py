@@ -106,6 +106,10 @@ def erase(name: str, path: str) -> None:
             stream.write(bytes(len(disk.encode(text))))
             stream.flush()
             os.fsync(stream.fileno())
+    forget(name)
+
+
+def forget(name: str) -> None:
     disk.remove(_path(name))
 
 

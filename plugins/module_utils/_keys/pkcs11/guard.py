@@ -13,6 +13,7 @@ from ..._base.stored import Service
 from ..._ledger import records, registry
 from ..._system import disk
 from . import pin_files, pins, shared_memory, token
+from .binding import Pkcs11Error
 from .token import Token
 
 # Python itself ends with 1 or 2 when it cannot run a program.
@@ -44,12 +45,20 @@ def main() -> int:
     try:
         check(service)
     except (HostError, OSError) as error:
-        sys.stderr.write(f"zlinux.crypto kept {unit} from logging in to its token: {error}\n")
+        sys.stderr.write(f"zlinux.crypto kept {unit} from logging in to its token: {error}{_advice(service, error)}\n")
         with contextlib.suppress(OSError):
             records.save(refusal_note(unit), {})
         return REFUSED
     disk.remove(refusal_note(unit))
     return 0
+
+
+def _advice(service: Service, error: Exception) -> str:
+    """Without its daemon, openCryptoki says only CKR_HOST_MEMORY."""
+    does_not_start = isinstance(error, Pkcs11Error) and error.function == "C_Initialize"
+    if does_not_start and any(used["type"] != "softhsm" for used in service["tokens"]):
+        return " Check that pkcsslotd runs: see `systemctl status pkcsslotd`."
+    return ""
 
 
 def _rehearse() -> int:
