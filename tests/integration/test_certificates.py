@@ -247,8 +247,10 @@ def test_key_file_is_no_longer_reported_once_its_certificate_or_token_is_retired
     host.converge("pkcs11_token", tokens=[token()])
     for name in ("a", "b"):
         host.write(f"/tmp/lab/{name}.key", key_pem(new_key()))
-        host.converge("pkcs11_certificate", certificates=[certificate(name=name, import_path=f"/tmp/lab/{name}.key")])
-    host.converge("retirement", allow=["destroy_keys"], certificates=[{"name": "a", "token": certificate()["token"]}])
+        declared = certificate(name=name, label=f"key-{name}", import_path=f"/tmp/lab/{name}.key")
+        host.converge("pkcs11_certificate", certificates=[declared])
+    going = {"name": "a", "label": "key-a", "token": certificate()["token"]}
+    host.converge("retirement", allow=["destroy_keys"], certificates=[going])
     assert reported() == ["b.json"]
     host.converge("retirement", allow=["destroy_keys"], tokens=[{"name": "main", "type": "soft"}])
     assert reported() == []

@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 import yaml
 
-from lab import CHECKOUT, ansible_test, hosts, installed, manual, stand_ins, toolboxes
+from lab import CHECKOUT, ansible_test, damage, hosts, installed, manual, stand_ins, toolboxes
 from lab.examples import OTHER_PIN, SO_PIN, USER_PIN, web_host
 from lab.inventories import hosts_of
 from lab.remote import Host, playbook
@@ -113,7 +113,7 @@ def test_playbooks_run_without_a_warning(tarball, start_host, tmp_path, core, im
     first = run("site", "-vvv", "--extra-vars=ansible_pipelining=false")
     assert f"[core {toolboxes.TOOLBOXES[core].pip[0].partition('==')[2]}]" in first.output
     assert "sudo -H" in first.output
-    assert interpreter in host.sh("systemctl cat apache2")  # it runs the guard too
+    assert host.sh(f"{interpreter} -I {damage.GUARD} apache2.service 2>&1") == ""
     assert "changed=0 " in run("site").output
     assert verdicts(run("verify")) == {"token"}
     run("check_assumptions")

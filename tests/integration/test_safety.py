@@ -44,6 +44,13 @@ def with_hook(work):
     return {"zlinux_after_host": "after.yml"}
 
 
+def test_guard_names_pkcsslotd_when_that_is_down(serving):
+    serving.sh("systemctl stop apache2 pkcsslotd")
+    refused = serving.run(f"python3 -I {damage.GUARD} apache2.service")
+    serving.sh("systemctl start apache2")
+    assert (refused.returncode, b"systemctl status pkcsslotd" in refused.stderr) == (3, True)
+
+
 def test_guard_outlasts_its_python_and_a_new_guard_restarts_nothing(serving):
     real = serving.sh("realpath /usr/bin/python3")
     serving.sh(f"mv {real} /usr/bin/python3.99; ln -sfn python3.99 /usr/bin/python3")

@@ -47,7 +47,18 @@ SLOW_STAGES = (
 )
 # The longest stages start first, so that the run does not end with one of them alone.
 FIRST = (
-    *("scenario-faults", "model", "install", "s390x", "vm", "selinux_vm", "benchmark", "scenario-fleet", "no_outage"),
+    *(
+        "scenario-faults",
+        "model",
+        "install",
+        "guides",
+        "s390x",
+        "vm",
+        "selinux_vm",
+        "benchmark",
+        "scenario-fleet",
+        "no_outage",
+    ),
     *("scenario-s390x-bookworm", "scenario-s390x-token", "scenario-s390x", "scenario-acme", "scenario-el_layout"),
     *("middleware", "failed_changes", "interruptions", "upgrade", "adoption", "middleware_lifecycle", "post_quantum"),
     *("scenario-cca", "scenario-suse_layout", "scenario-brownfield", "sanity", "safety", "unit", "scenario-java"),

@@ -214,8 +214,13 @@ def _require_whole_declaration(declared: Record, going: List[Token]) -> None:
 
 
 def _remove_token(change: Change, token: Token, users: Users) -> None:
-    keys = list(surroundings.visible_keys(token))
-    fingerprints = {key.fingerprint for _label, key in keys}
+    fingerprints = {key.fingerprint for _label, key in surroundings.visible_keys(token)}
+    imports = [each["certificate"] for each in sources.remaining()]
+    imported = [
+        name
+        for name in imports
+        if any(leaf.public_key.fingerprint in fingerprints for leaf in installed.chain(name)[:1])
+    ]
     using = [*token_users.units(token.id), *users.serving(fingerprints), *users.naming(token.uri + ";")]
     # Every process that has openCryptoki loaded holds all of its tokens open.
     outage = Outage(change, registry.consumers(token.library) if token.uses_pkcsslotd else [])
@@ -231,7 +236,7 @@ def _remove_token(change: Change, token: Token, users: Users) -> None:
         outage.stop()
         try:
             _erase(token, str(token.folder))
-            for name in {each["certificate"] for each in sources.remaining()} & {label for label, _key in keys}:
+            for name in imported:
                 sources.forget(name)
         finally:
             outage.start()
