@@ -110,7 +110,7 @@ def _next_calls(steps: Steps, answers: Any) -> list[Call]:
 def _step_of(module: str) -> str:
     try:
         return step_of(module)
-    except (ImportError, AttributeError):
+    except (FileNotFoundError, LookupError):
         raise MustRun from None
 
 

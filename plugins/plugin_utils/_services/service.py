@@ -3,9 +3,10 @@
 
 from __future__ import annotations
 
-import importlib
+import re
 from collections.abc import Generator
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ...module_utils._base.options import Description
@@ -16,6 +17,9 @@ from .._inventory import roles, schema
 
 if TYPE_CHECKING:
     from .._inventory.resolver import Inventory
+
+MODULES = Path(__file__).parents[2] / "modules"
+STEP_IMPORT = re.compile(r"^from \.\.module_utils\.(\S+) import (\w+) as step$", re.MULTILINE)
 
 
 class Call(NamedTuple):
@@ -52,8 +56,14 @@ def description_for(module: str, options: Record) -> Record:
 
 
 def step_of(module: str) -> str:
-    """A module whose code another can run on the host imports that code as `step`."""
-    return str(importlib.import_module(f"...modules.{module}", __package__).step.__name__.split(".module_utils.")[1])
+    """A module whose code another can run on the host imports that code as `step`.
+
+    The import is read and not made, since each host's task would compile that code again.
+    """
+    found = STEP_IMPORT.search((MODULES / f"{module}.py").read_text())
+    if not found:
+        raise LookupError(f"The module {module} has no step.")
+    return ".".join(found.groups())
 
 
 def steps_of(inventory: Inventory, task: Record) -> Steps:
