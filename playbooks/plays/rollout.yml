@@ -62,7 +62,7 @@
           ansible.builtin.import_tasks: ../tasks/{{ __zlinux_playbook | default('site') }}.yml
 
         - name: Verify
-          ansible.builtin.include_role:
+          ansible.builtin.import_role:
             name: zlinux.crypto.verify
             rolespec_validate: false
           vars:

@@ -58,11 +58,11 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     print(f"{remote_calls.total()} remote calls, {results} task results")
     assert 3 <= remote_calls.total() <= 4
     assert max(remote_calls.values()) <= 3
-    assert 16 <= results <= 18
+    assert 15 <= results <= 17
     assert remote_calls["Find the roles that have work to do"] == 2
     signed = signature_count(host)
     third = host.site(tmp_path, declared, "-vvv", "--skip-tags=cipher_suites")
-    assert (third.output.count("SSH: EXEC ssh"), third.output.count("included:")) == (1, 1)
+    assert (third.output.count("SSH: EXEC ssh"), "included:" in third.output) == (1, False)
     (endpoint,) = third.host()["endpoints"]
     assert endpoint["verdict"] == "token"
     assert signature_count(host) - signed >= endpoint["handshakes"] >= 14

@@ -116,7 +116,7 @@ def _pkcsstats(*options: str) -> List[Record]:
     accounts.act_as_member(opencryptoki.GROUP)
     # It fails over one user's unreadable counters, and still prints those that came before.
     shown = commands.run(["pkcsstats", "--json", *options], check=False, env=openssl.SOFTWARE_ONLY).stdout
-    return list(pkcsstats.parse(shown)["users"])
+    return list(pkcsstats.parse(shown.replace("\n", ""))["users"])  # the parser cleans each of thousands of lines
 
 
 def _token_reading(users: Optional[List[Record]] = None) -> Reading:

@@ -3,8 +3,9 @@
 
 import re
 import time
-from typing import List, Optional, Sequence, Union
+from typing import List, Optional, Sequence, Set, Union
 
+from .._base.cache import once_per_look
 from .._base.errors import HostError
 from . import commands, distributions
 
@@ -15,13 +16,20 @@ class CannotTell(HostError):
     """A repository that could have the package was not read."""
 
 
+@once_per_look
+def _installed_by_dpkg() -> Set[str]:
+    """All of them, since dpkg-query reads its whole database for any question."""
+    listed = commands.run(["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"]).stdout
+    return {line.partition(" ")[2] for line in listed.splitlines() if line.startswith("installed ")}
+
+
 class Apt:
     def __init__(self) -> None:
         self._refreshed = False
 
     def missing(self, names: Sequence[str]) -> List[str]:
-        query = commands.run(["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *names], False)
-        return [name for name in names if f"{name} installed" not in query.stdout.splitlines()]
+        installed = _installed_by_dpkg()
+        return [name for name in names if name not in installed]
 
     def offers(self, name: str, refresh: bool) -> bool:
         if refresh:

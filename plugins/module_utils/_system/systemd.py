@@ -5,6 +5,7 @@ import re
 import time
 from typing import Callable, Dict, List, NamedTuple, Optional
 
+from .._base.cache import once_per_look
 from .._base.errors import HostError
 from . import commands, logs
 
@@ -22,6 +23,7 @@ def full_name(unit: str) -> str:
     return unit if unit.endswith(".service") else unit + ".service"
 
 
+@once_per_look
 def status(unit: str) -> Unit:
     shown = commands.run(["systemctl", "show", "--property=LoadState,ActiveState,UnitFileState", unit]).stdout
     values = dict(line.split("=", 1) for line in shown.splitlines())
