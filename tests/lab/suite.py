@@ -117,6 +117,8 @@ def pytest(words: list[str], name: str) -> int:
 
 
 def molecule(scenario: str, chosen: list[str], name: str) -> int:
+    # After an interrupted run, Molecule would take its hosts for granted.
+    shutil.rmtree(BUILD / "molecule" / scenario, ignore_errors=True)
     environment = controller.write_config(RESULTS / f"{name}.cfg")
     environment.update(
         MOLECULE_GLOB="molecule/*/molecule.yml",
