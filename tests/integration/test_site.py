@@ -64,8 +64,9 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     third = host.site(tmp_path, declared, "-vvv", "--skip-tags=cipher_suites")
     assert (third.output.count("SSH: EXEC ssh"), "included:" in third.output) == (1, False)
     (endpoint,) = third.host()["endpoints"]
-    assert endpoint["verdict"] == "token"
-    assert signature_count(host) - signed >= endpoint["handshakes"] >= 14
+    assert (endpoint["verdict"], endpoint["handshakes"] >= 20) == ("token", True)
+    if kind == "soft":  # SoftHSM2 counts nothing
+        assert signature_count(host) - signed >= endpoint["handshakes"]
     assert host.run("grep -rFf - /run/zlinux-crypto", stdin=USER_PIN.encode()).returncode == 1
 
 
