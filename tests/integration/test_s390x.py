@@ -25,6 +25,7 @@ echo 'account required pam_exec.so quiet /usr/local/bin/lab-login' >>/etc/pam.d/
 @pytest.fixture(scope="module")
 def machine(start_host):
     host = start_host("z", "forky-s390x+accelerator")
+    host.reset()  # the first reset records the state that later ones return to
     host.sh(f"cp {SYSTEM_CONFIG} /tmp/stock.cnf")
     host.sh("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout /tmp/server.pem -out /tmp/server.pem 2>&1")
     return host
@@ -148,7 +149,7 @@ def test_other_service_gets_ibmca_and_loses_it_again(host, tmp_path):
     assert is_stock(host)
 
     host.converge("ibmca", services=[])
-    assert host.sh("ls /etc/systemd/system/lab-front.service.d") == ""
+    assert host.sh("find /etc/systemd/system -path '*/lab-front.service.d*'") == ""
     assert "OPENSSL_CONF" not in host.sh("tr -d '\\0' </proc/$(systemctl show -P MainPID lab-front)/environ")
 
 
