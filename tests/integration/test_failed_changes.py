@@ -97,13 +97,15 @@ def test_service_that_cannot_be_restored_is_reported_as_down(start_host, tmp_pat
     host = start_host("doomed")
     host.reset()
     assert host.site(tmp_path, web_host(key="ec-p256"), "--skip-tags=verify").status == 0
-    host.write("/etc/systemd/system/apache2.service.d/lab.conf", "[Service]\nExecStartPre=/bin/false\nExecReload=\n")
+    host.write("/etc/systemd/system/apache2.service.d/lab.conf", "[Service]\nExecStartPre=/bin/false\n")
     host.sh("systemctl daemon-reload")
-    modern = web_host(key="ec-p256", zlinux_cipher_policy="modern")
-    run = host.site(tmp_path, modern)
+    moved = web_host(key="ec-p256")  # to a key file, which takes a restart
+    moved["zlinux_certificates"]["file"] = {"key": "ec-p256", "names": ["shop.example.com"]}
+    moved["zlinux_apache_sites"] = {"shop": {"certificate": "file"}}
+    run = host.site(tmp_path, moved)
     assert "apache2.service is down: it also failed with its previous configuration" in run.failure
     assert run.host()["outcome"] == "failed"
-    assert host.module("service_config", **change_of(host, "apache", modern))["down"] == ["apache2.service"]
+    assert host.module("service_config", **change_of(host, "apache", moved))["down"] == ["apache2.service"]
 
     host.sh("rm /etc/systemd/system/apache2.service.d/lab.conf; systemctl daemon-reload")
-    assert host.site(tmp_path, modern).host()["status"] == "pass"
+    assert host.site(tmp_path, moved).host()["status"] == "pass"
