@@ -27,7 +27,7 @@ COMMANDS = {"debug": "debug.yml", "site": "zlinux.crypto.site"}
 def inventory() -> str:
     own: dict[str, Any] = {f"web{number:04}.example.com": None for number in range(HOSTS)}
     own[max(own)] = {"zlinux_cipher_policy": "mistyped"}
-    return yaml.safe_dump({"web": {"vars": web_host(), "hosts": own}})
+    return str(yaml.safe_dump({"web": {"vars": web_host(), "hosts": own}}))
 
 
 def cpu_seconds() -> float:
