@@ -33,7 +33,9 @@ def test_verdict_is_hardware_by_cards_and_by_libica(result):
     assert [each["id"] for each in result["findings"] if each["severity"] != "info"] == ["cpacf-not-enabled"]
 
 
-def test_ibms_tools_agree_with_the_report_and_follow_other_handshakes(host, result):
+def test_ibms_tools_agree_with_the_report_and_follow_other_handshakes(host, tmp_path):
+    """By `verify`, since a converged `site` makes its service's test handshake after it has read the counters."""
+    result = playbook(tmp_path, INVENTORY, "zlinux.crypto.verify").host()
     requests, signatures = tools_count(host)
     counted = [user["functions"].get("RSA-CRT", {"hardware": 0}) for user in result["hardware"]["libica_counters"]]
     assert requests == sum(each["request_count"] for each in result["hardware"]["cards"])
