@@ -56,7 +56,7 @@ def test_slices_merge_from_their_artifacts_alone(host, tmp_path):
         for name in (host.name, "gone")
     ]
     assert [(job.status, job.statuses()) for job in slices] == [
-        ("successful", {host.name: "pass"}),
+        ("successful", {host.name: "warn"}),  # it declares nothing
         ("failed", {"gone": "unreachable"}),
     ]
     assert slices[1].artifacts[SUMMARY]["findings"] == {"host-unreachable": 1}
@@ -68,7 +68,7 @@ def test_slices_merge_from_their_artifacts_alone(host, tmp_path):
     assert (merged.status, merged.hosts[host.name]) == ("failed", slices[0].hosts[host.name])
     assert merged.hosts["forgotten"]["findings"][0]["id"] == "result-missing"
     assert list(merged.artifacts) == [SUMMARY]
-    assert merged.artifacts[SUMMARY]["summary"] == {"pass": 1, "warn": 0, "fail": 1, "unreachable": 1}
+    assert merged.artifacts[SUMMARY]["summary"] == {"pass": 0, "warn": 1, "fail": 1, "unreachable": 1}
 
 
 @pytest.mark.slow
