@@ -215,12 +215,6 @@ def _require_whole_declaration(declared: Record, going: List[Token]) -> None:
 
 def _remove_token(change: Change, token: Token, users: Users) -> None:
     fingerprints = {key.fingerprint for _label, key in surroundings.visible_keys(token)}
-    imports = [each["certificate"] for each in sources.remaining()]
-    imported = [
-        name
-        for name in imports
-        if any(leaf.public_key.fingerprint in fingerprints for leaf in installed.chain(name)[:1])
-    ]
     using = [*token_users.units(token.id), *users.serving(fingerprints), *users.naming(token.uri + ";")]
     # Every process that has openCryptoki loaded holds all of its tokens open.
     outage = Outage(change, registry.consumers(token.library) if token.uses_pkcsslotd else [])
@@ -230,6 +224,7 @@ def _remove_token(change: Change, token: Token, users: Users) -> None:
     token_users.require_all_known(token.library)
     change.foretell_restart(outage.restarting)
     if change.begin(what):
+        imported = [each["certificate"] for each in sources.remaining() if _key_of(each["certificate"]) in fingerprints]
         outage.drain()
         copy = os.path.dirname(backup.take(change, token.identity(), on_request=True))
         change.journal.record("key_removed", key=token.uri, backup=copy)
@@ -240,6 +235,14 @@ def _remove_token(change: Change, token: Token, users: Users) -> None:
                 sources.forget(name)
         finally:
             outage.start()
+
+
+def _key_of(name: str) -> Optional[str]:
+    """The fingerprint in its certificate. A damaged file, which may be another token's, must not stop an erasure."""
+    try:
+        return next((leaf.public_key.fingerprint for leaf in installed.chain(name)), None)
+    except HostError:
+        return None
 
 
 def _erase(token: Token, folder: str) -> None:
