@@ -90,7 +90,7 @@ class Action(ActionBase):  # type: ignore[misc]
             this_run.note("reached", self.host, [])
 
     def execute(self, arguments: Result, module: str | None = None) -> Result:
-        # Ansible parses all of a module's code to pack it, and garbage collection would add a third to that time.
+        # Ansible parses all of a module's code to pack it, which is slower with garbage collection on.
         gc.disable()
         try:
             result = self._through_pipe(arguments, module) if secrets.holds_any(arguments) else None

@@ -38,7 +38,7 @@ def idle_roles(steps: dict[str, Steps], ask: Callable[[list[Record]], list[Recor
         for role in [each for each in idle if each in answers]:
             try:
                 calls = _next_calls(steps[role], answers.pop(role))
-                requests += [{"role": role, "step": _step_of(call.module), "options": call.options} for call in calls]
+                requests += [_request(role, call.module, call.options) for call in calls]
             except (MustRun, InputError, AnsibleError):  # the role meets the same failure, and reports it
                 idle = idle[: idle.index(role)]
                 break
@@ -85,8 +85,7 @@ def verification(task_vars: Record, templar: Any, loader: Any) -> Record | None:
         (call,) = next(steps_in("verify", task_vars, templar, loader))
     except (InputError, AnsibleError):  # the role meets the same failure, and reports it
         return None
-    options = {name: value for name, value in call.options.items() if name != "result"}
-    return {"role": "verify", "step": step_of(call.module), "options": options}
+    return _request("verify", call.module, {name: value for name, value in call.options.items() if name != "result"})
 
 
 def issuance_steps(inventory: Inventory, host: str) -> Steps:
@@ -107,9 +106,9 @@ def _next_calls(steps: Steps, answers: Any) -> list[Call]:
     return calls
 
 
-def _step_of(module: str) -> str:
+def _request(role: str, module: str, options: Record) -> Record:
     try:
-        return step_of(module)
+        return {"role": role, "step": step_of(module), "options": options}
     except (FileNotFoundError, LookupError):
         raise MustRun from None
 
