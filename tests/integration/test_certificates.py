@@ -254,3 +254,16 @@ def test_key_file_is_no_longer_reported_once_its_certificate_or_token_is_retired
     assert reported() == ["b.json"]
     host.converge("retirement", allow=["destroy_keys"], tokens=[{"name": "main", "type": "soft"}])
     assert reported() == []
+
+
+def test_damaged_certificate_of_another_token_does_not_stop_an_erasure(host):
+    other = token("softhsm", name="other")
+    held = {key: other[key] for key in ("name", "type", "user_pin")}
+    declared = certificate(token=held, import_path="/tmp/lab/www.key")
+    host.converge("pkcs11_token", tokens=[token(), other])
+    host.write("/tmp/lab/www.key", key_pem(new_key()))
+    kept = host.converge("pkcs11_certificate", certificates=[declared])
+    host.sh(f"sed -i '2,4d' {kept['certificates']['www']['path']}")
+    host.converge("retirement", allow=["destroy_keys"], tokens=[{"name": "main", "type": "soft"}])
+    assert not host.converge("retirement", tokens=[{"name": "main", "type": "soft"}])["changed"]
+    assert host.sh("ls /var/lib/zlinux-crypto/imports") == "www.json"

@@ -14,7 +14,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import Input
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import roles, schema
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import CARD_SETTINGS, Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import survey
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import Call, for_host
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import Call, for_host, step_of
 from lab import CHECKOUT
 from lab.examples import web_host
 from lab.steps import inventory_for
@@ -81,7 +81,7 @@ def test_code_of_every_call_that_a_role_makes_is_sent_with_the_survey():
     modules |= set(re.findall(r'(?:[cC]all\(\s*|read_by = \()"(\w+)"', code))
     assert {"nginx_info", "websphere", "zcrypt"} <= modules
     # Trusted certificates are read from other hosts, which the survey leaves to the role.
-    assert {survey._step_of(name) for name in modules - {"pkcs11_certificate_info"}} - sent == set()
+    assert {step_of(name) for name in modules - {"pkcs11_certificate_info"}} - sent == set()
 
 
 def test_survey_passes_over_no_role_after_one_that_has_work():
