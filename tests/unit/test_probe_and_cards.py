@@ -13,7 +13,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import ce
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import mainframe, master_keys
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11.token import Token, unread
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe, surroundings
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import listeners
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, distributions, listeners
 from lab.authority import Authority, key_pem, new_key, pem
 
 IN_OPEN = 0x20
@@ -35,6 +35,23 @@ def test_cards_that_can_sign_with_an_ec_key(plug, monkeypatch, token_type, card,
     (served,) = certificates.from_pem(pem(Authority().issue(new_key().public_key())))
     known = surroundings.Surroundings().circumstances(served.public_key, listeners.find("127.0.0.1", 0), False)
     assert (known.usable_cards, known.secure_key) == (usable, token_type != "ica")
+
+
+@pytest.mark.parametrize("family", [distributions.DEBIAN, distributions.REDHAT], ids=["dpkg", "rpm"])
+@pytest.mark.parametrize(
+    ("library", "answer", "old"),
+    [
+        ("engines-1.1/ibmca.so", (0, "1.4.0"), True),
+        ("engines-1.1/ibmca.so", (0, "2.0.2"), False),
+        ("engines-1.1/ibmca.so", (1, "package openssl-ibmca is not installed"), False),
+        ("ossl-modules/ibmca-provider.so", (0, "1.4.0"), False),
+    ],
+)
+def test_only_an_old_ibmca_engine_signs_without_crt(monkeypatch, family, library, answer, old):
+    monkeypatch.setattr(distributions, "family", lambda: family)
+    monkeypatch.setattr(listeners, "mapped_files", lambda _pids: {f"/usr/lib/{library}": 1})
+    monkeypatch.setattr(commands, "run", lambda _argv, check: commands.Finished(answer[0], answer[1].encode(), ""))
+    assert surroundings._server(listeners.find("127.0.0.1", 0), ()).signs_without_crt == old
 
 
 @pytest.fixture

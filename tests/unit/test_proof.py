@@ -13,6 +13,7 @@ EC_TOKEN = TOKEN._replace(work="ec")
 LIBICA = Counter("icastats", "RSA-CRT in hardware", "rsa", "hardware", None, WEB)
 LIBICA_SOFTWARE = LIBICA._replace(name="RSA-CRT in software", place="software")
 EXCHANGE = LIBICA._replace(name="ECDH in hardware", work="public")
+MODEXPO = EXCHANGE._replace(name="RSA-ME in hardware")
 DERIVE = Counter("pkcsstats", "CKM_ECDH1_DERIVE", "public", "token", 4, WEB)
 PAI = Counter("pai", "ECDSA", "ec", "hardware")
 
@@ -26,6 +27,7 @@ X86 = Circumstances("rsa", ["pkcsstats"], holders=(IMPORTED,), server=HTTPD)
 LENT = X86._replace(holders=(), lent=True)
 Z = X86._replace(sources=["pkcsstats", "cards", "icastats"], ibm_z=True, usable_cards=2)
 Z_FILE = Z._replace(holders=(), key_file=True)
+Z_OLD = Z_FILE._replace(server=HTTPD._replace(signs_without_crt=True))
 Z_EC = Z._replace(algorithm="ec", sources=[*Z.sources, "pai"])
 BUSY = None
 
@@ -88,6 +90,16 @@ CASES = {
         Z_FILE._replace(secure_slots=(4,)),
         {CARDS: 2, DERIVE: 2},
         "unproven None: token",
+    ),
+    "blinding alone": (Z_FILE, {CARDS: 1, MODEXPO: 1}, "unproven None: token"),
+    "old engine": (Z_OLD, {CARDS: 1, MODEXPO: 1}, "hardware cards: token software"),
+    "old engine, key exchange alone": (Z_OLD, {CARDS: 2, EXCHANGE: 2}, "unproven None: token"),
+    "old engine, neighbour's RSA-ME": (Z_OLD, {CARDS: 1, MODEXPO._replace(user=OTHER): 1}, "unproven None: token"),
+    "old engine, mutual TLS": (Z_OLD._replace(client_certificate=True), {CARDS: 1, MODEXPO: 1}, "unproven None: token"),
+    "old engine, key in a token": (
+        Z._replace(server=Z_OLD.server),
+        {CARDS: 1, MODEXPO: 1, TOKEN: 1},
+        "token pkcsstats: ",
     ),
     "DHE": (Z_FILE._replace(finite_field=True), {CARDS: 2}, "unproven None: token"),
     "proxy before a card": (Z_FILE._replace(server=PROXY), {CARDS: 1, LIBICA: 1}, "unproven None: token"),

@@ -202,8 +202,10 @@ class Probe:
         if holding and not (declared_token and declared_token["id"] in [token.id for token in holding]):
             self._result["token"] = holding[0].describe()
         # With a client certificate the probe signs too, which CPACF's counters would see.
-        sources = sorted(set(known.sources) - ({"pai"} if self._endpoint["client_certificate"] else set()))
-        return known._replace(sources=sources, finite_field=(self._answer["suite"] or "").startswith("DHE-"))
+        signs = bool(self._endpoint["client_certificate"])
+        sources = sorted(set(known.sources) - ({"pai"} if signs else set()))
+        finite_field = (self._answer["suite"] or "").startswith("DHE-")
+        return known._replace(sources=sources, finite_field=finite_field, client_certificate=signs)
 
     def _judge(self, tls: CleanClient, known: Circumstances, latency: float, limits: Limits) -> proof.Verdict:
         experiment = Experiment(known, self._host.sources, limits)

@@ -31,6 +31,7 @@ class Server(NamedTuple):
     libica: bool = True
     cards: bool = True  # their device is open, or a library that leads to them is loaded
     counted: bool = True  # pkcsstats would see it sign
+    signs_without_crt: bool = False  # its ibmca engine is so old that libica counts its signatures as RSA-ME
 
 
 class Circumstances(NamedTuple):
@@ -44,6 +45,7 @@ class Circumstances(NamedTuple):
     secure_slots: Tuple[int, ...] = ()  # of all CCA and EP11 tokens
     server: Server = Server()
     finite_field: bool = False  # the key exchange is DHE, which a card computes like RSA
+    client_certificate: bool = False  # the probe sends one, which the server verifies
 
     @property
     def confined(self) -> Optional[Holder]:
@@ -175,8 +177,14 @@ def _signals(known: Circumstances) -> Iterator[Tuple[str, Signal]]:
     def is_card(counter: Counter) -> bool:
         return counter.source == "cards"
 
+    def is_signature_without_crt(counter: Counter) -> bool:
+        # Verifying the client's certificate would count the same, and a key in a token does not sign in the engine.
+        is_unambiguous = server.signs_without_crt and not (known.client_certificate or known.holders)
+        return is_unambiguous and counter.name.startswith("RSA-ME ") and counter.user in (server.users or ())
+
     def is_other_card_work(counter: Counter) -> bool:
         by_libica = counter.source == "icastats" and counter.place == "hardware"
+        by_libica = by_libica and not is_signature_without_crt(counter)
         return counter.work == "public" and (by_libica or counter.slot in known.secure_slots)
 
     if known.usable_cards:

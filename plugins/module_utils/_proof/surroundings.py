@@ -17,7 +17,7 @@ from .._hardware import ap, mainframe, segments
 from .._keys.pkcs11 import discovery, key_records, objects
 from .._keys.pkcs11.binding import Library
 from .._keys.pkcs11.token import Token
-from .._system import listeners, processes
+from .._system import distributions, listeners, package_managers, processes
 from . import counters
 from .signals import Circumstances, Holder, Server
 
@@ -26,6 +26,7 @@ OPENCRYPTOKI, SOFTHSM = "/libopencryptoki.so", "/libsofthsm2.so"
 PKCS11_BRIDGES = re.compile(r"/(lib\w*)?pkcs11\w*\.so|/libgsk\w*p11")
 CARD_LIBRARIES = re.compile(r"/lib(ica|csulcca|ep11)[.-]")
 CARD_DEVICES = ("/dev/z90crypt", "/dev/zcrypt")
+IBMCA_ENGINE, FIRST_ENGINE_WITH_CRT = re.compile(r"/(lib)?ibmca\.so"), (2, 0, 2)
 SEGMENT = re.compile(rf"{segments.FOLDER}/({re.escape(segments.OPENCRYPTOKI)}|{segments.LIBICA})(\d+)")
 
 
@@ -148,7 +149,16 @@ def _server(listener: listeners.Listener, _tokens: Tuple[str, ...]) -> Server:
         libica="/libica" in paths,
         cards=any(name.startswith(CARD_DEVICES) for name in listener.devices) or bool(CARD_LIBRARIES.search(paths)),
         counted=not has_opencryptoki or (bool(tallies) and all(map(_is_still_there, tallies.items()))),
+        signs_without_crt=bool(IBMCA_ENGINE.search(paths)) and _has_old_ibmca(),
     )
+
+
+@once_per_look
+def _has_old_ibmca() -> bool:
+    with contextlib.suppress(HostError):
+        family = distributions.family()
+        return () < package_managers.of(family).version(family.packages["ibmca_engine"][0]) < FIRST_ENGINE_WITH_CRT
+    return False
 
 
 def _is_still_there(mapping: Tuple[str, int]) -> bool:

@@ -3,7 +3,7 @@
 
 import re
 import time
-from typing import List, Optional, Sequence, Set, Union
+from typing import List, Optional, Sequence, Set, Tuple, Union
 
 from .._base.cache import once_per_look
 from .._base.errors import HostError
@@ -23,6 +23,13 @@ def _installed_by_dpkg() -> Set[str]:
     return {line.partition(" ")[2] for line in listed.splitlines() if line.startswith("installed ")}
 
 
+def _version(query: List[str]) -> Tuple[int, ...]:
+    """The upstream numbers. Empty if the package is not installed."""
+    done = commands.run(query, check=False)
+    found = re.match(r"\d+(\.\d+)*", done.stdout) if done.status == 0 else None
+    return tuple(map(int, found.group().split("."))) if found else ()
+
+
 class Apt:
     def __init__(self) -> None:
         self._refreshed = False
@@ -30,6 +37,9 @@ class Apt:
     def missing(self, names: Sequence[str]) -> List[str]:
         installed = _installed_by_dpkg()
         return [name for name in names if name not in installed]
+
+    def version(self, name: str) -> Tuple[int, ...]:
+        return _version(["dpkg-query", "--show", "--showformat=${source:Upstream-Version}", name])
 
     def offers(self, name: str, refresh: bool) -> bool:
         if refresh:
@@ -59,6 +69,9 @@ class Rpm:
     def missing(self, names: Sequence[str]) -> List[str]:
         query = ["rpm", "--query", "--whatprovides"]
         return [name for name in names if commands.run([*query, name], check=False).status != 0]
+
+    def version(self, name: str) -> Tuple[int, ...]:
+        return _version(["rpm", "--query", "--queryformat=%{VERSION}\\n", name])
 
     def _run(self, words: Sequence[str], timeout: Optional[float] = None) -> commands.Finished:
         """By themselves, dnf waits for its lock without end, and zypper not at all."""
