@@ -4,7 +4,7 @@ import pytest
 
 from lab import busy
 from lab.busy import IMPORTED, PLAIN, other_clients, probes
-from lab.examples import SITE_FILE
+from lab.examples import SITE_FILE, signature_count
 from lab.under_load import IMAGES
 
 slow = pytest.mark.slow
@@ -79,12 +79,14 @@ def test_proxy_with_a_key_file_before_the_token_is_refuted(servers, key):
         host.write(f"/root/{name}", (work / name).read_text())
     pid = host.sh(f"{host.tool('proxy.py')} 8443 443 {key} >/dev/null 2>&1 </dev/null & echo $!")
     host.sh("timeout 30 sh -c 'until ss -ltn | grep -q :8443; do sleep 0.1; done'")
+    before = signature_count(host)
     try:
         (results,) = probes(host, 3, {"port": 8443})
     finally:
         host.sh(f"kill {pid}")
     assert count(results, "unproven", True) == 3
-    assert min(sum(each["counters"][0]["idle_rises"]) + each["counters"][0]["total"] for each in results) > 0
+    # The token signed for each call to the backend. Whether that falls into one of the probe's windows is chance.
+    assert signature_count(host) - before >= sum(each["handshakes"] for each in results) > 0
 
 
 def test_site_that_was_switched_to_a_copy_of_its_key_fails_although_it_expects_nothing(servers):
