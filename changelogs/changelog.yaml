@@ -50,6 +50,8 @@ releases:
   1.1.0:
     changes:
       bugfixes:
+        - A restart of a server that its own scripts run, such as IBM HTTP Server, no
+          longer fails now and then because its pid file is missing.
         - The PIN guard survives an upgrade of Python, and a change of Ansible's interpreter
           restarts nothing.
         - apache - ``zlinux_apache_session_cache`` set to ``false`` works where another

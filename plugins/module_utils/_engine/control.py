@@ -143,7 +143,7 @@ class ScriptedServer(Server):
                 time.sleep(0.1)
 
     def started_at(self) -> float:
-        return time.monotonic() - (time.time() - os.path.getmtime(self.scripts["pid_file"]))
+        return time.monotonic() - (time.time() - self._pid_written())
 
     def recent_log(self) -> str:
         return ""
@@ -152,14 +152,19 @@ class ScriptedServer(Server):
         return self._pid() in [process.pid for process in processes.lineage(pid)]
 
     def _pid(self) -> Optional[int]:
-        path = self.scripts["pid_file"]
-        text = (disk.read_text(path) or "").strip()
+        text = (disk.read_text(self.scripts["pid_file"]) or "").strip()
         process = processes.find(int(text)) if text.isdigit() else None
         if not process:
             return None
         # After a crash or a reboot the number can belong to a process that is younger than the file.
         age = (processes.ticks_since_boot() - process.started) / os.sysconf("SC_CLK_TCK")
-        return process.pid if time.time() - age < os.path.getmtime(path) + SETTLE_SECONDS else None
+        return process.pid if time.time() - age < self._pid_written() + SETTLE_SECONDS else None
+
+    def _pid_written(self) -> float:
+        try:
+            return os.path.getmtime(self.scripts["pid_file"])
+        except FileNotFoundError:  # the server has stopped since the file was read
+            return 0
 
     def _script(self, verb: str, running: bool) -> None:
         command = commands.as_user(self.scripts["user"], self.scripts[verb])

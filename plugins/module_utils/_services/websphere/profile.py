@@ -66,7 +66,8 @@ class Profile(NamedTuple):
 
     @property
     def pid(self) -> Optional[int]:
-        return int(disk.read_text(self.scripts["pid_file"]) or "") if self.is_running() else None
+        text = disk.read_text(self.scripts["pid_file"])
+        return int(text) if text and self.is_running() else None
 
     def configured_sdk(self) -> Optional[str]:
         """The server's own choice, or else its node's."""
