@@ -123,10 +123,10 @@ class ScriptedServer(Server):
         self.scripts = scripts
 
     def status(self) -> systemd.Unit:
-        return systemd.Unit(os.path.exists(self.scripts["start"][0]), self._pid() is not None, enabled=True)
+        return systemd.Unit(os.path.exists(self.scripts["start"][0]), self.pid() is not None, enabled=True)
 
     def start(self) -> None:
-        if self._pid():
+        if self.pid():
             return
         entry = registry.service(self.name)
         if entry:
@@ -134,7 +134,7 @@ class ScriptedServer(Server):
         self._script("start", running=True)
 
     def stop(self) -> None:
-        pid = self._pid()
+        pid = self.pid()
         if pid:
             self._script("stop", running=False)
             # A server may remove its pid file first, and has the token loaded until it has ended.
@@ -149,9 +149,9 @@ class ScriptedServer(Server):
         return ""
 
     def runs(self, pid: int) -> bool:
-        return self._pid() in [process.pid for process in processes.lineage(pid)]
+        return self.pid() in [process.pid for process in processes.lineage(pid)]
 
-    def _pid(self) -> Optional[int]:
+    def pid(self) -> Optional[int]:
         text = (disk.read_text(self.scripts["pid_file"]) or "").strip()
         process = processes.find(int(text)) if text.isdigit() else None
         if not process:
@@ -171,9 +171,9 @@ class ScriptedServer(Server):
         log = logs.File(self.scripts.get("log"))
         done = commands.Started(command).finish(SCRIPT_SECONDS)
         deadline = time.monotonic() + (SETTLE_SECONDS if done.status == 0 else 0)
-        while bool(self._pid()) != running and time.monotonic() < deadline:
+        while bool(self.pid()) != running and time.monotonic() < deadline:
             time.sleep(0.1)
-        if bool(self._pid()) != running:
+        if bool(self.pid()) != running:
             raise HostError(log.added_to(f"{self.name} did not {verb}: {done.complaint}"))
 
 

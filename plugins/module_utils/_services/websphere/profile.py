@@ -54,7 +54,7 @@ class Profile(NamedTuple):
         return os.path.join(self.path, "logs", self.server, name)
 
     def is_running(self) -> bool:
-        return control.ScriptedServer(self.server, self.scripts).status().active
+        return self.pid is not None
 
     @property
     def documents(self) -> Documents:
@@ -66,8 +66,7 @@ class Profile(NamedTuple):
 
     @property
     def pid(self) -> Optional[int]:
-        text = disk.read_text(self.scripts["pid_file"])
-        return int(text) if text and self.is_running() else None
+        return control.ScriptedServer(self.server, self.scripts).pid()
 
     def configured_sdk(self) -> Optional[str]:
         """The server's own choice, or else its node's."""
