@@ -110,6 +110,14 @@ options:
         type: bool
         default: false
         version_added: 1.1.0
+      asks:
+        description:
+          - The settings that the task declares for this endpoint. If clients would see a difference in another one, the
+            service is restored. By default the task declares all of them.
+        type: list
+        elements: str
+        choices: [protocols, suites, groups, client_auth]
+        version_added: 1.2.0
   tokens:
     description: The tokens that the service uses.
     type: list

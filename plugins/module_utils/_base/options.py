@@ -39,6 +39,7 @@ class Endpoint(TypedDict):
     server_name: Optional[str]
     certificate_file: Optional[str]
     paired: bool
+    asks: Optional[List[str]]
 
 
 class Login(TypedDict):

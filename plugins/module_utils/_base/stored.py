@@ -5,6 +5,9 @@ from typing import Dict, List, Optional
 
 from .shapes import Record, TypedDict
 
+# What an inventory can declare of an endpoint, beside its certificate.
+TLS_SETTINGS = ("protocols", "suites", "groups", "client_auth")
+
 
 class Traits(TypedDict):
     """What host code needs of a service's description."""
@@ -21,6 +24,7 @@ class Traits(TypedDict):
 
 class OptionalInEndpoint(TypedDict, total=False):
     algorithm: str  # rsa or ec, to ask for where a site has a certificate of each
+    asks: List[str]  # those of TLS_SETTINGS that the inventory declares; without it, all of them
 
 
 class Endpoint(OptionalInEndpoint):

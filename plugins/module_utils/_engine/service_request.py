@@ -37,6 +37,7 @@ ENDPOINT_OPTIONS = {
     "server_name": {"type": "str"},
     "certificate_file": {"type": "str"},
     "paired": {"type": "bool", "default": False},
+    "asks": {"type": "list", "elements": "str", "choices": list(stored.TLS_SETTINGS)},
 }
 PIN_FILE_OPTIONS = {
     "path": {"type": "str", "required": True},
@@ -231,7 +232,8 @@ def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
 def _as_served(entry: stored.Service) -> Record:
     """The entry without the fields that only the collection reads, whose change needs no restart."""
     unread = ("owner", "others", "traits", "their_groups")
-    return {key: value for key, value in registry.whole(entry).items() if key not in unread}
+    whole: Record = {key: value for key, value in registry.whole(entry).items() if key not in unread}
+    return {**whole, "endpoints": [{**each, "asks": None} for each in whole["endpoints"]]}
 
 
 def _set_only(record: Record) -> Record:
@@ -275,7 +277,8 @@ def _endpoint(endpoint: Endpoint, files: Files) -> stored.Endpoint:
     path = endpoint["certificate_file"]
     state = files.get(path) or disk.read_state(path) if path else None
     chain = certificates.from_pem(state.content.decode("ascii", "replace")) if state else []
-    address = {key: value for key, value in endpoint.items() if key not in ("certificate_file", "paired")}
+    address = {key: value for key, value in endpoint.items() if key not in ("certificate_file", "paired", "asks")}
+    address.update(_set_only({"asks": endpoint.get("asks")}))
     address.update({"algorithm": chain[0].public_key.algorithm} if chain and endpoint.get("paired") else {})
     return cast(stored.Endpoint, {**address, "fingerprint": chain[0].fingerprint if chain else None})
 
