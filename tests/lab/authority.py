@@ -1,6 +1,7 @@
 """A throwaway certificate authority."""
 
 import datetime
+from collections.abc import Sequence
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -33,8 +34,10 @@ class Authority:
         is_ca = x509.BasicConstraints(ca=True, path_length=None)
         self.certificate = (parent or self)._sign(self.name, self.key.public_key(), is_ca, 30)
 
-    def issue(self, key: CertificatePublicKeyTypes, name: str = "shop.example.com", days: int = 90) -> x509.Certificate:
-        return self._sign(_named(name), key, x509.SubjectAlternativeName([x509.DNSName(name)]), days)
+    def issue(
+        self, key: CertificatePublicKeyTypes, name: str = "shop.example.com", days: int = 90, also: Sequence[str] = ()
+    ) -> x509.Certificate:
+        return self._sign(_named(name), key, x509.SubjectAlternativeName(map(x509.DNSName, [name, *also])), days)
 
     def certify(self, other: "Authority", days: int = 30) -> x509.Certificate:
         """A further certificate for another CA, as for a renewal or cross-signing."""

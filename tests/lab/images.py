@@ -49,6 +49,7 @@ RECIPES = {
         "opencryptoki softhsm2 nginx libengine-pkcs11-openssl pkcs11-provider openssl opensc curl",
         parent="debian13",
     ),
+    "debian13-web": Recipe("trixie", "nginx libnginx-mod-stream", parent="debian13-stack"),
     # openCryptoki 3.27, whose CCA token exists on x86-64 too, and a compiler for the stand-in below it.
     # The rest is Debian 13, since forky's systemd does not boot on a machine with cgroups v1.
     "forky-stack": Recipe(

@@ -130,10 +130,10 @@ class Host:
     def main_pid(self, unit: str = "apache2") -> str:
         return self.sh(f"systemctl show --value --property=MainPID {unit}")
 
-    def reset(self) -> None:
-        """Restores the state of freshly installed packages."""
+    def reset(self, unit: str = "apache2") -> None:
+        """Restores the state of freshly installed packages, with that server running."""
         self.tool("")
-        self.sh(f"bash {TOOLS}/reset.sh")
+        self.sh(f"bash {TOOLS}/reset.sh {unit}")
 
 
 def _tools_archive() -> bytes:

@@ -48,6 +48,7 @@ SLOW_STAGES = (
 # The longest stages start first, so that the run does not end with one of them alone.
 FIRST = (
     *(
+        "generated_hosts",
         "scenario-faults",
         "model",
         "install",

@@ -1,17 +1,24 @@
 # shellcheck shell=sh
-# Takes a host of the image debian13-stack back to packages that were just installed.
+# reset.sh [apache2 | nginx]: takes a host of the image debian13-stack or debian13-web back to packages that were just
+# installed, with that server running.
 set -eu
-[ -e /opt/lab/etc.tar ] || tar -cf /opt/lab/etc.tar -C /etc apache2 opencryptoki group gshadow
+cd /etc
+servers=apache2
+[ ! -d nginx ] || servers="apache2 nginx"
+# shellcheck disable=SC2086
+[ -e /opt/lab/etc.tar ] || tar -cf /opt/lab/etc.tar $servers opencryptoki group gshadow
 systemctl stop 'lab-*' 'zlinux-crypto-resume-*'
-systemctl unmask apache2
-systemctl stop apache2
+for server in $servers; do
+    systemctl unmask "$server"
+    systemctl stop "$server"
+    rm -rf "/etc/$server" "/etc/systemd/system/$server.service.d"
+done
 systemctl stop pkcsslotd
-rm -rf /etc/apache2 /etc/zlinux-crypto /var/lib/zlinux-crypto /run/zlinux-crypto /usr/local/libexec/zlinux-crypto \
-    /etc/systemd/system/apache2.service.d /var/lib/softhsm/tokens/* /var/lib/opencryptoki/second \
-    /dev/shm/var.lib.opencryptoki* /tmp/lab
+rm -rf /etc/zlinux-crypto /var/lib/zlinux-crypto /run/zlinux-crypto /usr/local/libexec/zlinux-crypto \
+    /var/lib/softhsm/tokens/* /var/lib/opencryptoki/second /dev/shm/var.lib.opencryptoki* /tmp/lab
 find /var/lib/opencryptoki -type f -delete
 mkdir /tmp/lab
-tar -xf /opt/lab/etc.tar -C /etc
+tar -xf /opt/lab/etc.tar
 systemctl daemon-reload
 systemctl reset-failed
-systemctl start pkcsslotd apache2
+systemctl start pkcsslotd "${1:-apache2}"
