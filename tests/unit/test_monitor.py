@@ -11,7 +11,8 @@ import yaml
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap, master_keys
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor import metrics, program
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor.examination import Examined
-from ansible_collections.zlinux.crypto.plugins.module_utils._rules import unserved
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof.proof import REMOTE
+from ansible_collections.zlinux.crypto.plugins.module_utils._rules import host, unserved
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import finding
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
@@ -66,14 +67,66 @@ def test_libica_is_summed_over_users():
     assert totals == [str(2**53 + 11), "2"]
 
 
-@pytest.mark.parametrize(("second", "agree"), [({}, "1"), ({"master_key": "other"}, "0"), ({"answers": False}, "1")])
+@pytest.mark.parametrize(("second", "agree"), [({}, "1"), ({"master_key": "other"}, "0"), ({"answers": False}, None)])
 def test_master_keys_agree_or_not(plug, second, agree):
     plug({"02": C, "03": {**C, **second}})
     token = {"slot": 2, "type": "cca", "in_use": True, "apqns": ["02.0005", "03.0005"], "pinned": {}, "wrapped_by": {}}
     found = samples({"master_keys": {"queues": master_keys.read_queues(), "tokens": [token], "open_changes": []}})
-    assert found['master_keys_agree{slot="2",type="cca"}'] == agree
+    assert found.get('master_keys_agree{slot="2",type="cca"}') == agree
     assert f'master_key_info{{group="production",key="apka",pattern="{pattern("apka")}"}}' in found
     assert ('master_key_valid{queue="03.0005",key="aes"}' in found) == ("answers" not in second)
+
+
+SOFT = {"name": "main", "type": "soft", "label": None, "slot": None}
+OTHER_LIBRARY = {"type": "softhsm", "label": "spare", "slot": 7, "condition": "new"}
+
+
+@pytest.mark.parametrize(
+    ("pkcs11", "ready", "kinds"),
+    [
+        ({"error": "TypeError"}, None, ["token-unreadable"]),
+        ({"tokens": [OTHER_LIBRARY], "problems": ["It did not answer."]}, None, ["token-unreadable"]),
+        ({"tokens": [OTHER_LIBRARY], "problems": []}, "0", ["token-missing"]),
+        ({"tokens": [{**OTHER_LIBRARY, "type": "ica"}], "problems": ["x"]}, "0", ["token-unreadable", "token-missing"]),
+    ],
+)
+def test_token_that_cannot_be_read_is_not_called_gone_and_is_still_critical(pkcs11, ready, kinds):
+    facts = host.readable({"pkcs11": {**pkcs11, "interrupted_change": False}})
+    findings = list(host.check(facts, [SOFT]))
+    assert samples(facts, tokens=[SOFT]).get('token_ready{name="main"}') == ready
+    assert ([each["id"] for each in findings], program.status(examined(findings=findings))) == (kinds, 2)
+
+
+@pytest.mark.parametrize(("driver", "online"), [("cex4card", []), (None, ["0", "0"])])
+def test_card_without_a_status_is_offline_only_if_it_has_no_driver(plug, driver, online):
+    plug({"00": {"type": "CEX8A", "domains": [5]}})
+    (card,) = ap.read_cards()
+    queue = {**card["queues"][0], "pending": 1, "waiting": None}
+    found = samples({"hardware": {"cards": [{**card, "status": None, "driver": driver, "queues": [queue]}]}})
+    assert [found[name] for name in found if name.startswith(("card_online", "queue_online", "queue_pend"))] == online
+
+
+SERVED = {"fingerprint": "f", "not_before": "1970-01-01T00:01:00Z", "not_after": "1970-01-02T00:00:00Z"}
+ALL_READ = {"pkcs11": {"tokens": [], "problems": []}}
+
+
+@pytest.mark.parametrize(
+    ("facts", "probed", "measured"),
+    [
+        (ALL_READ, {}, {"failed_handshakes", "below_expectation", "key_in_token"}),
+        ({}, {}, {"failed_handshakes", "below_expectation"}),
+        ({}, {"refuted": ["token"]}, {"failed_handshakes", "below_expectation", "key_in_token"}),
+        (ALL_READ, {"reason": REMOTE}, {"failed_handshakes"}),
+        (ALL_READ, {"certificate": None, "verdict": "down", "failed_handshakes": 3}, {"failed_handshakes"}),
+        (ALL_READ, {"certificate": None, "stopped_by": {"token": "main"}}, set()),
+    ],
+)
+def test_endpoint_has_samples_only_for_what_was_measured(facts, probed, measured):
+    endpoint = dict.fromkeys(("awaiting_certificate", "stopped_by", "token", "expected_certificate", "reason"))
+    endpoint |= {"name": "shop", "port": 443, "verdict": "unproven", "expect": "token", "certificate": SERVED}
+    endpoint |= {"failed_handshakes": 0, "refuted": [], "counters": [], **probed}
+    text = metrics.render(examined(facts)._replace(endpoints=[endpoint], counters={"pai": {}}), 1, 0.5)
+    assert set(re.findall(r"^zlinux_crypto_(?:endpoint|cpacf)_(\w+)", text, re.MULTILINE)) == {"verdict", *measured}
 
 
 def test_names_stay_text_and_no_series_is_repeated():

@@ -189,10 +189,7 @@ def test_no_finding_is_defined_twice_or_malformed():
 def test_library_that_crashes_is_an_error_and_not_a_host_without_tokens():
     facts = {"pkcs11": {"tokens": [], "problems": ["It ended with signal 11."], "interrupted_change": False}}
     found = host_rules.check(host_rules.readable(facts), [{"name": "main", "type": "ica", "label": None, "slot": None}])
-    assert [(each["id"], each["severity"]) for each in found] == [
-        ("token-unreadable", "error"),
-        ("token-missing", "error"),
-    ]
+    assert [(each["id"], each["severity"]) for each in found] == [("token-unreadable", "error")]
 
 
 def saved(folder, report):

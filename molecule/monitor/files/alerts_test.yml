@@ -27,12 +27,35 @@ tests:
     input_series:
       - {series: 'zlinux_crypto_card_online{instance="a", card="00"}', values: "1 stale"}
       - {series: 'zlinux_crypto_card_online{instance="a", card="01"}', values: "1x2"}
+      - {series: 'zlinux_crypto_card_kept_offline{instance="a", card="01"}', values: "0x2"}
       - {series: 'zlinux_crypto_monitor_last_run_timestamp_seconds{instance="a"}', values: "0x2"}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS)
         eval_time: 2m
         exp_samples:
           - {labels: '{alertname="ZlinuxCardGone"}', value: 1}
+  - name: Cards that cannot be listed, and a card whose status cannot be read
+    input_series:
+      - {series: 'zlinux_crypto_card_online{instance="a", card="00"}', values: "1 stale"}
+      - {series: 'zlinux_crypto_finding{instance="a", id="facts-incomplete", subject="hardware"}', values: "_ 1 1"}
+      - {series: 'zlinux_crypto_monitor_last_run_timestamp_seconds{instance="a"}', values: "0x2"}
+      - {series: 'zlinux_crypto_card_online{instance="b", card="00"}', values: "1 stale"}
+      - {series: 'zlinux_crypto_card_kept_offline{instance="b", card="00"}', values: "0x2"}
+      - {series: 'zlinux_crypto_monitor_last_run_timestamp_seconds{instance="b"}', values: "0x2"}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS)
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="ZlinuxPartUnreadable"}', value: 2}
+  - name: Tokens that stay unreadable, and tokens that were so for one reading
+    input_series:
+      - {series: 'zlinux_crypto_finding{instance="a", id="token-unreadable", severity="error"}', values: "1x12"}
+      - {series: 'zlinux_crypto_finding{instance="b", id="token-unreadable", severity="error"}', values: "_x7 1x5"}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 12m
+        exp_samples:
+          - {labels: '{alertname="ZlinuxTokenUnreadable"}', value: 1}
   - name: Signatures in software, and hashes, which may run there
     input_series:
       - series: 'zlinux_crypto_libica_operations_total{instance="a", function="RSA-CRT", place="software"}'

@@ -65,6 +65,16 @@ def is_declared_as(token: TokenWithKeys, declared: Record) -> bool:
     return all(wish in (None, found) for wish, found in pairs)
 
 
+def is_unread(facts: Facts, declared: Record) -> bool:
+    """Whether the library of a declared token gave no answer, so that nothing is known of the token."""
+    if "pkcs11" not in facts:
+        return True
+    tokens, is_softhsm = facts["pkcs11"]["tokens"], declared["type"] == "softhsm"
+    has_answered = declared["type"] and any((each["type"] == "softhsm") == is_softhsm for each in tokens)
+    is_listed = any(is_declared_as(each, declared) for each in tokens)
+    return bool(facts["pkcs11"]["problems"]) and not (has_answered or is_listed)
+
+
 def pending(note: Record) -> Finding:
     return finding("change-pending", note["subject"], f"To do: {note['change']}. It waits for {note['waits_for']}.")
 
@@ -73,7 +83,7 @@ def _tokens(facts: Facts, declared_tokens: List[Record]) -> Iterator[Finding]:
     tokens = facts["pkcs11"]["tokens"]
     for problem in facts["pkcs11"]["problems"]:
         yield finding("token-unreadable", None, problem, None if declared_tokens else "warning")
-    for declared in declared_tokens:
+    for declared in (each for each in declared_tokens if not is_unread(facts, each)):
         matches = [token for token in tokens if is_declared_as(token, declared)]
         if not any(token["condition"] in ("ready", "locked") for token in matches):
             yield finding("token-missing", declared["name"], _why_missing(facts, declared, matches))

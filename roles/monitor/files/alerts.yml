@@ -1,6 +1,6 @@
 ---
 # Prometheus alert rules for the metrics of the role zlinux.crypto.monitor.
-# No rule has a `for`, because the metrics are minutes old and the probe has already retried.
+# Only one rule has a `for`, because the metrics are minutes old and the probe has already retried.
 groups:
   - name: zlinux-crypto
     rules:
@@ -20,8 +20,9 @@ groups:
           description: "Its card is online. Run lszcrypt -V."
       - alert: ZlinuxCardGone
         expr: |
-          (max_over_time(zlinux_crypto_card_online[1d]) == 1 unless zlinux_crypto_card_online)
+          (max_over_time(zlinux_crypto_card_online[1d]) == 1 unless zlinux_crypto_card_kept_offline)
           and on (instance) zlinux_crypto_monitor_last_run_timestamp_seconds
+          unless on (instance) zlinux_crypto_finding{id="facts-incomplete", subject="hardware"}
         labels: {severity: warning}
         annotations:
           summary: "Card {{ $labels.card }} has disappeared from {{ $labels.instance }}"
@@ -38,6 +39,13 @@ groups:
         annotations:
           summary: "The token {{ $labels.name }} of {{ $labels.instance }} is gone or locked"
           description: "Its services fail at their next start. Run zlinux-crypto check for the cause."
+      - alert: ZlinuxTokenUnreadable
+        expr: zlinux_crypto_finding{id="token-unreadable", severity="error"} == 1
+        for: 10m  # ZlinuxErrorFound fires at once
+        labels: {severity: critical}
+        annotations:
+          summary: "The tokens of {{ $labels.instance }} cannot be read"
+          description: "Their services may fail at their next start. Check pkcsslotd, and run zlinux-crypto check."
       - alert: ZlinuxFailedLogin
         expr: zlinux_crypto_token_pin_flag{flag="count_low"} == 1
         labels: {severity: warning}
@@ -111,6 +119,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has a finding of severity error"
           description: "Run zlinux-crypto check."
+      - alert: ZlinuxPartUnreadable
+        expr: |
+          zlinux_crypto_finding{id=~"facts-incomplete|master-key-unknown"} == 1
+          or (zlinux_crypto_card_kept_offline == 0 unless zlinux_crypto_card_online)
+        labels: {severity: warning}
+        annotations:
+          summary: "The monitor cannot read {{ or $labels.subject $labels.card }} on {{ $labels.instance }}"
+          description: "That part has no metrics, so its alerts cannot fire. Run zlinux-crypto check."
       - alert: ZlinuxMonitorStale
         expr: |
           time() - zlinux_crypto_monitor_last_run_timestamp_seconds > 3 * zlinux_crypto_monitor_interval_seconds + 900

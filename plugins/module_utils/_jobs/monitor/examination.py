@@ -47,7 +47,10 @@ def examine(settings: Record) -> Examined:
 
 
 def _counters() -> Dict[str, Reading]:
+    found = {}
     with cache.one_look(), contextlib.suppress(HostError):
         sources = counters.sources(surroundings.readable_tokens())
-        return {name: sources[name].read() for name in ("pkcsstats", "pai") if name in sources}
-    return {}
+        for name in (each for each in ("pkcsstats", "pai") if each in sources):
+            with contextlib.suppress(HostError):
+                found[name] = sources[name].read()
+    return found

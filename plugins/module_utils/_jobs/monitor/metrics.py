@@ -3,13 +3,15 @@
 
 import itertools
 from collections import Counter
-from typing import Dict, Iterator, List, Tuple
+from typing import Dict, Iterator, List, Optional, Tuple
 
 from ..._base import master_keys, token_types
+from ..._base.facts import Activity
+from ..._base.probed import Probed
 from ..._base.shapes import Record
 from ..._base.x509.certificates import seconds_of
 from ..._hardware import ap
-from ..._proof.proof import VERDICTS
+from ..._proof.proof import REMOTE, VERDICTS
 from ..._rules import host
 from ..._rules import master_keys as master_key_rules
 from ..._rules.catalogue import SEVERITIES
@@ -68,7 +70,8 @@ def _cards(examined: Examined) -> Iterator[Sample]:
             or bool({card["id"], ap.queue_name(card["id"], each["domain"])} & set(kept_offline))
             for each in card["queues"]
         }
-        yield Sample("card_online", ap.usable(card), labels)
+        if ap.usable(card) or (_is_read(card) and (card["status"] != "online" or all(map(_is_read, card["queues"])))):
+            yield Sample("card_online", ap.usable(card), labels)
         yield Sample(
             "card_kept_offline", card["masked"] or card["id"] in kept_offline or set(kept.values()) == {True}, labels
         )
@@ -76,12 +79,18 @@ def _cards(examined: Examined) -> Iterator[Sample]:
             yield Sample("card_requests_total", card["request_count"], labels)
         for queue in card["queues"]:
             labels = {"card": card["id"], "queue": ap.queue_name(card["id"], queue["domain"])}
-            yield Sample("queue_online", ap.usable(card) and queue["status"] == "online", labels)
+            if _is_read(card) and _is_read(queue):
+                yield Sample("queue_online", ap.usable(card) and queue["status"] == "online", labels)
             yield Sample("queue_kept_offline", kept[queue["domain"]], labels)
             if queue["request_count"] is not None:
                 yield Sample("queue_requests_total", queue["request_count"], labels)
-            if queue["pending"] is not None:
-                yield Sample("queue_pending_requests", queue["pending"] + (queue["waiting"] or 0), labels)
+            if queue["pending"] is not None and queue["waiting"] is not None:
+                yield Sample("queue_pending_requests", queue["pending"] + queue["waiting"], labels)
+
+
+def _is_read(device: Activity) -> bool:
+    """A device without a driver has no status, and is known to take no request."""
+    return device["status"] is not None or device["driver"] is None
 
 
 def _libraries(examined: Examined) -> Iterator[Sample]:
@@ -90,13 +99,13 @@ def _libraries(examined: Examined) -> Iterator[Sample]:
         for place in ("hardware", "software"):
             total = sum(user["functions"].get(function, {}).get(place) or 0 for user in users)
             yield Sample("libica_operations_total", total, {"function": function, "place": place})
-    if "pai" in examined.counters:
+    if examined.counters.get("pai"):
         yield Sample("cpacf_signatures_total", sum(examined.counters["pai"].values()))
 
 
 def _tokens(examined: Examined) -> Iterator[Sample]:
     tokens = examined.facts["pkcs11"]["tokens"] if "pkcs11" in examined.facts else []
-    for declared in examined.settings["tokens"]:
+    for declared in (each for each in examined.settings["tokens"] if not host.is_unread(examined.facts, each)):
         is_ready = any(host.is_declared_as(each, declared) and each["condition"] == "ready" for each in tokens)
         yield Sample("token_ready", is_ready, {"name": declared["name"]})
     for token in (each for each in tokens if each["condition"] != "new"):
@@ -123,13 +132,11 @@ def _master_keys(examined: Examined) -> Iterator[Sample]:
             for pattern in master_keys.holders(queues, kind):
                 group = examined.settings["master_key_group"]
                 yield Sample("master_key_info", 1, {"group": group, "key": kind, "pattern": pattern})
-        if (
-            found
-            and not found["open_changes"]
-            and any(master_keys.holders(queues, kind) for kind in master_keys.DIGITS)
-        ):
+        if found and not found["open_changes"] and any(master_keys.holders(queues, it) for it in master_keys.DIGITS):
             faults = list(master_key_rules.of_token(token, queues))
-            yield Sample("master_keys_agree", not faults, {"slot": token["slot"], "type": token["type"]})
+            # Two answers can show a difference, but it takes all of them to show agreement.
+            if faults or all(any(master_keys.state(each, kind) for kind in each["keys"]) for each in queues):
+                yield Sample("master_keys_agree", not faults, {"slot": token["slot"], "type": token["type"]})
 
 
 def _certificates(examined: Examined) -> Iterator[Sample]:
@@ -154,17 +161,28 @@ def _endpoints(examined: Examined) -> Iterator[Sample]:
         yield from (
             Sample("endpoint_verdict", each == verdict, {**labels, "verdict": each}) for each in (*VERDICTS, WAITING)
         )
-        yield Sample("endpoint_failed_handshakes", endpoint["failed_handshakes"], labels)
+        if endpoint["certificate"] or endpoint["failed_handshakes"]:
+            yield Sample("endpoint_failed_handshakes", endpoint["failed_handshakes"], labels)
+        if not endpoint["certificate"] or endpoint["stopped_by"] or endpoint["reason"] == REMOTE:
+            continue
         if endpoint["expect"]:
             yield Sample(
                 "endpoint_below_expectation", "below-expectation" in own, {**labels, "expect": endpoint["expect"]}
             )
-        if endpoint["certificate"]:
-            # Under another certificate than the declared one, `token` may only be where the key should be.
-            is_declared = endpoint["expected_certificate"] in (None, endpoint["certificate"]["fingerprint"])
-            is_held = bool(endpoint["token"]) and is_declared and "token" not in endpoint["refuted"]
-            in_token = is_held or token_signed(endpoint)
+        in_token = _is_in_token(examined, endpoint, endpoint["certificate"]["fingerprint"])
+        if in_token is not None:
             yield Sample("endpoint_key_in_token", in_token, labels)
+
+
+def _is_in_token(examined: Examined, endpoint: Probed, fingerprint: str) -> Optional[bool]:
+    """None if the key may be in a token that could not be read."""
+    # Under another certificate than the declared one, `token` may only be where the key should be.
+    is_declared = endpoint["expected_certificate"] in (None, fingerprint)
+    is_refuted = "token" in endpoint["refuted"]
+    if token_signed(endpoint) or (endpoint["token"] and is_declared and not is_refuted):
+        return True
+    are_all_read = "pkcs11" in examined.facts and not examined.facts["pkcs11"]["problems"]
+    return False if are_all_read or is_refuted else None
 
 
 def _findings(examined: Examined) -> Iterator[Sample]:
