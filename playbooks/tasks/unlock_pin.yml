@@ -1,7 +1,7 @@
 ---
 - name: Reset the user PINs with the SO PINs
   zlinux.crypto.pkcs11_pin:
-    tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens_to_rotate') }}"
+    tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"
     unlock: true
   register: __zlinux_pins
 

@@ -1,19 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Saves the host's encrypted archives on the controller, and prints their paths."""
 
+import os
 from pathlib import Path
 from urllib.parse import quote
 
 from ansible.utils.display import Display
 
 from ..module_utils._base import archives
+from ..plugin_utils._errors import InputError
+from ..plugin_utils._inventory.secrets import with_pins
 from ..plugin_utils._report.store import write
-from ..plugin_utils._rollout.actions import ChangeAction, Result
+from ..plugin_utils._rollout.actions import ChangeAction, Result, listed_tokens
 
 
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
-        result, saved = self.call(arguments), {}
+        tokens, password, keys = listed_tokens(arguments), arguments.pop("password", None), {}
+        for token in tokens if arguments.get("dest") and not self._task.check_mode else []:
+            secret = next(iter(archives.secrets_of(token, password and str(password))), None)
+            if not secret:
+                raise InputError(f"The archive of the token {token['name']} needs a `password`, or its `user_pin`.")
+            keys[token["name"]] = archives.derive(secret, os.urandom(16).hex()).as_option()
+        result, saved = self.call({**arguments, "tokens": list(map(with_pins, tokens)), "archive_keys": keys}), {}
         for name, packed in result.get("archives", {}).items():
             archives.parse(packed["text"])
             file = f"{quote(self.host, safe='')}-{name}-{packed['name']}{archives.ENDING}"

@@ -1,15 +1,24 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Notes a host whose token is restored but not served yet, so that verification skips it."""
+"""Sends the secrets of the chosen tokens alone, and notes a host that does not serve from its restored token yet."""
 
 from ansible.utils.display import Display
 
+from ..plugin_utils._errors import at
+from ..plugin_utils._inventory import backups
+from ..plugin_utils._inventory.secrets import with_pins
 from ..plugin_utils._rollout import this_run
-from ..plugin_utils._rollout.actions import ChangeAction, Result
+from ..plugin_utils._rollout.actions import ChangeAction, Result, listed_tokens
 
 
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
-        result = self.call(arguments)
+        tokens, password, keys = listed_tokens(arguments), arguments.pop("password", None), {}
+        chosen, texts = arguments.get("backups") or {}, arguments.get("archives") or {}
+        for token in (each for each in tokens if each["name"] in chosen and each["name"] in texts):
+            with at(f"The archive for the token {token['name']}"):
+                keys[token["name"]] = backups.keys(texts[token["name"]], token, password and str(password)).as_option()
+        tokens = [each if each["name"] in chosen else with_pins(each) for each in tokens]
+        result = self.call({**arguments, "tokens": tokens, "archive_keys": keys})
         if result.get("needs_site") and not self._task.check_mode:
             this_run.note("awaits-site", self.host, [])
             Display().display(f"{self.host}: the token is restored. Run zlinux.crypto.site to serve from it.")

@@ -4,8 +4,9 @@
 from ..module_utils._jobs.rollback.history import CURRENT, FIRST, LAST
 from ..module_utils._ledger.journal import FOLDED
 from ..plugin_utils._errors import InputError
+from ..plugin_utils._inventory.secrets import with_pins
 from ..plugin_utils._rollout import this_run
-from ..plugin_utils._rollout.actions import ChangeAction, Result
+from ..plugin_utils._rollout.actions import ChangeAction, Result, listed_tokens
 
 MOST_LISTED = 10
 
@@ -25,7 +26,8 @@ class ActionModule(ChangeAction):
             raise InputError(
                 f"No host has a run {target!r} in its journal. Use last, first, or one of these: {newest}."
             )
-        result = super().act({**arguments, "to": target})
+        tokens = {"tokens": [with_pins(each, "user_pin") for each in listed_tokens(arguments)]}
+        result = super().act({**arguments, **tokens, "to": target})
         if not result.get("failed"):
             this_run.note("rollback", self.host, [{key: result[key] for key in ("undone", "not_undone", "obstacles")}])
         return result

@@ -9,7 +9,7 @@ from ..module_utils._rules.catalogue import finding
 from ..modules.rollout import DOCUMENTATION
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._inventory import blanks, variables
-from ..plugin_utils._inventory.secrets import without_secrets
+from ..plugin_utils._inventory.secrets import with_pins, without_secrets
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report.result import HostResult
 from ..plugin_utils._rollout import baseline, outcomes, schedule, this_run
@@ -81,7 +81,8 @@ class ActionModule(ChangeAction):
 
     def _roll_back(self, result: HostResult) -> None:
         inventory = self.inventory
-        options: Result = {"tokens": inventory.tokens(), "certificates": inventory.certificate_references()}
+        tokens = [with_pins(each, "user_pin") for each in inventory.tokens()]
+        options: Result = {"tokens": tokens, "certificates": inventory.certificate_references()}
         options = {**variables.without_nulls(options), "to": "current"}
         try:
             answer = self.execute_leased(options, "zlinux.crypto.rollback")

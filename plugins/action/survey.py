@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from ansible.utils.display import Display
 
-from ..module_utils._jobs.survey import digest
-from ..plugin_utils._inventory.secrets import numbered, secrets_of
+from ..module_utils._jobs.survey import digest, secrets_in
+from ..plugin_utils._inventory.secrets import numbered, of_services, secrets_of
 from ..plugin_utils._inventory.variables import without_nulls
 from ..plugin_utils._rollout import baseline, early_check, schedule, survey, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
@@ -33,7 +33,7 @@ class ActionModule(ChangeAction):
         if any(digest(call) not in self._answers for call in calls):
             first = not self._answers
             last = [self._as_sent(self._verification)] if first and self._verification else []
-            options = {"calls": calls + last, "hidden": self._secrets, "first": first}
+            options = {"calls": calls + last, "hidden": self._needed_by(calls + last), "first": first}
             result = self.execute_leased(options, "zlinux.crypto.survey_steps")
             self._result |= {key: result[key] for key in ("ansible_facts",) if key in result}  # the interpreter
             self._answers |= result.get("answers", {})
@@ -41,6 +41,12 @@ class ActionModule(ChangeAction):
         for notice in (each for answer in answers for each in answer["notices"]):
             Display().warning(f"{self.host}: {notice}")
         return answers
+
+    def _needed_by(self, calls: list[Result]) -> list[str]:
+        """The others are blank, which keeps each index. A service's own passwords serve its cached later calls."""
+        needed = {self._secrets[number] for number in secrets_in(calls)}
+        needed.update(of_services(self.inventory, {call["role"] for call in calls}))
+        return [secret if secret in needed else "" for secret in self._secrets]
 
     def _as_sent(self, call: Result) -> Result:
         return {**call, "options": numbered(without_nulls(call["options"]), self._secrets)}

@@ -22,6 +22,10 @@ options:
     description: The password that encrypts the archives. By default each token's user PIN and SO PIN together.
     type: str
     version_added: 1.1.0
+  archive_keys:
+    description: Internal. Each archive's keys, which the controller derives and sends instead of O(password).
+    type: dict
+    version_added: 1.2.0
   newest:
     description: Whether to use a token's newest backup, if it has one, instead of taking a new one.
     type: bool
@@ -56,6 +60,7 @@ OPTIONS = {
     **discovery.LIST_OPTIONS,
     "dest": {"type": "path"},
     "password": {"type": "str", "no_log": True},
+    "archive_keys": {"type": "dict", "no_log": True},
     "newest": {"type": "bool", "default": False},
 }
 

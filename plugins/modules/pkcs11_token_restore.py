@@ -33,6 +33,10 @@ options:
     description: The password of the archives, if they were not encrypted with the PINs.
     type: str
     version_added: 1.1.0
+  archive_keys:
+    description: Internal. Each archive's keys, which the controller derives and sends instead of O(password).
+    type: dict
+    version_added: 1.2.0
   discard_newer:
     description:
       - Allows restoring a backup that lacks keys or certificates that the token has now. Those are saved in a new
@@ -71,6 +75,7 @@ OPTIONS = {
     "backups": {"type": "dict", "required": True},
     "archives": {"type": "dict", "default": {}},
     "password": {"type": "str", "no_log": True},
+    "archive_keys": {"type": "dict", "no_log": True},
     "discard_newer": {"type": "bool", "default": False},
 }
 

@@ -16,7 +16,11 @@ options:
     type: list
     elements: dict
     required: true
-  hidden: {description: "The secrets, which the calls refer to by index.", type: list, elements: raw, default: []}
+  hidden:
+    description: The secrets, which the calls refer to by index. Those that no call needs are blank.
+    type: list
+    elements: raw
+    default: []
   first: {description: Whether to also run the later calls of the previous survey., type: bool, default: false}
 """
 

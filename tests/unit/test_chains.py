@@ -170,8 +170,8 @@ def test_missing_library_says_how_to_get_it(monkeypatch):
 
 def test_archive_that_was_altered_with_its_checksum_does_not_open():
     salt, token = "00" * 16, {"taken": "then", "label": "main"}
-    genuine = archives.parse(archives.sealed(token, salt, "AAAA", archives.derive("secret", salt)))
-    forged = archives.parse(archives.sealed(token, salt, base64.b64encode(b"new").decode(), archives.derive("", salt)))
+    genuine = archives.parse(archives.sealed(token, "AAAA", archives.derive("secret", salt)))
+    forged = archives.parse(archives.sealed(token, base64.b64encode(b"new").decode(), archives.derive("", salt)))
     assert archives.keys_of(archives.parse(json.dumps(genuine).replace(", ", ",\r\n")), ["wrong", "secret"])
     with pytest.raises(HostError, match="cannot be decrypted"):
         archives.keys_of({**forged, "mac": genuine["mac"]}, ["secret"])

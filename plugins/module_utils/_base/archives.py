@@ -15,8 +15,19 @@ SIGNED = ("kind", "format", "token", "salt", "data")
 
 
 class Keys(NamedTuple):
+    """Those of one archive. A host is given these, and never the password, which opens other hosts' archives too."""
+
+    salt: str
     cipher: bytes
     mac: bytes
+
+    def as_option(self) -> str:
+        return f"{self.salt}:{self.cipher.hex()}:{self.mac.hex()}"
+
+
+def keys_from(option: str) -> Keys:
+    salt, cipher, mac = option.split(":")
+    return Keys(salt, bytes.fromhex(cipher), bytes.fromhex(mac))
 
 
 def secrets_of(declared: Record, password: Optional[str]) -> List[str]:
@@ -32,11 +43,11 @@ def secrets_of(declared: Record, password: Optional[str]) -> List[str]:
 
 def derive(secret: str, salt: str) -> Keys:
     both = hashlib.pbkdf2_hmac("sha512", secret.encode(), bytes.fromhex(salt), ROUNDS)
-    return Keys(both[:32], both[32:])
+    return Keys(salt, both[:32], both[32:])
 
 
-def sealed(token: Record, salt: str, data: str, keys: Keys) -> str:
-    archive = {"kind": KIND, "format": FORMAT, "token": token, "salt": salt, "data": data}
+def sealed(token: Record, data: str, keys: Keys) -> str:
+    archive = {"kind": KIND, "format": FORMAT, "token": token, "salt": keys.salt, "data": data}
     checks = {"checksum": hashlib.sha256(_signed(archive)).hexdigest(), "mac": _mac(archive, keys)}
     return json.dumps({**archive, **checks}, indent=1) + "\n"
 

@@ -32,6 +32,7 @@ ANSWER_SECONDS, MOST_REDIRECTS = 10, 5
 
 def converge(change: Change, options: Record) -> Record:
     """Without `answers` those of the requester go."""
+    change.journal.temporary = True
     own, port = [_checked(each) for each in options["answers"]], options["port"]
     earlier = (records.load(NOTE) or {"answers": {}})["answers"]
     noted = {name: each for name, each in {**earlier, options["requester"]: own}.items() if each}

@@ -9,7 +9,7 @@ import importlib
 import itertools
 import json
 import os
-from typing import Any, List, Optional
+from typing import Any, List, Optional, Set
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
@@ -47,7 +47,8 @@ def converge(change: Change, options: Record) -> Record:
     """Answers by the digest of their call."""
     if ownership.faults() or (change.check_mode and soundness.damage()):  # for the first role to deal with
         return {"answers": {}}
-    commands.SECRETS.update(options["hidden"])
+    commands.SECRETS.update(filter(None, options["hidden"]))
+    sent = {number for number, secret in enumerate(options["hidden"]) if secret}
     answers: Record = {}
     calls, earlier = options["calls"], (records.load(LATER_CALLS) or {"calls": []})["calls"]
 
@@ -59,7 +60,8 @@ def converge(change: Change, options: Record) -> Record:
         idle = list(itertools.takewhile(is_idle, calls))
         roles = {call["role"] for call in idle} - {call["role"] for call in calls[len(idle) :]}
         if options["first"]:
-            later = [call for call in earlier if call["role"] not in roles or is_idle(call)]
+            due = [call for call in earlier if call["role"] in roles and secrets_in(call) <= sent]
+            later = [call for call in earlier if call not in due or is_idle(call)]
         else:
             later = [*(call for call in earlier if call not in calls), *idle]
     if later != earlier and not change.check_mode:
@@ -73,6 +75,13 @@ def step_named(name: str) -> Any:
 
 def digest(call: Record) -> str:
     return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
+
+
+def secrets_in(value: Any) -> Set[int]:
+    """The indexes in `hidden` that a call, or a part of one, refers to."""
+    if isinstance(value, dict):
+        return {value["$"]} if list(value) == ["$"] else secrets_in(list(value.values()))
+    return {number for item in value for number in secrets_in(item)} if isinstance(value, list) else set()
 
 
 def _answer(real: Change, call: Record, hidden: List[str]) -> Optional[Record]:

@@ -165,7 +165,8 @@ class Change:
         return self.pending[-1]
 
     def settle(self, subject: str) -> None:
-        if not self.check_mode:
+        """A temporary change to a service is not the one that was pending."""
+        if not (self.check_mode or self.journal.temporary):
             disk.remove(_pending_path(subject))
 
 

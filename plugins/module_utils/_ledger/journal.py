@@ -28,10 +28,12 @@ class Journal:
         self.run_id = run_id
         self._location = location_of(run_id)
         self.recorded: List[Entry] = []  # by this module call
+        self.temporary = False  # the run itself removes what this call changes
 
     def record(self, kind: str, **details: Any) -> Entry:
         begun = load(self._location)
         run = begun or {"run": self.run_id, "sequence": _highest_number() + 1, "started": records.now(), "entries": []}
+        details.update({"temporary": True} if self.temporary else {})
         entry = cast(Entry, {"type": kind, "run": self.run_id, "number": len(run["entries"]) + 1, **details})
         run["entries"].append(entry)
         records.save(self._location, run)

@@ -17,29 +17,26 @@ from .._ledger.changes import Change
 from .._system import access, accounts, commands, disk
 
 
-def pack(token: Token, copy: str, secret: str) -> Record:
+def pack(token: Token, copy: str, keys: archives.Keys) -> Record:
     about = backup.describe(copy)
     files = {
         os.path.relpath(path, copy): (disk.read_state(path) or disk.FileState()) for path in folders.all_files(copy)
     }
     contents = {name: base64.b64encode(state.content).decode() for name, state in files.items()}
     inside = [os.path.relpath(parent, copy) for parent, _folders, _files in os.walk(copy)]
-    salt = os.urandom(16).hex()
-    keys = archives.derive(secret, salt)
     data = _cipher("-e", json.dumps({"about": about, "folders": inside, "files": contents}).encode(), keys)
     told = {"type": token.type, "label": token.info.label, "taken": about["taken"], "byte_order": sys.byteorder}
     told.update({"master_keys": about["master_keys"]} if about["master_keys"] else {})
     name = os.path.basename(os.path.dirname(copy))
-    return {"name": name, "text": archives.sealed(told, salt, base64.b64encode(data).decode(), keys)}
+    return {"name": name, "text": archives.sealed(told, base64.b64encode(data).decode(), keys)}
 
 
 def unpack(change: Change, token: Token, token_id: Optional[str], declared: Record, options: Record) -> Optional[str]:
     """Returns the backup's folder. None in check mode, unless it is there already."""
-    text, password = options["archives"][declared["name"]], options["password"]
+    text, keys = options["archives"][declared["name"]], archives.keys_from(options["archive_keys"][declared["name"]])
     try:
         archive = archives.parse(text)
         archives.require_of(archive, {**declared, "type": token.type})
-        keys = archives.keys_of(archive, archives.secrets_of(declared, password))
         if archive["token"]["byte_order"] != sys.byteorder:
             raise HostError("it was taken on another kind of processor, whose token files this one cannot read.")
     except HostError as error:

@@ -36,7 +36,7 @@ def back_up(change: Change, options: Record) -> Record:
                 )
         taken.update({name: os.path.dirname(copy)} if copy else {})
         if copy and options["dest"] and not change.check_mode:
-            packed[name] = token_archive.pack(token, copy, archives.secrets_of(declared, options["password"])[0])
+            packed[name] = token_archive.pack(token, copy, archives.keys_from(options["archive_keys"][name]))
     return {"backups": taken, "archives": packed}
 
 

@@ -2,6 +2,7 @@
 """The archives on the controller that zlinux_restore_backups names."""
 
 from ...module_utils._base import archives as sealed
+from ...module_utils._base.shapes import Record
 from .._errors import at
 from . import settings
 from .resolver import Inventory
@@ -27,6 +28,11 @@ def require_openable(inventory: Inventory) -> None:
     declared = {token["name"]: token for token in inventory.tokens_to_rotate()}
     for name, text in archives(inventory).items():
         with at(f"zlinux_restore_backups.{name}"):
-            archive = sealed.parse(text)
-            sealed.require_of(archive, declared[name])
-            sealed.keys_of(archive, sealed.secrets_of(declared[name], password(inventory)))
+            keys(text, declared[name], password(inventory))
+
+
+def keys(text: str, token: Record, given_password: str | None) -> sealed.Keys:
+    """The keys that open this archive of the token, and no other."""
+    archive = sealed.parse(text)
+    sealed.require_of(archive, token)
+    return sealed.keys_of(archive, sealed.secrets_of(token, given_password))

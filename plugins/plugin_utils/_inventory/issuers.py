@@ -4,6 +4,7 @@
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue
 from .._errors import InputError, at
 from . import roles, schema
@@ -27,12 +28,22 @@ class Acme(NamedTuple):
     seconds: int
 
 
-def acme(inventory: "Inventory") -> Acme:
-    spec = {name.removeprefix(PREFIX): each for name, each in roles.options("issuance").items() if PREFIX in name}
-    given = {
+def _given(inventory: "Inventory", only: str = "") -> Record:
+    options = roles.options("issuance").items()
+    spec = {name.removeprefix(PREFIX): each for name, each in options if name.startswith(PREFIX + only)}
+    return {
         **{key: each.get("default") for key, each in spec.items()},
         **schema.prefixed(PREFIX, inventory.variable, spec),
     }
+
+
+def http_port(inventory: "Inventory") -> int:
+    """Needs none of the other settings, since a host that only answers challenges orders nothing."""
+    return int(_given(inventory, "http_port")["http_port"])
+
+
+def acme(inventory: "Inventory") -> Acme:
+    given = _given(inventory)
     directory, eab_key = str(given["directory"] or "").strip(), (inventory.secret(PREFIX + "eab_key") or "").strip()
     if not re.fullmatch(r"https://\S+", directory):
         raise InputError(f"{PREFIX}directory must be the https URL of your CA's directory, for `issuer: acme`.")

@@ -3,6 +3,7 @@
 
 import gc
 import time
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -22,6 +23,14 @@ from . import this_run
 Result = Record
 
 LEASE_POLL_SECONDS = 3
+
+
+def listed_tokens(arguments: Result) -> list[Record]:
+    """The option `tokens`, for an action that reads it before the module checks it."""
+    tokens = variables.plain(arguments.get("tokens"))
+    if not isinstance(tokens, list) or not all(isinstance(each, dict) and "name" in each for each in tokens):
+        raise InputError("`tokens` must be a list of tokens, each with a `name`.")
+    return tokens
 
 
 class Action(ActionBase):  # type: ignore[misc]
@@ -60,8 +69,26 @@ class Action(ActionBase):  # type: ignore[misc]
     def host(self) -> str:
         return str(self.task_vars["inventory_hostname"])
 
+    @property
+    def target(self) -> str:
+        """The host that the module runs on."""
+        return str(self._task.delegate_to or self.host)
+
+    @cached_property
+    def target_inventory(self) -> Inventory:
+        """That host's variables, which decide what may be done to it."""
+        if self.target == self.host:
+            return self.inventory
+        # Ansible leaves the name of the delegating host in them.
+        theirs = {**self.task_vars["ansible_delegated_vars"][self.target], "inventory_hostname": self.target}
+        templar = self._templar.copy_with_new_env(available_variables=theirs)
+        return variables.inventory_of(theirs, templar, self._loader)
+
     def setting(self, name: str) -> Any:
         return settings.value(name, self.inventory.variable)
+
+    def target_setting(self, name: str) -> Any:
+        return settings.value(name, self.target_inventory.variable)
 
     def task_file(self, name: str) -> str | None:
         """The one that a variable names, if it is set."""
@@ -108,7 +135,7 @@ class Action(ActionBase):  # type: ignore[misc]
         None where that is how Ansible has to run the module, or where it pipelines anyway.
         """
         connection = self._connection
-        if connection.transport != "ssh" or connection.get_option("pipelining") or this_run.has("tty", self.host):
+        if connection.transport != "ssh" or connection.get_option("pipelining") or this_run.has("tty", self.target):
             return None
         connection.set_option("pipelining", True)
         try:
@@ -116,7 +143,7 @@ class Action(ActionBase):  # type: ignore[misc]
         finally:
             connection.set_option("pipelining", False)
         if "sudo:" in result.get("module_stderr", "") and not result.get("module_stdout"):
-            this_run.note("tty", self.host, [])  # requiretty
+            this_run.note("tty", self.target, [])  # requiretty
             return None
         return result
 
@@ -155,10 +182,11 @@ class ChangeAction(Action):
                 write(location, held["request"])
 
     def execute_leased(self, arguments: Result, module: str | None = None) -> Result:
-        allowed = self.inventory.consent() if arguments.get("allow") is None else None  # the task's own comes first
-        run = {**this_run.identity(), "lease_seconds": self.setting("zlinux_lease_seconds"), "allow": allowed}
-        run["drain_seconds"] = self.setting("zlinux_drain_seconds")
-        deadline = time.monotonic() + self.setting("zlinux_lease_wait")
+        # The task's own consent comes first.
+        allowed = self.target_inventory.consent() if arguments.get("allow") is None else None
+        run = {**this_run.identity(), "allow": allowed}
+        run.update({key: self.target_setting(f"zlinux_{key}") for key in ("lease_seconds", "drain_seconds")})
+        deadline = time.monotonic() + self.target_setting("zlinux_lease_wait")
         announced = False
         while True:
             result = self.execute({**arguments, "run": run}, module)
@@ -167,14 +195,14 @@ class ChangeAction(Action):
                 run["replaces"] = holder["id"]
             elif holder and time.monotonic() < deadline:
                 if not announced:
-                    Display().display(f"{self.host}: waiting. {result['msg']}")
+                    Display().display(f"{self.target}: waiting. {result['msg']}")
                 announced = True
                 time.sleep(LEASE_POLL_SECONDS)
             else:
                 return result
 
     def release_lease(self, arguments: Result) -> Result:
-        keep = {"keep_runs": self.setting("zlinux_journal_keep"), **arguments}
+        keep = {"keep_runs": self.target_setting("zlinux_journal_keep"), **arguments}
         try:
             return self.execute({**keep, "run": this_run.identity()}, "zlinux.crypto.lease")
         except AnsibleConnectionFailure:

@@ -9,12 +9,12 @@ from ..._base.stored import Entry, Run
 from ..._ledger import debts, journal
 
 LAST, FIRST, CURRENT = "last", "first", "current"
-# A rollback's own entries, a token's backup and a repair do not count as changes to roll back.
+# A rollback's own entries, a token's backup, a repair and a challenge do not count as changes to roll back.
 BOOKKEEPING = ("undo", "token", "repair")
 
 
 def is_change(run: Run) -> bool:
-    return any(entry["type"] not in BOOKKEEPING for entry in run["entries"])
+    return any(entry["type"] not in BOOKKEEPING and "temporary" not in entry for entry in run["entries"])
 
 
 def standing(chosen: List[Run], every: List[Run]) -> List[Entry]:
@@ -27,7 +27,14 @@ def standing(chosen: List[Run], every: List[Run]) -> List[Entry]:
 
 
 def since(target: str, current: str, every: List[Run]) -> List[Run]:
-    """The runs to reverse. A run that changed nothing on this host is ordered by the time in its id."""
+    """The runs to reverse. There are none on a host that has since done no more than answer challenges."""
+    chosen = _since(target, current, every)
+    has_answered = any("temporary" in entry for run in chosen for entry in run["entries"])
+    return [] if has_answered and target not in (CURRENT, FIRST) and not any(map(is_change, chosen)) else chosen
+
+
+def _since(target: str, current: str, every: List[Run]) -> List[Run]:
+    """A run that changed nothing on this host is ordered by the time in its id."""
     names = [run["run"] for run in every]
     if target == CURRENT:
         return [run for run in every if run["run"] == current]
