@@ -17,13 +17,13 @@ REMOVE_GUARD = "sed -i '/pin-guard/d' /etc/systemd/system/apache2.service.d/*-to
 
 def set_up(host: Host, kind: str, interface: str, mpm: str) -> None:
     host.reset()
-    declared = web_host(kind, zlinux_apache_interface=interface, zlinux_allow=["restart_services", "change_mpm"])
+    declared = web_host(kind, zlinux_apache_interface=interface)
     with tempfile.TemporaryDirectory() as work, contextlib.redirect_stdout(io.StringIO()):
         run = host.site(Path(work), declared)
     if run.status != 0:
         raise SystemExit(run.output)
-    if (interface, mpm) == ("provider", "event"):  # the role itself never sets this up
-        host.sh("a2dismod mpm_prefork; a2enmod mpm_event")
+    if mpm == "prefork":
+        host.sh("a2dismod mpm_event; a2enmod mpm_prefork")
     host.sh("systemctl restart apache2")
 
 
@@ -62,7 +62,7 @@ def main() -> None:
                 set_up(host, kind, interface, mpm)
                 print(f"  {interface:9}{mpm:9}{kind:9}{failures_after_reload(host)}", flush=True)
         print("The soft token's user PIN after it was changed by hand under httpd")
-        for interface, mpm in (SETUPS[0], SETUPS[2]):
+        for interface, mpm in SETUPS[:2]:
             for guarded in (False, True):
                 set_up(host, "soft", interface, mpm)
                 case = f"3 restarts {'with' if guarded else 'without'} the guard"

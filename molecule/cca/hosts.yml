@@ -25,6 +25,5 @@ all:
           master_keys: {sym: "0xf7fed992da6869fe", aes: "0x72b3e94e69fdb549", apka: "0x05894588443c56da"}
     cca-any:
       zlinux_apache_interface: provider
-      zlinux_allow: [restart_services, change_mpm]
       zlinux_tokens:
         main: {type: cca, user_pin: Usr-7kQ2, so_pin: So+9xW4m, apqns: [any]}

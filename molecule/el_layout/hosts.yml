@@ -3,7 +3,6 @@ all:
   hosts:
     el.example.com:
       lab_image: el-layout
-      zlinux_allow: [restart_services, change_mpm]
       zlinux_tokens:
         main: {type: soft, user_pin: Usr-7kQ2, so_pin: So+9xW4m}
       zlinux_certificates:

@@ -17,12 +17,18 @@ options:
     description:
       - The components to install. V(pkcs11_interface) is OpenSSL's PKCS#11 engine if the distribution has it, and
         otherwise the provider. V(ibmca) is the package with both the ibmca engine and the provider.
+      - V(pkcs11_provider_first) is the provider if the distribution has it, and otherwise the engine.
     type: list
     elements: str
     required: true
     choices: [opencryptoki, soft_token, ica_token, cca_token, ep11_token, softhsm, openssl, httpd, pkcs11_engine,
       pkcs11_provider, pkcs11_interface, zcrypt, ibmca, ibmca_provider, ibmca_engine, ethtool, db2, libaio,
-      libaio_time64]
+      libaio_time64, pkcs11_provider_first]
+  refresh:
+    description: Whether the package lists may be refreshed to learn what the distribution has.
+    type: bool
+    default: true
+    version_added: 1.2.0
 """
 
 EXAMPLES = r"""
@@ -38,7 +44,7 @@ packages:
   type: list
   elements: str
 components:
-  description: The components, with V(pkcs11_interface) and V(db2) replaced by what was chosen for this host.
+  description: The components, with each that stands for a choice, such as V(pkcs11_interface), replaced by its result.
   returned: success
   type: list
   elements: str

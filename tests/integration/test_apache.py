@@ -118,12 +118,10 @@ def test_softhsm_hides_its_token_during_a_login_and_so_is_refused_with_the_provi
 
 
 @pytest.mark.slow
-def test_provider_needs_consent_to_change_the_mpm(host, tmp_path):
+def test_provider_serves_under_the_event_mpm(host, tmp_path):
     declared = web_host(zlinux_apache_interface="provider")
-    assert "change_mpm" in host.site(tmp_path, declared).findings()["change-pending"]["seen"]
-
-    declared["zlinux_allow"] = ["restart_services", "change_mpm"]
     assert converged(host, tmp_path, declared).host()["endpoints"][0]["verdict"] == "token"
+    assert "mpm_event_module" in host.sh("apache2ctl -M")
     assert "ossl-modules/pkcs11.so" in host.sh(f"cat /proc/{host.main_pid()}/maps")
     host.sh("systemctl reload apache2")
     assert host.failed_handshakes() == 0

@@ -71,7 +71,7 @@ def test_site_converges_and_verifies_on_another_distribution(start_host, tmp_pat
     host = start_host(image.replace(".", "-"), image)
     # Only ansible-core 2.16 reaches the Python 3.6 of RHEL 8 and SLES 15.
     controller = toolboxes.environment("oldest-core") if host.sh("python3 -V").startswith("Python 3.6") else {}
-    declared = {host.name: web_host(zlinux_allow=["restart_services", "change_mpm"])}
+    declared = {host.name: web_host()}
     assert playbook(tmp_path, declared, **controller).status == 0
     again = playbook(tmp_path, declared, **controller)
     assert "changed=0 " in again.output

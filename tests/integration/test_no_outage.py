@@ -34,7 +34,7 @@ def reloads(host, unit):
 )
 def test_no_request_fails_in_a_change_a_renewal_or_a_rollback(start_host, tmp_path, server, kind, interface):
     host, unit = start_host("busy", under_load.IMAGES[server]), UNITS[server]
-    more = {f"zlinux_{server}_interface": interface, "zlinux_allow": ["restart_services", "change_mpm"]}
+    more = {f"zlinux_{server}_interface": interface}
     under_load.set_up(host, tmp_path, {**under_load.declared(server, kind), **more})
     master, first_keys, served = host.sh(f"systemctl show -p MainPID {unit}"), certificates(host), {}
     for name in ("cipher_change", "renewal", "rollback"):

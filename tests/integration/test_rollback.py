@@ -87,7 +87,7 @@ def test_edited_file_is_reported_and_its_service_is_left_whole(host, tmp_path):
 @pytest.mark.slow
 def test_rollback_after_a_rotation_keeps_the_new_pin_in_the_earlier_form(host, tmp_path):
     assert host.site(tmp_path, on_port(443), "--skip-tags=verify").status == 0
-    later = on_port(8443, zlinux_apache_interface="provider", zlinux_allow=["restart_services", "change_mpm"])
+    later = on_port(8443, zlinux_apache_interface="provider")
     second = host.site(tmp_path, later, "--skip-tags=verify").host()["run"]
     host.converge("pkcs11_pin", tokens=[token(user_pin=OTHER_PIN)])
 

@@ -8,7 +8,7 @@ from .examples import LIBRARIES, OTHER_PIN, SO_PIN, managed_files, served, web_h
 from .remote import Host, Record
 from .steps import change_of
 
-ALLOW = ["restart_services", "change_mpm"]
+ALLOW = ["restart_services"]
 PLACES: dict[str, tuple[str, Record]] = {
     "key file": ("plain", {}),
     "ibmca": ("plain", {"zlinux_apache_ibmca": True}),

@@ -27,6 +27,8 @@ def inventory_for(role: str, declared: Record) -> Inventory:
 def change_of(host: Host, role: str, declared: Record) -> Record:
     """The options that the role would give `service_config` now."""
     steps = inventory_for(role, declared).services[role].steps([])
-    answers = [host.converge(module, **without_nulls(options)) for module, options in next(steps)]
-    ((_module, options),) = steps.send(answers)
+    calls = next(steps)
+    while calls[-1].module != "service_config":
+        calls = steps.send([host.converge(module, **without_nulls(options)) for module, options in calls])
+    ((_module, options),) = calls
     return dict(without_nulls(options))

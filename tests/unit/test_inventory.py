@@ -134,16 +134,15 @@ def plan_of(variables, state):
 
 def test_plan_takes_the_engine_where_there_is_one_and_holds_no_secret():
     plan = plan_of(web_host(), host_state())
-    assert (plan["interface"], plan["options"]["needs"], plan["listens"]) == ("engine", [], ["443"])
+    assert (plan["interface"], plan["listens"]) == ("engine", ["443"])
     assert USER_PIN not in json.dumps(plan)
     assert SO_PIN not in json.dumps(inventory(web_host()).services["apache"].logins(plan["sites"], []))
 
 
-def test_plan_without_an_engine_moves_to_prefork():
+def test_plan_without_an_engine_takes_the_provider_and_leaves_the_mpm():
     plan = plan_of(web_host(), host_state("redhat", engine=False))
-    assert (plan["interface"], plan["options"]["needs"]) == ("provider", ["change_mpm"])
-    assert "mod_mpm_prefork.so" in plan["files"][-1]["content"]
-    assert plan_of(web_host(), host_state("suse", engine=False, mpm="prefork"))["options"]["needs"] == []
+    assert (plan["interface"], plan["options"].get("needs")) == ("provider", None)
+    assert [each["path"] for each in plan["files"]] == ["/etc/zlinux-crypto/apache/shop.crt"]
 
 
 def test_plan_does_not_listen_twice():

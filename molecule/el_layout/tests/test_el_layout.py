@@ -26,7 +26,7 @@ def test_dnf_installed_the_stack_and_the_token_is_proved(host):
     tokens = {"opencryptoki", "opencryptoki-libs", "opencryptoki-swtok"}
     assert installed == {"system", "httpd", "mod_ssl", "pkcs11-provider", *tokens}
     assert {each.user for each in host.process.filter(comm="httpd")} == {"root", "apache"}
-    assert "mpm_prefork_module" in host.check_output("httpd -M")
+    assert "mpm_event_module" in host.check_output("httpd -M")
     assert (host.service("httpd").is_enabled, host.service("pkcsslotd").is_enabled) == (True, True)
 
 

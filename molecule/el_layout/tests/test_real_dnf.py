@@ -14,10 +14,10 @@ def bare():
         yield started
 
 
-def test_check_mode_foresees_the_provider_and_the_consent_that_it_needs(bare, tmp_path):
+def test_check_mode_foresees_the_provider(bare, tmp_path):
     bare.sh("dnf makecache")
-    run = bare.site(tmp_path, {**layouts.declared("el_layout"), "zlinux_allow": ["restart_services"]}, "--check")
-    assert "change_mpm" in run.findings()["change-pending"]["seen"]
+    run = bare.site(tmp_path, layouts.declared("el_layout"), "--check", "--diff")
+    assert ("+pkcs11-provider" in run.output, "+pkcs11-module-cache-keys = false" in run.output) == (True, True)
     assert bare.sh("rpm --query --all --queryformat %{NAME}") == "system"
 
 

@@ -48,11 +48,12 @@ def test_new_file_is_checked_through_start_apache2_before_it_replaces_ours(tmp_p
     assert "NoSuchDirective" in failure
 
 
-def test_provider_serves_under_prefork_and_is_refused_under_a_threaded_mpm(tmp_path):
+def test_provider_serves_under_prefork_and_under_a_threaded_mpm(tmp_path):
     variables = {**VARIABLES, "zlinux_apache_interface": "provider"}
     sysconfig("MPM", "event")
-    assert 'Set APACHE_MPM="prefork"' in HOST.site(tmp_path, variables).failure
+    assert verdicts(HOST.site(tmp_path, variables)) == {"shop": ("token", "PKCS#11 provider")}
     sysconfig("MPM", "")
+    HOST.sh("systemctl restart apache2")
     assert verdicts(HOST.site(tmp_path, variables)) == {"shop": ("token", "PKCS#11 provider")}
 
 

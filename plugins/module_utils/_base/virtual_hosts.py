@@ -3,7 +3,12 @@
 
 from typing import List, Optional
 
+from .parsers import httpd_conf
 from .shapes import Record, TypedDict
+
+CIPHER_KINDS = ("sslciphersuite", "ssl_ciphers")
+# OpenSSL's own commands, which both servers pass on after their other settings.
+CIPHER_COMMAND, MINIMUM_COMMAND = "cipherstring", "minprotocol"
 
 
 class Span(TypedDict):
@@ -48,3 +53,8 @@ class Edit(Span):
     """An empty span takes `lines` before it."""
 
     lines: List[str]
+
+
+def arguments(text: str) -> List[str]:
+    """The words after the name, in a directive of either server."""
+    return httpd_conf.words(text.rstrip(";"))[1:]

@@ -4,6 +4,7 @@
 ansible.builtin.package would need gathered facts, and for SLES a module from another collection.
 """
 
+import contextlib
 import platform
 from typing import List, Sequence
 
@@ -16,13 +17,18 @@ from .._system.distributions import Family
 from .._system.package_managers import CannotTell, Manager
 
 # Served by the first of the two if it is installed or on offer, and else by the second.
-CHOICES = {"pkcs11_interface": ["pkcs11_engine", "pkcs11_provider"], "db2": ["libaio", "libaio_time64"]}
+CHOICES = {
+    "pkcs11_interface": ["pkcs11_engine", "pkcs11_provider"],
+    "pkcs11_provider_first": ["pkcs11_provider", "pkcs11_engine"],
+    "db2": ["libaio", "libaio_time64"],
+}
 # For these, a second that is installed will do.
 EITHER = ("db2",)
 # The last is released, and stands for the packages in a description.
 COMPONENTS = [*distributions.DEBIAN.packages, *CHOICES, "httpd"]
 OPTIONS: Record = {
     "components": {"type": "list", "elements": "str", "required": True, "choices": COMPONENTS},
+    "refresh": {"type": "bool", "default": True},
     **distributions.DESCRIPTION_OPTION,
 }
 IBM_Z_ONLY = {
@@ -47,7 +53,8 @@ def converge(change: Change, options: Record) -> Record:
             f"{IBM_Z_ONLY[component]} exists only on IBM Z, and this host is {platform.machine()}. "
             "Use a token of type soft or softhsm here."
         )
-    chosen = [_choose(each, family, manager, change.check_mode) if each in CHOICES else each for each in asked]
+    choose = _choose if options.get("refresh", True) else _choose_from_lists
+    chosen = [choose(each, family, manager, change.check_mode) if each in CHOICES else each for each in asked]
     tools = [distributions.SEMANAGE_PACKAGE] if "selinux" in description and selinux.is_in_use() else []
     names = (name for component in chosen for name in _names(component, family, manager))
     wanted = sorted({*tools, *service.get("packages", []), *names})
@@ -81,8 +88,18 @@ def _choose(component: str, family: Family, manager: Manager, check_mode: bool) 
         # A guess would be installed for good. A host that has made its choice needs no repository.
         if not (has_fallback or check_mode):
             raise
-        has_lists = has_fallback
+        # The real run will refresh the lists, and most distributions have the provider.
+        has_lists = has_fallback and not (check_mode and preferred == "pkcs11_provider")
     return fallback if has_lists else preferred
+
+
+def _choose_from_lists(component: str, family: Family, manager: Manager, _check_mode: bool) -> str:
+    preferred, fallback = CHOICES[component]
+    names = family.packages[preferred]
+    with contextlib.suppress(CannotTell):
+        if not manager.missing(names) or manager.offers(names[0], refresh=False):
+            return preferred
+    return fallback
 
 
 def _names(component: str, family: Family, manager: Manager) -> List[str]:

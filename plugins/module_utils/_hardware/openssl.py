@@ -14,6 +14,8 @@ from .._system import commands, disk
 
 # No engine or provider is loaded, and OpenSSL does not reach for the cards by itself.
 SOFTWARE_ONLY = {"OPENSSL_CONF": os.devnull, "OPENSSL_s390xcap": "nocex"}
+# By a string in the library. Only its decryption for TLS, which came with 0.5, calls that function.
+PROVIDER_FEATURES = {"rsa_key_exchange": b"\0RAND_priv_bytes_ex\0", "threads": b"pkcs11-module-cache-keys\0"}
 
 
 @functools.lru_cache(maxsize=None)
@@ -49,8 +51,9 @@ def version() -> Optional[str]:
     return _build_details().split()[1] if _build_details() else None
 
 
-def describe() -> Openssl:
-    config = config_path()
+def describe(config: Optional[str] = None) -> Openssl:
+    """By default with the system's configuration."""
+    config = config or config_path()
     text = disk.read_text(config)
     sections = sections_of(text or "")
     init = sections["default"].get("openssl_conf")
@@ -104,13 +107,44 @@ def _library_groups(as_configured: bool) -> Tuple[Sequence[str], bool]:
 
 
 def _predicted_groups() -> Tuple[Sequence[str], bool]:
-    """For check mode before the command is installed. Python has the same library."""
-    import ssl
-
-    major, minor = ssl.OPENSSL_VERSION_INFO[:2]
+    """For check mode before the command is installed."""
+    major, minor = _release()
     if (major, minor) >= (3, 5):
         return tls_groups.USABLE, True
     return [*tls_groups.CURVES, *(tls_groups.FINITE_FIELDS if major >= 3 else ())], False
+
+
+def _release() -> Tuple[int, ...]:
+    """The major and minor number. Until the command is installed they are Python's, which has the same library."""
+    found = version()
+    if found:
+        return tuple(map(int, found.split(".")[:2]))
+    import ssl
+
+    return ssl.OPENSSL_VERSION_INFO[:2]
+
+
+def engines_decrypt_for_tls() -> bool:
+    """From OpenSSL 3 on, RSA key exchange asks for a padding mode that only providers have."""
+    return _release() < (3, 0)
+
+
+def provider_lacks(path: Optional[str]) -> List[str]:
+    """Those of PROVIDER_FEATURES that the installed pkcs11-provider does not have."""
+    if not path:
+        return []
+    with open(path, "rb") as stream:
+        built = stream.read()
+    return [name for name, mark in PROVIDER_FEATURES.items() if mark not in built]
+
+
+def has_rsa_key_exchange(cipher_list: str, config: Optional[str]) -> bool:
+    """An empty list stands for OpenSSL's default. One that cannot be evaluated may have it."""
+    if not commands.which("openssl"):
+        return True
+    command = ["openssl", "ciphers", "-v", *(["--", cipher_list] if cipher_list else [])]
+    listed = commands.run(command, check=False, env={"OPENSSL_CONF": config} if config else None)
+    return listed.status != 0 or bool(re.search(r"Kx=RSA\s.*Enc=(?!None)", listed.stdout))
 
 
 def suites() -> Optional[List[str]]:

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a role has to know of a host before it renders a service's files."""
 
+from .._base.cache import one_look
 from .._base.shapes import Record
-from .._hardware import openssl
 from .._keys.certificates import installed
 from .._ledger import registry
 from .._system import distributions, systemd
-from . import abilities
+from . import abilities, service_openssl
 from .ibmca import state as ibmca
 
 OPTIONS: Record = {
@@ -22,9 +22,14 @@ def query(options: Record) -> Record:
     sites = [endpoint["name"] for endpoint in entry["endpoints"]] if entry else []
     adopted = entry.get("adopted", {}) if entry else {}
     active = systemd.status(platform["unit"]).active
+    with one_look():
+        openssl = service_openssl.describe(platform, options["description"]["traits"]["role"])
+    server = {**platform, "active": active, "sites": sites, "adopted": adopted, "openssl": openssl}
+    server["route"] = entry and entry["interface"]
+    certificates = installed.describe_all(options["certificates"])
     return {
-        "server": {**platform, "active": active, "sites": sites, "adopted": adopted, "openssl": openssl.describe()},
-        "certificates": installed.describe_all(options["certificates"]),
+        "server": {**server, "rsa_key_exchange": service_openssl.rsa_key_exchange(server, certificates)},
+        "certificates": certificates,
         "ibmca": ibmca.describe(**options["ibmca"]) if options["ibmca"] else None,
         "offload": abilities.describe(),
     }

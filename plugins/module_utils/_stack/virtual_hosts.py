@@ -10,7 +10,7 @@ from typing import Callable, List, Optional, Sequence
 from .._base.cache import once_per_look
 from .._base.parsers.directives import Directive
 from .._base.shapes import Record
-from .._base.virtual_hosts import Include, Line, Span
+from .._base.virtual_hosts import CIPHER_COMMAND, MINIMUM_COMMAND, Include, Line, Span
 from .._base.x509 import issue
 from .._engine import foreign_files
 from .._system import disk
@@ -32,6 +32,12 @@ def line(directive: Directive, kind: str = "") -> Line:
         fixed, directive = "it is not a plain path", directive._replace(words=["?"], text="")
     words, text = (directive.words, directive.text) if kind else ([], "")
     return {**_span(directive), "place": directive.place, "kind": kind, "words": words, "text": text, "fixed": fixed}
+
+
+def command_kind(directive: Directive) -> Optional[str]:
+    """For a directive that passes a command to OpenSSL."""
+    command = "".join(directive.words[:1]).lower()
+    return command if command in (CIPHER_COMMAND, MINIMUM_COMMAND) else None
 
 
 def include(directive: Directive, files: Sequence[str]) -> Include:

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """apt, dnf and zypper: what is installed, what is on offer, and installing it."""
 
+import glob
 import re
 import time
 from typing import List, Optional, Sequence, Set, Tuple, Union
@@ -45,7 +46,10 @@ class Apt:
         if refresh:
             self._refresh()
         no_cache = ["-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="]  # check mode writes nothing
-        return commands.run(["apt-get", "install", "--simulate", *no_cache, name], check=False).status == 0
+        is_offered = commands.run(["apt-get", "install", "--simulate", *no_cache, name], check=False).status == 0
+        if not (is_offered or refresh or glob.glob("/var/lib/apt/lists/*_Packages*")):
+            raise CannotTell("apt has no package lists.")
+        return is_offered
 
     def install(self, names: Sequence[str]) -> None:
         self._refresh()

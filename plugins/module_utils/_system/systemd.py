@@ -2,6 +2,7 @@
 """Units, through systemctl."""
 
 import re
+import shlex
 import time
 from typing import Callable, Dict, List, NamedTuple, Optional
 
@@ -96,6 +97,18 @@ def drop_in_path(unit: str, name: str) -> str:
     return f"/etc/systemd/system/{unit}.d/{name}.conf"
 
 
+def variables(unit: str, ignored_file: str) -> Dict[str, str]:
+    """Those of its Environment lines, as they would be without one drop-in."""
+    words = []
+    for line in settings(unit, ignored_file).get("Environment", []):
+        try:
+            words += shlex.split(line)
+        except ValueError:
+            words += line.split()
+    return dict(word.split("=", 1) for word in words if "=" in word)
+
+
+@once_per_look
 def settings(unit: str, ignored_file: str) -> Dict[str, List[str]]:
     """The values of each setting, such as ExecReload, as they would be without one drop-in."""
     found: Dict[str, List[str]] = {}

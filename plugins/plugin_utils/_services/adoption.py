@@ -5,10 +5,9 @@ import fnmatch
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...module_utils._base.parsers import httpd_conf
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.stored import Adopted
-from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost
+from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost, arguments
 from ...module_utils._base.x509 import issue
 from ...module_utils._ledger.ownership import CONFIGURATION
 from .._errors import InputError
@@ -213,7 +212,7 @@ def _edits(host: TlsHost, wanted: Lines, hosts: Sequence[TlsHost]) -> Iterator[t
 
 
 def _say(lines: Sequence[Line], texts: Sequence[str]) -> bool:
-    return [each["words"] for each in lines] == [httpd_conf.words(text.rstrip(";"))[1:] for text in texts]
+    return [each["words"] for each in lines] == [arguments(text) for text in texts]
 
 
 def _edit(span: Span, lines: list[str]) -> Edit:

@@ -16,11 +16,11 @@ THREADED_MPMS = ("event", "worker")
 
 class Apache(OpensslSites):
     read_by = ("apache_info", "httpd")
+    takes_both_interfaces = True
 
     def plan(self, server: Record, host: Record) -> Record:
         plan = super().plan(server, host)
         self._require_interface(plan["interface"], server)
-        mpm_files = _prefork_files(server) if plan["interface"] == "provider" and server["mpm"] in THREADED_MPMS else []
         proxying = ["proxy", "proxy_http", "headers"] if any(site["proxy"] for site in plan["sites"]) else []
         modules = {name: f"{server['module_folder']}/mod_{name}.so" for name in ["ssl", "socache_shmcb", *proxying]}
         own = listens(plan["sites"], server["listens"])
@@ -32,12 +32,17 @@ class Apache(OpensslSites):
             "listens_without_ssl": [each for each in own if each not in always],
             "modules": {name: server["module_files"].get(name, usual) for name, usual in modules.items()},
             "names_engine": plan["interface"] == "engine" and _lacks_engine_name(server),
-            "files": plan["files"] + mpm_files,
-            "options": {**options, "needs": ["change_mpm"] if mpm_files else []},
+            "has_threads": True,  # also under prefork, so that the owner can change the MPM
+            "options": options,
         }
 
     def usable_interfaces(self, server: Record) -> list[str]:
         return list(server["interfaces"])
+
+    def provider_obstacle(self, server: Record) -> str | None:
+        if "provider" not in server["interfaces"]:
+            return f"the mod_ssl of httpd {server['version']} cannot use it"
+        return _against_provider(server) or super().provider_obstacle(server)
 
     def _require_interface(self, interface: str | None, server: Record) -> None:
         """httpd's own check loads no key, so it would only fail to start."""
@@ -48,11 +53,9 @@ class Apache(OpensslSites):
                 f"{self.variable}: the mod_ssl of {httpd} cannot load a key through the PKCS#11 {interface}. "
                 f"{advice} a build that can: the engine came with 2.4.42, and the provider with 2.4.62."
             )
-        if interface == "provider" and _device(server):
-            raise InputError(
-                f"{self.variable}: httpd has `SSLCryptoDevice {_device(server)}`, and with the PKCS#11 provider it "
-                "can load no engine. Remove that line."
-            )
+        obstacle = interface == "provider" and server.get("route") != "PKCS#11 provider" and _against_provider(server)
+        if obstacle:
+            raise InputError(f"{self.variable}: the PKCS#11 provider cannot be used, because {obstacle}.")
         if interface == "engine" and _lacks_engine_name(server) and not self.has_own_file:
             raise InputError(
                 f"{self.variable}: {httpd} asks no engine for a key unless one is named. Add `SSLCryptoDevice pkcs11` "
@@ -112,26 +115,20 @@ def _device(httpd: Record) -> str | None:
     return None if str(httpd["crypto_device"]).lower() == "builtin" else httpd["crypto_device"]
 
 
+def _against_provider(httpd: Record) -> str | None:
+    """With the provider we hide all engines from httpd."""
+    if _device(httpd):
+        return f"httpd has `SSLCryptoDevice {_device(httpd)}`, and can load no engine beside it"
+    if httpd["openssl"].get("engine_users"):
+        return f"{httpd['openssl']['engine_users'][0]} gives httpd an engine, and it can load none beside the provider"
+    if httpd["mpm"] in THREADED_MPMS and "threads" in httpd["openssl"].get("provider_lacks", []):
+        return f"the installed release fails handshakes under the {httpd['mpm']} MPM"
+    return None
+
+
 def _lacks_engine_name(httpd: Record) -> bool:
     """Any engine's name will do, such as that of ibmca."""
     return bool(httpd["engine_must_be_named"]) and not _device(httpd)
-
-
-def _prefork_files(httpd: Record) -> list[Record]:
-    """Under a threaded MPM the provider fails handshakes in every new worker."""
-    if httpd["family"] == "redhat":
-        content = "# Managed by zlinux.crypto\nLoadModule mpm_prefork_module modules/mod_mpm_prefork.so\n"
-        return [{"path": "/etc/httpd/conf.modules.d/00-mpm.conf", "content": content, "shared": True}]
-    if httpd["family"] != "debian":
-        raise InputError(
-            'The PKCS#11 provider needs the prefork MPM. Set APACHE_MPM="prefork" in /etc/sysconfig/apache2.'
-        )
-    files: list[Record] = []
-    for ending in ("load", "conf"):
-        files.append({"path": f"/etc/apache2/mods-enabled/mpm_{httpd['mpm']}.{ending}", "shared": True})
-        link = f"../mods-available/mpm_prefork.{ending}"
-        files.append({"path": f"/etc/apache2/mods-enabled/mpm_prefork.{ending}", "link": link, "shared": True})
-    return files
 
 
 SERVICE = Apache

@@ -20,6 +20,7 @@ USUAL_TLS13_SUITES = {"TLS_AES_128_GCM_SHA256", "TLS_AES_256_GCM_SHA384", "TLS_C
 
 class Nginx(OpensslSites):
     read_by = ("nginx_info", "nginx")
+    takes_both_interfaces = True
     _version: str | None = None
 
     def plan(self, server: Record, host: Record) -> Record:
@@ -44,6 +45,14 @@ class Nginx(OpensslSites):
         rehearsal = adoption.rehearsal(server, changing, 'include "{}";'.format, without=gone)
         options = {**plan["options"], "validate": validate, "main_config": rehearsal}
         return {**plan, "start": plan["token"] and _in_foreground(server), "options": options}
+
+    def provider_obstacle(self, server: Record) -> str | None:
+        """Lines that name the engine and are not ours to rewrite need our configuration to keep it."""
+        ours = self.replaced_places(server, [each for each in server["adopted"].values() if not each["by_hand"]])
+        for place, key in server["key_lines"].items() if server["route"] == "PKCS#11 engine" else ():
+            if key.startswith("engine:pkcs11:") and place not in ours:
+                return f"{place} names the engine"
+        return super().provider_obstacle(server)
 
     def name_token_key(self, pair: Record, interface: str | None) -> list[Record]:
         """nginx reads a URI itself only from 1.29 on."""

@@ -1,6 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Sites of a server that uses OpenSSL, with their keys in a token, in files, or in files through ibmca."""
 
+import re
+from urllib.parse import unquote
+
+from ansible.utils.display import Display
+
+from ...module_utils._base import token_types
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import keys
@@ -8,7 +14,8 @@ from ...module_utils._system.systemd import drop_in_path
 from .._ciphers import offload
 from .._errors import InputError, at
 from .._inventory import hardware, roles
-from . import adoption
+from . import adoption, rsa_key_exchange
+from .rsa_key_exchange import Offer
 from .service import Call, Reader, Steps
 from .sites import Sites, endpoints, require_two_kinds
 
@@ -25,9 +32,21 @@ NO_PROVIDER_FOR_SOFTHSM = (
     "the PKCS#11 provider cannot serve reliably from a SoftHSM2 token: a worker that starts while another logs in "
     "finds no token, and fails all its handshakes. Use a token of type soft, or the engine where the host has it."
 )
+NEEDS_PROVIDER = "with OpenSSL 3 they need the PKCS#11 provider instead of the engine"
+OLD_PROVIDER = "the installed pkcs11-provider is older than 0.5, the first release that has them"
 # These releases free an engine only at exit, after SoftHSM2 is unloaded, and libp11 before 0.4.13 then crashes.
 # Preloading SoftHSM2 avoids that, because the library that is loaded first is unloaded last.
 KEEPS_ENGINE_TO_THE_END = ("3.0.12", "3.0.13", "3.1.4", "3.1.5", "3.2.0", "3.2.1")
+
+
+def _has(interface: str, server: Record, host: Record) -> bool:
+    """In check mode the `components` that were chosen are not installed yet."""
+    return bool(server["openssl"][INTERFACES[interface]]) or INTERFACES[interface] in host.get("components", [])
+
+
+def _token_label(uri: str) -> str | None:
+    found = re.search(r"[:;]token=([^;?]*)", uri)
+    return unquote(found[1]) if found else None
 
 
 def _crashes_at_exit(token: Record, openssl: Record) -> bool:
@@ -37,6 +56,8 @@ def _crashes_at_exit(token: Record, openssl: Record) -> bool:
 class OpensslSites(Sites):
     # The module that reads the host, and the key of its answer that is about the server.
     read_by = ("tls_service", "server")
+    # A role without a class of its own may have a template for the engine alone.
+    takes_both_interfaces = False
 
     @property
     def folder(self) -> str:
@@ -85,6 +106,13 @@ class OpensslSites(Sites):
         *installed, host = yield [install, read] if self.entries else [read]
         host = {**host, "components": [each for answer in installed for each in answer.get("components", [])]}
         server = host[self.read_by[1]]
+        offers = self._offers_for_provider(server, host)
+        if offers and not _has("provider", server, host):
+            # A host that has to stay on the engine does not refresh its package lists in every run.
+            refresh = not all(each.is_served for each in offers)
+            added, host = yield [Call("packages", {"components": ["pkcs11_provider_first"], "refresh": refresh}), read]
+            host = {**host, "components": [each for it in (*installed, added) for each in it.get("components", [])]}
+            server = host[self.read_by[1]]
         requested = {name for name, each in host["certificates"].items() if each["state"] == "requested"}
         coming = requested & set(self.inventory.issued_in_run())
         if not any(coming & set(site["certificates"]) for site in self.entries if site["name"] in server["sites"]):
@@ -106,6 +134,10 @@ class OpensslSites(Sites):
         interface = token and self.interface.replace("auto", self._best_interface(server, host))
         if token and interface:
             self._require_reliable(token, interface)
+            self._require_rsa_key_exchange(interface, server, host)
+            self._require_no_other_token(interface, server, host)
+        if token or ibmca:
+            self._require_own_config(server["openssl"], bool(token))
         pin_name, pin_format = ("pin.cnf", "openssl") if interface == "engine" else ("pin", "plain")
         files = [file for each in (*sites, *pairs) for file in each.pop("files")]
         files += [file for pair in pairs if pair["token"] for file in self.name_token_key(pair, interface)]
@@ -130,10 +162,102 @@ class OpensslSites(Sites):
         }
 
     def _best_interface(self, server: Record, host: Record) -> str:
-        """In check mode the `components` that were chosen are not installed yet."""
-        coming = host.get("components", [])
-        there = [each for each in PREFERRED if server["openssl"][INTERFACES[each]] or INTERFACES[each] in coming]
+        there = [each for each in PREFERRED if _has(each, server, host)]
+        if "provider" in there and self._offers_for_provider(server, host):
+            return "provider"
         return [*(each for each in there if each in self.usable_interfaces(server)), *there, *PREFERRED][0]
+
+    def _offers(self, server: Record, host: Record) -> list[Offer]:
+        """The sites that offer RSA key exchange with a key in the token, also those that wait for a CA."""
+        by_policy, offers = rsa_key_exchange.is_among(self.inventory.cipher_policy.suites), []
+        for site, name in ((each, name) for each in self.entries for name in each["certificates"]):
+            key = host["certificates"][name]["key"]
+            if key["token"] and self._spec(name, key).startswith("rsa"):
+                wanted, is_served = rsa_key_exchange.offered(self.variable, site, server, by_policy)
+                usual = by_policy or not token_types.of(key["token"]["type"]).signs_only
+                decrypts = usual if key.get("decrypts") is None else key["decrypts"]
+                offers += [Offer(site, name, decrypts, is_served)] if wanted else []
+        return offers
+
+    def _offers_for_provider(self, server: Record, host: Record) -> list[Offer]:
+        """Those for whose sake `auto` takes the provider, if the host can have it."""
+        offers = [each for each in self._offers(server, host) if each.key_decrypts]
+        needs_it = offers and self.interface == "auto" and not server["openssl"]["engine_decrypts"]
+        return offers if needs_it and not self.provider_obstacle(server) else []
+
+    def provider_obstacle(self, server: Record) -> str | None:
+        """Why the provider cannot do RSA key exchange for this server."""
+        if not self.takes_both_interfaces:
+            return f"the role uses it only with `zlinux_{self.role}_interface: provider`"
+        tokens = [self.inventory.token_reference(name) for site in self.entries for name in site["tokens"][:1]]
+        if tokens[0]["type"] == "softhsm":
+            return "it cannot serve reliably from SoftHSM2, as it can from a token of type soft"
+        return OLD_PROVIDER if "rsa_key_exchange" in server["openssl"]["provider_lacks"] else None
+
+    def _require_rsa_key_exchange(self, interface: str, server: Record, host: Record) -> None:
+        """The suites would still be offered, and fail. A fault that the site has already stops no run."""
+        for offer in self._offers(server, host):
+            cause = self._why_not_decrypting(offer, interface, server)
+            if not cause:
+                continue
+            own = "Take the TLS_RSA suites out of zlinux_cipher_policy"
+            by_policy = offer.site["adopt_ciphers"] or not offer.site["adopt"]
+            theirs = "Add `:!kRSA` to its cipher list, or set `adopt_ciphers: true` under a policy without them"
+            problem = self.refusal(
+                offer.site,
+                f"it offers suites with RSA key exchange, which fail with its key in the token: {cause}. "
+                f"Does no client need them? {own if by_policy else theirs}. The key can also stay in a file.",
+            )
+            if not (offer.is_served and server["route"] == f"PKCS#11 {interface}"):
+                raise problem
+            Display().warning(str(problem))
+
+    def _why_not_decrypting(self, offer: Offer, interface: str, server: Record) -> str | None:
+        if not offer.key_decrypts:
+            return (
+                f"the key of {offer.certificate} may only sign. Under `zlinux_cipher_policy: legacy`, a key that is "
+                "made or imported with a new label may also decrypt"
+            )
+        if interface == "provider":
+            return OLD_PROVIDER if "rsa_key_exchange" in server["openssl"]["provider_lacks"] else None
+        if server["openssl"]["engine_decrypts"]:
+            return None
+        obstacle = self.provider_obstacle(server)
+        if self.interface == "engine" and not obstacle:
+            return f"{NEEDS_PROVIDER}. Set zlinux_{self.role}_interface: auto"
+        return f"{NEEDS_PROVIDER}, and {obstacle or 'no repository of the host has the package pkcs11-provider'}"
+
+    def _require_no_other_token(self, interface: str, server: Record, host: Record) -> None:
+        """Our library and PIN would replace those of an unmanaged site, and our PIN could lock its token."""
+        if str(server.get("route")).startswith("PKCS#11") or not server.get("key_lines"):
+            return
+        moving = self.replaced_places(server, [each for each in self.entries if each["adopt"] and each["certificates"]])
+        labels = {_token_label(each["key"]["location"]) for each in host["certificates"].values()} - {None}
+        for place, key in server["key_lines"].items():
+            is_apart = interface == "provider" and key.startswith("engine:")
+            if "pkcs11:" in key and place not in moving and _token_label(key) not in labels and not is_apart:
+                raise InputError(
+                    f"{self.variable}: {place} has a key that is not named as one of the declared token. One "
+                    f"{self.described['program']} can use only one token. Declare that token, or adopt that site too."
+                )
+
+    def replaced_places(self, server: Record, sites: list[Record]) -> set[str]:
+        """Those of the TLS lines of these adopted sites."""
+        hosts = filter(None, (adoption.find(each, server["tls_hosts"]) for each in sites))
+        return {each["place"] for host in hosts for each in host["lines"]}
+
+    def _require_own_config(self, openssl: Record, has_token: bool) -> None:
+        """Our OpenSSL configuration has to be read, and to extend the one that the server has."""
+        if openssl.get("overridden_in") and not openssl["is_ours"]:
+            raise InputError(
+                f"{self.variable}: {openssl['overridden_in']} sets OPENSSL_CONF, which would replace the collection's. "
+                "Move it to an Environment= line with `systemctl edit`, and the collection will extend that file."
+            )
+        if openssl.get("unit_config") and not has_token:
+            raise InputError(
+                f"zlinux_{self.role}_ibmca would replace the unit's own OPENSSL_CONF, {openssl['unit_config']}. "
+                "Move its settings to the system's OpenSSL configuration, or load ibmca in that file yourself."
+            )
 
     def usable_interfaces(self, server: Record) -> list[str]:
         return list(PREFERRED)
@@ -235,5 +359,7 @@ class OpensslSites(Sites):
         path = offload.path_of((key["token"] or {}).get("type"), self.uses_ibmca)
         abilities, chosen = host["offload"].copy(), (host["ibmca"] or {}).get("algorithms")
         abilities.update({"ibmca_algorithms": chosen} if chosen else {})
-        spec = key["spec"] or (name and self.inventory.certificate(name)["key"]) or keys.DEFAULT_SPEC
-        return self.inventory.cipher_policy_for(offload.Stack(abilities, path, spec)).render("openssl")
+        return self.inventory.cipher_policy_for(offload.Stack(abilities, path, self._spec(name, key))).render("openssl")
+
+    def _spec(self, name: str | None, key: Record) -> str:
+        return str(key["spec"] or (name and self.inventory.certificate(name)["key"]) or keys.DEFAULT_SPEC)

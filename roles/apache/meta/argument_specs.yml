@@ -14,9 +14,8 @@ argument_specs:
         default: {}
       zlinux_apache_interface:
         description:
-          - How OpenSSL accesses the token. V(auto) uses the engine if the distribution has it, and otherwise the
-            provider.
-          - The provider needs the prefork MPM, and changing to that needs V(change_mpm) in O(zlinux_allow).
+          - How OpenSSL accesses the token. V(auto) uses the provider if a site offers RSA key exchange with a key in
+            the token, or if the distribution has no engine. Otherwise it uses the engine.
         type: str
         choices: [auto, engine, provider]
         default: auto

@@ -20,6 +20,8 @@ platforms:
     config: /etc/apache2/sites-enabled/zlinux-crypto.conf
     error_log: /var/log/apache2/error.log
     command: apache2ctl
+    # Its variables replace the unit's.
+    variable_files: [/etc/apache2/envvars]
     blank: " "
     module_folders: [/usr/lib/apache2/modules]
     mpm: event

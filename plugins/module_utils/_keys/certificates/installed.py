@@ -62,6 +62,7 @@ def describe(declared: Record) -> Record:
         known = public_key is not None and record.get("fingerprint") == public_key.fingerprint
         protection = {name: record[name] for name in objects.PROTECTION} if known else None
         key = {"token": token.describe(), "location": location, "protection": protection}
+        key["decrypts"] = record.get("decrypts") if known else None
         key["exact_location"] = key_uris.exact(location, visible.key_id if record.get("named_by_id") else None)
     else:
         public_key = file_key.read_public_key(places.key)

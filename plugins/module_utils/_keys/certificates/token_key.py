@@ -5,6 +5,7 @@ import contextlib
 import os
 from typing import Callable, List, Optional, Sequence, Set, TypeVar
 
+from ..._base import token_types
 from ..._base.cache import once_per_look
 from ..._base.errors import HostError
 from ..._base.shapes import Record
@@ -82,7 +83,11 @@ class TokenKey:
     @property
     def confirmed(self) -> bool:
         known = self.public_key is not None and self._record.get("fingerprint") == self.public_key.fingerprint
-        return known and self.presence == key_records.PRESENT and not self.new_master_key
+        # Earlier releases did not record whether a secure key was made to decrypt.
+        is_unread = (
+            self._key_transport and token_types.of(self._token.type).signs_only and "decrypts" not in self._record
+        )
+        return known and self.presence == key_records.PRESENT and not (self.new_master_key or is_unread)
 
     @property
     def new_master_key(self) -> Optional[str]:
@@ -207,6 +212,7 @@ class TokenKey:
             # The services of 1.0.0 name its keys by their labels alone, and are not reloaded for the sake of an id.
             named_by_id = with_id == [private] and key_id == self.key_id
             found = {**objects.read_protection(session, private), "id": key_id.hex(), "named_by_id": named_by_id}
+            found["decrypts"] = session.read_flag(private, ck.CKA_DECRYPT)
             return {**found, "master_key": master_key} if master_key else found
 
         record = self._logged_in(read_back)

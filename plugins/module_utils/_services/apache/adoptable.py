@@ -67,6 +67,8 @@ def _kind(directive: Directive) -> Optional[str]:
         return "sslciphersuite tlsv1.3"
     if directive.name == "sslopensslconfcmd" and "".join(directive.words[:1]).lower() in ("groups", "curves"):
         return "sslopensslconfcmd groups"
+    if directive.name == "sslopensslconfcmd":
+        return virtual_hosts.command_kind(directive)
     return directive.name if directive.name in KINDS else None
 
 

@@ -9,7 +9,7 @@ from ..._base.cache import one_look
 from ..._base.errors import HostError
 from ..._base.parsers import httpd_dump
 from ..._base.shapes import Record
-from ..._stack import service_state
+from ..._stack import service_openssl, service_state
 from ..._system import commands, stock_host
 from . import adoptable, challenges, mod_ssl, placement
 
@@ -22,7 +22,9 @@ challenge_texts = challenges.texts
 def query(options: Record) -> Record:
     state = service_state.query(options)
     with one_look():
-        return {"httpd": describe(state.pop("server")), **state}
+        server = describe(state.pop("server"))
+    server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, state["certificates"])
+    return {"httpd": server, **state}
 
 
 def describe(layout: Record) -> Record:
@@ -51,6 +53,7 @@ def describe(layout: Record) -> Record:
         "mpm": others["mpm"] or layout["mpm"],
         "module_folder": layout["module_folders"][0],
         "module_files": modules,
+        "built_in_ciphers": "",
         "skip_define": WITHOUT_OUR_FILE,
         "validate": [
             *(layout["command"], "-t", "-D", WITHOUT_OUR_FILE),

@@ -48,6 +48,8 @@ def _kind(directive: Directive) -> Optional[str]:
         return "ssl_conf_command ciphersuites"
     if directive.name == "ssl_conf_command" and directive.words[0].lower() in ("groups", "curves"):
         return "ssl_conf_command groups"
+    if directive.name == "ssl_conf_command":
+        return virtual_hosts.command_kind(directive)
     return directive.name if directive.name in KINDS else None
 
 

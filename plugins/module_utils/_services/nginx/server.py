@@ -15,7 +15,7 @@ from ..._base.parsers import nginx_conf
 from ..._base.parsers.directives import Directive, named, value
 from ..._base.shapes import Record
 from ..._base.virtual_hosts import Include
-from ..._stack import service_state, virtual_hosts
+from ..._stack import service_openssl, service_state, virtual_hosts
 from ..._system import commands, disk, systemd
 from . import adoptable, challenges
 
@@ -27,7 +27,9 @@ DEEPEST_INCLUDE = 16
 def query(options: Record) -> Record:
     state = service_state.query(options)
     with one_look():
-        return {"nginx": describe(state.pop("server")), **state}
+        server = describe(state.pop("server"))
+    server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, state["certificates"])
+    return {"nginx": server, **state}
 
 
 def describe(layout: Record) -> Record:
@@ -39,6 +41,7 @@ def describe(layout: Record) -> Record:
         "config": os.path.join(layout["folders"][0], OUR_FILE),
         "start": [layout["command"]],
         "ipv6": os.path.exists("/proc/net/if_inet6"),
+        "built_in_ciphers": "HIGH:!aNULL:!MD5",
         "virtual_hosts": [],
         "tls_hosts": [],
         "includes": [],

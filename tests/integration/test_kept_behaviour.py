@@ -1,0 +1,72 @@
+"""What real httpd and nginx took from an adopted site's files and unit, and still do with the key in the token."""
+
+import pytest
+
+from lab.authority import Authority, key_pem, new_key, pem
+from lab.examples import certificate, token, web_host
+from lab.steps import change_of
+
+KEYS = "/etc/ssl/site"
+RSA_CLIENT = "-tls1_2 -cipher AES128-GCM-SHA256"
+UNITS = {"apache": "apache2", "nginx": "nginx"}
+SITES = {
+    "apache": """\
+<VirtualHost *:443>
+    ServerName {name}.example.com
+    SSLEngine on
+    SSLCertificateFile /etc/ssl/site/{name}.crt
+    SSLCertificateKeyFile /etc/ssl/site/site.key
+</VirtualHost>
+""",
+    "nginx": """\
+server {{
+    listen 443 ssl;
+    server_name {name}.example.com;
+    ssl_certificate /etc/ssl/site/{name}.crt;
+    ssl_certificate_key /etc/ssl/site/site.key;
+}}
+""",
+}
+ROOT = Authority()
+ISSUER = Authority("Issuing CA", ROOT)
+KEY = new_key("rsa-2048")
+CHAIN = pem(ISSUER.issue(KEY.public_key(), "*.example.com"), ISSUER.certificate)
+
+
+def serving(host, role, **files):
+    """Starts a site for each certificate file, imports their key, and returns the variables that adopt them."""
+    unit = UNITS[role]
+    host.write(f"{KEYS}/site.key", key_pem(KEY))
+    for name, text in files.items():
+        host.write(f"{KEYS}/{name}.crt", text)
+    host.write(f"/etc/{unit}/sites-enabled/theirs.conf", "".join(SITES[role].format(name=name) for name in files))
+    host.sh(f"{'a2enmod -q ssl' if role == 'apache' else ''}\nsystemctl daemon-reload; systemctl restart {unit}")
+    host.converge("pkcs11_token", tokens=[token()])
+    supplied = [{"path": f"{KEYS}/{next(iter(files))}.crt"}]
+    imported = certificate(key="rsa-2048", names=[], import_path=f"{KEYS}/site.key", certificate_files=supplied)
+    host.converge("pkcs11_certificate", certificates=[imported])
+    sites = {name: {"adopt": True, "server_name": f"{name}.example.com", "certificate": "www"} for name in files}
+    return {**web_host(), "zlinux_apache_sites": None, f"zlinux_{role}_sites": sites}
+
+
+def converge(host, role, declared):
+    return host.converge("service_config", **change_of(host, role, declared))["changed"]
+
+
+def client(host, options, name="shop"):
+    request = f"printf 'HEAD / HTTP/1.0\\r\\nHost: {name}.example.com\\r\\n\\r\\n'"
+    connect = f"openssl s_client -ign_eof -connect localhost:443 -servername {name}.example.com"
+    return host.sh(f"{request} | {connect} {options} 2>&1 || true")
+
+
+@pytest.mark.parametrize("role", ["apache", pytest.param("nginx", marks=pytest.mark.slow)])
+def test_rsa_key_exchange_works_after_adoption(start_host, host, role):
+    host = host if role == "apache" else start_host("nginx", "debian13-nginx")
+    declared = serving(host, role, shop=CHAIN)
+    assert "HTTP/1.1 200" in client(host, RSA_CLIENT)
+    assert converge(host, role, declared)
+    assert "HTTP/1.1 200" in client(host, RSA_CLIENT)
+    host.sh(f"systemctl reload {UNITS[role]}")
+    assert host.failed_handshakes() == 0
+    assert not converge(host, role, declared)
+    assert role == "nginx" or "mpm_event_module" in host.sh("apache2ctl -M")
