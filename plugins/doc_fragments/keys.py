@@ -81,12 +81,44 @@ options:
     RETIRED = r"""
 options:
   key_files:
-    description:
-      - The key files to remove. Each entry has the file's C(path), the C(certificate) whose key was imported from it,
-        and the C(endpoints) that serve that certificate.
+    description: The key files to remove.
     type: list
     elements: dict
     default: []
+    suboptions:
+      path: {description: The file., type: path, required: true}
+      certificate: {description: The certificate whose key was imported from it., type: dict, required: true}
+      endpoints: {description: Those that serve that certificate., type: list, elements: dict, default: []}
+      import_password: {description: The file's password., type: str, version_added: 1.2.0}
+      import_password_file: {description: A file with passwords to try., type: path, version_added: 1.2.0}
+      import_password_command:
+        description: A command that prints the password.
+        type: list
+        elements: str
+        version_added: 1.2.0
+  keep_days:
+    description: For how many days to keep a copy of a key file that is removed.
+    type: int
+    default: 30
+    version_added: 1.2.0
+  restore:
+    description: The removed key files to bring back, by certificate or path. The task then does nothing else.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.2.0
+  remove_again:
+    description: Those of O(key_files) to remove although they were brought back, by certificate or path.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.2.0
+  erase:
+    description: The kept copies to erase before their time is over, by certificate or path.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.2.0
   certificates:
     description: The certificates to remove, with their keys.
     type: list

@@ -9,6 +9,7 @@ short_description: Remove imported key files, certificates with their keys, and 
 version_added: 1.1.0
 description:
   - Internal. Used by the role C(retirement). It takes a backup first, and destroys nothing that a server still uses.
+  - The playbook C(restore_key_file) uses it to bring a removed key file back.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
@@ -29,7 +30,7 @@ pending: {description: Each pending C(change) and what it C(waits_for)., returne
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._jobs import retirement as step
+from ..module_utils._jobs.retirement import converge as step
 
 
 def main() -> None:

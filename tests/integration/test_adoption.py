@@ -84,22 +84,30 @@ def test_shared_lines_are_refused_with_the_lines_to_add_by_hand_which_then_verif
 
 
 @pytest.mark.slow
-def test_key_file_goes_only_once_nothing_needs_it_and_that_ends_rollback(theirs, tmp_path):
+def test_key_file_goes_only_once_nothing_needs_it_and_erasing_its_copy_ends_rollback(theirs, tmp_path):
     declared = adopting("shop", "shop", chain=f"{KEYS}/chain.pem", remove_key_file=True)
-    seen = brownfield.responses(theirs)
+    files, seen = brownfield.files(theirs, "apache"), brownfield.responses(theirs)
     theirs.write("/etc/apache2/mail.cf", f"# {KEYS}/shop.key\nkey_file = {KEYS}/shop.key\n")
-    assert "ends rollback" in " ".join(theirs.site(tmp_path, declared, "--check").output.split())
+    assert "remove the key from" in " ".join(theirs.site(tmp_path, declared, "--check").output.split())
     waiting = theirs.site(tmp_path, declared)
     assert "to stop using it: /etc/apache2/mail.cf:2." in waiting.findings()["change-pending"]["seen"]
     assert f"{KEYS}/shop.key" in waiting.findings()["key-file-remains"]["seen"]
 
     theirs.sh("rm /etc/apache2/mail.cf")
-    removed = theirs.site(tmp_path, declared)
+    first = {theirs.name: {**declared, "zlinux_rollback_to": "first"}}
+    assert "key-file-kept" in theirs.site(tmp_path, declared).findings()
+    for words in (["--check"], []):
+        undone = playbook(tmp_path, first, "zlinux.crypto.rollback", *words)
+        assert (undone.status, "not-rolled-back" in undone.findings()) == (0, False)
+    assert f"bring back {KEYS}/shop.key" in undone.host()["undone"]
+    assert (brownfield.files(theirs, "apache"), brownfield.responses(theirs)) == (files, seen)
+
+    removed = theirs.site(tmp_path, {**declared, "zlinux_key_file_days": 0, "zlinux_remove_key_files_again": ["www"]})
     assert (removed.host()["status"], theirs.run(f"ls {KEYS}/shop.key").returncode) == ("pass", 2)
     assert theirs.sh("grep -l '\"on_request\": true' /var/lib/zlinux-crypto/backups/*/*/backup.json")
     theirs.sh(f"rm {KEYS}/shop.crt {KEYS}/chain.pem")
     assert theirs.site(tmp_path, declared).host()["outcome"] == "unchanged"
-    undone = playbook(tmp_path, {theirs.name: {**declared, "zlinux_rollback_to": "first"}}, "zlinux.crypto.rollback")
+    undone = playbook(tmp_path, first, "zlinux.crypto.rollback")
     assert f"no longer in {KEYS}/shop.key" in undone.findings()["not-rolled-back"]["seen"]
     assert (
         "is not valid, so nothing was changed" in theirs.site(tmp_path, {**declared, "zlinux_apache_sites": {}}).failure

@@ -302,6 +302,7 @@ class Managed(TypedDict):
     certificates: List[str]
     tokens: List[str]  # their ids
     key_files: List[Record]  # the `path` of each that a `certificate` was imported from, and that still has the key
+    removed_key_files: List[Record]  # those of which a `copy` is kept `until` a time
 
 
 class Services(TypedDict):

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What whole operations need of the products that keep settings, and a token's PIN, behind a tool of their own."""
+"""What whole operations need of the products that keep settings, a token's PIN or keys in their own way."""
 
+from .._services.liberty import key_stores
 from .._services.websphere import converge as websphere
 from .assumptions import websphere as websphere_assumptions
 
 PIN_STORES = {"websphere": websphere.set_pin}
 UNDOERS = websphere.UNDOERS
+KEY_STORES = key_stores
 CHECKS = websphere_assumptions.run

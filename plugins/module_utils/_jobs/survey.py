@@ -105,8 +105,9 @@ def _steps() -> None:
     # ruff: disable[F401]
     # pylint: disable=unused-import
     from .._engine import packages, service_request
-    from .._jobs import retirement, verification
+    from .._jobs import verification
     from .._jobs.monitor import converge as monitor
+    from .._jobs.retirement import converge as retirement
     from .._keys.certificates import converge as pkcs11_certificate
     from .._keys.pkcs11 import setup
     from .._services.apache import httpd

@@ -6,7 +6,7 @@ import os
 
 from .._base.facts import Managed
 from .._base.shapes import Record
-from .._keys.certificates import installed, sources
+from .._keys.certificates import installed, kept_files, sources
 from .._ledger import records, registry
 
 OPTIONS: Record = {}
@@ -21,5 +21,6 @@ def describe() -> Managed:
     return {
         "certificates": sorted({os.path.basename(path)[:-4] for path in files}),
         "tokens": sorted(path.split("/")[-2] for path in glob.glob(records.path("tokens", "*", "pins.json"))),
-        "key_files": sources.remaining(),
+        "key_files": list({each["path"]: each for each in (*sources.remaining(), *kept_files.brought_back())}.values()),
+        "removed_key_files": kept_files.describe(),
     }

@@ -7,7 +7,7 @@ import re
 import stat
 import subprocess
 import tempfile
-from typing import Iterator, NamedTuple, Optional
+from typing import Callable, Iterator, List, NamedTuple, Optional
 
 from .._base.errors import HostError
 from . import commands
@@ -63,8 +63,8 @@ def inherit(wanted: Optional[FileState], current: Optional[FileState]) -> Option
     return current._replace(**{field: value for field, value in wanted._asdict().items() if value is not None})
 
 
-def write_state(path: str, state: Optional[FileState]) -> None:
-    """Makes `path` match `state` in one step. None removes the file."""
+def write_state(path: str, state: Optional[FileState], finish: Optional[Callable[[int], None]] = None) -> None:
+    """Makes `path` match `state` in one step. None removes the file. `finish` gets the draft's descriptor."""
     if state is None:
         remove(path)
         return
@@ -75,7 +75,7 @@ def write_state(path: str, state: Optional[FileState]) -> None:
         if state.link:
             os.symlink(state.link, draft)
         else:
-            _write_draft(draft, state)
+            _write_draft(draft, state, finish)
         os.replace(draft, path)
     finally:
         remove(draft)
@@ -130,6 +130,31 @@ def plain_path(path: str) -> str:
 def remove(path: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         os.unlink(path)
+
+
+@contextlib.contextmanager
+def overwritten_afterwards(path: str) -> Iterator[None]:
+    """Zeroes a secret file's blocks once it has no name. Snapshots and copy-on-write file systems keep them anyway."""
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "wb") as stream:
+        yield
+        status = os.fstat(stream.fileno())
+        if not status.st_nlink:
+            _sync_folder(os.path.dirname(path))  # or a crash could leave zeros under its name
+            stream.write(bytes(status.st_size))
+            stream.flush()
+            os.fsync(stream.fileno())
+
+
+def links_on_the_way(path: str) -> List[str]:
+    """The symbolic links that lead from `path` to its file, each under the real path of its folder."""
+    found: List[str] = []
+    while os.path.islink(path):
+        link = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+        if link in found:
+            break
+        found.append(link)
+        path = os.path.join(os.path.dirname(link), os.readlink(link))
+    return found
 
 
 def make_folder(path: str, mode: int = 0o755) -> None:
@@ -190,12 +215,14 @@ def label(*paths: str) -> None:
         commands.run(["restorecon", *paths], check=False)
 
 
-def _write_draft(path: str, state: FileState) -> None:
+def _write_draft(path: str, state: FileState, finish: Optional[Callable[[int], None]]) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     with os.fdopen(descriptor, "wb") as stream:
         stream.write(state.content)
         stream.flush()
         os.fchown(descriptor, -1 if state.uid is None else state.uid, -1 if state.gid is None else state.gid)
+        if finish:
+            finish(descriptor)
         os.fchmod(descriptor, 0o644 if state.mode is None else state.mode)
         if state.context and state.context != _context(path):
             os.setxattr(descriptor, SELINUX_ATTRIBUTE, state.context.encode())

@@ -25,7 +25,13 @@ def check(facts: Facts, declared: Declared | None) -> Iterator[Finding]:
         return
     for each in facts["services"]["managed"]["key_files"]:
         seen = f"The key is in the token, and still in {each['path']}."
+        if "brought_back" in each:
+            seen = f"{each['path']} was removed, and brought back on {each['brought_back'][:10]}."
         yield finding("key-file-remains", each["certificate"], seen)
+    for each in facts["services"]["managed"].get("removed_key_files", []):
+        seen = f"{each['path']} was removed on {each['removed'][:10]}. Its copy, {each['copy']}, "
+        seen += f"{'was to be' if each['due'] else 'is'} kept until {each['until']}."
+        yield finding("key-file-kept", each["certificate"], seen)
     if declared:
         yield from (finding("no-longer-declared", *each) for each in _undeclared(facts, declared))
 

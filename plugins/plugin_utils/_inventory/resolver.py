@@ -10,6 +10,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.token_types import OPENCRYPTOKI as KINDS
 from ...module_utils._base.x509 import issue, keys
+from ...module_utils._keys.certificates import sources
 from ...module_utils._keys.pkcs11 import setup
 from ...module_utils._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS
 from ...module_utils._stack import token_settings
@@ -330,10 +331,17 @@ class Inventory:
             "key_files": [
                 self._key_file(each) for each in self._certificates.all().values() if each["remove_key_file"]
             ],
+            "erase": settings.value("zlinux_erase_key_files", self.variable),
         }
+        keep_days = settings.value("zlinux_key_file_days", self.variable)
+        if keep_days > 3650:
+            raise InputError("zlinux_key_file_days cannot be above 3650.")
         for token in (each for each in wishes["tokens"] if not (each["type"] or each["label"])):
             raise InputError(f"zlinux_tokens.{token['name']} needs its `type` or `label`, even with `state: absent`.")
-        return {**wishes, "kept_tokens": self.token_references(), **self.discovery()} if any(wishes.values()) else {}
+        if not any(wishes.values()):
+            return {}
+        how = {"keep_days": keep_days, "remove_again": settings.value("zlinux_remove_key_files_again", self.variable)}
+        return {**wishes, **how, "kept_tokens": self.token_references(), **self.discovery()}
 
     def _retired(self, certificate: Record) -> Record:
         """A key whose token is erased too needs no login."""
@@ -358,6 +366,7 @@ class Inventory:
             "certificate": self.certificate_reference(name),
             "path": certificate["import_key"],
             "endpoints": serving,
+            **{key: certificate[key] for key in sources.PASSWORD_OPTIONS},
         }
 
     # Services

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._jobs.rollback.pruning import RUNS_KEPT
+from ...module_utils._keys.certificates.kept_files import DAYS as KEPT_DAYS
 from ...module_utils._ledger.lease import DRAIN_SECONDS
 from .._errors import InputError, at
 from . import schema
@@ -32,6 +33,10 @@ SPEC: schema.Spec = {
     "zlinux_backup_password": {"type": "raw"},
     "zlinux_restore_backups": {"type": "dict"},
     "zlinux_restore_discard_newer": {"type": "bool"},
+    "zlinux_key_file_days": {"type": "int", "default": KEPT_DAYS},
+    "zlinux_restore_key_files": {"type": "list", "elements": "str", "default": []},
+    "zlinux_remove_key_files_again": {"type": "list", "elements": "str", "default": []},
+    "zlinux_erase_key_files": {"type": "list", "elements": "str", "default": []},
     "zlinux_renew_within_days": {"type": "int"},
     "zlinux_renew_new_key": {"type": "bool"},
     "zlinux_renew_destroy_old_key": {"type": "bool"},

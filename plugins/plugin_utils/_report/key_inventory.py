@@ -179,6 +179,10 @@ class _Register:
             same = {fact: in_use.get(fact) for fact in ("algorithm", "fingerprint")}
             copy = self.add_key(left["certificate"], LEFT, **_in_file(left["path"]))
             _declare(copy, {**same, **_notes(in_use)})
+        for kept in facts["services"].get("managed", {}).get("removed_key_files", []) if "services" in facts else []:
+            own = {fact: kept[fact] for fact in ("algorithm", "fingerprint")}
+            copy = self.add_key(kept["certificate"], LEFT, **_in_file(kept["copy"]), **own)
+            _declare(copy, _notes(self._found.get(kept["certificate"], {})))
 
     def _add_held_key(self, held: HeldKey, declared: Record | None) -> None:
         base, part = _part_of(held["name"]) if held["managed"] else (held["name"], None)

@@ -39,6 +39,8 @@ JOBS = {
     "unlock_pin": Job(),
     "restore_token": Job(),
     "backup_token": Job(gated=False, disturbs=False),
+    # It is run when a service is failing, which must not stop it.
+    "restore_key_file": Job(gated=False, disturbs=False),
     # Afterwards the inventory no longer describes the host, so there is nothing to verify it against.
     "rollback": Job(gated=False),
 }
@@ -161,6 +163,8 @@ def _require_inputs(playbook: str, inventory: Inventory) -> None:
         backups.require_openable(inventory)
     if playbook == "restore_token" and not chosen:
         raise InputError("Say what to restore, as in -e '{zlinux_restore_backups: {main: latest}}', and use --limit.")
+    if playbook == "restore_key_file" and not settings.value("zlinux_restore_key_files", inventory.variable):
+        raise InputError("Name the file or its certificate, as in -e zlinux_restore_key_files=www, and use --limit.")
 
 
 def _require_means_to_order(playbook: str, inventory: Inventory) -> None:

@@ -93,8 +93,8 @@ argument_specs:
       remove_key_file:
         description:
           - Whether to delete C(import_key) from the host, once the key is served from the token and the token is backed
-            up.
-          - After that, a rollback can no longer switch a site back to the key file.
+            up. The file stays while something else is found to use it, or it holds more than the token does.
+          - The playbook C(restore_key_file) and a rollback can bring it back for C(zlinux_key_file_days).
         type: bool
         default: false
         version_added: 1.1.0

@@ -14,9 +14,28 @@ argument_specs:
         description: The tokens, as for the role C(pkcs11_token).
         type: dict
       zlinux_allow:
-        description: The disruptive actions that are allowed. Destroying a key needs V(destroy_keys).
+        description: The disruptive actions that are allowed. Removing a certificate or a token needs V(destroy_keys).
         type: list
         elements: str
+      zlinux_key_file_days:
+        description:
+          - For how many days a key file that is removed now can be brought back. The first run after that erases its
+            copy. With V(0), no copy is kept.
+        type: int
+        default: 30
+        version_added: 1.2.0
+      zlinux_erase_key_files:
+        description: For one run, the removed key files whose copies to erase at once, by certificate or path.
+        type: list
+        elements: str
+        default: []
+        version_added: 1.2.0
+      zlinux_remove_key_files_again:
+        description: For one run, the key files to remove although they were brought back, by certificate or path.
+        type: list
+        elements: str
+        default: []
+        version_added: 1.2.0
       zlinux_discover_exclude_ports:
         description: Local ports to skip when checking which keys are still served.
         type: list

@@ -16,7 +16,7 @@ from ..._ledger.changes import Change
 from ..._stack import renewal_notes
 from ..._stack.ibmca import trial
 from ..._system import disk
-from . import history
+from . import history, key_files
 from .plan import RollbackPlan
 
 NOTE = "rollback.json"
@@ -37,6 +37,7 @@ def _roll_back(change: Change, options: Record) -> Record:
     answer = {"runs": [run["run"] for run in chosen], "undone": [], "not_undone": [], "obstacles": [], "restarted": []}
     if not entries and not _still_stopped([]):
         return answer
+    brought_back, entries = key_files.bring_back(change, entries)
     backup.recover(change)
     keyring.recover(change, options["certificates"])
     if trial.outcome() == "unconfirmed" and change.begin("undo the unconfirmed change to the system's openssl.cnf"):
@@ -68,6 +69,7 @@ def _roll_back(change: Change, options: Record) -> Record:
         failed = [] if change.check_mode else _carry_out(change, plan, outage)
         answer.update(undone=[action for action in actions if action not in failed], restarted=outage.units)
     obstacles = list(dict.fromkeys(plan.obstacles))
+    answer["undone"] = [*brought_back, *answer["undone"]]
     return {**answer, "not_undone": list(dict.fromkeys([*obstacles, *plan.kept])), "obstacles": obstacles}
 
 

@@ -89,6 +89,7 @@ SENTENCES = {
     "token": "wrote to the token {token}",
     "pin": "set a PIN of the token {label!r}",
     "key_file": "made the key {path}",
+    "key_file_removed": "removed the key from {path}",
     "key_removed": "destroyed {key}, after the backup {backup}",
     "selinux": "changed SELinux's policy",
     "websphere": "changed WebSphere's settings",

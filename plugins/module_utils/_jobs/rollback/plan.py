@@ -15,7 +15,7 @@ from ..._engine import control
 from ..._engine.reloading import tells_keys_apart
 from ..._engine.undo.plan import Plan
 from ..._engine.undo.steps import Step
-from ..._keys.certificates import installed, keyring, sources
+from ..._keys.certificates import installed, kept_files, keyring, sources
 from ..._keys.pkcs11 import opencryptoki, pins, secure_keys
 from ..._ledger import journal, registry
 from ..._ledger.changes import Change
@@ -118,8 +118,13 @@ class RollbackPlan(Plan):
         for entry in registry.services():
             staying = after[entry["unit"]].get("adopted", {}) if entry["unit"] in after else {}
             leaving = [site for name, site in entry.get("adopted", {}).items() if name not in staying]
-            for path in [each for site in leaving for each in site["key_files"] if not sources.holds_key(each)][:1]:
+            for path in [each for site in leaving for each in site["key_files"] if not self._has_key(each)][:1]:
                 self.hold(entry["unit"], f"the key that it served from before is no longer in {path}.")
+
+    def _has_key(self, path: str) -> bool:
+        """In check mode a removed file has not been brought back."""
+        comes_back = self.change.check_mode and any(map(kept_files.can_come_back, kept_files.about(path)))
+        return comes_back or sources.holds_key(path)
 
     def _keep_served_certificates(self) -> None:
         """Those of the services that stay as they are."""

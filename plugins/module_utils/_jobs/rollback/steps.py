@@ -23,6 +23,7 @@ KEPT = {
     "token": "Tokens and their keys are kept",
     "pin": "A PIN is never rolled back",
     "key_file": "Keys are kept",
+    "key_file_removed": "A key file comes back only while its copy is kept and no other file has its place",
     "key_removed": "A destroyed key can only be restored from its backup",
     "repair": "A repair is not rolled back",
 }

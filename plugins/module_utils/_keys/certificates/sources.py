@@ -14,7 +14,12 @@ from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._ledger import records
 from ..._system import commands, disk
 
-PRIVATE_KEY = re.compile(r"-----BEGIN ([A-Z ]*PRIVATE KEY)-----.*?-----END \1-----[ \t\r]*\n?", re.DOTALL)
+PRIVATE_KEY = re.compile(r"-----BEGIN ([A-Z0-9 ]*PRIVATE KEY)-----.*?-----END \1-----[ \t\r]*\n?", re.DOTALL)
+PASSWORD_OPTIONS: Record = {
+    "import_password": {"type": "str", "no_log": True},
+    "import_password_file": {"type": "path", "no_log": False},
+    "import_password_command": {"type": "list", "elements": "str", "no_log": False},
+}
 Imported = Tuple[PrivateKey, List[Certificate]]
 
 
@@ -36,7 +41,12 @@ def read_key(declared: Record) -> Imported:
         raise HostError(f"The key to import, {path}, does not exist on the host.")
     if declared.get("import_tool"):
         return _from_key_database(path, declared)
-    complaint = None
+    return _imported(path, unlock(declared))
+
+
+def unlock(declared: Record) -> commands.Finished:
+    """What OpenSSL prints of the PEM or PKCS#12 file in `import_path`, with the first password that opens it."""
+    path, complaint = declared["import_path"], None
     for password in _passwords(declared):
         try:
             return _opened(path, password)
@@ -83,8 +93,15 @@ def is_imported(name: str, path: str) -> bool:
 
 
 def _note(name: str, path: str) -> Record:
-    digest = hashlib.sha256(disk.encode(disk.read_text(path) or "")).hexdigest()
-    return {"certificate": name, "path": path, "digest": digest}
+    return {"certificate": name, "path": path, "digest": digest(path)}
+
+
+def digest(path: str) -> str:
+    return digest_of((os.path.isfile(path) and disk.read_text(path)) or "")
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(disk.encode(text)).hexdigest()
 
 
 def remaining() -> List[Record]:
@@ -92,25 +109,10 @@ def remaining() -> List[Record]:
     return [{key: each[key] for key in ("certificate", "path")} for each in notes]
 
 
-def erase(name: str, path: str) -> None:
-    """Certificates in the same file stay."""
-    real = os.path.realpath(path)
-    text = disk.read_text(real) or ""
-    rest = PRIVATE_KEY.sub("", text) if "-----BEGIN CERTIFICATE" in text else None
-    with open(real, "r+b") as stream:
-        if rest is None:
-            disk.remove(path)
-        disk.update(real, None if rest is None else disk.FileState(disk.encode(rest)))
-        # Overwrites the unlinked blocks. Snapshots and copy-on-write file systems keep them anyway.
-        if not os.fstat(stream.fileno()).st_nlink:
-            stream.write(bytes(len(disk.encode(text))))
-            stream.flush()
-            os.fsync(stream.fileno())
-    forget(name)
-
-
-def forget(name: str) -> None:
-    disk.remove(_path(name))
+def forget(name: str, path: Optional[str] = None) -> None:
+    """With `path`, only if its key was last imported from there."""
+    if path is None or (records.load(_path(name)) or {}).get("path") == path:
+        disk.remove(_path(name))
 
 
 def _path(name: str) -> str:
@@ -133,20 +135,24 @@ def _passwords(declared: Record) -> Iterator[str]:
         yield declared["import_password"] or ""
 
 
-def _opened(path: str, password: str) -> Imported:
+def _opened(path: str, password: str) -> commands.Finished:
     text, secret = disk.read_text(path) or "", disk.encode(password) + b"\n"
     if "-----BEGIN" in text:
         opened = commands.run(["openssl", "pkey", "-in", path, "-passin", "stdin"], check=False, stdin=secret)
     else:
-        unpack = ["openssl", "pkcs12", "-in", path, "-nodes", "-passin", "stdin"]
+        unpack = ["openssl", "pkcs12", "-in", path, "-nodes", "-info", "-passin", "stdin"]
         opened = commands.run(unpack, check=False, stdin=secret)
         if opened.status != 0 and "unsupported" in opened.stderr:
             opened = commands.run([*unpack, "-legacy"], check=False, stdin=secret)
-        text = opened.stdout
     if opened.status != 0:
         reason = commands.last_lines(opened.stderr, 2)
         raise Unopened(f"{path} cannot be opened. Is the password right, and is it a PEM or PKCS#12 key? {reason}")
-    return keys.private_from_pem(opened.stdout), certificates.from_pem(text)
+    return opened
+
+
+def _imported(path: str, opened: commands.Finished) -> Imported:
+    text = disk.read_text(path) or ""
+    return keys.private_from_pem(opened.stdout), certificates.from_pem(text if "-----BEGIN" in text else opened.stdout)
 
 
 def _from_key_database(path: str, declared: Record) -> Imported:
@@ -158,4 +164,4 @@ def _from_key_database(path: str, declared: Record) -> Imported:
         source = ["-db", path, "-stashed", "-label", declared["import_label"]]
         target = ["-target", exported, "-target_type", "pkcs12", "-target_pw", password]
         commands.run([declared["import_tool"], "-cert", "-export", *source, *target], hidden=[password])
-        return _opened(exported, password)
+        return _imported(exported, _opened(exported, password))

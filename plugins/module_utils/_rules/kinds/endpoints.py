@@ -34,9 +34,21 @@ KINDS = {
         "An imported key is still in its file",
         why="Whoever can read that file or a backup of it has the key, whatever the token protects.",
         fix=(
-            "Set `remove_key_file: true` on the certificate. That ends rollback for this key, "
-            "since a site can no longer "
-            "be rolled back to the file."
+            "First give everything else that uses the file a key of its own, such as a mail server, or Java's "
+            "outbound connections. Then set `remove_key_file: true` on the certificate. zlinux.crypto.site leaves the "
+            "file while it finds a user, or anything in it that the token lacks. In case it misses one, "
+            "zlinux.crypto.restore_key_file can bring the file back for zlinux_key_file_days, by default 30."
+        ),
+    ),
+    "key-file-kept": Kind(
+        "warning",
+        "A copy of a removed key file is kept",
+        why="It lets you bring the file back. Until it is erased, root and backups of the host have the key in a file.",
+        fix=(
+            "Restart whatever may have used the file. If something misses it, run zlinux.crypto.restore_key_file with "
+            "`-e zlinux_restore_key_files=NAME`, where NAME is the certificate. Otherwise zlinux.crypto.site erases "
+            "the copy after that time if `remove_key_file` is still set, or at once with "
+            "`-e zlinux_erase_key_files=NAME`."
         ),
     ),
     "no-longer-declared": Kind(

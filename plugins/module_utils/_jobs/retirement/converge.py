@@ -1,0 +1,243 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Removing what is no longer wanted: imported keys' files, certificates with their keys, and tokens."""
+
+import os
+import shutil
+from typing import Dict, List, Optional
+
+from ..._base.errors import HostError, NotSetUp
+from ..._base.shapes import Record
+from ..._base.x509.keys import PublicKey
+from ..._engine.outage import Outage
+from ..._keys.certificates import converge as certificates
+from ..._keys.certificates import installed, kept_files, keyring, sources
+from ..._keys.pkcs11 import backup, discovery, folders, pins
+from ..._keys.pkcs11.token import Token
+from ..._ledger import records, registry
+from ..._ledger.changes import Change
+from ..._proof import surroundings
+from ..._stack import renewal_notes, token_users
+from ..._system import disk
+from .. import discovery as listening
+from . import key_files
+from .users import Users
+
+CONSENT = ["destroy_keys"]
+_REFERENCE = {**installed.REFERENCE_OPTIONS, "token": certificates.CERTIFICATE_OPTIONS["token"]}
+_TOKENS = {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": discovery.REFERENCE_OPTIONS}
+_NAMES = {"type": "list", "elements": "str", "default": []}
+_KEY_FILE = {
+    "certificate": {"type": "dict", "required": True},
+    "path": {"type": "path", "required": True},
+    "endpoints": {"type": "list", "elements": "dict", "default": []},
+    **sources.PASSWORD_OPTIONS,
+}
+OPTIONS: Record = {
+    **listening.OPTIONS,
+    "key_files": {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": _KEY_FILE},
+    "keep_days": {"type": "int", "default": kept_files.DAYS},
+    **dict.fromkeys(("restore", "remove_again", "erase"), _NAMES),
+    "certificates": {"type": "list", "elements": "dict", "default": [], "options": _REFERENCE},
+    **dict.fromkeys(("tokens", "kept_tokens"), _TOKENS),
+}
+
+
+def converge(change: Change, options: Record) -> Record:
+    kept_files.recover(change)
+    if options["restore"]:  # whatever state the tokens are in
+        key_files.restore(change, options["restore"])
+        return {}
+    backup.recover(change)
+    going = list(filter(None, map(_token_that_is_there, options["tokens"])))
+    for declared in options["kept_tokens"]:
+        kept = _token_that_is_there(declared, may_be_foreign=True)
+        if kept and kept.id in [token.id for token in going]:
+            raise HostError(
+                f"The {kept} has `state: absent`, and is also declared as {declared['name']}. Remove one of the two."
+            )
+    for declared in options["certificates"]:
+        with certificates.naming(declared):
+            _require_whole_declaration(declared, going)
+    files = [each["path"] for each in (*options["key_files"], *kept_files.kept())]
+    users = Users(options, [*files, *(path for each in options["certificates"] for path in _files_of(each))])
+    for wish in options["key_files"]:
+        with certificates.naming(wish["certificate"]):
+            key_files.remove(change, wish, options, users)
+    # One that names no token and has no key file has its key, if any, in a token that is to go.
+    following = [each for each in options["certificates"] if not (each["token"] or _has_key_file(each))]
+    for declared in (each for each in options["certificates"] if each not in following):
+        _remove_certificate(change, declared, users, [])
+    _require_unused([declared for declared in following if going], change, users)
+    staying = [token for token in going if not _remove_token(change, token, users)]
+    for declared in following:
+        _remove_certificate(change, declared, users, staying)
+    expiring = [
+        each["name"] for each in (*options["certificates"], *(it["certificate"] for it in options["key_files"]))
+    ]
+    key_files.erase_copies(change, expiring, options["erase"], users)
+    return {}
+
+
+def _files_of(declared: Record) -> List[str]:
+    places = installed.paths(declared["name"])
+    return list(filter(os.path.exists, (places.certificate, places.key)))
+
+
+def _has_key_file(declared: Record) -> bool:
+    return os.path.exists(installed.paths(declared["name"]).key)
+
+
+def _require_unused(following: List[Record], change: Change, users: Users) -> None:
+    """Whatever names a certificate's file may need its key, so this comes before their token goes."""
+    for declared in following if not change.check_mode else []:
+        using = [place for path in _files_of(declared) for place in users.of_file(path)]
+        _refuse(f"destroy the key of the certificate {declared['name']!r}", using)
+
+
+def _remove_certificate(change: Change, declared: Record, users: Users, staying: List[Token]) -> None:
+    """It waits with the tokens that are `staying` for now."""
+    with certificates.naming(declared):
+        keyring.recover(change, [declared])
+        keys, places = _keys_of(change, declared), installed.paths(declared["name"])
+        if not (keys or os.path.exists(places.certificate) or os.path.exists(places.request)):
+            return
+        what = f"{'destroy the key of' if keys else 'remove'} the certificate {declared['name']!r}"
+        with_token = f"the {staying[0]} to be erased" if staying else None
+        if _may_destroy(change, declared["name"], what, _using(declared, keys, users), with_token):
+            _destroy(change, declared, keys)
+
+
+def _using(declared: Record, keys: Dict[str, PublicKey], users: Users) -> List[str]:
+    chain, key = installed.chain(declared["name"]), installed.describe(declared)["key"]
+    using = [
+        each["unit"] for each in registry.services() if chain and chain[0].fingerprint in registry.certificates_of(each)
+    ]
+    using += users.serving({each.fingerprint for each in [*keys.values(), *(leaf.public_key for leaf in chain[:1])]})
+    using += [place for path in _files_of(declared) for place in users.of_file(path)]
+    return [*using, *(users.of_uris(key["location"], key["exact_location"]) if declared["token"] else [])]
+
+
+def _destroy(change: Change, declared: Record, keys: Dict[str, PublicKey]) -> None:
+    name, places = declared["name"], installed.paths(declared["name"])
+    location = installed.describe(declared)["key"]["location"]
+    if keys and change.begin(f"back up and destroy the key of the certificate {name!r}"):
+        copy = _back_up(change, declared, list(keys))
+        change.actions[-1] += f", whose backup is {copy}"
+        change.journal.record("key_removed", key=location, backup=copy)
+        for ending in sorted(keys, reverse=True):
+            with keyring.opened(change, declared, ending) as key:
+                key.destroy()
+    # Not journalled: without its key a certificate is of no use.
+    for path in (each for each in (places.certificate, places.request) if os.path.exists(each)):
+        if change.begin(f"remove {path}"):
+            disk.remove(path)
+            renewal_notes.remove(name)
+            sources.forget(name)
+
+
+def _keys_of(change: Change, declared: Record) -> Dict[str, PublicKey]:
+    """The certificate's keys, by the suffix of their label or path."""
+    found = {}
+    try:
+        with keyring.opened(change, declared) as in_use:
+            endings = [keyring.IN_USE, *in_use.spares()]
+    except NotSetUp:
+        return {}
+    for ending in endings:
+        with keyring.opened(change, declared, ending) as key:
+            found.update({ending: key.public_key} if key.public_key else {})
+    return found
+
+
+def _back_up(change: Change, declared: Record, endings: List[str]) -> str:
+    if declared["token"]:
+        token = discovery.locate_ready(declared["token"])
+        return os.path.dirname(backup.take(change, token.identity(), on_request=True))
+    places, home = installed.paths(declared["name"]), records.path("retired", f"{change.run.id}-{declared['name']}")
+    records.prepare()
+    for path in [places.certificate, *(places.key + ending for ending in endings)]:
+        state = disk.read_state(path)
+        disk.write_state(os.path.join(home, os.path.basename(path)), state and disk.owned(state.content, 0o600))
+    return home
+
+
+def _token_that_is_there(declared: Record, may_be_foreign: bool = False) -> Optional[Token]:
+    """A type alone finds openCryptoki's token whatever its label, and on some host of a fleet that is another's."""
+    try:
+        token = discovery.locate(declared)
+    except NotSetUp:
+        return None
+    if not (token.folder and token.has("TOKEN_INITIALIZED")):
+        return None
+    is_known = token.info.label == discovery.label_of(declared) or os.path.exists(pins.Memory(token.id).location)
+    if not (is_known or may_be_foreign):
+        raise HostError(f"The collection never used the {token}. To erase it anyway, set its `label`.")
+    return token
+
+
+def _require_whole_declaration(declared: Record, going: List[Token]) -> None:
+    chain = [] if declared["token"] else installed.chain(declared["name"])
+    for token in surroundings.Surroundings().holding(chain[0].public_key) if chain else []:
+        if token.id not in [each.id for each in going] and not _has_key_file(declared):
+            raise HostError(f"Its key is in the {token}. Keep `token` in its declaration beside `state: absent`.")
+
+
+def _remove_token(change: Change, token: Token, users: Users) -> bool:
+    """Returns whether it went, or in check mode would."""
+    fingerprints = {key.fingerprint for _label, key in surroundings.visible_keys(token)}
+    using = [*token_users.units(token.id), *users.serving(fingerprints), *users.of_uris(token.uri)]
+    # Every process that has openCryptoki loaded holds all of its tokens open.
+    outage = Outage(change, registry.consumers(token.library) if token.uses_pkcsslotd else [])
+    what = f"back up and erase the {token}, with every key in it{outage.summary}"
+    if not _may_destroy(change, str(token), what, using, outage.missing_consent()):
+        return False
+    token_users.require_all_known(token.library)
+    change.foretell_restart(outage.restarting)
+    if change.begin(what):
+        imported = [each["certificate"] for each in sources.remaining() if _key_of(each["certificate"]) in fingerprints]
+        outage.drain()
+        copy = os.path.dirname(backup.take(change, token.identity(), on_request=True))
+        change.journal.record("key_removed", key=token.uri, backup=copy)
+        outage.stop()
+        try:
+            _erase(token, str(token.folder))
+            for name in imported:
+                sources.forget(name)
+        finally:
+            outage.start()
+    return True
+
+
+def _key_of(name: str) -> Optional[str]:
+    """The fingerprint in its certificate. A damaged file, which may be another token's, must not stop an erasure."""
+    try:
+        return next((leaf.public_key.fingerprint for leaf in installed.chain(name)), None)
+    except HostError:
+        return None
+
+
+def _erase(token: Token, folder: str) -> None:
+    if token.uses_pkcsslotd:
+        # Its flags go last, or a kill would leave keys in a token that looks new.
+        for path in sorted(folders.all_files(folder), key=lambda path: path.endswith("/NVTOK.DAT")):
+            os.unlink(path)
+        disk.remove(folders.shared_memory(folder))
+    else:
+        shutil.rmtree(folder)
+    shutil.rmtree(records.path("tokens", token.id), ignore_errors=True)
+
+
+def _may_destroy(change: Change, subject: str, what: str, using: List[str], also_missing: Optional[str]) -> bool:
+    """In check mode the roles before it have not yet taken their sites away."""
+    if not change.check_mode:
+        _refuse(what, using)
+    users = ", ".join(dict.fromkeys(using))
+    waits_for = change.missing_consent(CONSENT) or also_missing or (users and f"{users} to stop using it")
+    if waits_for:
+        change.report_pending(subject, what, waits_for)
+    return not waits_for
+
+
+def _refuse(what: str, using: List[str]) -> None:
+    if using:
+        raise HostError(f"Cannot {what}, because these still serve from it: {', '.join(dict.fromkeys(using))}.")
