@@ -24,11 +24,13 @@ def of_file(path: str, places: Places) -> Iterator[str]:
     hard = [each for each in links if count > 1 and not os.path.islink(each)]
     symbolic = [each for each in links if os.path.islink(each) and not each.startswith(ownership.CONFIGURATION + "/")]
     file.names += links
+    uses = path_words.macro_uses(line for text in places.texts for _place, line, _words in text.lines)
     for text in places.texts:
-        for place, line, words in text.lines:
-            if any(file.is_named(word, text) for word in words) or any(
-                map(file.is_in, path_words.folders_loaded(line))
-            ):
+        forms = path_words.expanded((line for _place, line, _words in text.lines), uses)
+        for (place, line, written), made in zip(text.lines, forms):
+            words = written if made is None else [word for each in made for word in path_words.paths(each)]
+            loaded = path_words.folders_loaded(line)
+            if any(file.is_named(word, text) for word in words) or any(map(file.is_in, loaded)):
                 yield place
     texts = {each.place: " ".join(line for _place, line, _words in each.lines) for each in places.texts}
     yield from products.KEY_STORES.users_by_default(file.names, places.servers, texts)

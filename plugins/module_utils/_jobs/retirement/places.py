@@ -4,6 +4,7 @@
 import collections
 import fnmatch
 import glob
+import itertools
 import os
 import re
 from typing import Deque, Dict, Iterable, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
@@ -33,7 +34,8 @@ UNREAD_FOLDERS = (".git", "logs", "workarea", "node_modules", "site-packages")
 # What many programs share. A unit that names one of them says nothing about its own configuration.
 SHARED = re.compile(r"/|/(root|home|opt|srv|mnt|media|boot|run|tmp|var(/\w+)?|usr(/local)?(/\w+)?|s?bin|lib\d*)")
 REMOTE = re.compile(r"autofs|nfs\d?|cifs|smb3|ceph|afs|fuse\.(sshfs|glusterfs)")
-LARGEST_BYTES, MOST_FILES, DEEPEST, MOST_STEPS = 4 * 1024 * 1024, 2000, 3, 4
+LARGEST_BYTES = 4 * 1024 * 1024  # of a file, and of all that is read in a folder outside the configuration
+MOST_FILES, DEEPEST, MOST_STEPS = 50000, 3, 4
 
 
 class Text(NamedTuple):
@@ -54,6 +56,7 @@ class Places:
         self._remote = tuple(each for each in _remote_mounts() if not any(it.startswith(each) for it in self._near))
         self._waiting: Deque[Tuple[str, int]] = collections.deque()
         self._seen: Set[str] = set()
+        self._listed: Set[Tuple[str, bool]] = set()
         self._search_file_systems()
         for top in dict.fromkeys(map(os.path.realpath, (*CONFIGURATION, *UNITS))):
             self._waiting.extend((path, 0) for path in _files_in(top))
@@ -108,9 +111,15 @@ class Places:
         real = os.path.realpath(path)
         if real in self._seen or UNREAD.fullmatch(real) or _is_ours(real) or not self.is_local(real):
             return
+        if os.path.isdir(real):
+            if not steps and not re.match("/usr/(lib|share)", real):  # a link, such as /etc/postfix on a shared disk
+                self._add_folder(real, 1, every_file=True)
+            return
         self._seen.add(real)
         try:
             text = _read(real)
+        except FileNotFoundError:
+            return
         except OSError as error:
             self.problems.append(str(error))
             return
@@ -127,7 +136,7 @@ class Places:
         words = list(dict.fromkeys(word for _place, _line, words in lines for word in words))
         absolute = [word for word in words if word.startswith("/") and self.is_local(word)]
         named = [os.path.normpath(word) for word in absolute if os.path.isdir(word)]
-        folders = list(dict.fromkeys([*folders, *named]))
+        folders = list(filter(self.is_local, dict.fromkeys([*folders, *named])))
         self.texts.append(Text(place, lines, folders))
         if steps >= MOST_STEPS:
             return
@@ -140,14 +149,17 @@ class Places:
         for folder in [*named, *_homes(absolute)] if starts_programs else []:
             self._add_folder(folder, steps + 1)
 
-    def _add_folder(self, folder: str, steps: int) -> None:
+    def _add_folder(self, folder: str, steps: int, every_file: bool = False) -> None:
+        """It may be full of data, so its smallest files come first."""
         if not folder.startswith("/") or not self.is_local(folder):
             return
         real = os.path.realpath(folder)
-        if real not in self._seen and not SHARED.fullmatch(real) and os.path.isdir(real):
-            self._seen.add(real)
-            settings = filter(SETTINGS.fullmatch, _files_in(real, DEEPEST))
-            self._waiting.extend((path, steps) for path, _count in zip(settings, range(MOST_FILES)))
+        if (real, every_file) not in self._listed and not SHARED.fullmatch(real) and self.is_local(real):
+            self._listed.add((real, every_file))
+            listed = itertools.islice(_files_in(real, DEEPEST), MOST_FILES)
+            sized = sorted((_size(path), path) for path in listed if every_file or SETTINGS.fullmatch(path))
+            totals = itertools.accumulate(size for size, _path in sized)
+            self._waiting.extend((each[1], steps) for each, total in zip(sized, totals) if total <= LARGEST_BYTES)
 
 
 def _homes(programs: Iterable[str]) -> Iterator[str]:
@@ -162,7 +174,15 @@ def _files_in(top: str, deepest: Optional[int] = None) -> Iterator[str]:
     for parent, folders, files in os.walk(top):
         is_last = deepest is not None and parent[len(top) :].count("/") >= deepest
         folders[:] = [] if is_last or UNREAD.fullmatch(parent) else sorted(set(folders) - set(UNREAD_FOLDERS))
-        yield from (os.path.join(parent, name) for name in sorted(files))
+        paths = [os.path.join(parent, name) for name in folders]
+        yield from (*filter(os.path.islink, paths), *(os.path.join(parent, name) for name in sorted(files)))
+
+
+def _size(path: str) -> int:
+    try:
+        return os.lstat(path).st_size
+    except OSError:  # a running program has removed it
+        return 0
 
 
 def _read(path: str) -> Optional[str]:
