@@ -2,7 +2,7 @@
 all:
   vars:
     zlinux_tokens:
-      main: {type: "{{ token_type }}", user_pin: "01234567", so_pin: So+9xW4m}
+      main: {type: "{{ token_type }}", user_pin: "0x7K+q2m", so_pin: So+9xW4m}
     zlinux_certificates:
       www: {token: main, key: "{{ key }}", names: [shop.example.com]}
     zlinux_cipher_policy: intermediate

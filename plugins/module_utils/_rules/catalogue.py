@@ -4,7 +4,7 @@
 from typing import Optional
 
 from .._base.shapes import TypedDict
-from .kinds import audits, benchmarks, endpoints, hardware, master_keys, middleware, rollout
+from .kinds import audits, benchmarks, endpoints, hardware, master_keys, middleware, privileges, rollout
 
 SEVERITIES = ("error", "warning", "info")
 
@@ -20,7 +20,8 @@ class Finding(TypedDict):
 
 
 BY_TOPIC = {
-    each.TOPIC: each.KINDS for each in (endpoints, hardware, master_keys, middleware, rollout, audits, benchmarks)
+    each.TOPIC: each.KINDS
+    for each in (endpoints, privileges, hardware, master_keys, middleware, rollout, audits, benchmarks)
 }
 KINDS = {name: kind for kinds in BY_TOPIC.values() for name, kind in kinds.items()}
 

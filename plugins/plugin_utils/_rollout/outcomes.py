@@ -8,6 +8,7 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._rules import host as host_rules
 from ...module_utils._rules.catalogue import Finding, finding
 from ...module_utils._rules.endpoints import Renewing
+from .._findings import pins
 from .._findings.leftovers import Declared
 from .._inventory import blanks, hardware, system
 from .._inventory.resolver import Inventory
@@ -40,6 +41,7 @@ def judged(
     )
     result = evaluation.evaluate(host, facts, endpoints, expectations, this_run.notes("changes", host))
     add_blanks(result, blanks.sentences(inventory))
+    results.add_findings(result, list(pins.check(host, inventory.variable("zlinux_tokens") or {})))
     return result
 
 

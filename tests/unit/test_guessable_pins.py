@@ -1,0 +1,44 @@
+"""Which PINs count as guessable, and that the finding tells nothing more about them."""
+
+import base64
+import random
+
+import pytest
+
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import pins
+from lab.examples import OTHER_PIN, OTHER_SO_PIN, SO_PIN, USER_PIN
+
+GUESSABLE = ["1234", "12345678", "73920184", "k3J+q", "xkqjzvbw", "Passw0rd", "P@ssw0rd", "Admin#42", "1234abcd"]
+GUESSABLE += ["Sunshine", "Monkey12", "Winter9!", "Tls@2026", "Qwer!234", "aB3$aB3$", "1qaz2WSX", "passwordpassword"]
+
+
+@pytest.mark.parametrize("pin", GUESSABLE)
+def test_short_pin_word_or_pattern_is_guessable(pin):
+    assert pins.is_guessable(pin)
+
+
+@pytest.mark.parametrize("pin", [USER_PIN, SO_PIN, OTHER_PIN, OTHER_SO_PIN, "a\"$b\\ #'", "plum gravel nine otter"])
+def test_other_pin_is_not(pin):
+    assert not pins.is_guessable(pin)
+
+
+def test_pins_as_the_manual_generates_them_are_seldom_taken_for_guessable():
+    generator = random.Random(1)
+    assert (
+        sum(pins.is_guessable(base64.b64encode(generator.randbytes(6)).decode()) for _each in range(5000)) < 5000 / 200
+    )
+
+
+def test_finding_is_the_same_whichever_pin_it_is_about_and_why():
+    weak = [{"user_pin": "1234"}, {"so_pin": "Passw0rd"}, {"user_pin": "Kq7-web1"}, {"user_pin": 7, "so_pin": "abcd"}]
+    found = [list(pins.check("web1", {"main": {"user_pin": USER_PIN, "so_pin": SO_PIN, **each}})) for each in weak]
+    assert [(each["id"], each["subject"], each["severity"]) for each in found[0]] == [
+        ("pin-guessable", "main", "warning")
+    ]
+    assert found == [found[0]] * len(weak)
+
+
+def test_token_without_a_pin_or_that_goes_has_no_finding():
+    assert not list(
+        pins.check("web1", {"a": None, "b": {"type": "soft"}, "c": {"state": "absent", "user_pin": "1234"}})
+    )
