@@ -38,7 +38,7 @@ class WebHost:
 
     def adopted(self, **theirs: list[str]) -> None:
         site: Record = {"port": 443, "address": None, "server_name": NAME, "edited": [], "by_hand": []}
-        self.server["adopted"] = {"shop": {**site, "theirs": theirs}}
+        self.server["adopted"] = {"shop": {**site, "key_files": [], "theirs": theirs}}
 
     def own(self, role: str, outside: str = "", **variables: Any) -> Record:
         return self._change(role, outside, {"port": 9443}, variables)
