@@ -53,7 +53,7 @@ def test_damage_by_hand(tmp_path):
     ("image", "kinds"), [("debian13-stack", ("soft", "softhsm")), ("forky-s390x+accelerator", ("ica", "soft"))]
 )
 def test_move_that_fails(tmp_path, image, kinds):
-    """ibmca exists only on s390x, and so takes part only there. No move starts from that image's provider: it hangs."""
+    """ibmca takes part only on s390x. No move starts from the provider, which cannot hash there."""
     chosen = [move for move in itertools.permutations(moves.PLACES, 2) if ("ibmca" in move) == ("s390x" in image)]
     chosen = [move for move in chosen if move != ("provider", "ibmca")]
     host = Host(f"faults-moves-{kinds[0]}")

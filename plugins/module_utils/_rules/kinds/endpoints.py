@@ -76,7 +76,7 @@ KINDS = {
         why="Clients see errors, most of all just after a reload.",
         fix=(
             "Raise the server's TLS log level. Look for workers outside the token's group, or the PKCS#11 "
-            "provider under a threaded MPM."
+            "provider under a threaded MPM without `pkcs11-module-cache-keys = false`."
         ),
     ),
     "wrong-certificate": Kind(
