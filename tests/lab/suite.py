@@ -48,9 +48,9 @@ SLOW_STAGES = (
 # The longest stages start first, so that the run does not end with one of them alone.
 FIRST = (
     *(
-        "generated_hosts",
         "scenario-faults",
         "model",
+        "generated_hosts",
         "install",
         "guides",
         "s390x",

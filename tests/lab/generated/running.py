@@ -80,7 +80,7 @@ class RunningHost:
         )
         leaf, files = self._issue(keys, spec)
         self.host.sh("tar -xC /", _archive({path.replace(KEYS, RENEWED): text for path, text in files.items()}))
-        moved = {
+        moved: Record = {
             each: declared[each].replace(KEYS, RENEWED) for each in ("import_key", "certificate") if each in declared
         }
         old, new = (each.fingerprint(hashes.SHA256()).hex() for each in (self._leaves[declared["import_key"]], leaf))
