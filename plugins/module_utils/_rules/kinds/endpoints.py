@@ -37,7 +37,8 @@ KINDS = {
             "First give everything else that uses the file a key of its own, such as a mail server, or Java's "
             "outbound connections. Then set `remove_key_file: true` on the certificate. zlinux.crypto.site leaves the "
             "file while it finds a user, or anything in it that the token lacks. In case it misses one, "
-            "zlinux.crypto.restore_key_file can bring the file back for zlinux_key_file_days, by default 30."
+            "zlinux.crypto.restore_key_file can bring the file back for zlinux_key_file_days, by default 30. "
+            "A key database is never removed: delete it by hand once nothing needs any of its keys."
         ),
     ),
     "key-file-kept": Kind(
