@@ -54,8 +54,8 @@ options:
   unlimited_policy:
     description:
       - Whether to enable the unlimited JCE policy. The task fails if the JVM still limits key lengths afterwards.
+      - By default it is enabled unless C(crypto.policy) names another.
     type: bool
-    default: true
   policy_jars:
     description:
       - The contents of C(local_policy.jar) and C(US_export_policy.jar) in base64, by file name, for a Java without

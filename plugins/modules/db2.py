@@ -39,9 +39,10 @@ options:
     type: dict
     default: {}
   kernel_limits:
-    description: Whether to raise the kernel's IPC limits to Db2's minimums, now and at boot. No limit is lowered.
+    description:
+      - Whether to raise the kernel's IPC limits to Db2's minimums, now and at boot. No limit is lowered.
+      - By default only those that neither C(/etc/sysctl.conf) nor C(/etc/sysctl.d) sets are raised.
     type: bool
-    default: true
 """
 
 EXAMPLES = r"""

@@ -51,6 +51,19 @@ options:
     type: list
     elements: str
     default: []
+  default_options:
+    description:
+      - System properties, as C(-DNAME=VALUE), for a new service. That is one which is neither running nor enabled when
+        it is first configured, or has O(new_endpoint).
+      - A service keeps those that it got, until it has a value of its own.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.2.0
+  new_endpoint:
+    description: The product's id of an endpoint that served no TLS before O(files). It is noted for later runs.
+    type: str
+    version_added: 1.2.0
   options_file:
     description:
       - A file with one JVM option on each line, to which the module adds a block with its options. By default the unit
@@ -92,6 +105,11 @@ options:
           - Whether the user chose this list. If so, a hybrid group that is not allowed is not replaced with another.
         type: bool
         default: false
+      is_default:
+        description: Whether the groups apply only where O(default_options) would.
+        type: bool
+        default: false
+        version_added: 1.2.0
       needs_curve:
         description:
           - Whether a protocol older than TLS 1.3 is served. If so, the curve of the certificate's key is added.

@@ -52,6 +52,9 @@ servers:
     - By name, its C(version), C(folder), C(user), C(jdk), C(log), C(unit) or C(scripts), and whether it is C(active)
       and C(managed).
     - C(own_options) and C(later_options) are the JVM options that the server passes before and after the collection's.
+    - C(http_endpoints) has each endpoint's HTTPS C(port), whether it C(serves) TLS, and the attributes of its C(ssl)
+      and C(options), all without the collection's drop-ins. C(new_endpoint) is one that got TLS from those.
+    - C(written_ssl) has the attributes of the collection's C(ssl) element, and C(asked) the C(asks) of the last run.
   returned: success
   type: dict
 hardware:

@@ -52,6 +52,7 @@ options:
     description:
       - The TLS protocols, such as V(TLSv1.3). Before 8.5.5.21 and 9.0.5.11 only V(TLSv1.2) is used. C(ssl.client.props)
         is updated to match.
+      - Without it the server keeps its own, and gets back any that an earlier run replaced. So too for O(suites).
     type: list
     elements: str
   suites:
@@ -67,9 +68,10 @@ options:
     description: That user's password.
     type: str
   open_files:
-    description: The minimum limit of open files for the server's user. A higher limit is kept.
+    description:
+      - The minimum limit of open files for the server's user. A higher limit is kept.
+      - By default Linux's own 1024 is raised to 8192, and any other limit is kept.
     type: int
-    default: 8192
 """
 
 EXAMPLES = r"""

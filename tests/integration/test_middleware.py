@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-import shlex
 import zipfile
 
 import pytest
@@ -13,7 +12,7 @@ from lab import stand_ins
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import SO_PIN, USER_PIN, certificate, failure_flags, rollback_options, served, token
 from lab.remote import playbook
-from lab.stand_ins import PROFILE
+from lab.stand_ins import PROFILE, at_the_console
 
 IHS = "/opt/IBM/HTTPServer"
 LOGIN = {"name": "main", "type": "soft", "user_pin": USER_PIN}
@@ -121,11 +120,6 @@ def test_websphere_waits_for_consent_and_puts_back_a_change_that_stops_it(host, 
         host.write(f"{PROFILE}/config/agent-down", "")
         assert "node agent of node1 is not running" in host.refusal("websphere", **server, maximum_heap_mb=99)
     host.sh("pkill -9 -u was")
-
-
-def at_the_console(host, kind, wishes, **attributes):
-    words = shlex.join([kind, json.dumps(wishes), json.dumps(attributes)])
-    host.sh(f"python3 {stand_ins.FOLDER}/websphere.py {PROFILE} change {words}")
 
 
 def test_websphere_node_keeps_its_link_its_sdk_and_its_trust_in_a_cell(host):

@@ -4,6 +4,7 @@ import itertools
 import re
 import shlex
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 import yaml
@@ -16,7 +17,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.assumptions im
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import history, steps
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import journal, lease, records
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
-from ansible_collections.zlinux.crypto.plugins.module_utils._services.db2 import clp, converge, plan, values
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.db2 import clp, converge, kernel, plan, values
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import accounts, commands, processes, systemd
 from lab import CHECKOUT, manual, needs
 from lab.local_db2 import LocalDb2
@@ -362,3 +363,13 @@ def test_every_captured_value_can_be_put_back(scope):
     assert [name for name, value in given.items() if not values.same(name, value, shown[name])] == []
     assert shlex.split(plan.update("", given)[0])[4:] == [word for pair in given.items() for word in pair]
     assert parser.is_recoverable(text) == (scope == "db")
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_kernel_limit_that_the_host_sets_is_raised_only_on_request(tmp_path, monkeypatch, is_asked):
+    (tmp_path / "own.conf").write_text("# kernel.msgmax = 1\n  kernel/msgmnb=16384\n")
+    monkeypatch.setattr(kernel, "OWNERS_FILES", [f"{tmp_path}/*.conf"])
+    change = mock.Mock()
+    kernel.converge(change, is_asked)
+    written = {call.args[0].rpartition("/")[2] for call in change.write_attribute.call_args_list}
+    assert ("msgmax" in written, "msgmnb" in written) == (True, is_asked)

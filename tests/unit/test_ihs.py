@@ -54,6 +54,7 @@ class Server:
         ((_module, options),) = steps.send([{"labels": []}])
         for text in foreign_files.edited(options["edits"]).values():
             self.config.write_text(text)
+        self.endpoints = options["endpoints"]
         self.adopted, own = options["adopted"], "".join(each["content"] for each in options["files"][:-1])
         whole = re.sub(r"(KeyFile) .*", rf"\1 {self.home}/bin/apachectl", self.config.read_text() + own)
         (self.home / "whole.conf").write_text(whole)
@@ -82,6 +83,22 @@ def test_only_listed_suites_are_written_and_a_lost_protocol_is_named(web, policy
 
 def test_server_that_has_the_whole_policy_gets_it_without_a_warning(web):
     assert (CHACHA in web.install(NEW).converge(SITE), web.warnings) == (True, [])
+
+
+def test_servers_own_session_settings_stay_unless_others_are_declared(web):
+    usual = web.install(NEW).converge(SITE)
+    assert ("SSLCacheEnable" in usual, "SSLV3Timeout 300" in usual) == (True, True)
+    web.install(NEW, "SSLCacheDisable\nSSLCachePortFilename /run/sidd\n")
+    assert re.findall("SSLCache.*|SSLV3.*", web.converge(SITE)) == ["SSLV3Timeout 300"]
+    assert "SSLV3Timeout" not in web.converge(SITE, {"global_directives": ["sslv3timeout"]})
+    declared = web.converge(SITE, zlinux_ihs_session_cache=True, zlinux_ihs_session_timeout=60)
+    assert re.findall("SSLCache.*|SSLV3.*", declared) == ["SSLCacheEnable", "SSLV3Timeout 60"]
+
+
+@pytest.mark.parametrize(("ciphers", "asks"), [(False, []), (True, ["protocols", "suites", "groups"])])
+def test_adopted_site_asks_only_for_what_it_declares(web, ciphers, asks):
+    web.install(NEW, theirs("a", "SSLEnable")).converge({"a": adopted("a", adopt_ciphers=ciphers)})
+    assert web.endpoints[0]["asks"] == asks
 
 
 def test_adopted_site_gets_only_listed_suites(web):

@@ -139,6 +139,8 @@ def test_unlimited_policy_comes_by_property_or_by_jars_with_a_backup(tmp_path):
         planned(jdk, policy_jars={"local_policy.jar": "PGh0bWw+"})
     (folder / "policy/unlimited").mkdir(parents=True)
     assert b"crypto.policy=unlimited" in next(iter(planned(jdk).own.values())).content
+    Path(jdk.security_file).write_text(Path(jdk.security_file).read_text() + "\ncrypto.policy=limited\n")
+    assert (bool(planned(jdk).own), bool(planned(jdk, unlimited_policy=True).own)) == (False, True)
 
 
 @pytest.mark.parametrize("text", ['a"b', "a$b", "a\nb", "a\\b"])

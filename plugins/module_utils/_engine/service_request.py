@@ -153,6 +153,8 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         files[registry.path(unit)] = None
     elif not previous or _as_served(previous) != _as_served(entry):
         files[registry.path(unit)] = records.as_file(entry)
+    elif previous != entry and any(differs(path, state) for path, state in files.items()):
+        files[registry.path(unit)] = records.as_file(entry)  # what was asked before counts until they are in place
     elif previous != entry:
         change.write_file(registry.path(unit), records.as_file(entry))
     needed = {card_device.group_for_access() if uses_cards else None}.union(*(token.groups for token in tokens))
@@ -231,7 +233,7 @@ def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
 
 def _as_served(entry: stored.Service) -> Record:
     """The entry without the fields that only the collection reads, whose change needs no restart."""
-    unread = ("owner", "others", "traits", "their_groups")
+    unread = ("owner", "others", "traits", "their_groups", "new_endpoint")
     whole: Record = {key: value for key, value in registry.whole(entry).items() if key not in unread}
     return {**whole, "endpoints": [{**each, "asks": None} for each in whole["endpoints"]]}
 

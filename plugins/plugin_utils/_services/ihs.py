@@ -89,7 +89,7 @@ class Ihs(Sites):
             adopted=adopted,
             validate=[f"{server['home']}/bin/apachectl", "-t", "-f", server["config"]],
             main_config=adoption.rehearsal(server, {each["path"] for each in edits}, 'Include "{}"'.format),
-            endpoints=endpoints(sites),
+            endpoints=[{**each, **_asks(site, sites)} for site in sites for each in endpoints([site])],
             tokens=self.logins(sites, pin_files),
             interface=plan["token"] and "GSKit PKCS#11",
             log=server["error_log"],
@@ -197,6 +197,7 @@ class Ihs(Sites):
             "apache_2_2": _version(server) < (9,),
             "fips": self.fips,
             "preload": preload,
+            "usual": _usual(server),
             "key_database": KEY_DATABASE,
             # A change to the signers changes the file, and so restarts the server.
             "signers": hashlib.sha256(" ".join(sorted(labels)).encode()).hexdigest()[:16],
@@ -242,6 +243,19 @@ class Ihs(Sites):
             label = key_database.key_label(name, (held["certificate"] or {}).get("fingerprint", "new"))
         pair = {"name": name, "certificate_file": held["path"], "by_hand": {}}
         return {**site, "token": token, "label": label, "certificate_file": held["path"], "pairs": [pair]}
+
+
+def _usual(server: Record) -> Record:
+    """The defaults that override nothing of the server's own. None leaves a setting as it is."""
+    theirs = server["global_directives"]
+    has_cache = server["tls_hosts"] or any(name.startswith("sslcache") for name in theirs)
+    return {"session_cache": None if has_cache else True, "session_timeout": None if "sslv3timeout" in theirs else 300}
+
+
+def _asks(site: Record, sites: list[Record]) -> Record:
+    """A site that we create is ours in every setting. With SNI, one site decides the suites of a whole port."""
+    has_ciphers = any(each["adopt_ciphers"] and each["port"] == site["port"] for each in sites)
+    return {"asks": ["protocols", "suites", "groups"] if has_ciphers else []} if site["adopt"] else {}
 
 
 def _version(server: Record) -> tuple[int, ...]:

@@ -19,10 +19,12 @@ class JavaSecurity(Jvm):
         yield [self._change(entry, policy, peers) for entry in self.entries]
 
     def _change(self, entry: Record, policy: Record, peers: list[Record]) -> Call:
-        defaults = {"protocols": policy["protocols"], "cipherSuites": policy["suites"]} if entry["port"] else {}
-        tls = [f"-Djdk.tls.server.{key}={','.join(each)}" for key, each in defaults.items()]
+        names = {"protocols": "protocols", "suites": "cipherSuites"} if entry["port"] else {}
+        tls = {setting: f"-Djdk.tls.server.{name}={','.join(policy[setting])}" for setting, name in names.items()}
+        asked = [tls.pop(setting) for setting in self.asked_of_tls if setting in tls]
         pin_file = entry["unit"] and {"path": runtime.path_of(entry["name"], "pin"), "owner": entry["user"]}
-        own = {"jvm_options": tls + entry["jvm_options"], "trust_store": self.trust_store(entry, peers)}
+        own: Record = {"jvm_options": asked + entry["jvm_options"], "trust_store": self.trust_store(entry, peers)}
+        own["default_options"] = list(tls.values())
         return self.call("java_security", **self.options(entry, pin_file), **own, tls_groups=self.tls_groups(entry))
 
 

@@ -3,6 +3,7 @@
 
 import base64
 import posixpath
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -25,6 +26,13 @@ SETTINGS = (
     "override_system_policy",
     "unlimited_policy",
 )
+# The Java properties that change what clients see, by the setting that they change.
+PROPERTIES = {
+    "protocols": r"disabledAlgorithms|(?i:protocol|cipherSuites)|fips",
+    "suites": r"(disabled|legacy)Algorithms|(?i:protocol|cipherSuites)|crypto\.policy|fips",
+    "groups": r"disabledAlgorithms|namedGroups|ephemeralDHKeySize|fips",
+    "client_auth": r"trustStore|(?i:clientAuth)",
+}
 TRUST_STORE = roles.options("java_security", "trust_store")
 
 
@@ -56,6 +64,7 @@ class Jvm(Service):
         """`pin_file` is used where the key is in a token."""
         served = {key: entry[key] for key in ("name", "host", "port", "server_name")}
         served["certificate_file"] = entry["certificate"] and installed.paths(entry["certificate"]).certificate
+        served["asks"] = self.asks(entry)
         login = entry["token"] and self.inventory.token_reference(entry["token"], with_pin=True)
         pin_files = [pin_file] if pin_file and entry["mode"] == "token" else []
         return {
@@ -65,10 +74,17 @@ class Jvm(Service):
             "tokens": [{"token": login, "pin_files": pin_files}] if login else [],
         }
 
+    def asks(self, entry: Record) -> list[str]:
+        """A JVM's options and properties are free text, and count for each setting that they can change."""
+        own = [*entry.get("jvm_options", []), *entry.get("jvm_properties", {}), *entry.get("security_properties", {})]
+        text = " ".join(map(str, [*own, *entry["properties"]]))
+        asked = {*self.asked_of_tls, *(setting for setting in PROPERTIES if re.search(PROPERTIES[setting], text))}
+        return sorted(asked | ({"client_auth"} if entry.get("client_auth") or entry.get("trust_store") else set()))
+
     def tls_groups(self, entry: Record) -> Record | None:
         """Only for a JVM that serves, since they hold for its own connections too."""
-        groups = self.inventory.cipher_policy.groups
-        return {**asdict(groups), "names": list(groups.names)} if entry["port"] else None
+        groups, is_default = self.inventory.cipher_policy.groups, "groups" not in self.asked_of_tls
+        return {**asdict(groups), "names": list(groups.names), "is_default": is_default} if entry["port"] else None
 
     def trust_store(self, entry: Record, peers: list[Record]) -> Record | None:
         wanted, pairs = entry["trust_store"], self._peers_of(entry)

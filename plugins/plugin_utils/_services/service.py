@@ -156,5 +156,17 @@ class Service:
         """Their answers are for `Inventory.rendered_policy`."""
         return [Call("cipher_suites_info", {})] if self.inventory.shapes_suites else []
 
+    @property
+    def asked_of_tls(self) -> list[str]:
+        """The settings that the cipher variables declare. A policy has protocols too, and a named one has groups."""
+        policy, offload, protocols, groups = (
+            self.inventory.variable(f"zlinux_{name}") is not None
+            for name in ("cipher_policy", "cipher_offload", "tls_protocols", "tls_groups")
+        )
+        is_named = policy and self.inventory.cipher_policy.name != "custom"
+        shapes = offload and self.inventory.variable("zlinux_cipher_offload") != "keep"
+        asked = {"protocols": policy or protocols, "suites": policy or shapes, "groups": is_named or groups}
+        return [setting for setting, is_asked in asked.items() if is_asked]
+
     def call(self, module: str, **options: Any) -> Call:
         return Call(module, {**options, "description": for_host(self.role)})

@@ -17,7 +17,8 @@ class WebSphere(Jvm):
         # WebSphere keeps its own copy of the PIN. This one is for the guard.
         options = self.options(entry, {"path": runtime.path_of(entry["name"], "pin")})
         options |= {key: entry[key] for key in roles.options(self.role, "server")}
-        return self.call("websphere", **options, protocols=policy["protocols"], suites=policy["suites"])
+        options |= {key: policy[key] for key in ("protocols", "suites") if key in self.asked_of_tls}
+        return self.call("websphere", **options)
 
 
 SERVICE = WebSphere

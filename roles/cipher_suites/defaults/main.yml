@@ -1,5 +1,5 @@
 ---
-zlinux_cipher_policy: intermediate
+zlinux_cipher_policy: null
 zlinux_cipher_legacy: false
 zlinux_tls_protocols: null
 zlinux_tls_groups: null

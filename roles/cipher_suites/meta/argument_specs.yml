@@ -7,9 +7,10 @@ argument_specs:
       - It changes nothing on the host. The service roles apply the policy.
     options:
       zlinux_cipher_policy:
-        description: V(modern), V(intermediate), V(fips), V(legacy), or a list of suites in any naming scheme.
+        description:
+          - V(modern), V(intermediate), V(fips), V(legacy), or a list of suites in any naming scheme.
+          - By default a new endpoint gets V(intermediate), and one that exists keeps its own settings.
         type: raw
-        default: intermediate
       zlinux_cipher_legacy:
         description: Whether to allow weak suites in a list, and TLS 1.0 and 1.1.
         type: bool

@@ -1,3 +1,3 @@
 ---
 zlinux_db2_instances: {}
-zlinux_db2_kernel_limits: true
+zlinux_db2_kernel_limits: null

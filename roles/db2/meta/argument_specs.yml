@@ -13,9 +13,10 @@ argument_specs:
         type: dict
         default: {}
       zlinux_db2_kernel_limits:
-        description: Raises the kernel's IPC limits to Db2's minimums.
+        description:
+          - Whether to raise the kernel's IPC limits to Db2's minimums. By default only those that the host's own sysctl
+            files do not set.
         type: bool
-        default: true
       zlinux_allow:
         description: The disruptive actions that are allowed. By default V(restart_services).
         type: list

@@ -9,7 +9,7 @@
     registry: "{{ instance.registry }}"
     dbm: "{{ instance.dbm }}"
     databases: "{{ instance.databases }}"
-    kernel_limits: "{{ zlinux_db2_kernel_limits }}"
+    kernel_limits: "{{ omit if zlinux_db2_kernel_limits is none else zlinux_db2_kernel_limits }}"
   loop: "{{ lookup('zlinux.crypto.resolved', 'db2') }}"
   loop_control:
     loop_var: instance

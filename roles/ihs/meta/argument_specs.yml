@@ -31,13 +31,15 @@ argument_specs:
         elements: str
         default: []
       zlinux_ihs_session_cache:
-        description: Whether sidd caches sessions. Null leaves it unchanged.
+        description:
+          - Whether sidd caches sessions, for the whole server. Null leaves it unchanged.
+          - By default it does, unless the server has cache directives or SSL virtual hosts of its own.
         type: bool
-        default: true
       zlinux_ihs_session_timeout:
-        description: The seconds for which a session can be resumed. Null leaves it unchanged.
+        description:
+          - The seconds for which a session can be resumed. Null leaves it unchanged.
+          - By default the server's own C(SSLV3Timeout), or else 300.
         type: int
-        default: 300
       zlinux_ihs_fips:
         description: Whether the sites get C(SSLFIPSEnable), and so only the policy's AES suites.
         type: bool

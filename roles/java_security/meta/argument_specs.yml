@@ -85,8 +85,8 @@ argument_specs:
       unlimited_policy:
         description:
           - Whether to set C(crypto.policy) to unlimited. The role fails if the JVM still limits key lengths afterwards.
+          - By default it is set unless the runtime or the service names another policy.
         type: bool
-        default: true
       policy_jars:
         description: The JCE policy jars on the controller, for an SDK without C(crypto.policy).
         type: list

@@ -47,10 +47,14 @@ argument_specs:
         type: str
         default: defaultHttpEndpoint
       client_auth:
-        description: Whether clients must present a certificate that the trust store accepts.
+        description:
+          - Whether clients must present a certificate that the trust store accepts. By default as the server's own
+            configuration says.
         type: str
         choices: [none, optional, required]
-        default: none
+      port:
+        description: The endpoint's HTTPS port, by default 9443. Required if the server's own configuration has another.
+        type: int
       initial_heap_mb:
         description: The initial heap size, in MB.
         type: int

@@ -38,7 +38,7 @@ argument_specs:
         type: str
         default: server1
       ssl_config:
-        description: The SSL configuration that gets the cipher policy's protocols and suites.
+        description: The SSL configuration that gets the protocols and suites, if they are declared.
         type: str
         default: NodeDefaultSSLSettings
       initial_heap_mb:
@@ -64,7 +64,9 @@ argument_specs:
         type: int
         choices: [2048, 3072, 4096]
       open_files:
-        description: The minimum limit of open files for the server's user, by default 8192. A higher limit is kept.
+        description:
+          - The minimum limit of open files for the server's user. A higher limit is kept.
+          - By default Linux's own 1024 is raised to 8192, and any other limit is kept.
         type: int
       admin_user:
         description:

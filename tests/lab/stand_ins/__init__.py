@@ -1,6 +1,8 @@
 """Stand-ins for IBM's products that the lab cannot install. Each is strict, keeps state, and uses a real token."""
 
 import io
+import json
+import shlex
 import tarfile
 from pathlib import Path
 
@@ -17,3 +19,9 @@ def install(host: Host, *products: str) -> None:
         tar.add(Path(__file__).parent, ".", filter=lambda member: None if "__pycache__" in member.name else member)
     host.sh(f"mkdir -p {FOLDER} && tar --no-same-owner -xC {FOLDER}", archive.getvalue())
     host.sh("\n".join([f"cd {FOLDER}; . ./install.sh", *products]))
+
+
+def at_the_console(host: Host, kind: str, wishes: dict[str, str], **attributes: object) -> None:
+    """Changes a WebSphere object as its administrator would."""
+    words = shlex.join([kind, json.dumps(wishes), json.dumps(attributes)])
+    host.sh(f"python3 {FOLDER}/websphere.py {PROFILE} change {words}")

@@ -20,7 +20,7 @@ from .undo import undoers
 OPTIONS = {
     "instance": {"type": "str", "required": True},
     **plan.OPTIONS,
-    "kernel_limits": {"type": "bool", "default": True},
+    "kernel_limits": {"type": "bool"},
 }
 
 
@@ -46,8 +46,8 @@ def converge(change: Change, options: Record) -> Record:
 
     first = len(change.journal.recorded)
     with restoring.all_or_nothing(change, undoers(change)):
-        if options["kernel_limits"]:
-            kernel.converge(change)
+        if options["kernel_limits"] is not False:
+            kernel.converge(change, is_asked=bool(options["kernel_limits"]))
         if applied and _announce(change, instance, advised, state, "apply AUTOCONFIGURE"):
             earlier, state = state, _autoconfigure(change, instance, applied, state)
             guards.require_bearable(earlier, [plan.moved(earlier, state), explicit], mainframe.memory(), rooms)

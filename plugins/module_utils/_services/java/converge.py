@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The module `java_security`: a runtime's files, given to its service in one change."""
 
-from typing import List, Optional
+from typing import List, Optional, Tuple
 
 from ..._base import tls_groups
 from ..._base.errors import HostError
 from ..._base.shapes import Record
-from ..._engine import service_request, transaction
+from ..._engine import control, service_request, transaction
 from ..._engine.undo import restoring
 from ..._keys.certificates import installed
 from ..._keys.pkcs11 import discovery, pins
+from ..._ledger import registry
 from ..._ledger.changes import Change, differs
 from ..._system import disk, systemd
 from . import jdks, named_groups, own_options, runtime
@@ -19,6 +20,8 @@ OPTIONS = {
     **runtime.OPTIONS,
     **service_request.SERVICE_OPTIONS,
     "jvm_options": {"type": "list", "elements": "str", "default": []},
+    "default_options": {"type": "list", "elements": "str", "default": []},
+    "new_endpoint": {"type": "str"},
     "own_options": {"type": "list", "elements": "str", "default": []},
     "later_options": {"type": "list", "elements": "str", "default": []},
     "options_file": {"type": "str"},
@@ -34,9 +37,8 @@ def converge(change: Change, options: Record) -> Record:
     theirs = _their_options(options)
     java = runtime.Runtime(change, {**options, "own_options": theirs.earlier, "later_options": theirs.later}, jdk)
     their_groups = _their_groups(change, options, java.their_options)
-    sets_groups = options["tls_groups"] and not their_groups and not _would_restart_only_for_groups(options, java)
-    groups = named_groups.option(options["tls_groups"], jdk, options["certificate"]) if sets_groups else []
-    jvm_options = [*options["jvm_options"], *groups, *java.jvm_options]
+    defaults, groups = _tls_options(options, jdk, java.their_options, their_groups)
+    jvm_options = [*defaults, *options["jvm_options"], *groups, *java.jvm_options]
     for option in jvm_options:
         if not option.startswith("-") or not option.isprintable():
             raise HostError(f"The JVM option {option!r} must start with '-' and be one line.")
@@ -68,8 +70,8 @@ def _their_options(options: Record) -> Own:
 def _their_groups(change: Change, options: Record, own: Own) -> Optional[str]:
     """An administrator's own value stays, and we then set none."""
     wanted = options["tls_groups"]
-    theirs = (own.value(named_groups.PROPERTY) or "").strip("\"'") or None if wanted else None
-    if theirs and wanted["is_own"] and tls_groups.listed(theirs) != wanted["names"]:
+    theirs = (own.value(named_groups.PROPERTY) or "").strip("\"'") or None if wanted or options["endpoints"] else None
+    if theirs and wanted and wanted["is_own"] and tls_groups.listed(theirs) != wanted["names"]:
         change.warnings.append(
             f"{options['name']} keeps its own {named_groups.PROPERTY}={theirs}. "
             "Remove that option for zlinux_tls_groups to take effect."
@@ -77,19 +79,31 @@ def _their_groups(change: Change, options: Record, own: Own) -> Optional[str]:
     return theirs
 
 
-def _would_restart_only_for_groups(options: Record, java: runtime.Runtime) -> bool:
-    """A JVM that an earlier release set up gets a policy's groups along with the next change to its files."""
-    if options["tls_groups"]["is_own"] or not options["unit"]:
-        return False
-    without = [*options["jvm_options"], *java.jvm_options]
-    texts = {each["path"]: each["content"] for each in options["files"]}
-    if options["options_file"]:
-        path = options["options_file"]
-        texts[path] = disk.with_block(disk.read_text(path) or "", "\n".join(without))
-    elif not options["scripts"]:
-        path = systemd.drop_in_path(systemd.full_name(options["unit"]), DROP_IN)
-        texts[path] = _drop_in(options["unit"], path, without)
-    return all(disk.read_text(path) == text for path, text in texts.items())
+def _tls_options(
+    options: Record, jdk: jdks.Jdk, theirs: Own, their_groups: Optional[str]
+) -> Tuple[List[str], List[str]]:
+    """Those of `default_options` that apply, and the option for the groups."""
+    wanted = options["tls_groups"]
+    groups = named_groups.option(wanted, jdk, options["certificate"]) if wanted and not their_groups else []
+    if groups and wanted["is_default"]:
+        groups = _applying(groups, options, theirs)
+    return _applying(options["default_options"], options, theirs), groups
+
+
+def _applying(defaults: List[str], options: Record, theirs: Own) -> List[str]:
+    """A service that has no value of its own gets a default if it is new, and keeps one that it got."""
+    if not (defaults and options["unit"]):
+        return defaults
+    unit = control.full_name(options["unit"], options["scripts"])
+    is_new = not registry.stored(unit) and (options["new_endpoint"] or not _is_in_use(unit, options))
+    written = disk.read_text(options["options_file"] or systemd.drop_in_path(unit, DROP_IN)) or ""
+    names = {each: each[2:].partition("=")[0] for each in defaults}
+    return [each for each, name in names.items() if theirs.value(name) is None and (is_new or f"-D{name}=" in written)]
+
+
+def _is_in_use(unit: str, options: Record) -> bool:
+    status = control.find(unit, options["scripts"]).status()
+    return status.active or status.enabled
 
 
 def _converge_service(
@@ -113,6 +127,7 @@ def _converge_service(
     chain = installed.chain(options["certificate"]) if options["certificate"] and not options["endpoints"] else []
     notes = {"fingerprint": chain[0].fingerprint} if chain else {}
     notes.update({"their_groups": their_groups} if their_groups else {})
+    notes.update({"new_endpoint": options["new_endpoint"]} if options["new_endpoint"] else {})
     given = service_request.as_role(given, "java_security" if given["product"] == "java" else given["product"])
     service = service_request.prepare(change, given, service_request.Extra(java.own, java.shared, notes))
     transaction.converge(change, service._replace(after_swap=java.confirm))

@@ -17,6 +17,7 @@ SYSTEM_POLICIES = (jdks.SYSTEM_POLICY, "/etc/crypto-policies/back-ends/javasyste
 OPTIONS: Dict[str, Record] = {
     "names": {"type": "list", "elements": "str", "required": True, "choices": list(tls_groups.USABLE)},
     "is_own": {"type": "bool", "default": False},
+    "is_default": {"type": "bool", "default": False},
     "needs_curve": {"type": "bool", "default": True},
 }
 

@@ -43,7 +43,7 @@ OPTIONS: Dict[str, Record] = {
     "properties": {"type": "dict", "default": {}},
     "in_place": {"type": "bool", "default": False},
     "override_system_policy": {"type": "bool", "default": False},
-    "unlimited_policy": {"type": "bool", "default": True},
+    "unlimited_policy": {"type": "bool"},
     "policy_jars": {"type": "dict", "default": {}},
     "trust_store": {"type": "dict", "options": TRUST_OPTIONS},
 }
@@ -101,6 +101,8 @@ class Runtime:
         if self._theirs:  # the JVM reads it in place of the product's
             current = {**({} if self._theirs.replaces else jdk.properties()), **(self._theirs.properties or {})}
             overriding = ()
+        is_limited = options["properties"].get("crypto.policy", current.get("crypto.policy")) not in (None, "unlimited")
+        self._is_unlimited = not is_limited if options["unlimited_policy"] is None else options["unlimited_policy"]
         self._place(current, {**self._providers(current), **self._properties(current)}, overriding)
         self._stores()
 
@@ -109,7 +111,7 @@ class Runtime:
         return path_of(self._options["name"], KEY_STORE)
 
     def confirm(self) -> None:
-        options, trial = self._options, confirm.Trial(unlimited=self._options["unlimited_policy"])
+        options, trial = self._options, confirm.Trial(unlimited=self._is_unlimited)
         if self._uses_token:
             trial = trial._replace(provider=self.provider.name, keystore_type=self.provider.keystore_type)
         if options["mode"] == "token":
@@ -173,7 +175,7 @@ class Runtime:
                 raise HostError(f"{key!r} cannot be set in `properties`. `mode` and `position` arrange the providers.")
         wanted: Dict[str, Optional[str]] = {}
         has_choice = os.path.isdir(os.path.join(self.jdk.security_folder, "policy/unlimited"))
-        if self._options["unlimited_policy"] and has_choice and current.get("crypto.policy") != "unlimited":
+        if self._is_unlimited and has_choice and current.get("crypto.policy") != "unlimited":
             wanted["crypto.policy"] = "unlimited"
         for name, encoded in self._options["policy_jars"].items():
             self._policy_jar(name, encoded, has_choice)

@@ -9,10 +9,10 @@ from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._engine import control
 from ..._ledger import registry
-from ..._system import accounts, disk
+from ..._system import accounts, disk, systemd
 from ..java import jdks, own_options
 from ..java.provider import Provider
-from . import server_env
+from . import http_endpoints, server_env, server_xml
 
 Settings = Dict[str, str]
 
@@ -60,6 +60,8 @@ def describe(wanted: Record) -> Record:
     logs = os.path.join(settings["WLP_OUTPUT_DIR"], server, settings.get("LOG_DIR") or "logs")
     theirs = their_options(settings)
     version = re.search(r"productVersion=(\S+)", _version_files(home))
+    entry: Record = dict(registry.service(control.full_name(unit, own_scripts)) or {})
+    of_unit = own_options.variables_of(systemd.full_name(unit), "") if wanted["unit"] else {}
     return {
         "version": version and version.group(1),
         "folder": folder,
@@ -67,7 +69,11 @@ def describe(wanted: Record) -> Record:
         "unit": unit,
         "scripts": own_scripts,
         "active": status.active,
-        "managed": registry.service(control.full_name(unit, own_scripts)) is not None,
+        "managed": bool(entry),
+        "new_endpoint": entry.get("new_endpoint"),
+        "asked": {each["name"]: each.get("asks", []) for each in entry.get("endpoints", [])},
+        "written_ssl": server_xml.written_ssl(folder),
+        "http_endpoints": http_endpoints.describe(server_xml.Configuration({**of_unit, **settings}), home),
         "log": os.path.join(logs, "messages.log"),
         "jdk": jdk._asdict(),
         "provider": provider.name,

@@ -18,7 +18,7 @@ from ..._system import commands, disk, systemd
 from ..._system.disk import FileState
 from ..java import jdks, runtime, stores
 from ..java.own_options import OF_CRYPTO
-from . import jvm_options, login, settings, wsadmin
+from . import earlier_tls, jvm_options, login, settings, wsadmin
 from . import profile as profiles
 from .profile import Profile
 
@@ -29,8 +29,9 @@ OPTIONS: Dict[str, Record] = {
     **settings.OPTIONS,
     "admin_user": {"type": "str"},
     "admin_password": {"type": "str", "no_log": True},
-    "open_files": {"type": "int", "default": 8192},
+    "open_files": {"type": "int"},
 }
+USUAL_OPEN_FILES, LINUX_OPEN_FILES = 8192, "1024"
 
 
 def converge(change: Change, given: Record) -> Record:
@@ -55,7 +56,10 @@ def converge(change: Change, given: Record) -> Record:
         "interface": java.provider.name.partition("-")[0] if options["tokens"] else None,
         "log": profile.log("SystemOut.log"),
     }
-    own, shared = {**java.own, **_limits(options)}, {**java.shared, **_client_protocol(profile, protocol)}
+    returning = list(earlier_tls.returning(options, earlier_tls.entries_of(profile)))
+    of_client = ("ssl", options["ssl_config"], "sslProtocol")
+    client = _client_protocol(profile, protocol) if protocol or of_client in [each[:3] for each in returning] else {}
+    own, shared = {**java.own, **_limits(options)}, {**java.shared, **client}
     notes = {"websphere": _notes(profile, options, earlier, present, java)}
     service = service_request.prepare(
         change, service_request.as_role(service_options, "websphere"), service_request.Extra(own, shared, notes)
@@ -68,15 +72,21 @@ def converge(change: Change, given: Record) -> Record:
 
     pin_changed = any(differs(path, service.files[path]) for path in service.secret_files)
     wanted = tuning + settings.tls(options, protocol, _keys(options, java, service.unit, pin_changed))
-    with wsadmin.session(profile, wanted) as session:
+    with wsadmin.session(profile, wanted + returning) as session:
         found = session.differences
+        changing = [each[:3] for each in found]
+        if not (protocol or of_client in changing):  # the administrator has set another since
+            service = service._replace(
+                files={path: state for path, state in service.files.items() if path not in client}
+            )
         if found:
             session.require_link()
             if any(each.kind in ("jvm_argument", "jvm_property") for each in found):
                 present.require_current(session.jvm)
             before, after = ("".join(f"{each}: {each[at] or '(not set)'}\n" for each in found) for at in (3, 4))
             change.show(f"WebSphere server {profile.server}", before, after)
-            entry = {"type": "websphere", "profile": profile._asdict(), "differences": found}
+            entry: Record = {"type": "websphere", "profile": profile._asdict(), "differences": found}
+            entry["returned"] = [each[1:3] for each in returning if each[:3] in changing]
             service = service._replace(settings=transaction.Settings(entry, f"{len(found)} settings", session.commit))
         transaction.converge(change, service)
     return {"differences": [each._asdict() for each in found]}
@@ -161,29 +171,39 @@ def _keys(options: Record, java: runtime.Runtime, unit: str, pin_changed: bool) 
 
 
 def _client_protocol(profile: Profile, protocol: Optional[str]) -> Files:
-    """Keeps the client's protocol in step, or stopServer and wsadmin could be locked out."""
+    """Keeps the client's protocol in step, or stopServer and wsadmin could be locked out. None restores its own."""
     path = os.path.realpath(os.path.join(profile.path, "properties/ssl.client.props"))
     text = disk.read_text(path)
-    if text is None or protocol is None:
+    if text is None:
         return {}
-    return {path: FileState(disk.encode(java_properties.edited(text, {"com.ibm.ssl.protocol": protocol}, "websphere")))}
+    changes = {"com.ibm.ssl.protocol": protocol} if protocol else {}
+    return {path: FileState(disk.encode(java_properties.edited(text, changes, "websphere")))}
 
 
 def _limits(options: Record) -> Files:
-    """A higher limit is never lowered."""
-    user, wanted = options["user"], options["open_files"]
+    """A higher limit is never lowered, and the default replaces only Linux's own."""
+    user, wanted = options["user"], options["open_files"] or USUAL_OPEN_FILES
     if options["unit"]:
         unit = systemd.full_name(options["unit"])
         path = systemd.drop_in_path(unit, "zlinux-crypto-limits")
-        current = (systemd.settings(unit, path).get("LimitNOFILE") or ["1024"])[-1].partition(":")[0]
-        text = f"[Service]\nLimitNOFILE={wanted}\n"
+        theirs = systemd.settings(unit, path).get("LimitNOFILE")
+        limits = theirs[-1].split(":") if theirs else [_systemd_limit(each) for each in ("Soft", "")]
+        current, hard = limits[0], limits[-1]
+        is_theirs = bool(theirs) or current != LINUX_OPEN_FILES
+        text = f"[Service]\nLimitNOFILE={wanted}:{max(int(hard), wanted) if hard.isdigit() else hard}\n"
     else:
         path = f"/etc/security/limits.d/zlinux-crypto-{options['name']}.conf"
         asked = commands.run(commands.as_user(user, ["sh", "-c", "ulimit -n; ulimit -Hn"])).stdout.split()
         current = "0" if os.path.exists(path) else asked[0]
+        is_theirs = current not in ("0", LINUX_OPEN_FILES)
         text = f"{user} soft nofile {wanted}\n"
         # Once ours is the hard limit, it has to stay in the file.
         text += f"{user} hard nofile {wanted}\n" if asked[1].isdigit() and int(asked[1]) <= wanted else ""
-    if not current.isdigit() or int(current) >= wanted:
+    if not current.isdigit() or int(current) >= wanted or (is_theirs and not options["open_files"]):
         return {}
     return {path: disk.owned(f"# Managed by zlinux.crypto\n{text}".encode())}
+
+
+def _systemd_limit(kind: str) -> str:
+    shown = commands.run(["systemctl", "show", f"--property=DefaultLimitNOFILE{kind}"]).stdout
+    return shown.partition("=")[2].strip()

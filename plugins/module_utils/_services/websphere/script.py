@@ -14,6 +14,7 @@ from java.io import File
 
 folder = sys.argv[-1]
 STORE_ATTRIBUTES = {"type": "-keyStoreType", "location": "-keyStoreLocation", "provider": "-keyStoreProvider"}
+KEPT = ("clientAuthentication", "clientAuthenticationSupported", "sslProtocol", "securityLevel", "enabledCiphers")
 
 
 def decode(field):
@@ -126,6 +127,17 @@ def comparable(attribute, value):
     return value or None
 
 
+def inherited():
+    "The settings of a web chain that names no SSL configuration: those of the narrowest scope around it."
+    own = node_scope + ":(server):" + server_name
+    for scope in (own + ":(endpoint):WC_defaulthost_secure", own, node_scope, cell_scope):
+        for group in listed("SSLConfigGroup", security):
+            config = AdminConfig.showAttribute(group, "sslConfig")
+            if config and scope_of(group) == scope and AdminConfig.showAttribute(group, "direction") == "inbound":
+                return AdminConfig.showAttribute(config, "setting")
+    return find("ssl", base_ssl)
+
+
 def create(kind, name):
     given = {}
     for row in wanted:
@@ -143,17 +155,17 @@ def create(kind, name):
             words = words + ["-keyStoreHostList", host]
         AdminTask.createKeyStore(words)
     else:
-        # The web chain goes on trusting and checking its clients as it did.
+        # The web chain keeps all of its settings but the key.
         chains = [row[1] for row in wanted if row[0] == "channel"]
-        former = (chains and find("ssl", read("channel", chains[0], "sslConfigAlias"))) or find("ssl", base_ssl)
+        former = (chains and find("ssl", read("channel", chains[0], "sslConfigAlias"))) or inherited()
         trusted = AdminConfig.showAttribute(former, "trustStore")
         words = ["-alias", name, "-scopeName", node_scope]
         words = words + ["-keyStoreName", given["keyStore"], "-keyStoreScopeName", node_scope]
         words = words + ["-trustStoreName", AdminConfig.showAttribute(trusted, "name")]
         AdminTask.createSSLConfig(words + ["-trustStoreScopeName", scope_of(trusted)])
-        for attribute in ("clientAuthentication", "clientAuthenticationSupported"):
-            if AdminConfig.showAttribute(former, attribute) == "true":
-                AdminConfig.modify(find("ssl", name), [[attribute, "true"]])
+        for attribute in KEPT:
+            if AdminConfig.showAttribute(former, attribute):
+                AdminConfig.modify(find("ssl", name), [[attribute, AdminConfig.showAttribute(former, attribute)]])
 
 
 def write(kind, name, attribute, value):
@@ -217,9 +229,14 @@ cell_scope = "(cell):" + AdminConfig.showAttribute(AdminConfig.list("Cell").stri
 node_scope = cell_scope + ":(node):" + node
 
 differences = []
-for kind, name, attribute, value, always in wanted:
+for kind, name, attribute, value, always, replaces, like in wanted:
     if not is_known(kind, name):
         stop("There is no %s %s." % (kind.replace("_", " "), name))
+    if replaces:
+        if comparable(attribute, read(kind, name, attribute) or "(not set)") != comparable(attribute, replaces):
+            continue
+    if like:
+        value = read(kind, like, attribute)
     if attribute == "password":
         # It cannot be read back.
         if always or not find(kind, name):

@@ -6,7 +6,7 @@ from typing import Dict, List, NamedTuple, Optional
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..java.runtime import as_text
-from .wsadmin import Setting
+from .wsadmin import UNSET, Setting
 
 SOFTWARE_LTPA = "com.ibm.ws.security.ltpa.forceSoftwareJCEProviderForLTPA"
 DEFAULT_KEY_SIZE = "com.ibm.ssl.defaultCertReqKeySize"
@@ -39,6 +39,10 @@ def store_name(name: str) -> str:
     return f"zlinux-{name}-keys"
 
 
+def config_name(name: str) -> str:
+    return f"zlinux-{name}"
+
+
 def protocol(options: Record, takes_list: bool) -> Optional[str]:
     protocols = options["protocols"]
     if protocols and not takes_list and "TLSv1.2" not in protocols:
@@ -54,14 +58,15 @@ def tuning(options: Record, jvm_options: List[str]) -> List[Setting]:
             raise HostError(f"The thread pool {name} takes `minimum` and `maximum`.")
         sizes = {attribute: pool.get(key) for key, attribute in POOL_SIZES.items()}
         wanted += _sizes("thread_pool", name, sizes, f"The thread pool {name}")
-    # The paper calls it a security property, and sets it on the JVM.
-    ltpa = {SOFTWARE_LTPA: "true"} if options["tokens"] else {}
     ours = {option[2:].partition("=")[0]: option.partition("=")[2] for option in jvm_options}
     properties = {
-        "jvm_property": {**ltpa, **options["jvm_properties"], **ours},
-        "security_property": {**ltpa, DEFAULT_KEY_SIZE: options["default_key_size"], **options["security_properties"]},
+        "jvm_property": {**options["jvm_properties"], **ours},
+        "security_property": {DEFAULT_KEY_SIZE: options["default_key_size"], **options["security_properties"]},
     }
     for kind, given in properties.items():
+        # The paper calls it a security property, and sets it on the JVM.
+        if options["tokens"] and SOFTWARE_LTPA not in given:
+            wanted.append(Setting(kind, SOFTWARE_LTPA, "value", "true", replaces=UNSET))
         wanted += [Setting(kind, name, "value", as_text(value)) for name, value in given.items() if value is not None]
     return wanted
 
@@ -70,7 +75,7 @@ def tls(options: Record, chosen_protocol: Optional[str], keys: Optional[KeyStore
     """Our key gets an SSL configuration of its own, so that wsadmin and the node agent keep the key that they trust."""
     wanted, configs = [], [options["ssl_config"]]
     if keys:
-        store, config = store_name(options["name"]), f"zlinux-{options['name']}"
+        store, config = store_name(options["name"]), config_name(options["name"])
         configs.append(config)
         wanted.append(Setting("keystore", store, "exists", "yes"))
         wanted += [Setting("keystore", store, field, getattr(keys, field)) for field in keys._fields[:4]]

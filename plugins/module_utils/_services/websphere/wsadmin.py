@@ -16,6 +16,7 @@ from .documents import Jvm
 from .profile import Profile
 
 WAIT_SECONDS = 900
+UNSET = "(not set)"  # for `replaces`, and known to the script
 
 
 class Setting(NamedTuple):
@@ -24,6 +25,8 @@ class Setting(NamedTuple):
     attribute: str
     value: Optional[str]  # None unsets it
     always: Optional[str] = None  # for a password, which cannot be compared
+    replaces: Optional[str] = None  # if given, any other value stays
+    like: Optional[str] = None  # another object of its kind, whose value it takes
 
 
 class Difference(NamedTuple):
