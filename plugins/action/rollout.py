@@ -69,6 +69,8 @@ class ActionModule(ChangeAction):
             if is_new and cause in job.restores_for and self.setting("zlinux_restore_on_failure"):
                 self._roll_back(result)
             self.release_lease({})
+        if result["outcome"] != "restored" and this_run.notes("seen", self.host):
+            result["client_changes"] = this_run.notes("seen", self.host)
         results.add_findings(result, this_run.notes("unissued", self.host))
         failed = result["status"] in outcomes.FAILING
         # One that never answered says nothing about the change.

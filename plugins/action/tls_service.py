@@ -8,7 +8,7 @@ from ..plugin_utils._inventory.variables import plain, without_nulls
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 from ..plugin_utils._services.service import steps_of
 
-LISTS = ("actions", "pending", "down", "diff", "warnings", "deprecations")
+LISTS = ("actions", "pending", "down", "client_changes", "diff", "warnings", "deprecations")
 
 
 class ActionModule(ChangeAction):

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The scan of groups, against the real `openssl s_server`."""
 
-import contextlib
 import subprocess
 
 import pytest
@@ -9,22 +8,15 @@ import pytest
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import openssl
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof import hello, key_exchange
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._ciphers import groups
+from lab.tls_server import serving
 
 KEYS = {"rsa-2048": ["rsa:2048"], "ec-p256": ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"]}
 
 
-@contextlib.contextmanager
 def served(folder, key, *options):
     request = ["openssl", "req", "-x509", "-nodes", "-subj", "/CN=a", "-keyout", "key", "-out", "crt", "-newkey"]
     subprocess.run([*request, *KEYS[key]], cwd=folder, check=True, capture_output=True)
-    command = ["openssl", "s_server", "-accept", "127.0.0.1:0", "-key", "key", "-cert", "crt", "-www", "-serverpref"]
-    command += ["-no_tls1", "-no_tls1_1"]
-    with subprocess.Popen([*command, *options], cwd=folder, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            port = next((line for line in server.stdout if line.startswith("ACCEPT")), "").rpartition(":")[2]
-            yield {"host": "127.0.0.1", "port": int(port), "timeout": 10}
-        finally:
-            server.kill()
+    return serving(folder, "-key", "key", "-cert", "crt", "-no_tls1", "-no_tls1_1", *options)
 
 
 def scanned(target, key):

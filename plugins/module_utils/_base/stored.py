@@ -72,6 +72,7 @@ class OptionalInService(TypedDict, total=False):
     scripts: Record
     product: str
     log: str
+    check: List[str]  # the command that validates its configuration, for a server that has no reader
     fingerprint: str  # of the certificate of a service without a port
     their_groups: str  # those of the key exchange, where an administrator has set them for a JVM
 
@@ -130,7 +131,11 @@ class Run(OptionalInRun):
     entries: List[Entry]
 
 
-class Debt(TypedDict):
+class OptionalInDebt(TypedDict, total=False):
+    seen: Record  # what clients saw before the change
+
+
+class Debt(OptionalInDebt):
     """A pending reload or restart, recorded from before a service is disturbed until it is verified."""
 
     unit: str

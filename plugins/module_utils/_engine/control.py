@@ -12,6 +12,7 @@ from .._base.shapes import Record
 from .._keys.pkcs11 import guard
 from .._ledger import registry
 from .._system import commands, disk, listeners, logs, processes, systemd
+from .._system.processes import Process
 
 SUFFIX = ".server"
 SCRIPT_OPTIONS: Dict[str, Record] = {
@@ -94,18 +95,28 @@ class Server:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
 
-    def _processes(self) -> List[processes.Process]:
+    def processes(self) -> List[Process]:
         """The oldest first."""
         return sorted((each for each in processes.running() if self.runs(each.pid)), key=lambda each: each.started)
 
     def _workers(self) -> Set[int]:
-        own = self._processes()
+        own = self.processes()
         return {each.pid for each in own if (each.parent, each.name) == (own[0].pid, own[0].name)}
 
     def ports(self) -> Set[int]:
-        entry, held = registry.service(self.name), listeners.held_by(each.pid for each in self._processes())
+        entry = registry.service(self.name)
         declared = [each["port"] for each in entry["endpoints"]] if entry else []
-        return {*declared, *(each.port for sockets in held.values() for each in sockets)}
+        return {*declared, *(each.port for each in self.sockets())}
+
+    def sockets(self) -> Set[listeners.Socket]:
+        """Those on which it listens."""
+        return {each for held in listeners.held_by(it.pid for it in self.processes()).values() for each in held}
+
+    def loaded_at(self, stamp: Optional[str]) -> Optional[float]:
+        """When it last read its configuration: when it wrote the `stamp`, or else started its newest process."""
+        if stamp and os.path.exists(stamp):
+            return os.path.getmtime(stamp)
+        return next((time.time() - processes.age(each) for each in reversed(self.processes())), None)
 
     def started_at(self) -> float:
         return systemd.started_at(self.name)
@@ -157,8 +168,7 @@ class ScriptedServer(Server):
         if not process:
             return None
         # After a crash or a reboot the number can belong to a process that is younger than the file.
-        age = (processes.ticks_since_boot() - process.started) / os.sysconf("SC_CLK_TCK")
-        return process.pid if time.time() - age < self._pid_written() + SETTLE_SECONDS else None
+        return process.pid if time.time() - processes.age(process) < self._pid_written() + SETTLE_SECONDS else None
 
     def _pid_written(self) -> float:
         try:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Services that are reloaded or stopped while something beneath them changes: a PIN, a key, or their files."""
 
-from typing import Callable, Iterable, List, Mapping, Optional, Sequence, Set
+from typing import Callable, Collection, Dict, Iterable, List, Mapping, Optional, Sequence, Set
 
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
@@ -12,8 +12,11 @@ from .._ledger import debts, registry
 from .._ledger.changes import Change
 from .._system import systemd
 from . import control, health
+from .startup import Coming
+from .watch import CannotStart, Watch
 
 RUN_AS_BEFORE = "It was rolled back, and the services run as before."
+UNDISTURBED = "Nothing was changed."
 
 
 class Outage:
@@ -35,6 +38,9 @@ class Outage:
         self.going_back = False  # after a failure, so a restart may replace a failed reload
         self.after_reloads: Callable[[], None] = lambda: None  # and before the others start
         self._undisturbed: Set[str] = set()
+        self._watches: Optional[Dict[str, Watch]] = None  # of those that were running when it was prepared
+        self._changing: Collection[str] = ()
+        self._keys_change = self._has_begun = self.has_stopped = False
         for unit in sorted({*units, *were_running}, key=lambda unit: (unit != PKCSSLOTD, unit)):
             debt = debts.load(unit)
             server = control.find(unit, (debt and debt["scripts"]) or (scripts or {}).get(unit))
@@ -67,13 +73,44 @@ class Outage:
         stopping = [server for server in self._servers if server.name not in self.reloading]
         control.drain(stopping, self._change.run.drain_seconds)
 
-    def stop(self) -> None:
-        """Those that reload go on serving."""
+    def prepare(self, changing: Collection[str] = (), keys_change: bool = False, ending: Collection[str] = ()) -> None:
+        """Refuses unless each running service could start again. It changes nothing, and logs in nowhere.
+
+        A fault may stay if the files that are `changing` cure it, or the token's keys. With such files, more than
+        certificates can be asked for. The services that are `ending` are not started again.
+        """
+        self._changing, self._keys_change = changing, keys_change
+        running = [each for each in self._servers if each.name not in ending and each.status().active]
+        self._watches = {each.name: Watch(self._change, each) for each in running}
+        for watch in self._watches.values():
+            watch.require_startable_as_it_is(changing, keys_change)
+        self._change.foretell_restart([unit for unit in self.restarting if unit not in ending])
+
+    def begin(self) -> None:
+        """Notes what clients see and which services run, before anything beneath them changes."""
+        if self._watches is None and not self.going_back:
+            self.prepare()
+        watches = self._watches or {}
+        for watch in () if self._has_begun or self.going_back else watches.values():
+            watch.require_startable_as_it_is(self._changing, self._keys_change, logs_in=True)
+            watch.look(only_certificates=not self._changing)
+        self._has_begun = True
         if self._servers:
             self._change.before_outage()
         for server in self._servers:
             debt = debts.load(server.name) or new_debt(server, True)
+            debt = watches[server.name].noted_in(debt) if server.name in watches else debt
             debts.save({**debt, "was_active": True, "reload": server.name in self.reloading})
+
+    def require_startable(self, coming: Coming) -> None:
+        """With the new files in place, before any service is disturbed."""
+        for watch in (self._watches or {}).values():
+            watch.require_startable(coming)
+
+    def stop(self) -> None:
+        """Those that reload go on serving."""
+        self.begin()
+        self.has_stopped = True
         for server in (each for each in reversed(self._servers) if each.name not in self.reloading):
             server.stop()
 
@@ -98,6 +135,12 @@ class Outage:
             return self.why_down(failure)
         return RUN_AS_BEFORE
 
+    def call_off(self) -> str:
+        """For an outage that has disturbed no service. Returns a sentence on the outcome."""
+        for unit in () if self.interrupted else self.units:
+            debts.settle(unit)
+        return UNDISTURBED
+
     def _bring_up(self, servers: List[control.Server], how: Callable[[control.Server], None]) -> List[str]:
         failures = []
         for server in servers:
@@ -107,6 +150,7 @@ class Outage:
                 self._change.down.remove(server.name)
                 debts.settle(server.name)
             except HostError as failure:
+                self._change.down -= {server.name} if isinstance(failure, CannotStart) else set()
                 failures.append(str(failure))
         return failures
 
@@ -117,6 +161,7 @@ class Outage:
     def _reload(self, server: control.Server) -> None:
         try:
             if server.name not in self._undisturbed:
+                self._watch(server).require_startable()
                 server.reload()
             self._verify(server)
         except HostError as failure:
@@ -124,11 +169,19 @@ class Outage:
                 self._undisturbed.add(server.name)
             if not self.going_back:
                 raise
+            self._watch(server).require_startable()
             server.stop()
             self._start(server)
 
     def _verify(self, server: control.Server) -> None:
         health.require_serving(server.name, server.scripts, self._adopted[server.name])
+        watch = self._watch(server)
+        (watch.judge_restore if self.going_back else watch.require_as_before)()
+
+    def _watch(self, server: control.Server) -> Watch:
+        """On the way back, the certificates that were served before are no news."""
+        prepared = None if self.going_back else (self._watches or {}).get(server.name)
+        return prepared or Watch(self._change, server)
 
     def why_down(self, failure: Exception) -> str:
         down = sorted(self._change.down)

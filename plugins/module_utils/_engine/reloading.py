@@ -2,14 +2,17 @@
 """Whether a reload is enough to apply a change. The same answer holds for the change and for its undo."""
 
 import fnmatch
+import os
 from typing import Collection, Mapping, Optional, Set, Tuple
 
 from .._base.stored import Service
+from .._keys.certificates import installed
 from .._keys.certificates.keyring import Uris
 from .._keys.pkcs11 import guard_bundle, key_uris
 from .._ledger import registry
+from .._ledger.changes import Change
 from .._system import disk
-from . import drop_ins
+from . import control, drop_ins
 
 # A process keeps the environment and the OpenSSL configuration that it started with.
 READ_AT_START = ("/etc/systemd/*", "*/openssl.cnf")
@@ -23,17 +26,32 @@ def takes_up(paths: Collection[str], before: Optional[Service], after: Optional[
     unit = entries[0]["unit"]
     own = {path for entry in entries for path in registry.role_files(entry)}
     pins = {each["path"] for entry in entries for used in entry["tokens"] for each in used["pin_files"]}
-    at_start = {path for pattern in READ_AT_START for path in fnmatch.filter(own, pattern)}
+    at_start = set(filter(is_read_at_start, own))
     unread = {registry.path(unit), drop_ins.guard_path(unit), guard_bundle.PATH}
     return set(paths) <= (own - pins - at_start | unread) and not _rebinds(before, after)
 
 
-def tells_keys_apart(entry: Service, uris: Uris, new_texts: Mapping[str, str]) -> bool:
-    """While old and new workers overlap two keys have one label, so the new files have to name an id."""
+def is_read_at_start(path: str) -> bool:
+    return any(fnmatch.fnmatch(path, pattern) for pattern in READ_AT_START)
+
+
+def tells_keys_apart(change: Change, entry: Service, moving: Mapping[str, Uris], new_texts: Mapping[str, str]) -> bool:
+    """While old and new workers overlap, two keys have one label, and the certificate's own file is the old one.
+
+    So for each certificate whose key is `moving`, all of the service's files have to name a copy and the key's id.
+    """
+    if not moving:
+        return True
+    server = control.find(entry["unit"], entry.get("scripts"))
+    theirs = change.read_configuration(server.name, server.scripts).files if server.status().active else ()
     by_hand = [path for site in entry.get("adopted", {}).values() for path in site["by_hand"]]
-    paths = {*entry["files"], *registry.role_files(entry), *by_hand}
-    texts = (new_texts[path] if path in new_texts else disk.read_text(path) or "" for path in paths)
-    return uris.can_overlap and not any(key_uris.is_in(text, uris.plain) for text in texts)
+    paths = {*entry["files"], *registry.role_files(entry), *by_hand, *map(os.path.realpath, theirs)}
+    texts = [new_texts[path] if path in new_texts else disk.read_text(path) or "" for path in paths]
+    named = "\n".join(key_uris.pointed_at(text) or text for text in texts)
+    return all(
+        uris.can_overlap and uris.plain not in named and installed.paths(name).certificate not in named
+        for name, uris in moving.items()
+    )
 
 
 def _stack(entry: Optional[Service]) -> Tuple[object, ...]:

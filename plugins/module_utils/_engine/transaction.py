@@ -15,6 +15,7 @@ from . import control, validation
 from .outage import Outage, new_debt
 from .undo import files, restoring
 from .undo.steps import Undoers
+from .watch import Watch
 
 Files = Dict[str, Optional[FileState]]  # None removes the file
 
@@ -53,11 +54,21 @@ class Service(NamedTuple):
     log: Optional[str] = None
     reload_takes_up: Callable[[Collection[str]], bool] = lambda _paths: False
     foreign_files: FrozenSet[str] = frozenset()  # in which only some lines are ours
+    taken_over: Sequence[str] = ()  # others' files whose sites give way to ours
     must_run: bool = True  # else it is neither started nor enabled
 
     @property
     def server(self) -> control.Server:
         return control.find(self.unit, self.scripts)
+
+
+class Swap(NamedTuple):
+    """A change that has been journalled."""
+
+    files: Files
+    joins: List[Tuple[str, str]]
+    debt: Debt
+    watches: Dict[str, Watch]
 
 
 def converge(change: Change, service: Service) -> None:
@@ -103,7 +114,7 @@ def enable(change: Change, unit: str) -> None:
 
 
 def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], active: bool) -> None:
-    owed = debts.load(service.unit)
+    owed, watches = debts.load(service.unit), _watches(change, service, stale, active)
     if not change.check_mode:
         if service.before_change:
             service.before_change()
@@ -114,12 +125,28 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
     change.foretell_restart(stopping)
     verb = "reload" if reloads else "restart" if active else "start"
     if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
+        for watch in watches.values():
+            watch.look(only_certificates=watch.server.name != service.unit, taken_over=service.taken_over)
         if stopping and not service.restart_for:
             control.drain([service.server, *map(control.find, service.dependents)], change.run.drain_seconds)
         debt: Debt = {**(owed or new_debt(service.server, active, service.dependents)), "reload": reloads}
+        debt = watches[service.unit].noted_in(debt) if service.unit in watches else debt
         if debt["was_active"]:
             change.before_outage()
-        _swap_and_verify(change, service, _journalled(change, service, stale, joins, debt), joins, debt, bool(owed))
+        swap = Swap(_journalled(change, service, stale, joins, debt), joins, debt, watches)
+        _swap_and_verify(change, service, swap, disturbed=bool(owed))
+
+
+def _watches(change: Change, service: Service, stale: Files, active: bool) -> Dict[str, Watch]:
+    """For the running servers that the change disturbs. It refuses unless each could start again."""
+    running = [
+        *([service.server] if active and service.restart_disrupts else []),
+        *map(control.find, service.dependents),
+    ]
+    watches = {server.name: Watch(change, server) for server in running}
+    for unit, watch in watches.items():
+        watch.require_startable_as_it_is(stale if unit == service.unit else ())
+    return watches
 
 
 def _validate(change: Change, service: Service, owed: Optional[Debt]) -> None:
@@ -187,25 +214,33 @@ def _journalled_files(change: Change, service: Service, stale: Files) -> Files:
     return swaps
 
 
-def _swap_and_verify(
-    change: Change, service: Service, swaps: Files, joins: List[Tuple[str, str]], debt: Debt, disturbed: bool
-) -> None:
-    log, was_disturbed = logs.File(service.log), disturbed
+def _swap_and_verify(change: Change, service: Service, swap: Swap, disturbed: bool) -> None:
+    log, was_disturbed, own = logs.File(service.log), disturbed, swap.watches.get(service.unit)
+    times = files.modified_at(swap.files)
     try:
-        files.write(swaps, service.secret_files)
-        for user, group in joins:
+        files.write(swap.files, service.secret_files)
+        for user, group in swap.joins:
             accounts.join(user, group)
         if service.after_swap:
             service.after_swap()
+        systemd.reread_units()
+        if own:
+            own.require_startable(validated=bool(service.validate))
         disturbed = True
         if service.settings:
             service.settings.apply()
-        _take_up(service, debt)
+        _take_up(service, swap.debt)
         service.prove()
+        for watch in swap.watches.values():
+            watch.require_as_before()
     except Exception as failure:
         disturbed = was_disturbed if isinstance(failure, control.NotReloaded) else disturbed
         why = log.added_to(cause(failure))
-        outcome = _restore(change, service, debt, disturbed)
+        if disturbed and own and own.faults_before and service.server.status().active:
+            outcome = f"It keeps running with its new files, since with the earlier ones {own.faults_before[0].text}."
+        else:
+            outcome = _restore(change, service, swap.debt, disturbed)
+            files.backdate({} if disturbed else times)
         raise HostError(f"The change to {service.unit} failed. {outcome} The cause: {why}") from None
     debts.settle(service.unit)
 
@@ -224,7 +259,6 @@ def _restore(change: Change, service: Service, debt: Debt, disturbed: bool) -> s
 
 
 def _take_up(service: Service, debt: Debt) -> None:
-    systemd.reread_units()
     if debt["reload"]:
         service.server.reload()
         return

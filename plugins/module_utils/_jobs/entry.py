@@ -14,7 +14,7 @@ from .._hardware import mainframe
 from .._ledger import lease, ownership, soundness
 from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change
 from .._system import commands, processes
-from . import resume
+from . import configurations, resume
 
 Options = Dict[str, Any]
 
@@ -29,6 +29,7 @@ RUN_OPTIONS: Options = {
             "replaces": {"type": "str"},
             "allow": {"type": "list", "elements": "str"},
             "drain_seconds": {"type": "int", "default": lease.DRAIN_SECONDS},
+            "exclude_ports": {"type": "list", "elements": "int"},
         },
     }
 }
@@ -76,6 +77,7 @@ def run_change(options: Options, converge: resume.Converge, repairs: bool = True
     module = DiscreetModule({**options, **RUN_OPTIONS})
     run = lease.Run(**(module.params["run"] or {"id": lease.new_run_id()}))
     change = Change(run, module.check_mode, module.params.get("allow", []) if run.allow is None else run.allow)
+    change.read_configuration = configurations.read
     result: Options
     try:
         if os.geteuid() != 0:
@@ -87,7 +89,8 @@ def run_change(options: Options, converge: resume.Converge, repairs: bool = True
             for damage in soundness.damage() if module.check_mode else []:
                 halt = f"make no change until this is fixed: {damage.rstrip('.')}"
                 change.report_pending("the host's records", halt, "an administrator")
-            result = converge(change, module.params)
+            result = _converged(change, converge, module.params)
+            result.update({"client_changes": change.client_changes} if change.client_changes else {})
             if not module.check_mode:
                 lease.renew(run)
     except lease.Leased as busy:
@@ -102,6 +105,18 @@ def run_change(options: Options, converge: resume.Converge, repairs: bool = True
     if module._diff and change.diffs:
         result["diff"] = change.diffs
     (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+
+
+def _converged(change: Change, converge: resume.Converge, options: Options) -> Options:
+    """A change that was restored for differences that turn out not to be ours is made again."""
+    try:
+        return converge(change, options)
+    except HostError:
+        if not change.was_there_before:
+            raise
+    change.unasked.clear()
+    change.client_changes.clear()
+    return converge(change, options)
 
 
 def run_query(options: Options, read: Callable[[Options], Options], with_hardware: bool = True) -> None:

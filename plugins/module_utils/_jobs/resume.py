@@ -25,6 +25,7 @@ from .._keys.pkcs11 import backup, pin_handover, pins
 from .._ledger import debts, lease, registry
 from .._ledger.changes import Change
 from .._system import bundle, commands
+from . import configurations
 
 Converge = Callable[[Change, Record], Record]
 
@@ -61,6 +62,7 @@ def main() -> int:
         if not os.path.isdir(folder):  # a later call has taken over
             return 0
         change = Change(run, False, allowed)
+        change.read_configuration = configurations.read
         try:
             if debts.load_all():
                 converge(change, options)

@@ -4,6 +4,7 @@
 import difflib
 from typing import Callable, Dict, Iterable, List, Optional, Sequence, Set
 
+from .._base.configuration import Configuration
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._system import access, accounts, commands, disk, sysfs
@@ -34,6 +35,11 @@ class Change:
         self.warnings: List[str] = []
         self.pending: List[Record] = []
         self.down: Set[str] = set()  # the services that were stopped for it, and could not be started again
+        self.client_changes: List[str] = []  # the differences that clients see, and that were asked for
+        self.unasked: Dict[str, List[str]] = {}  # by unit, those for which it is being restored
+        self.was_there_before = False  # some of those outlasted the restore
+        # For a running server, by its unit and scripts. Higher layers know the products.
+        self.read_configuration: Callable[[str, Record], Configuration] = lambda _unit, _scripts: Configuration()
         self.leased = False
         self.before_outage: Callable[[], None] = lambda: None  # called before a running service is stopped
 

@@ -31,6 +31,7 @@ class Run(NamedTuple):
     replaces: Optional[str] = None
     allow: Optional[List[str]] = None
     drain_seconds: int = DRAIN_SECONDS
+    exclude_ports: Optional[List[int]] = None  # never connected to
 
 
 def new_run_id() -> str:

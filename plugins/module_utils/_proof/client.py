@@ -30,6 +30,26 @@ def plain_messages(received: bytes) -> Iterator[Tuple[int, bytes]]:
         stream = stream[end:]
 
 
+def connect(target: Answer) -> socket.socket:
+    link = socket.create_connection((target["host"], target["port"]), target["timeout"])
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if target.get("proxy_protocol"):
+        link.sendall(b"PROXY TCP4 127.0.0.1 127.0.0.1 %d %d\r\n" % (link.getsockname()[1], target["port"]))
+    return link
+
+
+def lenient_context() -> ssl.SSLContext:
+    """The job is to see what is served, so any certificate, protocol and suite is accepted."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    with contextlib.suppress(ssl.SSLError):
+        context.set_ciphers("ALL:!aNULL:@SECLEVEL=0")
+    with contextlib.suppress(AttributeError, ValueError):
+        context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED  # novermin
+    return context
+
+
 class Connection:
     """TLS over memory buffers, which keep the server's first flight even when the handshake then fails."""
 
@@ -63,6 +83,11 @@ class Connection:
         while SERVER_KEY_EXCHANGE not in dict(plain_messages(self.first_bytes)) and not self.advance():
             self._exchange()
 
+    def await_end(self) -> None:
+        """Completes the client's side of the handshake. In TLS 1.3 its last message goes out with the next step."""
+        while not self.advance():
+            self._exchange()
+
     def _exchange(self) -> None:
         self._link.sendall(self._outgoing.read())
         data = self._link.recv(65536)
@@ -76,23 +101,14 @@ class Client:
     def __init__(self, target: Answer) -> None:
         self._target = target
         self._under_way = self._steps()
-        # The job is to see what is served, so any certificate, protocol and suite is accepted.
-        self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self._context.check_hostname = False
-        self._context.verify_mode = ssl.CERT_NONE
-        with contextlib.suppress(ssl.SSLError):
-            self._context.set_ciphers("ALL:!aNULL:@SECLEVEL=0")
-        with contextlib.suppress(AttributeError, ValueError):
-            self._context.minimum_version = ssl.TLSVersion.MINIMUM_SUPPORTED
+        self._context = lenient_context()
         if target.get("client_certificate"):
             self._context.load_cert_chain(target["client_certificate"], target.get("client_key"), password="")
 
     @contextlib.contextmanager
     def _connect(self, session: Any = None) -> Iterator[Connection]:
-        target = self._target
-        with socket.create_connection((target["host"], target["port"]), target["timeout"]) as link:
-            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            yield Connection(link, self._context, target.get("sni"), session)
+        with connect(self._target) as link:
+            yield Connection(link, self._context, self._target.get("sni"), session)
 
     def handshake(self) -> Answer:
         """One full handshake: {"error"}, or what was agreed."""

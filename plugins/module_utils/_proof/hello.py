@@ -6,7 +6,6 @@ The host's own OpenSSL cannot tell: it no longer offers the weak ones that matte
 
 import contextlib
 import os
-import socket
 import struct
 from typing import Callable, Dict, Iterator, List, NamedTuple, Optional, Sequence
 
@@ -15,6 +14,7 @@ from .._base.shapes import Record
 from . import client
 
 PROTOCOLS = {"TLSv1.3": 0x0304, "TLSv1.2": 0x0303, "TLSv1.1": 0x0302, "TLSv1": 0x0301, "SSLv3": 0x0300}
+PROTOCOL_NAMES = {code: name for name, code in PROTOCOLS.items()}
 TLS13_SUITES = list(range(0x1301, 0x1306))
 OLDER_SUITES = [*range(0x0001, 0x00C6), *range(0xC001, 0xC0B0), *range(0xCCA8, 0xCCAF)]
 GROUPS = tuple(tls_groups.CODES.values())
@@ -38,6 +38,7 @@ class Offer(NamedTuple):
     suites: Sequence[int]
     groups: Sequence[int]
     shares: Dict[int, bytes]  # with none, a TLS 1.3 server names its choices in a retry request, and signs nothing
+    extensions: Dict[int, bytes] = {}  # beyond the usual ones
 
 
 class Choice(NamedTuple):
@@ -62,8 +63,8 @@ def accepted(target: Record, after_trouble: Callable[[], None]) -> Dict[str, Lis
         offered = list(TLS13_SUITES if protocol == "TLSv1.3" else OLDER_SUITES)
         with tolerating(after_trouble):
             while offered:
-                answer = exchange(target, Offer(version, offered, GROUPS, {}), SERVER_HELLO)
-                choice = None if answer is None else read_server_hello(answer)
+                body = exchange(target, Offer(version, offered, GROUPS, {}), SERVER_HELLO)
+                choice = None if body is None else read_server_hello(body)
                 if not choice or choice.version != version or choice.suite not in offered:
                     break
                 found.setdefault(protocol, []).append(choice.suite)
@@ -73,9 +74,15 @@ def accepted(target: Record, after_trouble: Callable[[], None]) -> Dict[str, Lis
 
 def exchange(target: Record, offer: Offer, awaited: int) -> Optional[bytes]:
     """The body of the server's message of that kind, or None if it declines."""
+    messages = answer(target, offer, awaited)
+    return messages[awaited] if messages else None
+
+
+def answer(target: Record, offer: Offer, awaited: int) -> Optional[Dict[int, bytes]]:
+    """The server's messages up to one of that kind, or None if it declines."""
     received = b""
-    with socket.create_connection((target["host"], target["port"]), target["timeout"]) as link:
-        link.sendall(_client_hello(offer, target.get("sni")))
+    with client.connect(target) as link:
+        link.sendall(client_hello(offer, target.get("sni")))
         while len(received) < 65536:
             data = link.recv(16384)
             received += data
@@ -83,7 +90,7 @@ def exchange(target: Record, offer: Offer, awaited: int) -> Optional[bytes]:
                 return None
             messages = dict(client.plain_messages(received))
             if awaited in messages:
-                return messages[awaited]
+                return messages
             if not data or received[0] != client.HANDSHAKE_RECORD or SERVER_HELLO_DONE in messages:
                 break
     raise Broken
@@ -111,9 +118,10 @@ def _numbers(values: Sequence[int]) -> bytes:
     return struct.pack(f">{len(values)}H", *values)
 
 
-def _client_hello(offer: Offer, server_name: Optional[str]) -> bytes:
+def client_hello(offer: Offer, server_name: Optional[str]) -> bytes:
     version, suites = offer.version, offer.suites
     extensions = {10: _sized(2, _numbers(offer.groups)), 11: _sized(1, b"\0"), 23: b"", 0xFF01: b"\0"}
+    extensions.update(offer.extensions)
     if server_name:
         extensions[0] = _sized(2, b"\0" + _sized(2, server_name.encode("idna")))
     if version >= PROTOCOLS["TLSv1.2"]:

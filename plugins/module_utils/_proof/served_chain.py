@@ -15,14 +15,18 @@ from . import clean_client
 
 def fetch(target: Record, leaf: Certificate) -> List[Certificate]:
     """Empty if they could not be had."""
-    host = f"[{target['host']}]" if ":" in target["host"] else target["host"]
-    words = ["openssl", "s_client", "-showcerts", "-connect", f"{host}:{target['port']}"]
-    words += ["-servername", target["sni"]] if target["sni"] else ["-noservername"]
-    # A site can have a certificate of each kind.
-    signatures = clean_client.SIGNATURES.get(leaf.public_key.algorithm)
-    words += ["-sigalgs", signatures] if signatures else []
     with contextlib.suppress(HostError):
-        shown = commands.run(words, check=False, timeout=target["timeout"], env=openssl.SOFTWARE_ONLY).stdout
-        chain = certificates.from_pem(shown)
+        chain = certificates.from_pem(shown(target, leaf.public_key.algorithm, "-showcerts"))
         return chain if chain[:1] == [leaf] else []
     return []
+
+
+def shown(target: Record, algorithm: str, *options: str) -> str:
+    """What `openssl s_client` prints of a handshake with that kind of key. Empty if it cannot run."""
+    host = f"[{target['host']}]" if ":" in target["host"] else target["host"]
+    words = ["openssl", "s_client", *options, "-connect", f"{host}:{target['port']}"]
+    words += ["-servername", target["sni"]] if target["sni"] else ["-noservername"]
+    words += ["-sigalgs", clean_client.SIGNATURES[algorithm]] if algorithm in clean_client.SIGNATURES else []
+    with contextlib.suppress(HostError):
+        return commands.run(words, check=False, timeout=target["timeout"], env=openssl.SOFTWARE_ONLY).stdout
+    return ""

@@ -115,11 +115,15 @@ def _recorded_keys(token: Token) -> Dict[str, Tuple[str, Record]]:
     return {}
 
 
-@once_per_look
 def visible_keys(token: Token) -> List[Tuple[str, PublicKey]]:
-    def read(library: Library) -> List[Tuple[str, PublicKey]]:
+    return [(each.label, each.key) for each in shown_keys(token)]
+
+
+@once_per_look
+def shown_keys(token: Token) -> List[objects.Shown]:
+    def read(library: Library) -> List[objects.Shown]:
         with library.session(token.info.slot) as session:
-            return objects.visible_keys(session)
+            return objects.shown_keys(session)
 
     with contextlib.suppress(HostError):
         return token.run(read)

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Putting renewed certificates in use, all together, so that each service is reloaded or restarted once."""
 
-from typing import Dict, List, NamedTuple, Optional, Sequence, Set
+from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
+from .._base.stored import Service
 from .._base.x509 import certificates
-from .._engine import reloading
+from .._engine import reloading, startup
 from .._engine.outage import RUN_AS_BEFORE, Outage
 from .._engine.undo import restoring
 from .._keys.certificates import installed, keyring
@@ -16,6 +17,8 @@ from .._ledger.changes import Change
 from .._system import disk
 from .._system.disk import FileState
 from . import renewal_notes
+
+Moves = List[Tuple[Record, Optional[keyring.Uris]]]  # each renewal's note, and how its key is named if that changes
 
 
 class Renewal(NamedTuple):
@@ -37,6 +40,10 @@ class Renewal(NamedTuple):
         serial = certificates.from_pem(self.note["new"])[0].describe()["serial"]
         return f"put the certificate {self.declared['name']!r} with serial {serial} in use"
 
+    @property
+    def coming(self) -> startup.Coming:
+        return startup.coming_with(self.declared, certificates.from_pem(self.note["new"])[0].public_key)
+
     def uris(self, change: Change) -> Optional[keyring.Uris]:
         """None unless a key in a token changes."""
         old, new = (certificates.from_pem(self.note[side])[0].public_key for side in ("old", "new"))
@@ -55,12 +62,13 @@ def carry_out(change: Change, renewals: Sequence[Renewal]) -> List[str]:
     """Returns the names of those that have to wait for consent."""
     due, waiting = [], []
     for each in renewals:
-        alone = _effect(change, [each])
-        outage = Outage(change, alone.texts, reloading=alone.reloading)
-        if each.is_installed and not outage.interrupted and not any(alone.texts.values()):
+        texts = {it["unit"]: renewal_notes.updated_files(it, own) for it, own in _concerned(change, [each])}
+        outage = Outage(change, texts)
+        if each.is_installed and not outage.interrupted and not any(texts.values()):
             continue
         waits_for = outage.missing_consent()
         if waits_for:
+            outage = Outage(change, texts, reloading=_effect(change, [each]).reloading)
             change.report_pending(each.declared["name"], each.action + outage.summary, waits_for)
             waiting.append(each.declared["name"])
         else:
@@ -74,7 +82,7 @@ def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
     effect = _effect(change, renewals)
     outage = Outage(change, effect.texts, reloading=effect.reloading)
     outage.after_reloads = lambda: keyring.finish(change, [each.declared for each in renewals])
-    change.foretell_restart(outage.restarting)
+    outage.prepare()
     for each in renewals:
         change.show_file(installed.paths(each.declared["name"]).certificate, FileState(each.note["new"].encode()))
         change.begin(each.action + (outage.summary if each is renewals[-1] else ""))
@@ -82,25 +90,38 @@ def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
         return
     disk.require_space(installed.FOLDER)
     outage.drain()
+    outage.begin()
     for each in renewals:
         renewal_notes.save(each.note)
-    outage.stop()
-    first = len(change.journal.recorded)
+    first, waiting = len(change.journal.recorded), [each for each in renewals if not each.is_installed]
     try:
-        for each in (renewal for renewal in renewals if not renewal.is_installed):
+        for each in waiting:
             _journalled(change, installed.paths(each.declared["name"]).certificate, each.note["new"])
+        _write(change, effect)
+        outage.require_startable({place: key for each in renewals for place, key in each.coming.items()})
+    except Exception as failure:
+        problem = restoring.after_failure(change, change.journal.recorded[first:], Outage(change, []), {})
+        for each in () if outage.interrupted else renewals:
+            renewal_notes.remove(each.declared["name"])
+        raise HostError(f"The renewal failed. {problem or outage.call_off()} The cause: {cause(failure)}") from None
+    try:
+        outage.stop()
+        for each in waiting:
             keyring.offer(change, each.declared, certificates.from_pem(each.note["new"]))
-        for unit, texts in effect.texts.items():
-            entry = registry.service(unit)
-            foreign = set(registry.role_files(entry)) - set(entry["files"]) if entry else set()
-            for path, text in texts.items():
-                details: Record = {"unit": unit, **({"foreign": True} if path in foreign else {})}
-                disk.write_state(path, _journalled(change, path, text, **details))
         outage.start()
     except Exception as failure:
         _go_back(change, [each.reversed() for each in renewals], outage)
         problem = restoring.after_failure(change, journal.of_files(change.journal.recorded[first:]), outage, {})
         raise HostError(f"The renewal failed. {problem or RUN_AS_BEFORE} The cause: {cause(failure)}") from None
+
+
+def _write(change: Change, effect: Effect) -> None:
+    for unit, texts in effect.texts.items():
+        entry = registry.service(unit)
+        foreign = set(registry.role_files(entry)) - set(entry["files"]) if entry else set()
+        for path, text in texts.items():
+            details: Record = {"unit": unit, **({"foreign": True} if path in foreign else {})}
+            disk.write_state(path, _journalled(change, path, text, **details))
 
 
 def _journalled(change: Change, path: str, text: str, **details: object) -> FileState:
@@ -110,15 +131,20 @@ def _journalled(change: Change, path: str, text: str, **details: object) -> File
     return after
 
 
-def _effect(change: Change, renewals: Sequence[Renewal]) -> Effect:
-    uris, effect = [each.uris(change) for each in renewals], Effect({}, set())
+def _concerned(change: Change, renewals: Sequence[Renewal]) -> Iterator[Tuple[Service, Moves]]:
+    uris = [each.uris(change) for each in renewals]
     for entry in registry.services():
         own = [(each.note, found) for each, found in zip(renewals, uris) if entry["unit"] in each.units]
-        if not own:
-            continue
+        if own:
+            yield entry, own
+
+
+def _effect(change: Change, renewals: Sequence[Renewal]) -> Effect:
+    effect = Effect({}, set())
+    for entry, own in _concerned(change, renewals):
         texts = effect.texts[entry["unit"]] = renewal_notes.updated_files(entry, own)
-        overlap = all(reloading.tells_keys_apart(entry, found, texts) for _note, found in own if found)
-        if overlap and reloading.takes_up(texts, entry, entry):
+        moving = {note["name"]: found for note, found in own if found}
+        if reloading.takes_up(texts, entry, entry) and reloading.tells_keys_apart(change, entry, moving, texts):
             effect.reloading.add(entry["unit"])
     return effect
 

@@ -134,7 +134,7 @@ def _begin(change: Change, token: Token, what: str, outage: Outage) -> bool:
         change.report_pending(str(token), what + outage.summary, waits_for)
         return False
     change.show(str(token), "", what + outage.summary + "\n")
-    change.foretell_restart(outage.restarting)
+    outage.prepare()
     return change.begin(f"{token}: {what}{outage.summary}")
 
 

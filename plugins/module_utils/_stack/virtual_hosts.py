@@ -2,17 +2,19 @@
 """Describing other people's TLS virtual hosts, in the same terms for every web server."""
 
 import contextlib
+import functools
 import os
 import re
 import socket
 from typing import Callable, List, Optional, Sequence
 
 from .._base.cache import once_per_look
-from .._base.parsers.directives import Directive
+from .._base.parsers.directives import Directive, everywhere
 from .._base.shapes import Record
-from .._base.virtual_hosts import CIPHER_COMMAND, MINIMUM_COMMAND, Include, Line, Span
+from .._base.virtual_hosts import CIPHER_COMMAND, MINIMUM_COMMAND, Include, Line, Span, TlsHost
 from .._base.x509 import issue
 from .._engine import foreign_files
+from .._ledger.ownership import CONFIGURATION
 from .._system import disk
 
 # Null for a directive that is not about keys, certificates or ciphers.
@@ -38,6 +40,24 @@ def command_kind(directive: Directive) -> Optional[str]:
     """For a directive that passes a command to OpenSSL."""
     command = "".join(directive.words[:1]).lower()
     return command if command in (CIPHER_COMMAND, MINIMUM_COMMAND) else None
+
+
+def fix_shared_lines(hosts: Sequence[TlsHost], sections: Sequence[Directive], top: Sequence[Directive]) -> None:
+    """Marks the lines of a file that is included outside the TLS virtual hosts too, whose `sections` are given.
+
+    Lines that are ours already can still be renewed and given back.
+    """
+    inside = {id(each) for section in sections for each in section.block}
+    real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
+    outside = {(real_path(each.path), str(each.line)) for each in everywhere(top) if id(each) not in inside}
+    for host in (each for each in hosts if not any(CONFIGURATION in it["text"] for it in each["lines"])):
+        for each in (*host["lines"], host["first_line"]):
+            if (each["path"], each["place"].rpartition(":")[2]) in outside and each["path"] != _file_of(host):
+                each["fixed"] = each["fixed"] or "its file is also included outside the TLS virtual hosts"
+
+
+def _file_of(host: TlsHost) -> str:
+    return os.path.realpath(host["place"].rpartition(":")[0])
 
 
 def include(directive: Directive, files: Sequence[str]) -> Include:

@@ -57,3 +57,8 @@ def unit_of(pid: int) -> Optional[str]:
 
 def ticks_since_boot() -> int:
     return int(time.clock_gettime(CLOCK_BOOTTIME) * os.sysconf("SC_CLK_TCK"))
+
+
+def age(process: Process) -> float:
+    """In seconds."""
+    return (ticks_since_boot() - process.started) / os.sysconf("SC_CLK_TCK")

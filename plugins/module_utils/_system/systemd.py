@@ -8,7 +8,7 @@ from typing import Callable, Dict, List, NamedTuple, Optional
 
 from .._base.cache import once_per_look
 from .._base.errors import HostError
-from . import commands, logs
+from . import commands, disk, logs
 
 
 class Unit(NamedTuple):
@@ -40,6 +40,30 @@ def started_at(unit: str) -> float:
     """On the monotonic clock."""
     shown = commands.run(["systemctl", "show", "--property=InactiveExitTimestampMonotonic", unit]).stdout
     return int(shown.partition("=")[2]) / 1e6
+
+
+class Start(NamedTuple):
+    """How a server is started. systemd does not keep the quotes of its command."""
+
+    words: List[str]
+    environment: Dict[str, str]
+
+
+def start_of(unit: str) -> Start:
+    """With the variables in the command replaced."""
+    asked = ["systemctl", "show", "--property=ExecStart,Environment,EnvironmentFiles", unit]
+    shown = commands.run(asked).stdout
+    own = [word for line in re.findall(r"(?m)^Environment=(.*)", shown) for word in shlex.split(line)]
+    environment = dict(word.split("=", 1) for word in own if "=" in word)
+    for path in re.findall(r"(?m)^EnvironmentFiles?=(.*) \(ignore_errors", shown):
+        environment.update(variables_in(path))
+    command = "".join(re.findall(r"argv\[\]=(.*?) ; ignore_errors", shown)[-1:])
+    return Start(re.sub(r"\$\{?(\w+)\}?", lambda it: environment.get(it.group(1), ""), command).split(), environment)
+
+
+def variables_in(environment_file: str) -> Dict[str, str]:
+    assigned = re.findall(r"(?m)^[ \t]*(\w+)=(.*)", (disk.read_text(environment_file) or "").replace("\\\n", ""))
+    return {name: re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip()) for name, value in assigned}
 
 
 def start(unit: str) -> None:

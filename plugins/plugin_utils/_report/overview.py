@@ -27,6 +27,7 @@ STEPS = {
     "drift": "A real run would",
     "not_undone": "Not restored",
     "undone": "Restored",
+    "client_changes": "What clients see differently, as asked for",
     "changes": "Changes made",
 }
 # Control characters, what XML cannot carry, and the marks that reverse the text after them.

@@ -26,6 +26,7 @@ class OptionalInResult(TypedDict, total=False):
     playbook: str | None
     outcome: str
     drift: list[str]
+    client_changes: list[str]
     undone: list[str]
     not_undone: list[str]
     audit: Record

@@ -160,7 +160,7 @@ class ChangeAction(Action):
         folder = arguments.pop("request_dir", None)
         self.reach()
         result = self.execute_leased(arguments, module)
-        for kind, key in (("changes", "actions"), ("pending", "pending"), ("down", "down")):
+        for kind, key in (("changes", "actions"), ("pending", "pending"), ("down", "down"), ("seen", "client_changes")):
             self.note_changes(result.get(key, []), kind)
         for name, held in result.get("certificates", {}).items():
             if folder and held["request"]:
@@ -186,6 +186,7 @@ class ChangeAction(Action):
         allowed = self.target_inventory.consent() if arguments.get("allow") is None else None
         run = {**this_run.identity(), "allow": allowed}
         run.update({key: self.target_setting(f"zlinux_{key}") for key in ("lease_seconds", "drain_seconds")})
+        run["exclude_ports"] = self.target_setting("zlinux_discover_exclude_ports")
         deadline = time.monotonic() + self.target_setting("zlinux_lease_wait")
         announced = False
         while True:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A directive of a web server's configuration, and where it is written."""
 
-from typing import List, NamedTuple, Optional, Sequence
+from typing import Iterator, List, NamedTuple, Optional, Sequence
 
 
 class Directive(NamedTuple):
@@ -25,3 +25,10 @@ def named(directives: Sequence[Directive], *names: str) -> List[Directive]:
 def value(directives: Sequence[Directive], name: str) -> Optional[str]:
     """The first word of the last one."""
     return next((each.words[0] for each in reversed(named(directives, name))), None)
+
+
+def everywhere(directives: Sequence[Directive]) -> Iterator[Directive]:
+    """These, and those in their blocks."""
+    for each in directives:
+        yield each
+        yield from everywhere(each.block)

@@ -85,6 +85,17 @@ def write(states: Mapping[str, Optional[FileState]], secrets: Collection[str]) -
         disk.write_state(path, states[path])
 
 
+def modified_at(paths: Iterable[str]) -> Dict[str, int]:
+    return {path: os.stat(path).st_mtime_ns for path in paths if os.path.isfile(path) and not os.path.islink(path)}
+
+
+def backdate(times: Mapping[str, int]) -> None:
+    """For files that are back before the server has read them, so that they are not taken for an owner's edit."""
+    for path, nanoseconds in times.items():
+        with contextlib.suppress(FileNotFoundError):
+            os.utime(path, ns=(nanoseconds, nanoseconds))
+
+
 def remove_our_empty_folders(paths: Iterable[str]) -> None:
     """Removes the collection's empty folders above these files."""
     for folder in map(os.path.dirname, paths):

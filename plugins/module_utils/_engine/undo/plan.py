@@ -10,7 +10,7 @@ from ..._keys.pkcs11 import guard_bundle, opencryptoki, pin_handover
 from ..._ledger import journal, registry
 from ..._ledger.changes import Change
 from ..._system import disk
-from .. import control, reloading
+from .. import control, reloading, startup
 from . import files, steps
 
 
@@ -70,6 +70,11 @@ class Plan:
                 after.get(unit),
             )
         }
+
+    @property
+    def coming(self) -> startup.Coming:
+        """The keys that are put back in use."""
+        return {}
 
     @property
     def were_stopped(self) -> Set[str]:

@@ -6,8 +6,10 @@ from typing import Iterator, List, Optional, Sequence
 
 from ..._base.errors import HostError, cause
 from ..._base.stored import Entry
+from ..._ledger import records
 from ..._ledger.changes import Change
 from ..._system import disk
+from .. import reloading
 from ..outage import Outage
 from . import files
 from .plan import Plan
@@ -21,6 +23,8 @@ def restore(plan: Plan, outage: Outage, or_go_forward: bool = False) -> List[Ste
     """
     failed: List[Step] = []
     secrets = [each.path for each in plan.changing if each.secret]
+    if or_go_forward:
+        _require_startable(plan, outage)
     outage.stop()
     with contextlib.ExitStack() as forward:
         for step in (each for each in plan.steps if each.beneath_services):
@@ -69,6 +73,20 @@ def all_or_nothing(change: Change, undoers: Optional[Undoers] = None) -> Iterato
             raise
         problem = after_failure(change, change.journal.recorded[first:], Outage(change, []), undoers or {})
         raise HostError(f"{cause(failure)} {problem or 'The changes made so far were rolled back.'}") from None
+
+
+def _require_startable(plan: Plan, outage: Outage) -> None:
+    """Only the server can judge its earlier files, so they are in place for as long as that takes."""
+    outage.begin()
+    tried = [each for each in plan.changing if plan.unit_of.get(each.path) in outage.units and not each.secret]
+    tried = [each for each in tried if not (records.holds(each.path) or reloading.is_read_at_start(each.path))]
+    times = files.modified_at(each.path for each in tried)
+    try:
+        files.write({each.path: each.target for each in tried}, ())
+        outage.require_startable(plan.coming)
+    finally:
+        files.write({each.path: each.current for each in tried}, ())
+        files.backdate(times)
 
 
 def _attempt(step: Step, plan: Plan) -> List[Step]:

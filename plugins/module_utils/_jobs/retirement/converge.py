@@ -192,7 +192,7 @@ def _remove_token(change: Change, token: Token, users: Users) -> bool:
     if not _may_destroy(change, str(token), what, using, outage.missing_consent()):
         return False
     token_users.require_all_known(token.library)
-    change.foretell_restart(outage.restarting)
+    outage.prepare()
     if change.begin(what):
         imported = [each["certificate"] for each in sources.remaining() if _key_of(each["certificate"]) in fingerprints]
         outage.drain()

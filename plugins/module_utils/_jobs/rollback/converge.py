@@ -9,6 +9,7 @@ from ..._base.shapes import Record
 from ..._base.stored import Entry
 from ..._engine.outage import Outage
 from ..._engine.undo import restoring
+from ..._engine.watch import CannotStart
 from ..._keys.certificates import keyring
 from ..._keys.pkcs11 import backup
 from ..._ledger import debts, journal, records
@@ -63,7 +64,7 @@ def _roll_back(change: Change, options: Record) -> Record:
                 change.show_lines(each.path, each.target)
             else:
                 change.show_file(each.path, each.target, each.secret)
-        change.foretell_restart([unit for unit in outage.restarting if unit not in plan.were_stopped])
+        outage.prepare([each.path for each in plan.changing], bool(plan.certificates), plan.were_stopped)
         for action in actions or ["restore the collection's own records"]:
             change.begin(action)
         failed = [] if change.check_mode else _carry_out(change, plan, outage)
@@ -83,9 +84,10 @@ def _carry_out(change: Change, plan: RollbackPlan, outage: Outage) -> List[str]:
     try:
         failed = restoring.restore(plan, outage, or_go_forward=True)
     except Exception as failure:
-        outcome = outage.start_again()
+        is_refused = isinstance(failure, CannotStart) and not outage.has_stopped
+        outcome = outage.call_off() if is_refused else outage.start_again()
         disk.remove(records.path(NOTE))
-        if any(step.action and step.beneath_services and not step.redo for step in plan.steps):
+        if not is_refused and any(step.action and step.beneath_services and not step.redo for step in plan.steps):
             outcome += " Run zlinux.crypto.site to reapply the settings that a server stores itself."
         raise HostError(f"The rollback failed. {outcome} The cause: {cause(failure)}") from None
     for declared, _chain in plan.certificates:

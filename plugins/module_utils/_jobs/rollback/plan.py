@@ -11,7 +11,7 @@ from ..._base.shapes import Record
 from ..._base.stored import Entry
 from ..._base.x509 import certificates
 from ..._base.x509.certificates import Certificate
-from ..._engine import control
+from ..._engine import control, startup
 from ..._engine.reloading import tells_keys_apart
 from ..._engine.undo.plan import Plan
 from ..._engine.undo.steps import Step
@@ -44,10 +44,16 @@ class RollbackPlan(Plan):
     def reloading(self) -> Set[str]:
         moving = [(each, chain[0].public_key) for each, chain in self.certificates]
         moving = [(each, key) for each, key in moving if keyring.ending_of(self.change, each, [key]) != keyring.IN_USE]
-        uris = list(filter(None, (keyring.uris(self.change, each, key) for each, key in moving)))
+        named = {each["name"]: keyring.uris(self.change, each, key) for each, key in moving}
+        uris = {name: each for name, each in named.items() if each}
         texts = {each.path: each.target.content.decode("utf-8", "replace") for each in self.changing if each.target}
-        unfit = [entry for entry in self.services.values() for each in uris if not tells_keys_apart(entry, each, texts)]
+        unfit = [each for each in self.services.values() if not tells_keys_apart(self.change, each, uris, texts)]
         return super().reloading - {entry["unit"] for entry in unfit}
+
+    @property
+    def coming(self) -> startup.Coming:
+        each_coming = (startup.coming_with(each, chain[0].public_key) for each, chain in self.certificates)
+        return {place: key for each in each_coming for place, key in each.items()}
 
     def leave_what_cannot_go_back(self) -> None:
         super().leave_what_cannot_go_back()

@@ -27,6 +27,23 @@ def check(service: Service) -> None:
         shared_memory.label_all()
 
 
+def admits(service: Service, by_login: bool = True) -> bool:
+    """Whether the server may log in to its tokens. Without a login, only what is known already counts."""
+    try:
+        _each_pin(service, _require_clean)
+        if by_login:
+            check(service)
+    except (HostError, OSError):
+        return False
+    return True
+
+
+def _require_clean(held: Token, pin: bytes) -> None:
+    pins.require_proved(held, pin)
+    if held.failures:
+        raise HostError(f"A login to the {held} has failed.")
+
+
 def refusal_note(unit: str) -> str:
     return records.path("refused", unit + ".json")
 

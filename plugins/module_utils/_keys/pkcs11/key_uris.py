@@ -2,7 +2,8 @@
 """How a server's files name a key in a token: by its id, so that it can change under a reload."""
 
 import re
-from typing import Optional, Sequence
+from typing import Dict, Optional, Sequence
+from urllib.parse import unquote_to_bytes
 
 from ..._base.x509 import der
 
@@ -16,21 +17,21 @@ def exact(uri: str, key_id: Optional[bytes]) -> str:
     return re.sub(";object=[^;]*", "", uri) + ";id=" + "".join(map("%{:02X}".format, key_id)) if key_id else uri
 
 
+def attributes(uri: str) -> Dict[str, bytes]:
+    return {name: unquote_to_bytes(value) for name, value in re.findall(r"([\w-]+)=([^;]*)", uri.partition("?")[0])}
+
+
 def pointer(uri: str) -> str:
     parts = der.element(VISIBLE_STRING, b"PKCS#11 Provider URI v1.0"), der.element(der.UTF8_STRING, uri.encode())
     return der.to_pem(POINTER, der.sequence(*parts))
 
 
-def is_in(text: str, uri: str) -> bool:
-    return uri in (_pointed_at(text) or text)
-
-
 def replaced(text: str, earlier: Sequence[str], by: str) -> str:
-    inner = _pointed_at(text)
+    inner = pointed_at(text)
     changed = re.sub(f"(?:{'|'.join(map(re.escape, earlier))})(?!%)", lambda _found: by, inner or text)
     return pointer(changed) if inner else changed
 
 
-def _pointed_at(text: str) -> Optional[str]:
+def pointed_at(text: str) -> Optional[str]:
     found = der.from_pem(POINTER, text) if text.startswith(f"-----BEGIN {POINTER}") else []
     return der.read(found[0]).children[1].body.decode() if found else None

@@ -69,8 +69,14 @@ def look(session: Session, label: str) -> Visible:
     )
 
 
-def visible_keys(session: Session) -> List[Tuple[str, PublicKey]]:
-    """The label and key of every public key and certificate that the token shows."""
+class Shown(NamedTuple):
+    label: str
+    id: Optional[bytes]
+    key: PublicKey
+
+
+def shown_keys(session: Session) -> List[Shown]:
+    """Of every public key and certificate that the token shows."""
     found: List[Tuple[int, Optional[PublicKey]]] = []
     for handle in session.find({ck.CKA_CLASS: ck.CKO_PUBLIC_KEY}):
         with contextlib.suppress(HostError):  # of a kind that no TLS server here uses
@@ -78,7 +84,11 @@ def visible_keys(session: Session) -> List[Tuple[str, PublicKey]]:
     for handle in session.find({ck.CKA_CLASS: ck.CKO_CERTIFICATE}):
         with contextlib.suppress(HostError):
             found.append((handle, certificates.parse(session.read(handle, ck.CKA_VALUE) or b"").public_key))
-    return [((session.read(each, ck.CKA_LABEL) or b"").decode("utf-8", "replace"), key) for each, key in found if key]
+    return [
+        Shown((session.read(each, ck.CKA_LABEL) or b"").decode("utf-8", "replace"), session.read(each, ck.CKA_ID), key)
+        for each, key in found
+        if key
+    ]
 
 
 def read_public_key(session: Session, handle: int) -> Optional[PublicKey]:

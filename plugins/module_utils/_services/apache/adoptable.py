@@ -30,14 +30,35 @@ def describe(dump: str) -> Record:
     main, included = httpd_dump.includes(dump)
     including = [(_written(path).get(number), files) for (path, number), files in included.items()]
     keys = named([*top, *(each for section in sections for each in section.block)], "sslcertificatekeyfile")
+    with_tls = [each for each in sections if httpd_dump.serves_tls(each, top)]
+    hosts = [_host(each, top, root, taken) for each in with_tls]
+    virtual_hosts.fix_shared_lines(hosts, with_tls, top)
     return {
         "main": main,
         "includes": [
             virtual_hosts.include(each, list(map(os.path.realpath, files))) for each, files in including if each
         ],
-        "tls_hosts": [_host(each, top, root, taken) for each in sections if httpd_dump.serves_tls(each, top)],
+        "tls_hosts": hosts,
         "key_lines": {each.place: _location(root, each.words[0]) for each in keys},
     }
+
+
+def every_tls_host(dump: str) -> List[HttpdHost]:
+    """Also those that cannot be adopted: the main server, and those that only `Listen ... https` gives TLS."""
+    top, root = httpd_dump.tree(dump), httpd_dump.server_root(dump)
+    listens, sections = named(top, "listen"), named(top, "<virtualhost")
+    secure = {httpd_conf.address(each.words[0])["port"] for each in listens if each.words[1:] == ["https"]} | {443}
+
+    def serves_tls(section: Directive) -> bool:
+        is_implied = any(httpd_conf.address(each)["port"] in secure for each in section.words)
+        has_key = bool(named([*top, *section.block], "sslcertificatefile"))
+        return httpd_dump.serves_tls(section, top) or (is_implied and has_key and not named(section.block, "sslengine"))
+
+    taken = {httpd_conf.address(word)["port"] for each in sections for word in each.words}
+    free = [each.words[0] for each in listens if httpd_conf.address(each.words[0])["port"] not in taken]
+    main = [each._replace(words=free, block=top) for each in named(top, "sslcertificatefile")[:1] if free]
+    main = [each for each in main if (value(top, "sslengine") or "on").lower() != "off"]
+    return [_host(each, top, root, {}) for each in (*filter(serves_tls, sections), *main)]
 
 
 def _host(section: Directive, top: List[Directive], root: str, taken: Dict[str, str]) -> HttpdHost:

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A running server's configuration on disk, in the terms that the checks around a reload or restart need."""
+
+from typing import List, Mapping, NamedTuple, Optional, Sequence
+
+from .shapes import Record, TypedDict
+from .virtual_hosts import Pair, TlsHost
+
+
+class Site(TypedDict):
+    """A TLS virtual host, ours or not."""
+
+    place: str
+    addresses: List[Record]
+    names: List[str]
+    pairs: List[Pair]
+    password: Record  # a `file` or `command` that gives that of an encrypted key, or `typed`
+
+
+class Configuration(NamedTuple):
+    """The defaults describe a server whose files the collection cannot read."""
+
+    fault: Optional[str] = None  # why it is not valid, if reading it has shown that
+    check: Sequence[str] = ()  # a command that validates it
+    environment: Mapping[str, str] = {}  # for that command
+    sites: Optional[List[Site]] = None
+    plain_ports: Sequence[int] = ()  # known not to speak TLS
+    files: Sequence[str] = ()  # those that the server reads only when it is reloaded or started
+    stamp: Optional[str] = None  # a file that it writes each time it has read them
+
+
+def site_of(host: TlsHost, password: Record) -> Site:
+    return {
+        "place": host["place"],
+        "addresses": host["addresses"],
+        "names": host["names"],
+        "pairs": host["pairs"],
+        "password": password,
+    }
+
+
+def file_of(site: Site) -> str:
+    return site["place"].partition(":")[0]
+
+
+def title_of(site: Site) -> str:
+    return f"{site['names'][0]} ({site['place']})" if site["names"] else f"the site at {site['place']}"

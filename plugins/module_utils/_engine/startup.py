@@ -1,0 +1,172 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Whether a server would start unattended with the files that are on disk.
+
+A server's own check does not tell: httpd's loads no key, and nginx's waits for a password.
+"""
+
+import contextlib
+import functools
+import os
+import re
+import time
+from typing import Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence
+
+from .._base.cache import once_per_look, one_look
+from .._base.configuration import Configuration, Site, file_of, title_of
+from .._base.errors import HostError
+from .._base.stored import Service
+from .._base.virtual_hosts import Pair
+from .._base.x509 import certificates, keys
+from .._base.x509.certificates import Certificate
+from .._base.x509.keys import PublicKey
+from .._hardware import openssl
+from .._keys.certificates import installed, sources
+from .._keys.pkcs11 import guard, key_uris, token
+from .._proof import surroundings
+from .._system import commands, disk
+
+CHECK_SECONDS = 300
+NO_TOKEN = {**openssl.SOFTWARE_ONLY, "OPENSSL_ENGINES": "/nonexistent"}
+KEY_NOT_LOADED = re.compile(r"cannot load certificate key|ENGINE_(by_id|load_private_key)")
+# The key that a certificate file, a key file or a label in a token will have by the time the server starts.
+Coming = Mapping[str, PublicKey]
+
+
+class Fault(NamedTuple):
+    text: str
+    paths: Optional[Sequence[str]] = None  # a change to one of these can cure it; None for any file
+    in_token: bool = False  # a change of the token's keys can cure it
+
+
+def faults(configuration: Configuration, coming: Coming, logs_in_as: Optional[Service] = None) -> List[Fault]:
+    """The server's own check gets as far as the first key in a token, unless it `logs_in_as` that service."""
+    if configuration.fault:
+        return [Fault(f"its configuration is not valid: {configuration.fault}")]
+    with one_look():
+        found = [it for site in configuration.sites or [] for pair in site["pairs"] for it in _of(site, pair, coming)]
+    complaint = None if found else _complaint(configuration, logs_in_as)
+    return [Fault(f"its configuration is not valid: {complaint}")] if complaint else found
+
+
+def newly_expired(before: Sequence[Site], after: Sequence[Site]) -> List[Fault]:
+    """Sites that would go from a valid certificate to an expired one."""
+    with one_look():
+        valid = [(each["names"], each["addresses"]) for each in before if not _expired(each)]
+        return [
+            Fault(
+                f"{title_of(site)} would serve {path}, which expired at {certificates.timestamp(leaf.not_after)}. "
+                "Put a valid certificate and its key in that site's own files first"
+            )
+            for site in after
+            if (site["names"], site["addresses"]) in valid
+            for path, leaf in _expired(site).items()
+        ]
+
+
+def coming_with(declared: Mapping[str, object], key: PublicKey) -> Coming:
+    """For a declared certificate that is about to get this key."""
+    places = installed.paths(str(declared["name"]))
+    return dict.fromkeys((places.certificate, places.key, installed.label_of(dict(declared))), key)
+
+
+def has_token_keys(configuration: Configuration) -> bool:
+    return any(_uri(pair["key"]) for site in configuration.sites or [] for pair in site["pairs"])
+
+
+@once_per_look
+def leaf_in(path: Optional[str]) -> Optional[Certificate]:
+    with contextlib.suppress(HostError, OSError):
+        return next(iter(certificates.from_pem(_text(path))), None)
+    return None
+
+
+def _expired(site: Site) -> Dict[str, Certificate]:
+    leaves = {str(pair["certificate"]): leaf_in(pair["certificate"]) for pair in site["pairs"]}
+    return {path: leaf for path, leaf in leaves.items() if leaf and leaf.not_after < time.time()}
+
+
+def _complaint(configuration: Configuration, entry: Optional[Service]) -> Optional[str]:
+    if not configuration.check:
+        return None
+    command, environment = list(configuration.check), dict(configuration.environment)
+    is_partial = has_token_keys(configuration) and not (entry and entry["tokens"] and guard.admits(entry))
+    if is_partial:
+        environment.update(NO_TOKEN)
+    elif entry and entry["tokens"]:
+        groups = sorted({each for used in entry["tokens"] for each in token.groups_of(used["type"], used["group"])})
+        command = ["runuser", "-u", "root", "-g", "root", *(f"-G{each}" for each in groups), "--", *command]
+    # Without a terminal, so that it cannot ask for a password.
+    checked = commands.Started(command, environment).finish(CHECK_SECONDS)
+    return None if checked.status == 0 or (is_partial and KEY_NOT_LOADED.search(checked.stdout)) else checked.complaint
+
+
+def _of(site: Site, pair: Pair, coming: Coming) -> Iterator[Fault]:
+    certificate, location, uri = pair["certificate"], pair["key"], _uri(pair["key"])
+    own_files = [each for each in (certificate, pair["chain"], location) if each and each.startswith("/")]
+    if any("$" in each for each in own_files):  # nginx then loads them at each handshake
+        return
+    paths = [os.path.realpath(file_of(site)), *own_files]
+    missing = [each for each in own_files if not os.path.exists(each)]
+    if missing:
+        yield Fault(f"{missing[0]}, which {title_of(site)} needs, does not exist", paths)
+    elif site["password"].get("typed") and (not certificate or _is_encrypted(location)):
+        advice = site["password"]["typed"]
+        yield Fault(f"someone would have to type the password of {location}, for {title_of(site)}. {advice}", [])
+    elif certificate and certificate.startswith("/"):
+        leaf = leaf_in(certificate)
+        wanted = coming.get(certificate) or (leaf and leaf.public_key)
+        held = _in_token(uri, coming) if uri else _in_file(location, coming)
+        if wanted and held and all(wanted.bits != each.bits for each in held):
+            text = f"the key {uri or location} does not match the certificate {certificate}, for {title_of(site)}"
+            yield Fault(text, paths, bool(uri))
+        elif not wanted and "-----BEGIN" not in _text(certificate):
+            yield Fault(f"{certificate}, which {title_of(site)} needs, holds no certificate", paths)
+
+
+def _uri(location: str) -> Optional[str]:
+    """That of a key in a token, however the server's configuration names it."""
+    text = re.sub(r"^(engine:\w+|store):", "", key_uris.pointed_at(_text(location)) or location)
+    return text if text.startswith("pkcs11:") else None
+
+
+def _in_token(uri: str, coming: Coming) -> List[PublicKey]:
+    """Empty if the token does not show it without a login."""
+    wanted = key_uris.attributes(uri)
+    label = wanted.get("object", b"").decode("utf-8", "replace")
+    if "id" not in wanted and label in coming:
+        return [coming[label]]
+    return [
+        shown.key
+        for each in _tokens()
+        if wanted.get("token") == each.info.label.encode()
+        for shown in surroundings.shown_keys(each)
+        if (shown.id == wanted["id"] if "id" in wanted else shown.label == label)
+    ]
+
+
+_tokens = once_per_look(surroundings.readable_tokens)
+
+
+def _in_file(path: str, coming: Coming) -> List[PublicKey]:
+    """Empty for an encrypted key, since the server's password program is not ours to call."""
+    key = coming.get(path) or (None if _is_encrypted(path) else _public_half(_text(path)))
+    return [key] if key else []
+
+
+def _is_encrypted(path: str) -> bool:
+    return os.path.isfile(path) and sources.is_encrypted(path)
+
+
+@functools.lru_cache(maxsize=None)
+def _public_half(text: str) -> Optional[PublicKey]:
+    """OpenSSL is started only for the forms that we do not read ourselves."""
+    with contextlib.suppress(HostError):
+        return keys.private_from_pem(text).public
+    with contextlib.suppress(HostError):
+        command = ["openssl", "pkey", "-pubout", "-outform", "DER", "-passin", "pass:"]
+        return PublicKey(commands.run(command, stdin=disk.encode(text), env=openssl.SOFTWARE_ONLY).raw)
+    return None
+
+
+def _text(path: Optional[str]) -> str:
+    return disk.read_text(path) or "" if path and os.path.isfile(path) else ""

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The whole configuration that httpd would start with."""
+
+import os
+import re
+from typing import Collection, Iterator, List, Sequence
+
+from ..._base.configuration import Configuration, site_of
+from ..._base.parsers import httpd_conf, httpd_dump
+from ..._base.parsers.directives import Directive, everywhere, named, value
+from ..._system import commands
+from ..._system.systemd import Start
+from . import adoptable
+
+TYPED = "Give httpd the password through `SSLPassPhraseDialog exec:PROGRAM`, or decrypt the key"
+# SUSE's start script splits its arguments at blanks. A form feed is a blank to httpd, and not to the shell.
+BLANK = "\f"
+
+
+def read(start: Start, loaded: Collection[str]) -> Configuration:
+    """`loaded` are the libraries of the running server, beside which mod_info lies."""
+    check = [start.words[0], *_options(start.words[1:]), "-t"]
+    folders = sorted({os.path.dirname(path) for path in loaded if os.path.basename(path).startswith("mod_")})
+    info = next(filter(os.path.exists, (os.path.join(folder, "mod_info.so") for folder in folders)), None)
+    if not info:
+        return Configuration(check=check, environment=start.environment)
+    dumping = [word for part in ("CONFIG", "VHOSTS", "RUN_CFG") for word in ("-D", f"DUMP_{part}")]
+    dumping += ["-C", BLANK.join(["LoadModule", "info_module", info])]
+    dumped = commands.run([*check, *dumping], check=False, env=start.environment)
+    top = httpd_dump.tree(dumped.stdout)
+    dialog = value(top, "sslpassphrasedialog") or "builtin"
+    password = {"typed": TYPED} if dialog.lower() == "builtin" or adoptable.PROMPTS.search(dialog) else {}
+    sites = [site_of(each, password) for each in adoptable.every_tls_host(dumped.stdout)]
+    return Configuration(
+        fault=dumped.complaint if dumped.status != 0 else None,
+        sites=sites,
+        plain_ports=sorted(set(_plain_ports(top)) - {each["port"] for site in sites for each in site["addresses"]}),
+        files=sorted({each.path for each in everywhere(top) if os.path.isfile(each.path)}),
+        stamp=next(iter(re.findall(r'(?m)^PidFile: "(.*)"$', dumped.stdout)), None),
+    )
+
+
+def _options(words: Sequence[str]) -> List[str]:
+    """Those that choose the configuration."""
+    chosen = re.findall(r"(?:^| )(-[dfD]) ?(\S+)", " ".join(words))
+    return [word for option in chosen if option[1] not in ("FOREGROUND", "NO_DETACH") for word in option]
+
+
+def _plain_ports(top: Sequence[Directive]) -> Iterator[int]:
+    sections = named(top, "<virtualhost")
+    return filter(None, (httpd_conf.address(word)["port"] for each in sections for word in each.words))
