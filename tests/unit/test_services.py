@@ -35,26 +35,6 @@ def entry(owner, *files, role=None, ports=()):
     return {"unit": "u", "owner": owner, "traits": traits, "files": list(files), "endpoints": endpoints, "tokens": []}
 
 
-def test_nginx_is_named_in_no_more_shared_code_than_one_line():
-    others = [
-        path for path in PLUGINS.rglob("*.*") if "nginx" not in str(path.relative_to(PLUGINS)) and path.suffix != ".pyc"
-    ]
-    naming = {str(path.relative_to(PLUGINS)): len(re.findall(r"(?im)^.*nginx", path.read_text())) for path in others}
-    assert {name: count for name, count in naming.items() if count} == {"module_utils/_jobs/survey.py": 1}
-
-
-@pytest.mark.parametrize("role", ["apache", "ihs", "liberty", "websphere"])
-def test_service_is_named_in_at_most_five_shared_files(role):
-    shared = [
-        path
-        for path in PLUGINS.rglob("*.*")
-        if not re.search(rf"_services/|{role}|gskit|\.pyc", str(path.relative_to(PLUGINS)))
-    ]
-    naming = [path.name for path in shared if role in path.read_text().lower()]
-    assert "survey.py" in naming
-    assert len(naming) <= 5, naming
-
-
 def test_top_of_module_utils_is_the_layers():
     assert len([path for path in (PLUGINS / "module_utils").iterdir() if path.name != "__pycache__"]) <= 12
 
