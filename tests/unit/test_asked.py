@@ -4,7 +4,7 @@
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.configuration import Configuration
-from ansible_collections.zlinux.crypto.plugins.module_utils._engine import comparison
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine import asked, comparison
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine.asked import Asked
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.registry import PLAIN
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.differences import EVERYTHING
@@ -34,8 +34,7 @@ def adopted(name, **theirs):
 
 
 def asked_of(before, after, *sites, taken_over=()):
-    asked = Asked(before, after, sites, taken_over)
-    return [asked.of_site(each) for each in sites]
+    return list(map(Asked(before, after, sites, taken_over).of_site, sites))
 
 
 def test_adoption_asks_for_the_certificate_of_that_site_alone():
@@ -69,8 +68,10 @@ def test_a_site_that_its_owner_pointed_at_our_certificate_follows_it():
     assert asked_of(None, entry(), following) == [{"certificate", "shorter_chain"}]
 
 
-def test_files_of_a_users_own_task_ask_for_whatever_they_say():
-    assert asked_of(None, entry(role=None, files=["/etc/nginx/theirs.conf"]), site("blog.example")) == [EVERYTHING]
+def test_a_renewal_asks_for_certificates_alone_and_a_users_own_task_for_whatever_it_writes():
+    assert asked.within(asked.CERTIFICATES, set(EVERYTHING)) == {"certificate", "shorter_chain"}
+    assert asked.within(asked.scope_of_undo(entry()), {"suites"}) == {"suites"}
+    assert asked.within(asked.scope_of_undo(entry(role=None)), set()) == EVERYTHING
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,12 @@ from typing import Collection, Iterator, List, Optional, Sequence, Set
 from .._base.configuration import Site, file_of
 from .._base.stored import TLS_SETTINGS, Adopted, Endpoint, Service
 from .._base.virtual_hosts import find
-from .._ledger import registry
 from .._ledger.ownership import CONFIGURATION
 from .._proof.differences import CERTIFICATE, EVERYTHING, LISTENER, SHORTER_CHAIN
 
 OF_CERTIFICATES = frozenset([CERTIFICATE, SHORTER_CHAIN])
+# How much a change can ask for: only certificates, what its role declares, or whatever a user's own task has written.
+CERTIFICATES, DECLARED, ANYTHING = "certificates", "declared", "anything"
 OF_ADOPTED_CIPHERS = ("protocols", "suites", "groups")
 
 
@@ -29,7 +30,7 @@ class Asked:
 
     def of_site(self, site: Site) -> Set[str]:
         """For a server whose configuration was read."""
-        found = self._of_users_files()
+        found: Set[str] = set()
         if os.path.realpath(file_of(site)) in self._own_files:
             ports = [each["port"] for each in site["addresses"]]
             declared = [each for each in self._endpoints() if each["port"] in ports]
@@ -42,14 +43,10 @@ class Asked:
 
     def of_ports(self, ports: Collection[int]) -> Set[str]:
         """For another server. `ports` all served one certificate, and so are taken to share their settings."""
-        found = self._of_users_files() | self._of_endpoints([it for it in self._endpoints() if it["port"] in ports])
+        found = self._of_endpoints([it for it in self._endpoints() if it["port"] in ports])
         if not self._endpoints() and any(each["traits"]["key_store"] for each in self._entries):
             found |= {*TLS_SETTINGS, *OF_CERTIFICATES}  # a JVM that is declared without a port
         return found
-
-    def _of_users_files(self) -> Set[str]:
-        """A task of the user's own has written what it wants into its files."""
-        return set(EVERYTHING) if any(_has_users_files(each) for each in self._entries) else set()
 
     def _endpoints(self) -> List[Endpoint]:
         return [endpoint for each in self._entries for endpoint in each["endpoints"]]
@@ -77,5 +74,9 @@ class Asked:
         return next(filter(None, (find(each, self._sites) for each in ways)), None)
 
 
-def _has_users_files(entry: Service) -> bool:
-    return bool(set(entry["files"]) - set(registry.role_files(entry)))
+def within(scope: str, declared: Set[str]) -> Set[str]:
+    return {CERTIFICATES: declared & OF_CERTIFICATES, DECLARED: declared, ANYTHING: set(EVERYTHING)}[scope]
+
+
+def scope_of_undo(entry: Optional[Service]) -> str:
+    return ANYTHING if entry and (entry.get("others") or not entry["traits"]["role"]) else DECLARED

@@ -15,7 +15,7 @@ from .._proof import differences, view
 from .._proof.view import View
 from .._system.listeners import Socket
 from . import startup
-from .asked import OF_CERTIFICATES, Asked
+from .asked import Asked, within
 
 CLIENTS = 4
 ANSWER_SECONDS, GREETING_SECONDS = 15, 3
@@ -42,7 +42,7 @@ class Snapshot(TypedDict):
     sites: Optional[List[Site]]
     targets: List[Target]
     views: List[View]
-    only_certificates: bool  # nothing else is asked for, whatever the registry says
+    scope: str  # of what the change can ask for
     taken_over: List[str]
 
 
@@ -125,7 +125,7 @@ def _asked(before: Snapshot, after: Optional[Service]) -> List[Set[str]]:
             found.append(
                 asked.of_ports([it["port"] for it, own in zip(before["targets"], served) if own == certificates])
             )
-    return [each & OF_CERTIFICATES for each in found] if before["only_certificates"] else found
+    return [within(before["scope"], each) for each in found]
 
 
 def _sentences(said: Sequence[Tuple[Target, str]]) -> List[str]:

@@ -11,7 +11,7 @@ from .._keys.pkcs11.opencryptoki import UNIT as PKCSSLOTD
 from .._ledger import debts, registry
 from .._ledger.changes import Change
 from .._system import systemd
-from . import control, health
+from . import asked, control, health
 from .startup import Coming
 from .watch import CannotStart, Watch
 
@@ -93,7 +93,9 @@ class Outage:
         watches = self._watches or {}
         for watch in () if self._has_begun or self.going_back else watches.values():
             watch.require_startable_as_it_is(self._changing, self._keys_change, logs_in=True)
-            watch.look(only_certificates=not self._changing)
+            watch.look(
+                asked.scope_of_undo(registry.service(watch.server.name)) if self._changing else asked.CERTIFICATES
+            )
         self._has_begun = True
         if self._servers:
             self._change.before_outage()

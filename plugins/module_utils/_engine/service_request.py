@@ -17,7 +17,7 @@ from .._ledger import records, registry
 from .._ledger.changes import Change, differs
 from .._system import commands, disk, distributions, systemd
 from .._system.disk import FileState
-from . import control, drop_ins, foreign_files, health, reloading, selinux_policy, transaction
+from . import asked, control, drop_ins, foreign_files, health, reloading, selinux_policy, transaction
 from .outage import Outage
 from .transaction import Files
 from .undo import restoring
@@ -180,6 +180,8 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
             own["traits"]["reloads"] and reloading.takes_up(paths, previous and before, after)
         ),
         foreign_files=frozenset(foreign),
+        scope=asked.DECLARED if own["traits"]["role"] else asked.ANYTHING,
+        taken_over=_stock_hosts_behind(options, files),
         must_run=not is_retired,
     )
 
@@ -211,6 +213,9 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
     product = options["product"]
     optional = {"scripts": options["scripts"], "product": product, "log": product and options["log"]}
     adopted = {name: {"address": None, "server_name": None, **each} for name, each in options["adopted"].items()}
+    # A role without a reader of its own describes its check, and a user's task gives it.
+    described = any("validate" in each for each in options["description"].get("platforms", {}).values())
+    optional["check"] = options["validate"] if described or not traits["role"] else None
     optional["adopted"] = adopted or None
     return {
         **cast(stored.OptionalInService, _set_only(optional)),
@@ -233,7 +238,7 @@ def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
 
 def _as_served(entry: stored.Service) -> Record:
     """The entry without the fields that only the collection reads, whose change needs no restart."""
-    unread = ("owner", "others", "traits", "their_groups", "new_endpoint")
+    unread = ("owner", "others", "traits", "check", "their_groups", "new_endpoint")
     whole: Record = {key: value for key, value in registry.whole(entry).items() if key not in unread}
     return {**whole, "endpoints": [{**each, "asks": None} for each in whole["endpoints"]]}
 
@@ -249,6 +254,12 @@ def _foreign(options: ServiceOptions, more: List[Edit]) -> Files:
         path = os.path.realpath(_absolute(item["path"]))
         texts[path] = disk.with_block(texts.get(path) or disk.read_text(path) or "", item["content"])
     return {path: FileState(disk.encode(text)) for path, text in texts.items()}
+
+
+def _stock_hosts_behind(options: ServiceOptions, files: Files) -> List[str]:
+    """A package's unused default host, before which our file goes."""
+    stock = [each.get("stock_host") for each in options["description"].get("platforms", {}).values()]
+    return [each["file"] for each in stock if each and files.get(each["config_before"])]
 
 
 def _card_choice(unit: str) -> Files:

@@ -11,7 +11,7 @@ from .._ledger import debts, ownership, records, registry
 from .._ledger.changes import Change, differs
 from .._system import accounts, disk, logs, systemd
 from .._system.disk import FileState
-from . import control, validation
+from . import asked, control, validation
 from .outage import Outage, new_debt
 from .undo import files, restoring
 from .undo.steps import Undoers
@@ -54,6 +54,7 @@ class Service(NamedTuple):
     log: Optional[str] = None
     reload_takes_up: Callable[[Collection[str]], bool] = lambda _paths: False
     foreign_files: FrozenSet[str] = frozenset()  # in which only some lines are ours
+    scope: str = asked.CERTIFICATES  # of the differences that the change can ask for
     taken_over: Sequence[str] = ()  # others' files whose sites give way to ours
     must_run: bool = True  # else it is neither started nor enabled
 
@@ -126,7 +127,7 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
     verb = "reload" if reloads else "restart" if active else "start"
     if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
         for watch in watches.values():
-            watch.look(only_certificates=watch.server.name != service.unit, taken_over=service.taken_over)
+            watch.look(service.scope if watch.server.name == service.unit else asked.CERTIFICATES, service.taken_over)
         if stopping and not service.restart_for:
             control.drain([service.server, *map(control.find, service.dependents)], change.run.drain_seconds)
         debt: Debt = {**(owed or new_debt(service.server, active, service.dependents)), "reload": reloads}

@@ -58,7 +58,7 @@ class Watch:
         earlier = self._before and self._before.sites
         self._refuse(found or startup.newly_expired(earlier or [], configuration.sites or []))
 
-    def look(self, only_certificates: bool, taken_over: Sequence[str] = ()) -> None:
+    def look(self, scope: str, taken_over: Sequence[str] = ()) -> None:
         """Notes what clients see. The owner's own edits are activated first, so that they are not taken for ours."""
         if self._debt or not self._before:
             return
@@ -80,7 +80,7 @@ class Watch:
             "sites": self._before.sites,
             "targets": comparison.attributed(targets, views, self._before.sites or []),
             "views": views,
-            "only_certificates": only_certificates,
+            "scope": scope,
             "taken_over": list(taken_over),
         }
 

@@ -66,9 +66,9 @@ def of_unit(unit: str, our_drop_in: str, carries_ours: bool) -> Own:
     """A start script is taken to put any other variable's options on the command line, which beats VARIABLE."""
     settings, variables = systemd.settings(unit, our_drop_in), variables_of(unit, our_drop_in)
     for path in (each.lstrip("-") for each in settings.get("EnvironmentFile", [])):
-        assigned = re.findall(r"(?m)^[ \t]*(\w+)=(.*)", (disk.read_text(path) or "").replace("\\\n", ""))
-        variables.update({name: re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip()) for name, value in assigned})
-        if carries_ours and VARIABLE in dict(assigned):
+        assigned = systemd.variables_in(path)
+        variables.update(assigned)
+        if carries_ours and VARIABLE in assigned:
             raise HostError(
                 f"{path} sets {VARIABLE}, which would replace the options that {unit} needs from the collection. "
                 "Move that line into the unit as Environment=, or its options into `jvm_options`."
