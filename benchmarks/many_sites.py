@@ -1,4 +1,4 @@
-"""`verify` and the monitor on a host with 100 sites and on one with a single site. Each has a key in the soft token."""
+"""`verify`, the monitor and the checks around a reload, with 100 sites and with one. Each has a key in a token."""
 
 import contextlib
 import io
@@ -50,6 +50,11 @@ def monitor_percent(work: Path, name: str) -> float:
     return round(100 * statistics.median(seconds) / interval, 2)
 
 
+def comparison_seconds(name: str) -> float:
+    host = Host(name)
+    return statistics.median(float(host.sh(f"{host.tool('watch_seconds.py')} apache2.service")) for _run in range(3))
+
+
 def measure() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         try:
@@ -58,6 +63,7 @@ def measure() -> dict[str, Any]:
                 playbook(Path(folder), inventory(name), "zlinux.crypto.site", "--skip-tags=verify")
             pairs = [{name: seconds_of(Path(folder), name) for name in SITES} for _pair in range(PAIRS)]
             percents = [monitor_percent(Path(folder), name) for name in SITES]
+            comparisons = [comparison_seconds(name) for name in SITES]
         finally:
             hosts.remove(*SITES)
     ratio = statistics.median(pair["bench-many"] / pair["bench-one"] for pair in pairs)
@@ -66,6 +72,8 @@ def measure() -> dict[str, Any]:
         "many_sites_seconds": pairs,
         "monitor_core_percent": percents[0],
         "monitor_100_sites_core_percent": percents[1],
+        "comparison_seconds": comparisons[0],
+        "comparison_100_sites_seconds": comparisons[1],
     }
 
 

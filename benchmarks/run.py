@@ -23,6 +23,7 @@ TARGETS = {
     "verify_100_sites_over_1": (None, 5),
     "monitor_core_percent": (None, 1),
     "monitor_100_sites_core_percent": (None, 1),
+    "comparison_100_sites_seconds": (None, 20),
     "reload_failed_requests": (None, 0),
     "rotate_pin_gap": (None, 1),
     "inventory_check_over_debug": (None, 3),

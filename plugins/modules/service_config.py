@@ -91,6 +91,12 @@ down:
   type: list
   elements: str
   version_added: 1.1.0
+client_changes:
+  description: The differences that clients see after the reload or restart, all of which were asked for.
+  returned: if there are any
+  type: list
+  elements: str
+  version_added: 1.2.0
 """
 
 from ..module_utils._engine import service_request as step

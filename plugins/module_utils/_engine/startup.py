@@ -22,6 +22,7 @@ from .._base.x509.keys import PublicKey
 from .._hardware import openssl
 from .._keys.certificates import installed, sources
 from .._keys.pkcs11 import guard, key_uris, token
+from .._ledger.ownership import CONFIGURATION
 from .._proof import surroundings
 from .._system import commands, disk
 
@@ -54,8 +55,8 @@ def newly_expired(before: Sequence[Site], after: Sequence[Site]) -> List[Fault]:
         valid = [(each["names"], each["addresses"]) for each in before if not _expired(each)]
         return [
             Fault(
-                f"{title_of(site)} would serve {path}, which expired at {certificates.timestamp(leaf.not_after)}. "
-                "Put a valid certificate and its key in that site's own files first"
+                f"{title_of(site)} would serve {path}, which expired at {certificates.timestamp(leaf.not_after)}"
+                + ("" if path.startswith(CONFIGURATION) else ". Put a valid certificate and its key in its files first")
             )
             for site in after
             if (site["names"], site["addresses"]) in valid
