@@ -16,6 +16,7 @@
 - name: Restore the backups
   zlinux.crypto.pkcs11_token_restore:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens_to_rotate') }}"
+    certificates: "{{ lookup('zlinux.crypto.resolved', 'certificate_references') }}"
     backups: "{{ zlinux_restore_backups }}"
     archives: "{{ lookup('zlinux.crypto.resolved', 'archives') }}"
     password: "{{ lookup('zlinux.crypto.resolved', 'backup_password') | default(omit, true) }}"

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The steps of a rollout that run on the controller: plan each host, save its outcome, and roll it back."""
 
+from collections.abc import Iterable
+
 from ansible.errors import AnsibleConnectionFailure
 from ansible.utils.display import Display
 
@@ -14,6 +16,10 @@ from ..plugin_utils._report import result as results
 from ..plugin_utils._report.result import HostResult
 from ..plugin_utils._rollout import baseline, outcomes, schedule, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
+
+
+def _addresses(endpoints: Iterable[Result]) -> list[Result]:
+    return [{key: each.get(key) for key in ENDPOINT_OPTIONS} for each in endpoints]
 
 
 class ActionModule(ChangeAction):
@@ -97,8 +103,9 @@ class ActionModule(ChangeAction):
             )
         elif answer["runs"]:
             outcomes.add_rollback(result, answer)
-            if self._serves(result) and answer["anything_undone"] and not answer["obstacles"]:
-                result["outcome"] = "restored"
+            serves = self._serves(result, needs_tls=answer["anything_undone"])
+            if answer["anything_undone"] and not answer["obstacles"]:
+                result["outcome"] = "restored" if serves else result["outcome"]
                 seen = f"The changes of run {this_run.run_id()} were rolled back."
                 results.add_findings(result, [finding("put-back", None, seen)])
 
@@ -110,14 +117,16 @@ class ActionModule(ChangeAction):
             return True
         return self._serves(result)
 
-    def _serves(self, result: HostResult) -> bool:
-        """Adds a finding for whatever does not."""
+    def _serves(self, result: HostResult, needs_tls: bool = False) -> bool:
+        """Adds a finding for whatever does not. With `needs_tls`, a host that has sites declared must serve some."""
         # After a rollback the inventory no longer describes the host.
         others = {} if self._playbook == "rollback" else self.inventory.foreign_endpoints()
-        endpoints = [{key: each[key] for key in ENDPOINT_OPTIONS} for each in others.values()]
-        options = {"units": this_run.notes("down", self.host), "endpoints": variables.without_nulls(endpoints)}
+        options = {"units": this_run.notes("down", self.host), "endpoints": _addresses(others.values())}
+        if needs_tls:
+            sites = [each for service in self.inventory.services.values() for each in service.endpoints()]
+            options.update(sites=_addresses(sites), readers=self.inventory.discovery()["readers"])
         try:
-            answer = self.execute(options, "zlinux.crypto.serving_info")
+            answer = self.execute(variables.without_nulls(options), "zlinux.crypto.serving_info")
         except AnsibleConnectionFailure:
             answer = {"msg": "the host can no longer be reached"}
         down = answer.get("down", {self.host: f"it could not be checked ({answer.get('msg')})"})

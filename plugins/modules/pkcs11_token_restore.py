@@ -9,13 +9,18 @@ short_description: Restore a token from a backup
 description:
   - Stops the services that use the token's library, backs up the current state, restores the backup, logs in once, and
     starts and checks the services. It also works if the token is damaged or missing.
+  - Where the backup has another key for one of the O(certificates), that certificate and its services get the backup's
+    key and certificate.
   - A backup has the PINs that the token had when it was taken. If they have changed since, give them as
     C(previous_user_pin) and C(previous_so_pin). The restored token then gets the current PINs.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
   - zlinux.crypto.keys.tokens
+  - zlinux.crypto.keys.certificate_references
 options:
+  certificates:
+    version_added: 1.2.0
   backups:
     description:
       - The backup to restore, by token name. Give a backup's name, the absolute path of its folder on the host, or
@@ -49,13 +54,14 @@ EXAMPLES = r"""
 - name: Restore the token main
   zlinux.crypto.pkcs11_token_restore:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens_to_rotate') }}"
+    certificates: "{{ lookup('zlinux.crypto.resolved', 'certificate_references') }}"
     backups:
       main: latest
 """
 
 RETURN = r"""
 needs_site:
-  description: Whether a token was restored from an archive and no service uses it yet. Run C(zlinux.crypto.site) next.
+  description: Whether a token was restored from an archive and no running service uses it. Run C(zlinux.crypto.site).
   returned: success
   type: bool
   version_added: 1.1.0
@@ -66,11 +72,13 @@ import functools
 
 from ..module_utils._jobs import entry
 from ..module_utils._jobs.products import PIN_STORES
+from ..module_utils._keys.certificates import installed
 from ..module_utils._keys.pkcs11 import discovery
 from ..module_utils._stack import token_restore
 
 OPTIONS = {
     **discovery.LIST_OPTIONS,
+    **installed.LIST_OPTIONS,
     **entry.CONSENT_OPTIONS,
     "backups": {"type": "dict", "required": True},
     "archives": {"type": "dict", "default": {}},

@@ -23,11 +23,26 @@ options:
     type: list
     elements: dict
     default: []
-    suboptions:
+    suboptions: &endpoint
       name: {description: The endpoint's name in the result., type: str, required: true}
       host: {description: The address to connect to., type: str, default: localhost}
       port: {description: The TCP port., type: int, required: true}
       server_name: {description: The server name to send in the handshake (SNI)., type: str}
+  sites:
+    description:
+      - The declared sites. If there are any, the host is down unless it serves some TLS,
+        there or on a virtual host that the O(readers) find.
+    type: list
+    elements: dict
+    default: []
+    version_added: 1.2.0
+    suboptions: *endpoint
+  readers:
+    description: The steps that read the web servers' configurations.
+    type: list
+    elements: dict
+    default: []
+    version_added: 1.2.0
 """
 
 EXAMPLES = r"""

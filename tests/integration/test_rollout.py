@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from lab import hosts
+from lab import brownfield, hosts
 from lab.examples import SITE_FILE, managed_files, web_host
 from lab.remote import playbook
 
@@ -55,8 +55,9 @@ def test_one_hosts_bad_variables_keep_every_host_untouched(host, tmp_path):
 
 
 def test_canary_that_fails_verification_is_put_back_and_the_rest_are_left(host, tmp_path):
+    brownfield.install(host, "apache")  # it has to serve TLS to count as restored
     before, falls_short = managed_files(host), web_host(key="ec-p256", **hooks(tmp_path))
-    falls_short["zlinux_apache_sites"]["shop"]["expect"] = "hardware"
+    falls_short["zlinux_apache_sites"]["shop"].update(expect="hardware", port=9443)
     run = playbook(tmp_path, in_order(gone=SITE, **{host.name: falls_short}, later=SITE))
     assert (run.status, outcomes(run)) == (2, {"gone": "unreachable", host.name: "restored", "later": "untouched"})
     assert f"remove {SITE_FILE}" in run.host(host.name)["undone"]

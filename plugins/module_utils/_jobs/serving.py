@@ -2,7 +2,7 @@
 """Whether the host serves, by one handshake with each key of the managed services and each further endpoint."""
 
 import contextlib
-from typing import Dict, List, Optional
+from typing import Dict, Iterator, List, Optional
 
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -11,6 +11,7 @@ from .._keys.pkcs11 import token
 from .._keys.pkcs11.token import Token
 from .._ledger import registry
 from .._proof import surroundings
+from . import discovery
 
 ENDPOINT_OPTIONS = {
     "name": {"type": "str", "required": True},
@@ -21,6 +22,8 @@ ENDPOINT_OPTIONS = {
 OPTIONS = {
     "units": {"type": "list", "elements": "str", "default": []},
     "endpoints": {"type": "list", "elements": "dict", "default": [], "options": ENDPOINT_OPTIONS},
+    "sites": {"type": "list", "elements": "dict", "default": [], "options": ENDPOINT_OPTIONS},
+    "readers": discovery.OPTIONS["readers"],
 }
 
 
@@ -32,7 +35,33 @@ def query(options: Record) -> Record:
     for endpoint in (each for each in options["endpoints"] if surroundings.is_local(each["host"])):
         with contextlib.suppress(health.CannotTell):
             reasons[endpoint["name"]] = health.why_no_handshake(endpoint, surroundings.readable_tokens())
+    if options["sites"] and not any(reasons.values()) and not _serves_tls(options):
+        reasons[options["sites"][0]["name"]] = "no site of this host completes a TLS handshake"
     return {"down": {name: reason for name, reason in reasons.items() if reason}}
+
+
+def _serves_tls(options: Record) -> bool:
+    """Asked once the managed services and the further endpoints are known to answer."""
+    known = [*options["endpoints"], *(each for entry in registry.services() for each in entry["endpoints"])]
+    if any(surroundings.is_local(each["host"]) for each in known):
+        return True
+    tokens = surroundings.readable_tokens()
+    with contextlib.suppress(health.CannotTell):
+        return any(
+            not health.why_no_handshake(each, tokens)
+            for each in _places(options)
+            if surroundings.is_local(each["host"])
+        )
+    return False
+
+
+def _places(options: Record) -> Iterator[Record]:
+    yield from options["sites"]
+    for _role, server in discovery.servers(options["readers"], []):
+        for host in server["tls_hosts"]:
+            for each in (it for it in host["addresses"] if it["port"]):
+                address = "localhost" if each["address"] == "*" else each["address"]
+                yield {"name": host["place"], "host": address, "port": each["port"], "server_name": None}
 
 
 def _is_active(unit: str) -> bool:

@@ -96,8 +96,9 @@ def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
     first, waiting = len(change.journal.recorded), [each for each in renewals if not each.is_installed]
     try:
         for each in waiting:
-            _journalled(change, installed.paths(each.declared["name"]).certificate, each.note["new"])
-        _write(change, effect)
+            renewal_notes.journalled(change, installed.paths(each.declared["name"]).certificate, each.note["new"])
+        for unit, texts in effect.texts.items():
+            renewal_notes.write_files(change, unit, texts)
         outage.require_startable({place: key for each in renewals for place, key in each.coming.items()})
     except Exception as failure:
         problem = restoring.after_failure(change, change.journal.recorded[first:], Outage(change, []), {})
@@ -113,22 +114,6 @@ def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
         _go_back(change, [each.reversed() for each in renewals], outage)
         problem = restoring.after_failure(change, journal.of_files(change.journal.recorded[first:]), outage, {})
         raise HostError(f"The renewal failed. {problem or RUN_AS_BEFORE} The cause: {cause(failure)}") from None
-
-
-def _write(change: Change, effect: Effect) -> None:
-    for unit, texts in effect.texts.items():
-        entry = registry.service(unit)
-        foreign = set(registry.role_files(entry)) - set(entry["files"]) if entry else set()
-        for path, text in texts.items():
-            details: Record = {"unit": unit, **({"foreign": True} if path in foreign else {})}
-            disk.write_state(path, _journalled(change, path, text, **details))
-
-
-def _journalled(change: Change, path: str, text: str, **details: object) -> FileState:
-    before, wanted = disk.read_state(path), FileState(disk.encode(text))
-    after = disk.inherit(wanted, before) or wanted
-    change.journal.record_file(path, before, after, False, **details)
-    return after
 
 
 def _concerned(change: Change, renewals: Sequence[Renewal]) -> Iterator[Tuple[Service, Moves]]:

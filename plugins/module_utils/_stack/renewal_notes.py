@@ -9,7 +9,9 @@ from .._base.x509 import certificates
 from .._keys.certificates.keyring import Uris
 from .._keys.pkcs11 import key_uris
 from .._ledger import records, registry
+from .._ledger.changes import Change
 from .._system import disk
+from .._system.disk import FileState
 
 
 def load(name: str) -> Optional[Record]:
@@ -48,6 +50,23 @@ def updated_files(entry: Service, changes: Sequence[Tuple[Record, Optional[Uris]
         )
         texts[location] = texts[location].replace(old, new)
     return {path: text for path, text in texts.items() if text != now[path]}
+
+
+def write_files(change: Change, unit: str, texts: Dict[str, str]) -> None:
+    """Journals and writes a service's `updated_files`."""
+    entry = registry.service(unit)
+    foreign = set(registry.role_files(entry)) - set(entry["files"]) if entry else set()
+    for path, text in texts.items():
+        details: Record = {"unit": unit, **({"foreign": True} if path in foreign else {})}
+        disk.write_state(path, journalled(change, path, text, **details))
+
+
+def journalled(change: Change, path: str, text: str, **details: object) -> FileState:
+    """The file's new state, which the caller has yet to write."""
+    before, wanted = disk.read_state(path), FileState(disk.encode(text))
+    after = disk.inherit(wanted, before) or wanted
+    change.journal.record_file(path, before, after, False, **details)
+    return after
 
 
 def _path(name: str) -> str:

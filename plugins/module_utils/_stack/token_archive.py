@@ -32,7 +32,7 @@ def pack(token: Token, copy: str, keys: archives.Keys) -> Record:
 
 
 def unpack(change: Change, token: Token, token_id: Optional[str], declared: Record, options: Record) -> Optional[str]:
-    """Returns the backup's folder. None in check mode, unless it is there already."""
+    """Returns the copy of the token's folder. None in check mode, unless it is there already."""
     text, keys = options["archives"][declared["name"]], archives.keys_from(options["archive_keys"][declared["name"]])
     try:
         archive = archives.parse(text)
@@ -45,7 +45,7 @@ def unpack(change: Change, token: Token, token_id: Optional[str], declared: Reco
     name = "archive-" + archive["checksum"][:12]
     unpacked = [copy for copy in folders.backups() if os.path.basename(os.path.dirname(copy)) == name]
     if unpacked or change.check_mode:
-        return os.path.dirname(unpacked[0]) if unpacked else None
+        return unpacked[0] if unpacked else None
     held = json.loads(_cipher("-d", base64.b64decode(archive["data"]), keys).decode())
     about = {**held["about"], **_place(token, token_id, held["about"]), "on_request": True}
     change.begin(f"unpack the archive of {about['taken']}")
@@ -54,15 +54,15 @@ def unpack(change: Change, token: Token, token_id: Optional[str], declared: Reco
     records.save(f"{home}/backup.json", about)
     _write(f"{home}/incomplete", held, token.group)
     os.rename(f"{home}/incomplete", f"{home}/folder")
-    return home
+    return f"{home}/folder"
 
 
 def _place(token: Token, token_id: Optional[str], about: Record) -> Dict[str, str]:
     """The folder can have another path here. SoftHSM names it after the token's serial number."""
     if token.uses_pkcsslotd:
         return {"token": token_id or token.id, "source": token.folder or about["source"]}
-    if token_id not in (None, about["token"]):
-        raise HostError(f"This host has another {token}. Retire it with `state: absent`, and restore again.")
+    if not token.folder and token_id not in (None, about["token"]):
+        raise HostError(f"This host has another {token}, which is damaged. Move its folder away, and restore again.")
     return {"source": os.path.join(softhsm.token_root(), os.path.basename(about["source"]))}
 
 

@@ -3,19 +3,21 @@
 
 import filecmp
 import os
-from typing import Optional, Tuple
+from typing import List, Optional, Tuple
 
 from .._base import archives
 from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
-from .._engine.outage import Outage, failed_among
-from .._keys.pkcs11 import backup, discovery, folders, pins, secure_keys, setup
+from .._engine import control
+from .._engine.outage import RUN_AS_BEFORE, Outage, failed_among
+from .._engine.undo import restoring
+from .._keys.pkcs11 import backup, discovery, folders, key_records, pins, secure_keys, setup
 from .._keys.pkcs11.pins import SO, USER
 from .._keys.pkcs11.setup import Wanted
 from .._keys.pkcs11.token import Token
-from .._ledger import records, registry
+from .._ledger import journal, records, registry
 from .._ledger.changes import Change
-from . import rotation, token_archive, token_users
+from . import restored_keys, rotation, token_archive, token_users
 from .token_users import PinStores
 
 
@@ -41,7 +43,7 @@ def back_up(change: Change, options: Record) -> Record:
 
 
 def restore(change: Change, options: Record, stores: PinStores) -> Record:
-    """`needs_site` if an archive has brought a token that no service of this host uses yet."""
+    """`needs_site` if an archive has brought a token that no running service of this host uses yet."""
     declared = {each["name"]: each for each in options["tokens"]}
     unknown = sorted(set(options["backups"]) - set(declared))
     if unknown:
@@ -51,17 +53,23 @@ def restore(change: Change, options: Record, stores: PinStores) -> Record:
     needs_site = False
     for wanted in everything:
         name = wanted.declared["name"]
-        chosen: Optional[str] = str(options["backups"][name])
+        chosen = str(options["backups"][name])
+        token, token_id = _token_in_place(change, wanted)
         if name in options["archives"]:
-            token, token_id = _token_in_place(change, wanted)
-            chosen = token_archive.unpack(change, token, token_id, wanted.declared, options)
-            used = [each["label"] for entry in registry.services() for each in entry["tokens"]]
-            needs_site = needs_site or token.info.label not in used
-        if chosen:
-            _restore(change, wanted, chosen, options["discard_newer"], stores)
+            copy = token_archive.unpack(change, token, token_id, wanted.declared, options)
         else:
-            change.begin(f"restore the token {name} from {options['backups'][name]}")
+            copy = _find(chosen, token_id, token)
+        if copy:
+            _restore(change, wanted, _whole(copy, chosen), options, stores)
+        else:
+            change.begin(f"restore the token {name} from {chosen}")
+        needs_site = needs_site or (name in options["archives"] and not _is_in_use(token))
     return {"needs_site": needs_site}
+
+
+def _is_in_use(token: Token) -> bool:
+    users = [it for it in registry.services() if any(each["label"] == token.info.label for each in it["tokens"])]
+    return any(control.find(each["unit"]).status().active for each in users)
 
 
 def _token_in_place(change: Change, wanted: Wanted) -> Tuple[Token, Optional[str]]:
@@ -77,17 +85,21 @@ def _token_in_place(change: Change, wanted: Wanted) -> Tuple[Token, Optional[str
         return discovery.predict(wanted.declared), None
 
 
-def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, stores: PinStores) -> None:
+def _restore(change: Change, wanted: Wanted, copy: str, options: Record, stores: PinStores) -> None:
     token, token_id = _token_in_place(change, wanted)
-    copy = _find(chosen, token_id, token)
     about = backup.describe(copy)
     secure_keys.require_usable(token, about["master_keys"], about["taken"])
-    identity = {**token.identity(), "id": about["token"], "folder": about["source"]}
-    outage = Outage(change, registry.consumers(token.library), failed_among(token_users.units(about["token"])))
-    if token.condition == "ready" and _same_content(about["source"], copy) and not outage.interrupted:
+    arriving = {**token.identity(), "id": about["token"], "folder": about["source"]}
+    # An archive can replace another SoftHSM token, which has its own id and folder.
+    identity = (
+        token.identity() if token.folder and token_id != about["token"] and not token.uses_pkcsslotd else arriving
+    )
+    folder = identity["folder"]
+    outage = Outage(change, registry.consumers(token.library), failed_among(token_users.units(identity["id"])))
+    if token.condition == "ready" and _same_content(folder, copy) and not outage.interrupted:
         return
-    newer = folders.object_names(about["source"]) - folders.object_names(copy)
-    if newer and not discard_newer:
+    newer = folders.object_names(folder) - folders.object_names(copy)
+    if newer and not options["discard_newer"]:
         raise HostError(
             f"The {token} has {len(newer)} keys or certificates that the backup of {about['taken']} lacks. Choose a "
             "later one, or set zlinux_restore_discard_newer. They would then remain only in a backup of today."
@@ -99,30 +111,43 @@ def _restore(change: Change, wanted: Wanted, chosen: str, discard_newer: bool, s
     if waits_for:
         change.report_pending(str(token), what, waits_for)
         return
+    outage.prepare(keys_change=True)
     change.show(str(token), "", what + "\n")
-    change.foretell_restart(outage.restarting)
     if not change.begin(f"{token}: {what}"):
         return
     outage.drain()
 
     outage.stop()
-    replaced = backup.take(change, identity, on_request=bool(newer)) if os.path.isdir(about["source"]) else None
-    change.journal.record("token", token=about["token"], backup=replaced)
+    replaced = backup.take(change, identity, on_request=bool(newer)) if os.path.isdir(folder) else None
+    change.journal.record("token", token=identity["id"], backup=replaced)
+    first, keys = len(change.journal.recorded), key_records.of_id(identity["id"])
     try:
-        backup.restore(change, identity, copy)
-        _bring_into_use(change, wanted, user_pin, stores)
+        backup.restore(change, arriving, copy, instead_of=folder)
+        restored = _bring_into_use(change, wanted, user_pin)
+        restored_keys.rename_token(change, identity["id"], restored)
+        restored_keys.follow(change, restored, _certificates_in(wanted, options), keys, outage.units)
+        if token_users.lacking(restored.id, wanted.user_pin):
+            token_users.hand_over(restored.id, wanted.user_pin, stores)
         outage.start()
     except Exception as failure:
         if token.condition != "ready" or replaced is None:
             raise HostError(f"The backup is in place, but does not work yet: {cause(failure)}") from None
         outage.stop()
-        backup.restore(change, identity, replaced)
+        backup.restore(change, identity, replaced, instead_of=arriving["folder"])
+        key_records.replace_all(token, keys)
+        problem = restoring.after_failure(change, journal.of_files(change.journal.recorded[first:]), outage, {})
         raise HostError(
-            f"The restore of the {token} failed. {outage.start_again()} The cause: {cause(failure)}"
+            f"The restore of the {token} failed. {problem or RUN_AS_BEFORE} The cause: {cause(failure)}"
         ) from None
 
 
-def _bring_into_use(change: Change, wanted: Wanted, user_pin: bytes, stores: PinStores) -> None:
+def _certificates_in(wanted: Wanted, options: Record) -> List[Record]:
+    """The declared certificates whose keys are in the token, each with the token's PIN."""
+    own = [each for each in options["certificates"] if (each["token"] or {}).get("name") == wanted.declared["name"]]
+    return [{**each, "token": wanted.declared} for each in own]
+
+
+def _bring_into_use(change: Change, wanted: Wanted, user_pin: bytes) -> Token:
     """A backup has the PINs of its day. Where the inventory knows those, the token moves on to today's."""
     token = discovery.locate_ready(wanted.declared)
     change.repair(discovery.faults(token))
@@ -134,8 +159,7 @@ def _bring_into_use(change: Change, wanted: Wanted, user_pin: bytes, stores: Pin
         earlier[SO] = so_pin
     if earlier:
         rotation.set_pins(change, token, wanted, earlier)
-    if token_users.lacking(token.id, wanted.user_pin):
-        token_users.hand_over(token.id, wanted.user_pin, stores)
+    return token
 
 
 def _find(chosen: str, token_id: Optional[str], token: Token) -> str:
@@ -160,6 +184,10 @@ def _find(chosen: str, token_id: Optional[str], token: Token) -> str:
         raise HostError(
             f"There is no backup {chosen!r} of the {token}. Those of this host are in {records.path('backups')}."
         )
+    return copy
+
+
+def _whole(copy: str, chosen: str) -> str:
     if not _is_whole(copy):
         raise HostError(f"The backup {chosen!r} was taken of a damaged token. Choose another.")
     return copy

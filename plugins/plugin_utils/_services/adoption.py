@@ -9,6 +9,7 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._base.stored import Adopted
 from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost, arguments
 from ...module_utils._base.x509 import issue
+from ...module_utils._keys.certificates import installed
 from ...module_utils._ledger.ownership import CONFIGURATION
 from .._errors import InputError
 
@@ -123,8 +124,17 @@ def plan(variable: str, wishes: Sequence[Wish], server: Record, staying: Sequenc
 
 
 def rehearsal(server: Record, targets: set[str], include: Callable[[str], str], without: str | None = None) -> Record:
-    """The option `main_config`: each include on the way to the `targets` names its files one by one."""
-    edits: dict[tuple[str, int], Edit] = {}
+    """The option `main_config`: each include on the way to the `targets` names its files one by one.
+
+    Files that name the service's own files are targets too, since those may be missing or damaged until the swap.
+    """
+    lines = (each for host in server["tls_hosts"] for each in (*host["lines"], *host["inherited"]))
+    naming = {each["path"]: each for each in lines if _is_ours(each["text"]) and installed.FOLDER not in each["text"]}
+    # An edit that changes nothing gives its file a candidate.
+    edits: dict[tuple[str, int], Edit] = {
+        (path, -1): {**_edit(each, []), "start": 0, "end": 0} for path, each in naming.items()
+    }
+    targets = targets | set(naming)
     while found := [each for each in server["includes"] if targets & set(each["files"]) and _at(each) not in edits]:
         for each in found:
             edits[_at(each)] = _edit(each, [include(path) for path in each["files"] if path != without])
@@ -150,7 +160,8 @@ def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tupl
     wanted, by_hand = dict(theirs), set()
     for kind, texts in wish.lines.items():
         found = of_kind(host, kind)[-len(texts) :]
-        if kind not in theirs and any(_say(found, each) for each in (texts, wish.by_hand[kind])):
+        # Lines in our own form, as a rebuilt host has them, must follow the next key.
+        if kind not in theirs and _say(found, wish.by_hand[kind]):
             by_hand |= {each["path"] for each in found}
             continue
         theirs.setdefault(kind, [each["text"] for each in host["lines"] if each["kind"] == kind])
@@ -180,6 +191,9 @@ def _give_back(variable: str, name: str, record: Adopted, host: TlsHost) -> list
             f"it cannot be restored while {line['place']}, which was written by hand, names the collection's files."
         )
         raise Refusal(variable, name, f"{reason} Restore its original lines by hand first.")
+    if ours and any(_is_ours(text) for texts in record["theirs"].values() for text in texts):
+        reason = f"its original lines are not known, since {ours[0]['place']} had the collection's when it was adopted."
+        raise Refusal(variable, name, f"{reason} Restore them by hand first.")
     return list(_edits(host, record["theirs"], [host])) if ours or not _has_our_key(record["theirs"]) else []
 
 

@@ -64,7 +64,7 @@ class Apache(OpensslSites):
 
     def _check(self, edits: list[Edit], server: Record) -> Record:
         command = server["validate"] if self.has_own_file else server["validate"][: server["validate"].index("-c")]
-        if not edits:
+        if not (edits or any(each["adopt"] for each in self.entries)):
             return {"validate": command}
         rehearsal = adoption.rehearsal(server, {each["path"] for each in edits}, 'Include "{}"'.format)
         return {"validate": [*command, "-f", server["main"]], "main_config": rehearsal}

@@ -135,7 +135,7 @@ def _has_key(declared: Record) -> bool:
 
 
 def _from_host(declared: Record, imported: Optional[PrivateKey]) -> List[Certificate]:
-    current = installed.chain(declared["name"])
+    current = installed.readable_chain(declared)
     key = imported.public if imported else current[0].public_key if current else None
     try:
         return sources.read_certificates(declared.get("certificate_files") or [], key)
@@ -147,7 +147,7 @@ def _from_host(declared: Record, imported: Optional[PrivateKey]) -> List[Certifi
 
 def _converge(change: Change, wanted: Wanted, key: Key) -> None:
     declared = wanted.declared
-    current = installed.chain(declared["name"]) or key.chain
+    current = _current(declared, key)
     _require_not_lost(wanted, key, current)
     _require_compatible(wanted, key, current)
     if key.confirmed:
@@ -182,6 +182,16 @@ def _converge(change: Change, wanted: Wanted, key: Key) -> None:
         if not key.holds(chain) and change.begin(f"store the certificate beside the {key}"):
             key.store(chain)
     _request(change, wanted, key, public_key, chain)
+
+
+def _current(declared: Record, key: Key) -> List[Certificate]:
+    """The installed chain. The token's copy replaces a file that is missing, damaged or for another key."""
+    on_file = installed.readable_chain(declared)
+    if on_file and on_file[0].public_key == key.public_key:
+        return on_file
+    stored = key.chain
+    is_usable = stored and stored[0].public_key == key.public_key and stored[0].not_after > time.time()
+    return stored if is_usable else on_file or stored
 
 
 def _arranged(wanted: Wanted, key: PublicKey, current: List[Certificate]) -> List[Certificate]:

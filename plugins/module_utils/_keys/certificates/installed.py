@@ -48,6 +48,18 @@ def chain(name: str) -> List[Certificate]:
         raise HostError(f"{path}: {error} Move it away and run again.") from None
 
 
+def readable_chain(declared: Record) -> List[Certificate]:
+    """Empty if the file is damaged and can be written again, from the token or from what is declared."""
+    if not any(declared.get(each) for each in ("token", "certificate_pem", "certificate_files")):
+        return chain(declared["name"])
+    text = disk.read_text(paths(declared["name"]).certificate) or ""
+    try:
+        found = certificates.from_pem(text)
+    except HostError:
+        return []
+    return found if len(found) == text.count("-----BEGIN") else []
+
+
 def describe(declared: Record) -> Record:
     """`state` is absent, requested (a CA has yet to answer), installed, or mismatched (with the key)."""
     places = paths(declared["name"])
@@ -67,7 +79,7 @@ def describe(declared: Record) -> Record:
     else:
         public_key = file_key.read_public_key(places.key)
         key = {"token": None, "location": places.key, "exact_location": places.key, "protection": None}
-    installed, request = chain(declared["name"]), disk.read_text(places.request)
+    installed, request = readable_chain(declared), disk.read_text(places.request)
     if installed:
         state = "installed" if installed[0].public_key == public_key else "mismatched"
     else:

@@ -66,6 +66,10 @@ class TokenKey:
         for encoded in self._visible.all_certificates if self.certificate else []:
             with contextlib.suppress(HostError):
                 others.append(certificates.parse(encoded))
+        # The token's certificates share their issuers, so it does not show how long this one's chain was.
+        stored = self._record.get("chain", [])
+        if self.certificate and self.certificate.fingerprint in stored:
+            others = [each for each in others if each.fingerprint in stored]
         return chain_checks.path_from(self.certificate, others) if self.certificate else []
 
     @property
@@ -120,13 +124,16 @@ class TokenKey:
         return self._logged_in(lambda session: self._sign_in(session, message, digest))
 
     def holds(self, chain: Sequence[Certificate]) -> bool:
-        stored = self._visible.all_certificates
-        return self.certificate == chain[0] and all(issuer.encoded in stored for issuer in chain[1:])
+        stored, fingerprints = self._visible.all_certificates, [each.fingerprint for each in chain]
+        is_recorded = self._record.get("chain", fingerprints) == fingerprints
+        return is_recorded and self.certificate == chain[0] and all(issuer.encoded in stored for issuer in chain[1:])
 
     def store(self, chain: Sequence[Certificate]) -> None:
         key_id = bytes.fromhex(self._record["id"])
         self._logged_in(lambda session: objects.store_chain(session, self._label, key_id, chain))
         self._visible = look(self._token, self._label)
+        self._record = {**self._record, "chain": [each.fingerprint for each in chain]}
+        key_records.save(self._token, self._label, self._record)
         if not self.holds(chain):
             raise HostError(f"The {self._token} reported success, but a new process does not find the certificate.")
 

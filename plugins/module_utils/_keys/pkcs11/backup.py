@@ -56,10 +56,13 @@ def put_pins_back(change: Change, intent: Record) -> None:
     _repair(change, intent)
 
 
-def restore(change: Change, identity: Record, copy: str) -> None:
-    """The whole folder, objects too. No process may have the token's library loaded."""
+def restore(change: Change, identity: Record, copy: str, instead_of: Optional[str] = None) -> None:
+    """The whole folder, objects too. No process may have the token's library loaded.
+
+    `instead_of` is the folder of another SoftHSM token with this label, which goes. It must have been backed up.
+    """
     disk.require_space(identity["folder"], _size(copy))
-    intent = {"token": identity, "backup": copy, "setting_up": False, "restoring": True}
+    intent = {"token": identity, "backup": copy, "setting_up": False, "restoring": True, "instead_of": instead_of}
     records.save(_intent_path(), intent)
     _repair(change, intent)
 
@@ -131,6 +134,8 @@ def _repair(change: Change, intent: Record) -> None:
     """Unless a restore was asked for, it never removes or replaces an object."""
     identity, copy = intent["token"], intent["backup"]
     if intent.get("restoring"):
+        if intent.get("instead_of") not in (None, identity["folder"]) and os.path.isdir(intent["instead_of"]):
+            shutil.rmtree(intent["instead_of"])
         _reset(identity["folder"], copy)
         disk.remove(folders.shared_memory(identity["folder"]))
         _recall_pins(identity["id"], copy)

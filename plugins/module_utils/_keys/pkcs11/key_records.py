@@ -13,11 +13,20 @@ PRESENT, DOUBTFUL, GONE = "present", "doubtful", "gone"
 
 def load(token: Token) -> Dict[str, Record]:
     """By label."""
-    return dict((records.load(_path(token)) or {}).get("keys", {}))
+    return of_id(token.id)
+
+
+def of_id(token_id: str) -> Dict[str, Record]:
+    """For a token that cannot be read."""
+    return dict((records.load(_path(token_id)) or {}).get("keys", {}))
+
+
+def replace_all(token: Token, keys: Dict[str, Record]) -> None:
+    records.save(_path(token.id), {"keys": keys})
 
 
 def save(token: Token, label: str, record: Record) -> None:
-    records.save(_path(token), {"keys": {**load(token), label: record}})
+    replace_all(token, {**load(token), label: record})
 
 
 def shift_labels(token: Token, source: str, label: str, aside: str) -> None:
@@ -25,7 +34,7 @@ def shift_labels(token: Token, source: str, label: str, aside: str) -> None:
     if source in keys:
         renamed = {label: aside, source: label}
         kept = {name: record for name, record in keys.items() if name != aside}
-        records.save(_path(token), {"keys": {renamed.get(name, name): record for name, record in kept.items()}})
+        replace_all(token, {renamed.get(name, name): record for name, record in kept.items()})
 
 
 def forget(token: Token, label: str, destroyed: AbstractSet[str]) -> None:
@@ -33,7 +42,7 @@ def forget(token: Token, label: str, destroyed: AbstractSet[str]) -> None:
     kept = {name: record for name, record in load(token).items() if name != label}
     for record in (each for each in kept.values() if each.get("files")):
         record["files"] = sorted(set(record["files"]) - destroyed)
-    records.save(_path(token), {"keys": kept})
+    replace_all(token, kept)
 
 
 def possible_files(token: Token, label: str, not_among: AbstractSet[str] = frozenset()) -> List[str]:
@@ -70,7 +79,7 @@ def note_reenciphered(token: Token, earlier: str, now: str) -> None:
     keys = load(token)
     for record in (each for each in keys.values() if each.get("master_key") == earlier):
         record["master_key"] = now
-    records.save(_path(token), {"keys": keys})
+    replace_all(token, keys)
 
 
 def is_confined(record: Record) -> bool:
@@ -78,5 +87,5 @@ def is_confined(record: Record) -> bool:
     return all(record.get(name) for name in ("local", "always_sensitive", "never_extractable"))
 
 
-def _path(token: Token) -> str:
-    return records.path("tokens", token.id, "keys.json")
+def _path(token_id: str) -> str:
+    return records.path("tokens", token_id, "keys.json")
