@@ -1,5 +1,7 @@
 """What real httpd and nginx took from an adopted site's files and unit, and still do with the key in the token."""
 
+import re
+
 import pytest
 
 from lab.authority import Authority, key_pem, new_key, pem
@@ -70,3 +72,28 @@ def test_rsa_key_exchange_works_after_adoption(start_host, host, role):
     assert host.failed_handshakes() == 0
     assert not converge(host, role, declared)
     assert role == "nginx" or "mpm_event_module" in host.sh("apache2ctl -M")
+
+
+def test_parameters_and_the_exact_chain_outlast_a_renewal_and_the_original_files(host):
+    groups = [host.sh(f"openssl genpkey -genparam -algorithm DH -pkeyopt group:ffdhe{bits}") for bits in (4096, 3072)]
+    curve, crossed = host.sh("openssl ecparam -name secp384r1"), pem(Authority("Old root").certify(ROOT, days=-1))
+    files = {"shop": f"{CHAIN}{groups[0]}\n{curve}\n", "blog": f"{CHAIN}{crossed}{groups[1]}\n", "wiki": CHAIN}
+    declared = serving(host, "apache", **files)
+
+    def seen():
+        texts = [client(host, f"-tls1_2 -cipher {kind}", name) for name in files for kind in ("DHE", "ECDHE")]
+        return [re.findall(r"(?m)Temp Key: .*|^ *\d s:.*|^HTTP/.*\d", text) for text in texts]
+
+    before = seen()
+    assert "4096" in str(before[0])
+    assert converge(host, "apache", declared)
+    assert seen() == before
+    host.sh(f"rm {KEYS}/*")
+    assert not converge(host, "apache", declared)
+
+    renewed = pem(ISSUER.issue(KEY.public_key(), "*.example.com", days=200))
+    reply = certificate(key="rsa-2048", names=[], certificate_pem=renewed + pem(ISSUER.certificate), issuer="ca")
+    assert host.converge("certificate_renewal", certificates=[reply])["changed"]
+    assert all(renewed in client(host, "", name) for name in files)
+    assert seen() == before
+    assert not converge(host, "apache", declared)

@@ -5,8 +5,9 @@ from typing import Any
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_dump
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache import adoptable, httpd, placement
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import adoptable as nginx_hosts
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server as nginx
-from ansible_collections.zlinux.crypto.plugins.module_utils._stack import service_openssl
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack import served_files, service_openssl
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import for_host
 
 from .examples import NO_HARDWARE, openssl_groups, web_host
@@ -59,6 +60,9 @@ class WebHost:
         service = inventory_for(role, declared).services[role]
         server, held = {**self._read(role, text), "openssl": self.openssl, **self.server}, {"www": self.held}
         server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, held)
+        for each in server["tls_hosts"]:
+            each["kept"] = served_files.describe(each, takes_parameters=role == "apache")
+            each["stapled_serial"] = nginx_hosts.stapled_serial(each, str(self.folder))
         host = {"httpd" if role == "apache" else role: server, "certificates": held}
         steps = service.steps([])
         calls = next(steps)

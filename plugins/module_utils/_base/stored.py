@@ -54,7 +54,11 @@ class Share(TypedDict):
     tokens: List[TokenUse]
 
 
-class Adopted(TypedDict):
+class OptionalInAdopted(TypedDict, total=False):
+    kept: Record  # the `parameters` and `issuers` of its own certificate files
+
+
+class Adopted(OptionalInAdopted):
     """An adopted virtual host, in which some lines are ours."""
 
     port: int

@@ -5,7 +5,7 @@ from typing import Dict, List, Optional, Sequence, Tuple
 
 from .._base.shapes import Record
 from .._base.stored import Service
-from .._base.x509 import certificates
+from .._base.x509 import certificates, served_copy
 from .._keys.certificates.keyring import Uris
 from .._keys.pkcs11 import key_uris
 from .._ledger import records, registry
@@ -42,7 +42,10 @@ def updated_files(entry: Service, changes: Sequence[Tuple[Record, Optional[Uris]
     texts = dict(now)
     for note, uris in changes:
         old, new = fingerprints(note)
-        texts.update({path: note["new"] for path in entry["files"] if now[path] == note["old"]})
+        for path in (each for each in entry["files"] if now[each].startswith("-----BEGIN CERTIFICATE")):
+            kept = served_copy.kept_in(now[path])
+            if now[path] == served_copy.render(note["old"], kept):
+                texts[path] = served_copy.render(note["new"], kept)
         texts.update(
             {path: key_uris.replaced(texts[path], [uris.plain, *uris.others], uris.exact) for path in own}
             if uris

@@ -20,5 +20,6 @@ def with_fitting_fix(found: Finding, endpoint: Probed, facts: Facts) -> Finding:
         return {**found, "fix": f"Set `adopt_ciphers: true` on the site. {found['fix']}"}
     is_ours = is_ours and not (is_adopted and found["id"] == "no-resumption")
     if found["id"] == "no-resumption" and is_ours and cache in roles.options(str(role)):
-        return {**found, "fix": f"Set `{cache}: true`."}
+        shared = "An httpd with unmanaged or adopted TLS sites needs an SSLSessionCache line of your own."
+        return {**found, "fix": f"Set `{cache}: true`. {shared}"}
     return found if is_ours else {**found, "fix": KINDS[found["id"]].fix_if_unmanaged or found["fix"]}

@@ -78,6 +78,11 @@ def require(variable: str, site: Record, hosts: Sequence[TlsHost]) -> TlsHost:
     )
 
 
+def records_by_host(server: Record) -> dict[int, Record]:
+    """The records of the adopted sites, by the id of their virtual hosts."""
+    return {id(find(each, server["tls_hosts"])): each for each in server["adopted"].values()}
+
+
 def behind(host: TlsHost, hosts: Sequence[TlsHost]) -> list[TlsHost]:
     """The other virtual hosts on each address and port for which `host` is the default."""
     led = [

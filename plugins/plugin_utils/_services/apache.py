@@ -23,6 +23,8 @@ class Apache(OpensslSites):
         self._require_interface(plan["interface"], server)
         proxying = ["proxy", "proxy_http", "headers"] if any(site["proxy"] for site in plan["sites"]) else []
         modules = {name: f"{server['module_folder']}/mod_{name}.so" for name in ["ssl", "socache_shmcb", *proxying]}
+        if self.has_own_file and (clash := httpd_room.module_clash(modules, server)):
+            raise InputError(f"{self.variable}: {clash}")
         own = listens(plan["sites"], server["listens"])
         always = listens(plan["sites"], [*server["listens"], *server["listens_with_ssl"]])
         options = {**plan["options"], **self._check(plan["options"]["edits"], server)}
@@ -32,6 +34,7 @@ class Apache(OpensslSites):
             "listens_without_ssl": [each for each in own if each not in always],
             "modules": {name: server["module_files"].get(name, usual) for name, usual in modules.items()},
             "names_engine": plan["interface"] == "engine" and _lacks_engine_name(server),
+            "may_add_cache": httpd_room.may_add_cache(server),
             "has_threads": True,  # also under prefork, so that the owner can change the MPM
             "options": options,
         }
@@ -101,6 +104,8 @@ class Apache(OpensslSites):
                 raise adoption.Refusal(self.variable, site["name"], reason)
             # Given the certificate's own file, httpd takes the rest of it as the chain.
             lines[line["kind"]] = [f'SSLCertificateChainFile "{pairs[0]["certificate_file"]}"']
+        if pairs and pairs[0].get("loses_parameters"):
+            lines["remark"] = ["# They lose the DH or EC parameters in its certificate file, unlike our own edit."]
         if site["adopt_ciphers"]:
             lines["sslprotocol"] = ["SSLProtocol -all +" + " +".join(policy["protocols"])]
             lines["sslhonorcipherorder"] = ["SSLHonorCipherOrder on"]

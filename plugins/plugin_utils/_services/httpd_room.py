@@ -2,6 +2,7 @@
 """What a new site would clash with in a server that chooses its virtual hosts as httpd does."""
 
 import re
+from collections.abc import Iterable
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue
@@ -14,6 +15,24 @@ ADOPT = "To serve it from there, set `adopt: true`."
 def require_inside_site(directives: str) -> None:
     if re.search(r"(?im)^\s*</?\s*VirtualHost\b", directives):
         raise InputError("directives are the lines inside the site's <VirtualHost>, and cannot open or close one.")
+
+
+def module_clash(modules: Iterable[str], server: Record) -> str | None:
+    """A module is loaded for the whole server."""
+    for name in (each for each in modules if each not in (*server["modules"], *server.get("our_modules", []))):
+        if place := server.get("module_conditions", {}).get(name):
+            return (
+                f"the sites need mod_{name}, and loading it would switch the <IfModule> section at {place}. "
+                "Remove that section, or enable the module yourself."
+            )
+    return None
+
+
+def may_add_cache(server: Record) -> bool:
+    """All sites would resume sessions from it. One that we added earlier stays."""
+    if server.get("has_our_cache"):
+        return (server["session_cache"] or "none") == "none"
+    return not server["session_cache"] and not any(each["tls"] for each in server["virtual_hosts"])
 
 
 def listen_clash(site: Record, listens: list[Record]) -> str | None:

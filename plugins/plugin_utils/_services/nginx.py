@@ -10,7 +10,7 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._keys.pkcs11 import key_uris
 from .._errors import InputError
-from . import adoption
+from . import adoption, their_openssl
 from .adoption import Lines
 from .openssl_sites import OpensslSites
 
@@ -48,9 +48,9 @@ class Nginx(OpensslSites):
 
     def provider_obstacle(self, server: Record) -> str | None:
         """Lines that name the engine and are not ours to rewrite need our configuration to keep it."""
-        ours = self.replaced_places(server, [each for each in server["adopted"].values() if not each["by_hand"]])
-        for place, key in server["key_lines"].items() if server["route"] == "PKCS#11 engine" else ():
-            if key.startswith("engine:pkcs11:") and place not in ours:
+        if server["route"] == "PKCS#11 engine":
+            edited = [each for each in server["adopted"].values() if "ssl_certificate_key" in each["theirs"]]
+            for place in their_openssl.other_token_keys(server, edited):
                 return f"{place} names the engine"
         return super().provider_obstacle(server)
 

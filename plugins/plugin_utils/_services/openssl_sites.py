@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Sites of a server that uses OpenSSL, with their keys in a token, in files, or in files through ibmca."""
 
-import re
-from urllib.parse import unquote
-
 from ansible.utils.display import Display
 
 from ...module_utils._base import token_types
@@ -14,7 +11,7 @@ from ...module_utils._system.systemd import drop_in_path
 from .._ciphers import offload
 from .._errors import InputError, at
 from .._inventory import hardware, roles
-from . import adoption, rsa_key_exchange
+from . import adoption, kept_files, rsa_key_exchange, their_openssl
 from .rsa_key_exchange import Offer
 from .service import Call, Reader, Steps
 from .sites import Sites, endpoints, require_two_kinds
@@ -42,11 +39,6 @@ KEEPS_ENGINE_TO_THE_END = ("3.0.12", "3.0.13", "3.1.4", "3.1.5", "3.2.0", "3.2.1
 def _has(interface: str, server: Record, host: Record) -> bool:
     """In check mode the `components` that were chosen are not installed yet."""
     return bool(server["openssl"][INTERFACES[interface]]) or INTERFACES[interface] in host.get("components", [])
-
-
-def _token_label(uri: str) -> str | None:
-    found = re.search(r"[:;]token=([^;?]*)", uri)
-    return unquote(found[1]) if found else None
 
 
 def _crashes_at_exit(token: Record, openssl: Record) -> bool:
@@ -129,21 +121,24 @@ class OpensslSites(Sites):
     def plan(self, server: Record, host: Record) -> Record:
         """What the templates get. It holds no secret."""
         sites = [site for site in (self._site(entry, server, host) for entry in self.entries) if site]
+        kept = kept_files.apply(self.variable, sites, server, host["certificates"])
         pairs, ibmca = [pair for site in sites for pair in site["pairs"]], host["ibmca"] or {}
         token = next((pair["token"] for pair in pairs if pair["token"]), None)
         interface = token and self.interface.replace("auto", self._best_interface(server, host))
         if token and interface:
             self._require_reliable(token, interface)
             self._require_rsa_key_exchange(interface, server, host)
-            self._require_no_other_token(interface, server, host)
-        if token or ibmca:
-            self._require_own_config(server["openssl"], bool(token))
+        clash = interface and their_openssl.token_clash(server, sites, [pair["key"] for pair in pairs], interface)
+        if clash := clash or ((token or ibmca) and their_openssl.config_clash(server["openssl"], bool(token))):
+            raise InputError(f"{self.variable}: {clash}")
         pin_name, pin_format = ("pin.cnf", "openssl") if interface == "engine" else ("pin", "plain")
         files = [file for each in (*sites, *pairs) for file in each.pop("files")]
         files += [file for pair in pairs if pair["token"] for file in self.name_token_key(pair, interface)]
         for site in (each for each in sites if each["pairs"]):
             site.update({key: site["pairs"][0][key] for key in ("certificate_file", "key", "token")})
         edits, adopted = self.adopt(sites, server)
+        for name, theirs in kept.items():
+            adopted[name]["kept"] = theirs
         return {
             "sites": [site for site in sites if not site["adopt"]],
             "endpoints": endpoints(sites),
@@ -170,10 +165,11 @@ class OpensslSites(Sites):
     def _offers(self, server: Record, host: Record) -> list[Offer]:
         """The sites that offer RSA key exchange with a key in the token, also those that wait for a CA."""
         by_policy, offers = rsa_key_exchange.is_among(self.inventory.cipher_policy.suites), []
+        records = adoption.records_by_host(server)
         for site, name in ((each, name) for each in self.entries for name in each["certificates"]):
             key = host["certificates"][name]["key"]
             if key["token"] and self._spec(name, key).startswith("rsa"):
-                wanted, is_served = rsa_key_exchange.offered(self.variable, site, server, by_policy)
+                wanted, is_served = rsa_key_exchange.offered(self.variable, site, server, records, by_policy)
                 usual = by_policy or not token_types.of(key["token"]["type"]).signs_only
                 decrypts = usual if key.get("decrypts") is None else key["decrypts"]
                 offers += [Offer(site, name, decrypts, is_served)] if wanted else []
@@ -226,38 +222,6 @@ class OpensslSites(Sites):
         if self.interface == "engine" and not obstacle:
             return f"{NEEDS_PROVIDER}. Set zlinux_{self.role}_interface: auto"
         return f"{NEEDS_PROVIDER}, and {obstacle or 'no repository of the host has the package pkcs11-provider'}"
-
-    def _require_no_other_token(self, interface: str, server: Record, host: Record) -> None:
-        """Our library and PIN would replace those of an unmanaged site, and our PIN could lock its token."""
-        if str(server.get("route")).startswith("PKCS#11") or not server.get("key_lines"):
-            return
-        moving = self.replaced_places(server, [each for each in self.entries if each["adopt"] and each["certificates"]])
-        labels = {_token_label(each["key"]["location"]) for each in host["certificates"].values()} - {None}
-        for place, key in server["key_lines"].items():
-            is_apart = interface == "provider" and key.startswith("engine:")
-            if "pkcs11:" in key and place not in moving and _token_label(key) not in labels and not is_apart:
-                raise InputError(
-                    f"{self.variable}: {place} has a key that is not named as one of the declared token. One "
-                    f"{self.described['program']} can use only one token. Declare that token, or adopt that site too."
-                )
-
-    def replaced_places(self, server: Record, sites: list[Record]) -> set[str]:
-        """Those of the TLS lines of these adopted sites."""
-        hosts = filter(None, (adoption.find(each, server["tls_hosts"]) for each in sites))
-        return {each["place"] for host in hosts for each in host["lines"]}
-
-    def _require_own_config(self, openssl: Record, has_token: bool) -> None:
-        """Our OpenSSL configuration has to be read, and to extend the one that the server has."""
-        if openssl.get("overridden_in") and not openssl["is_ours"]:
-            raise InputError(
-                f"{self.variable}: {openssl['overridden_in']} sets OPENSSL_CONF, which would replace the collection's. "
-                "Move it to an Environment= line with `systemctl edit`, and the collection will extend that file."
-            )
-        if openssl.get("unit_config") and not has_token:
-            raise InputError(
-                f"zlinux_{self.role}_ibmca would replace the unit's own OPENSSL_CONF, {openssl['unit_config']}. "
-                "Move its settings to the system's OpenSSL configuration, or load ibmca in that file yourself."
-            )
 
     def usable_interfaces(self, server: Record) -> list[str]:
         return list(PREFERRED)
@@ -333,6 +297,7 @@ class OpensslSites(Sites):
         return {
             "name": name,
             "stem": stem,
+            "spec": self._spec(name, held["key"]),
             "certificate_file": f"{stem}.crt",
             "key": held["key"]["exact_location"],
             "token": held["key"]["token"],

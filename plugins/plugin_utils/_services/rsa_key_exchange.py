@@ -27,19 +27,20 @@ def is_among(suites: Iterable[Suite | None]) -> bool:
     return any(each and each.iana.startswith("TLS_RSA_") for each in suites)
 
 
-def offered(variable: str, site: Record, server: Record, by_policy: bool) -> tuple[bool, bool]:
+def offered(
+    variable: str, site: Record, server: Record, records: dict[int, Record], by_policy: bool
+) -> tuple[bool, bool]:
     """Whether the site offers it after this run, and whether it does now with a key in the token."""
     if not site["adopt"]:
         is_ours = by_policy and site["name"] in server["sites"]
         return by_policy, is_ours and is_among(map(catalogue.named, server["rsa_key_exchange"]["words"]))
     with contextlib.suppress(adoption.Refusal):  # which planning the adoption raises
         host = adoption.require(variable, site, server["tls_hosts"])
-        earlier = (it["theirs"] for it in server["adopted"].values() if adoption.find(it, server["tls_hosts"]) is host)
         in_token = any("pkcs11:" in each["key"] or each["key"].endswith(".uri.pem") for each in host["pairs"])
         if site["adopt_ciphers"]:
             wanted = by_policy or _has_suites(server, _settings(host, virtual_hosts.CIPHER_COMMAND, {}))
         else:
-            wanted = _is_offered_by(site, host, server, next(earlier, {}))
+            wanted = _is_offered_by(site, host, server, records.get(id(host), {}).get("theirs", {}))
         return wanted, in_token and _is_offered_by(site, host, server, {})
     return False, False
 

@@ -25,7 +25,9 @@ argument_specs:
         default: false
       zlinux_apache_session_cache:
         description:
-          - Whether httpd caches sessions. A cache that is already configured is kept. Null leaves it unchanged.
+          - Whether httpd caches sessions. Null leaves it unchanged.
+          - The cache is the whole server's, so V(true) adds one only if httpd has neither a C(SSLSessionCache) line nor
+            an unmanaged or adopted TLS site.
         type: bool
         default: true
       zlinux_apache_session_timeout:

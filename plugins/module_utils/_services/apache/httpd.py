@@ -3,14 +3,15 @@
 
 import contextlib
 import os
+import re
 from typing import List, Sequence
 
 from ..._base.cache import one_look
 from ..._base.errors import HostError
 from ..._base.parsers import httpd_dump
 from ..._base.shapes import Record
-from ..._stack import service_openssl, service_state
-from ..._system import commands, stock_host
+from ..._stack import served_files, service_openssl, service_state
+from ..._system import commands, disk, stock_host
 from . import adoptable, challenges, mod_ssl, placement
 
 # Our file is empty while this is defined, so httpd can be asked about the rest, or about a candidate in its place.
@@ -23,6 +24,8 @@ def query(options: Record) -> Record:
     state = service_state.query(options)
     with one_look():
         server = describe(state.pop("server"))
+    for host in server["tls_hosts"] if state["certificates"] else ():
+        host["kept"] = served_files.describe(host, takes_parameters=True)
     server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, state["certificates"])
     return {"httpd": server, **state}
 
@@ -40,6 +43,7 @@ def describe(layout: Record) -> Record:
     dump = _dump(layout, modules, ["info"]) if can_tell else ""
     others = httpd_dump.parse(dump)
     config = placement.our_file(layout, others["virtual_hosts"])
+    ours = disk.read_text(config) or ""
     return {
         **layout,
         **others,
@@ -47,6 +51,9 @@ def describe(layout: Record) -> Record:
         **mod_ssl.describe(modules.get("ssl"), layout["family"]),
         "config": config,
         "virtual_hosts": placement.ordered(others["virtual_hosts"], dump, config),
+        "module_conditions": placement.module_conditions(dump, config),
+        "has_our_cache": "SSLSessionCache shmcb:" in ours,
+        "our_modules": re.findall(r"LoadModule (\w+)_module", ours),
         "listens_with_ssl": _listens_with_ssl(layout, modules, others["modules"]) if dump else [],
         "installed": is_installed,
         "user": others["user"] or layout["user"],

@@ -3,7 +3,8 @@
 
 import fnmatch
 import os
-from typing import List
+import re
+from typing import Dict, List, Optional, Tuple
 
 from ..._base.parsers import httpd_conf, httpd_dump
 from ..._base.shapes import Record
@@ -21,8 +22,21 @@ def our_file(layout: Record, virtual_hosts: List[Record]) -> str:
     return str(stock["config_before"]) if goes_first else usual
 
 
-def ordered(virtual_hosts: List[Record], dump: str, ours: str) -> List[Record]:
-    """Each with whether it is `before_ours`."""
+def module_conditions(dump: str, ours: str) -> Dict[str, str]:
+    """By module, an <IfModule> for it that httpd reads after our file, and that loading it there would switch."""
+    main, line, later = _around(dump, ours)
+    found: Dict[str, str] = {}
+    for path in [*later, main] if line else ():
+        text = disk.read_text(path) or ""
+        for each in httpd_conf.lines(text, path) if "<ifmodule" in text.lower() else ():
+            module = each.name == "<ifmodule" and re.fullmatch(r"!?(?:mod_(\w+)\.c|(\w+)_module)", "".join(each.words))
+            if module and (path != main or each.line > (line or 0)):
+                found.setdefault(module.group(1) or module.group(2), each.place)
+    return found
+
+
+def _around(dump: str, ours: str) -> Tuple[str, Optional[int], List[str]]:
+    """The main file, its line that includes ours, and the files that httpd reads later."""
     main, root = httpd_dump.includes(dump)[0] or "", httpd_dump.server_root(dump)
     including = (
         each.line
@@ -31,7 +45,12 @@ def ordered(virtual_hosts: List[Record], dump: str, ours: str) -> List[Record]:
         if any(fnmatch.fnmatchcase(ours, os.path.join(root, word)) for word in each.words)
     )
     line = next(including, None)
-    later = httpd_dump.files_after(dump, line, ours) if line else []
+    return main, line, httpd_dump.files_after(dump, line, ours) if line else []
+
+
+def ordered(virtual_hosts: List[Record], dump: str, ours: str) -> List[Record]:
+    """Each with whether it is `before_ours`."""
+    main, line, later = _around(dump, ours)
 
     def is_later(host: Record) -> bool:
         if line:

@@ -8,10 +8,10 @@ from typing import Dict, List, Optional, Sequence
 from ..._base.parsers.directives import Directive, named, value
 from ..._base.shapes import Record
 from ..._base.virtual_hosts import TlsHost
-from ..._stack import virtual_hosts
+from ..._stack import served_files, virtual_hosts
 
 KEY_KINDS = ("ssl_certificate", "ssl_certificate_key")
-KINDS = (*KEY_KINDS, "ssl_protocols", "ssl_ciphers", "ssl_prefer_server_ciphers", "ssl_ecdh_curve")
+KINDS = (*KEY_KINDS, "ssl_protocols", "ssl_ciphers", "ssl_prefer_server_ciphers", "ssl_ecdh_curve", "ssl_stapling_file")
 
 
 def host(server: Directive, listens: List[Record], http: List[Directive], home: str) -> TlsHost:
@@ -33,6 +33,13 @@ def host(server: Directive, listens: List[Record], http: List[Directive], home: 
         "password": {"file": os.path.join(home, passwords)} if passwords else {},
         "trusts_others": False,
     }
+
+
+def stapled_serial(server: TlsHost, home: str) -> Optional[str]:
+    files = [
+        each["words"][0] for each in (*server["inherited"], *server["lines"]) if each["kind"] == "ssl_stapling_file"
+    ]
+    return served_files.stapled_serial(server, os.path.join(home, files[-1])) if files else None
 
 
 def key_lines(directives: Sequence[Directive], home: str) -> Dict[str, str]:

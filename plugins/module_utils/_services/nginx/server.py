@@ -15,7 +15,7 @@ from ..._base.parsers import nginx_conf
 from ..._base.parsers.directives import Directive, named, value
 from ..._base.shapes import Record
 from ..._base.virtual_hosts import Include
-from ..._stack import service_openssl, service_state, virtual_hosts
+from ..._stack import served_files, service_openssl, service_state, virtual_hosts
 from ..._system import commands, disk, systemd
 from . import adoptable, challenges
 
@@ -28,6 +28,9 @@ def query(options: Record) -> Record:
     state = service_state.query(options)
     with one_look():
         server = describe(state.pop("server"))
+    for host in server["tls_hosts"] if state["certificates"] else ():
+        host["kept"] = served_files.describe(host, takes_parameters=False)
+        host["stapled_serial"] = adoptable.stapled_serial(host, os.path.dirname(server["main"]))
     server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, state["certificates"])
     return {"nginx": server, **state}
 

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What our OpenSSL configuration for a server would take from the one that its owner gave it."""
+
+import re
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from ...module_utils._base.shapes import Record
+from . import adoption
+
+
+def config_clash(openssl: Record, has_token: bool) -> str | None:
+    """Ours has to be read, and to extend theirs."""
+    if openssl.get("overridden_in") and not openssl["is_ours"]:
+        return (
+            f"{openssl['overridden_in']} sets OPENSSL_CONF, which would replace the collection's. "
+            "Move it to an Environment= line with `systemctl edit`, and the collection will extend that file."
+        )
+    if openssl.get("unit_config") and not has_token:
+        return (
+            f"ibmca would replace the unit's own OPENSSL_CONF, {openssl['unit_config']}. "
+            "Move its settings to the system's OpenSSL configuration, or load ibmca in that file yourself."
+        )
+    return None
+
+
+def token_clash(server: Record, sites: list[Record], our_keys: Iterable[str], interface: str) -> str | None:
+    """Our library and PIN would replace those of an unmanaged site, and our PIN could lock its token."""
+    if str(server.get("route")).startswith("PKCS#11"):
+        return None
+    labels = set(map(_token_label, our_keys)) - {None}
+    for place, key in other_token_keys(server, [each for each in sites if each["adopt"] and each["pairs"]]).items():
+        is_apart = interface == "provider" and key.startswith("engine:")
+        if _token_label(key) not in labels and not is_apart:
+            return (
+                f"{place} has a key that is not named as one of the declared token, and a server can use only one "
+                "token. Declare that token, or adopt that site too."
+            )
+    return None
+
+
+def other_token_keys(server: Record, adopted: list[Record]) -> dict[str, str]:
+    """By place, the keys in a token that the server names outside these sites."""
+    keys = {place: key for place, key in server.get("key_lines", {}).items() if "pkcs11:" in key}
+    hosts = filter(None, (adoption.find(each, server["tls_hosts"]) for each in (adopted if keys else [])))
+    ours = {each["place"] for host in hosts for each in host["lines"]}
+    return {place: key for place, key in keys.items() if place not in ours}
+
+
+def _token_label(uri: str) -> str | None:
+    found = re.search(r"[:;]token=([^;?]*)", uri)
+    return unquote(found[1]) if found else None
