@@ -79,7 +79,7 @@ def admitted(host):
 
 
 def test_liberty_admits_and_refuses_the_same_clients_after_site_and_a_renewal(start_host, tmp_path):
-    host = owners_liberty(start_host, "kept", ENDPOINTS["default"])
+    host = owners_liberty(start_host, "kept", ENDPOINTS["nested"])
     assert admitted(host) == ADMITTED
     assert host.site(tmp_path, LIBERTY).host()["endpoints"][0]["verdict"] == "token"
     assert admitted(host) == ADMITTED

@@ -14,6 +14,11 @@ from lab.examples import web_host
 from lab.remote import playbook
 
 TARGETS = {"1.0.0": "help demo demo-z test test-all scenario lint reference dist bench bench-apache clean distclean"}
+# These lost their default in 1.2.0, because it overrode a server's own setting. A new server still gets that value.
+LEFT_TO_THE_SERVER = (
+    r"(kernel_limits|unlimited_policy|open_files|zlinux_cipher_policy|zlinux_ihs_session_(cache|timeout)"
+    r"|zlinux_liberty_servers (port|client_auth))$"
+)
 # Those that no argument spec of the release lists: the playbooks' settings, and the keys of named things.
 UNLISTED = {
     "1.0.0": """
@@ -43,8 +48,9 @@ def now():
     return releases.interface(BUILD / "collections")
 
 
-def narrowed(old, new):
+def narrowed(name, old, new):
     """How an option refuses or reads otherwise what it took before."""
+    old = {**old, "default": None} if re.search(LEFT_TO_THE_SERVER, name) else old
     problems = [key for key in ("type", "elements", "default") if old.get(key) != new.get(key)]
     problems += ["required"] if new.get("required") and not old.get("required") else []
     return problems + (
@@ -58,7 +64,7 @@ def test_every_name_is_still_there(then, now):
 
 
 def test_options_take_what_they_took_and_no_new_one_is_required(then, now):
-    assert {name: why for name in then if (why := narrowed(then[name], now[name]))} == {}
+    assert {name: why for name in then if (why := narrowed(name, then[name], now[name]))} == {}
     added = [name for name in now if name not in then and now[name].get("required")]
     assert [name for name in added if re.sub(r"( option |\.)\w+$", "", name) in then] == []
 
@@ -75,7 +81,8 @@ def test_variables_and_the_keys_of_named_things_are_still_known(release):
     keys.update({each.variable: each.keys for each in Inventory({}.get, lambda _path: None).services.values()})
     assert set(old["variables"]) - names.known() == set()
     for variable, spec in old["keys"].items():
-        assert {key: why for key in spec if (why := narrowed(spec[key], keys[variable][key]))} == {}, variable
+        found = {key: narrowed(f"{variable} {key}", spec[key], keys[variable][key]) for key in spec}
+        assert {key: why for key, why in found.items() if why} == {}, variable
 
 
 def test_documented_terms_still_answer(then, tmp_path):
