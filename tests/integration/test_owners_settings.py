@@ -95,7 +95,7 @@ def test_liberty_gets_back_what_an_earlier_release_overrode_and_follows_its_owne
     earlier = releases.unpack(releases.VERSIONS[-1], tmp_path / "release")
     playbook(tmp_path, {host.name: LIBERTY}, "zlinux.crypto.site", "--skip-tags=verify", **earlier)
     assert "anonymous" in admitted(host)
-    assert host.site(tmp_path, {**LIBERTY, "zlinux_allow": []}).host()["outcome"] == "pending"
+    assert "change-pending" in host.site(tmp_path, {**LIBERTY, "zlinux_allow": []}).findings()
     assert (host.site(tmp_path, LIBERTY).status, admitted(host)) == (0, ADMITTED)
 
     host.sh(f"sed -i 's/ TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA//' {SHOP}/tls.xml")

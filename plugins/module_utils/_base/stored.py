@@ -79,6 +79,7 @@ class OptionalInService(TypedDict, total=False):
     check: List[str]  # the command that validates its configuration, for a server that has no reader
     fingerprint: str  # of the certificate of a service without a port
     their_groups: str  # those of the key exchange, where an administrator has set them for a JVM
+    new_endpoint: str  # the id of an endpoint that had no TLS before, and so keeps our defaults
 
 
 class Service(Share, OptionalInService):
