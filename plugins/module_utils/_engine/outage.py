@@ -6,7 +6,7 @@ from typing import Callable, Collection, Dict, Iterable, List, Mapping, Optional
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
-from .._keys.pkcs11 import pin_handover
+from .._keys.pkcs11 import guard, pin_handover
 from .._keys.pkcs11.opencryptoki import UNIT as PKCSSLOTD
 from .._ledger import debts, registry
 from .._ledger.changes import Change
@@ -85,6 +85,16 @@ class Outage:
         for watch in self._watches.values():
             watch.require_startable_as_it_is(changing, keys_change)
         self._change.foretell_restart([unit for unit in self.restarting if unit not in ending])
+
+    def require_pins(self) -> None:
+        """For a change that gives the services no PIN: the guard would keep one with a stale PIN from starting."""
+        for unit in () if self._change.check_mode else self.restarting:
+            entry = registry.service(unit)
+            if entry and not guard.admits(entry, by_login=False):
+                raise CannotStart(
+                    f"{unit} was not stopped, because it could not log in to its token again. "
+                    "Run zlinux.crypto.site, which repairs that or names the cause."
+                )
 
     def begin(self) -> None:
         """Notes what clients see and which services run, before anything beneath them changes."""

@@ -211,7 +211,7 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
     ]
     # An entry that differs means a restart, so what does not apply is left out.
     product = options["product"]
-    optional = {"scripts": options["scripts"], "product": product, "log": product and options["log"]}
+    optional: Record = {"scripts": options["scripts"], "product": product, "log": product and options["log"]}
     adopted = {name: {"address": None, "server_name": None, **each} for name, each in options["adopted"].items()}
     # A role without a reader of its own describes its check, and a user's task gives it.
     described = any("validate" in each for each in options["description"].get("platforms", {}).values())

@@ -14,6 +14,7 @@ from typing import Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence
 from .._base.cache import once_per_look, one_look
 from .._base.configuration import Configuration, Site, file_of, title_of
 from .._base.errors import HostError
+from .._base.shapes import Record
 from .._base.stored import Service
 from .._base.virtual_hosts import Pair
 from .._base.x509 import certificates, keys
@@ -21,7 +22,8 @@ from .._base.x509.certificates import Certificate
 from .._base.x509.keys import PublicKey
 from .._hardware import openssl
 from .._keys.certificates import installed, sources
-from .._keys.pkcs11 import guard, key_uris, token
+from .._keys.pkcs11 import guard, key_records, key_uris, token
+from .._keys.pkcs11.token import Token
 from .._ledger.ownership import CONFIGURATION
 from .._proof import surroundings
 from .._system import commands, disk
@@ -116,12 +118,14 @@ def _of(site: Site, pair: Pair, coming: Coming) -> Iterator[Fault]:
     elif certificate and certificate.startswith("/"):
         leaf = leaf_in(certificate)
         wanted = coming.get(certificate) or (leaf and leaf.public_key)
-        held = _in_token(uri, coming) if uri else _in_file(location, coming)
-        if wanted and held and all(wanted.bits != each.bits for each in held):
+        held = _in_token(uri, coming) if uri else _in_file(location, site["password"], coming)
+        if not wanted and "-----BEGIN" not in _text(certificate):
+            yield Fault(f"{certificate}, which {title_of(site)} needs, holds no certificate", paths)
+        elif wanted and held and all(wanted.bits != each.bits for each in held):
             text = f"the key {uri or location} does not match the certificate {certificate}, for {title_of(site)}"
             yield Fault(text, paths, bool(uri))
-        elif not wanted and "-----BEGIN" not in _text(certificate):
-            yield Fault(f"{certificate}, which {title_of(site)} needs, holds no certificate", paths)
+        elif wanted and uri and _is_lost(uri, wanted, bool(held)):
+            yield Fault(f"the key {uri}, which {title_of(site)} needs, is not in the token", paths, True)
 
 
 def _uri(location: str) -> Optional[str]:
@@ -138,19 +142,45 @@ def _in_token(uri: str, coming: Coming) -> List[PublicKey]:
         return [coming[label]]
     return [
         shown.key
-        for each in _tokens()
-        if wanted.get("token") == each.info.label.encode()
+        for each in _named_in(uri)
         for shown in surroundings.shown_keys(each)
         if (shown.id == wanted["id"] if "id" in wanted else shown.label == label)
     ]
 
 
+def _is_lost(uri: str, key: PublicKey, is_shown: bool) -> bool:
+    """That is known only of keys that the collection has recorded."""
+    records = [record for each in _named_in(uri) for record in _records(each)]
+    return any(
+        each.get("fingerprint") == key.fingerprint and (each["presence"] == key_records.GONE or not is_shown)
+        for each in records
+    )
+
+
+def _named_in(uri: str) -> List[Token]:
+    return [each for each in _tokens() if key_uris.attributes(uri).get("token") == each.info.label.encode()]
+
+
 _tokens = once_per_look(surroundings.readable_tokens)
 
 
-def _in_file(path: str, coming: Coming) -> List[PublicKey]:
-    """Empty for an encrypted key, since the server's password program is not ours to call."""
-    key = coming.get(path) or (None if _is_encrypted(path) else _public_half(_text(path)))
+@once_per_look
+def _records(held: Token) -> List[Record]:
+    with contextlib.suppress(HostError):  # a damaged record is a finding of its own
+        return list(key_records.describe(held).values())
+    return []
+
+
+def _in_file(path: str, password: Record, coming: Coming) -> List[PublicKey]:
+    """Empty if the password does not open it, since the server may ask its program in other words."""
+    text = _text(path)
+    if path not in coming and _is_encrypted(path):
+        source = {f"import_password_{key}": value for key, value in password.items()}
+        try:
+            text = sources.unlock({"import_path": path, "import_password": None, **source}).stdout
+        except HostError:
+            return []
+    key = coming.get(path) or _public_half(text)
     return [key] if key else []
 
 
@@ -161,6 +191,8 @@ def _is_encrypted(path: str) -> bool:
 @functools.lru_cache(maxsize=None)
 def _public_half(text: str) -> Optional[PublicKey]:
     """OpenSSL is started only for the forms that we do not read ourselves."""
+    if "PRIVATE KEY-----" not in text:
+        return None
     with contextlib.suppress(HostError):
         return keys.private_from_pem(text).public
     with contextlib.suppress(HostError):

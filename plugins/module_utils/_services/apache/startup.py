@@ -29,8 +29,9 @@ def read(start: Start, loaded: Collection[str]) -> Configuration:
     dumped = commands.run([*check, *dumping], check=False, env=start.environment)
     top = httpd_dump.tree(dumped.stdout)
     dialog = value(top, "sslpassphrasedialog") or "builtin"
-    password = {"typed": TYPED} if dialog.lower() == "builtin" or adoptable.PROMPTS.search(dialog) else {}
-    sites = [site_of(each, password) for each in adoptable.every_tls_host(dumped.stdout)]
+    is_typed = dialog.lower() == "builtin" or adoptable.PROMPTS.search(dialog)
+    hosts = adoptable.every_tls_host(dumped.stdout)
+    sites = [site_of(each, {"typed": TYPED} if is_typed else each["password"]) for each in hosts]
     return Configuration(
         fault=dumped.complaint if dumped.status != 0 else None,
         sites=sites,

@@ -45,4 +45,4 @@ def _sites(block: List[Directive], home: str) -> Iterator[Site]:
         for address, listen in zip(host["addresses"], listens):
             address.update({"address": "::"} if listen["address"] == "[::]" else {})
         is_unattended = os.path.isfile(host["password"].get("file", ""))
-        yield site_of(host, {} if is_unattended else {"typed": TYPED})
+        yield site_of(host, host["password"] if is_unattended else {"typed": TYPED})

@@ -125,7 +125,7 @@ def _give(change: Change, unit: str, service: Record, choice: config.Choice, tex
     path = f"{state.FOLDER}/{unit}.cnf"
     drop_in = f"# Managed by zlinux.crypto\n[Service]\nEnvironment=OPENSSL_CONF={path}\n"
     contents = {path: text, systemd.drop_in_path(unit, "zlinux-crypto-ibmca"): drop_in}
-    endpoint = {"name": unit[: -len(".service")], "server_name": None, "certificate_file": None, "asks": []}
+    endpoint: Record = {"name": unit[: -len(".service")], "server_name": None, "certificate_file": None, "asks": []}
     service_request.converge(
         change,
         {
