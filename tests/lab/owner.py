@@ -55,6 +55,19 @@ class Owner:
         self.issue("blog")
         self.serve(self.site("shop") + self.site("blog"))
 
+    def share_a_snippet(self) -> Record:
+        """On nginx, blog inherits the key lines that shop includes. Returns the variables that give shop a new key."""
+        self.issue("shop")
+        self.host.write(
+            f"{KEYS}/keys.conf", f"ssl_certificate {KEYS}/shop.crt;\nssl_certificate_key {KEYS}/shop.key;\n"
+        )
+        including, server = (
+            f"include {KEYS}/keys.conf;",
+            "server {{ listen 443 ssl; server_name {}.example.com; {} }}\n",
+        )
+        self.serve(f"{including}\n{server.format('blog', '')}{server.format('shop', including)}")
+        return self.adopting(key="ec-p256", names=["shop.example.com"])
+
     def adopting(self, **certificate: Any) -> Record:
         imported = {"remote_src": True, "import_key": f"{KEYS}/shop.key", "certificate": f"{KEYS}/shop.crt"}
         site = {"adopt": True, "server_name": "shop.example.com", "certificate": "www"}

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tarfile
 from collections.abc import Iterator
@@ -28,6 +29,20 @@ def unpack(version: str, folder: Path) -> dict[str, str]:
     """Returns the variables for a run that finds this release alone."""
     with tarfile.open(ARCHIVES / f"{version}.tar.xz") as archive:
         archive.extractall(folder / COLLECTION, filter="data")
+    return _finding_only(folder)
+
+
+def with_override(folder: Path, path: str, code: str) -> dict[str, str]:
+    """The same for a copy of this checkout, with `code` added at the end of one file under plugins."""
+    for part in ("meta", "playbooks", "plugins", "roles"):
+        shutil.copytree(CHECKOUT / part, folder / COLLECTION / part, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(CHECKOUT / "galaxy.yml", folder / COLLECTION)
+    changed = folder / COLLECTION / "plugins" / path
+    changed.write_text(f"{changed.read_text()}\n\n{code}\n")
+    return _finding_only(folder)
+
+
+def _finding_only(folder: Path) -> dict[str, str]:
     return {"ANSIBLE_COLLECTIONS_PATH": str(folder), "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false", "PYTHONPATH": ""}
 
 

@@ -9,6 +9,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import merging
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_conf
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.virtual_hosts import find
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import foreign_files, reloading
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import key_uris
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import registry
@@ -110,7 +111,7 @@ def test_site_is_the_virtual_host_that_a_client_would_reach(tmp_path, site, line
         "10.0.0.1:443 ssl",
     ]
     hosts = Config(tmp_path, "http {" + "".join(f"\nserver {{ listen {each}; }}" for each in servers) + "}").read()
-    found = adoption.find({**SITE, **site}, hosts["tls_hosts"])
+    found = find({**SITE, **site}, hosts["tls_hosts"])
     assert (found and found["place"]) == (line and f"{tmp_path}/nginx.conf:{line}")
 
 

@@ -83,6 +83,7 @@ def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
     outage = Outage(change, effect.texts, reloading=effect.reloading)
     outage.after_reloads = lambda: keyring.finish(change, [each.declared for each in renewals])
     outage.prepare()
+    outage.require_pins()
     for each in renewals:
         change.show_file(installed.paths(each.declared["name"]).certificate, FileState(each.note["new"].encode()))
         change.begin(each.action + (outage.summary if each is renewals[-1] else ""))

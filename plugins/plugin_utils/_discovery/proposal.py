@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from ...module_utils._base.shapes import Record
+from ...module_utils._base.virtual_hosts import find
 from .._inventory.resolver import Inventory
 from .._services import adoption
 from .._services.sites import Sites
@@ -72,7 +73,7 @@ def _why_not(listener: Record, listeners: list[Record], servers: Record) -> str 
     hosts = servers[listener["role"]]["tls_hosts"]
     if first is not listener:
         return f"It is another port of {first['name']}."
-    if adoption.find(listener, hosts) is not hosts[listener["host_number"]]:
+    if find(listener, hosts) is not hosts[listener["host_number"]]:
         return "None of its known names reaches it, because another virtual host answers them."
     if not listener["certificate"]:
         return f"It completes no handshake: {listener['error']}."

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Which lines of adopted virtual hosts to replace or restore. The logic is the same for every web server."""
 
-import fnmatch
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.stored import Adopted
-from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost, arguments
+from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost, arguments, find
 from ...module_utils._base.x509 import issue
 from ...module_utils._keys.certificates import installed
 from ...module_utils._ledger.ownership import CONFIGURATION
@@ -41,23 +40,6 @@ class Refusal(InputError):
     def __init__(self, variable: str, site: str, reason: str) -> None:
         super().__init__(f"{variable}.{site}: {reason}")
         self.site, self.reason = site, reason
-
-
-def find(site: Record | Adopted, hosts: Sequence[TlsHost]) -> TlsHost | None:
-    """The one that a client reaches at the site's address and port, by its name or without one."""
-    for address in filter(None, (site["address"], "*")):
-        there = [(host, each) for host in hosts for each in host["addresses"] if each["address"] == address]
-        there = [pair for pair in there if pair[1]["port"] == site["port"]] or [
-            pair for pair in there if pair[1]["port"] is None
-        ]
-        name = site["server_name"]
-        if there and not name:
-            return next((host for host, each in there if each["default"]), there[0][0])
-        named = [host for host, _each in there if name in host["names"]]
-        named += [host for host, _each in there if any(_covers(each, str(name)) for each in host["names"])]
-        if there:
-            return named[0] if named else None
-    return None
 
 
 def require(variable: str, site: Record, hosts: Sequence[TlsHost]) -> TlsHost:
@@ -152,12 +134,6 @@ def of_kind(host: TlsHost, kind: str) -> list[Line]:
     return [each for each in host["lines"] if each["kind"] == kind] or [
         each for each in host["inherited"] if each["kind"] == kind
     ]
-
-
-def _covers(pattern: str, name: str) -> bool:
-    if pattern.startswith("."):
-        return f".{name}".endswith(pattern)
-    return not pattern.startswith("~") and fnmatch.fnmatchcase(name, pattern)
 
 
 def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tuple[list[tuple[Line, Edit]], Adopted]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...module_utils._base import virtual_hosts
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import TlsHost
+from ...module_utils._base.virtual_hosts import TlsHost, find
 from .._ciphers import catalogue
 from .._ciphers.catalogue import Suite
 from . import adoption
@@ -47,7 +47,7 @@ def offered(
 
 def _is_offered_by(site: Record, host: TlsHost, server: Record, originals: Lines) -> bool:
     """A port's default host can decide the protocols for all on it."""
-    default = adoption.find({**site, "server_name": None}, server["tls_hosts"]) or host
+    default = find({**site, "server_name": None}, server["tls_hosts"]) or host
     lists = [words for kind in virtual_hosts.CIPHER_KINDS for words in _settings(host, kind, originals)][-1:]
     lists = _settings(host, virtual_hosts.CIPHER_COMMAND, originals) or lists or [[server["built_in_ciphers"]]]
     is_open = _has_older_protocols(host, originals) or (default is not host and _has_older_protocols(default, {}))

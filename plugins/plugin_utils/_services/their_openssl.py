@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from ...module_utils._base.shapes import Record
-from . import adoption
+from ...module_utils._base.virtual_hosts import find
 
 
 def config_clash(openssl: Record, has_token: bool) -> str | None:
@@ -42,7 +42,7 @@ def token_clash(server: Record, sites: list[Record], our_keys: Iterable[str], in
 def other_token_keys(server: Record, adopted: list[Record]) -> dict[str, str]:
     """By place, the keys in a token that the server names outside these sites."""
     keys = {place: key for place, key in server.get("key_lines", {}).items() if "pkcs11:" in key}
-    hosts = filter(None, (adoption.find(each, server["tls_hosts"]) for each in (adopted if keys else [])))
+    hosts = filter(None, (find(each, server["tls_hosts"]) for each in (adopted if keys else [])))
     ours = {each["place"] for host in hosts for each in host["lines"]}
     return {place: key for place, key in keys.items() if place not in ours}
 

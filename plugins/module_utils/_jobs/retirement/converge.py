@@ -193,6 +193,7 @@ def _remove_token(change: Change, token: Token, users: Users) -> bool:
         return False
     token_users.require_all_known(token.library)
     outage.prepare()
+    outage.require_pins()
     if change.begin(what):
         imported = [each["certificate"] for each in sources.remaining() if _key_of(each["certificate"]) in fingerprints]
         outage.drain()

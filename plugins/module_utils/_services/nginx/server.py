@@ -1,27 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""nginx as it would be without our file. Its files are read here, since `nginx -T` would log in to the token."""
+"""nginx as it would be without our file."""
 
-import fnmatch
-import glob
 import os
 import re
 import shlex
-from typing import Iterator, List, Optional, Sequence
+from typing import List, Optional, Sequence
 
 from ..._base.cache import one_look
 from ..._base.challenges import Answer, Texts
 from ..._base.errors import HostError
-from ..._base.parsers import nginx_conf
-from ..._base.parsers.directives import Directive, named, value
+from ..._base.parsers.directives import named, value
 from ..._base.shapes import Record
 from ..._base.virtual_hosts import Include
 from ..._stack import served_files, service_openssl, service_state, virtual_hosts
-from ..._system import commands, disk, systemd
-from . import adoptable, challenges
+from ..._system import commands, systemd
+from . import adoptable, challenges, tree
+from .tree import OUR_FILE
 
 OPTIONS = service_state.OPTIONS
-OUR_FILE = "zlinux-crypto.conf"
-DEEPEST_INCLUDE = 16
 
 
 def query(options: Record) -> Record:
@@ -67,20 +63,18 @@ def describe(layout: Record) -> Record:
 def read(main: str, folders: Sequence[str], usual_user: str) -> Record:
     if not os.path.isfile(main):
         raise HostError(f"nginx has no configuration file {main}.")
-    home, written = os.path.dirname(main), _parsed(main)
-    patterns = [each for http in _blocks(written, "http") for each in named(http, "include")]
+    home, written = os.path.dirname(main), tree.parsed(main)
+    patterns = [each for http in tree.blocks(written, "http") for each in named(http, "include")]
     places = [os.path.join(folder, OUR_FILE) for folder in folders]
-    ours = next((path for path in places for each in patterns if _takes_in(each, home, path)), "")
+    ours = next((path for path in places for each in patterns if tree.takes_in(each, home, path)), "")
     includes: List[Include] = []
-    top = list(_expanded(written, home, ours, DEEPEST_INCLUDE, includes))
-    http = [each for block in _blocks(top, "http") for each in block]
+    top = list(tree.expanded(written, home, ours, includes))
+    http = [each for block in tree.blocks(top, "http") for each in block]
     position = next((number for number, each in enumerate(http) if each.name == OUR_FILE), len(http))
-    servers = [(number, each, list(_listens(each))) for number, each in enumerate(http) if each.name == "server"]
-    # One server's `ssl` holds for all on its address and port.
-    secure = {(each["address"], each["port"]) for _number, _server, own in servers for each in own if each["tls"]}
-    with_tls = [
-        (server, [each for each in own if (each["address"], each["port"]) in secure]) for _n, server, own in servers
-    ]
+    servers = [(number, each, list(tree.listens(each))) for number, each in enumerate(http) if each.name == "server"]
+    with_tls = tree.tls_servers(http)
+    hosts = [adoptable.host(server, own, http, home) for server, own in with_tls]
+    virtual_hosts.fix_shared_lines(hosts, [server for server, _own in with_tls], top)
     return {
         "main": main,
         "config": ours or None,
@@ -88,66 +82,17 @@ def read(main: str, folders: Sequence[str], usual_user: str) -> Record:
         "daemon": value(top, "daemon"),
         "virtual_hosts": [{**each, "before_ours": number < position} for number, _s, own in servers for each in own],
         "includes": includes,
-        "tls_hosts": [adoptable.host(server, own, http, home) for server, own in with_tls if own],
+        "tls_hosts": hosts,
         "key_lines": adoptable.key_lines(top, home),
     }
 
 
 def challenge_texts(server: Record, answers: Sequence[Answer], port: int) -> Texts:
     """Our own file counts here, since a user's template can have a server for plain HTTP."""
-    top = list(_expanded(_parsed(server["main"]), os.path.dirname(server["main"]), "", DEEPEST_INCLUDE, []))
-    servers = [each for http in _blocks(top, "http") for each in http if each.name == "server"]
-    return challenges.texts(server, [(each, list(_listens(each))) for each in servers], answers, port)
+    top = tree.whole(server["main"])
+    servers = [each for http in tree.blocks(top, "http") for each in http if each.name == "server"]
+    return challenges.texts(server, [(each, list(tree.listens(each))) for each in servers], answers, port)
 
 
 def _first(pattern: str, text: str) -> Optional[str]:
     return next(iter(re.findall(pattern, text)), None)
-
-
-def _parsed(path: str) -> List[Directive]:
-    return nginx_conf.parse(disk.read_text(path) or "", path)
-
-
-def _blocks(directives: Sequence[Directive], name: str) -> List[List[Directive]]:
-    return [each.block for each in directives if each.name == name]
-
-
-def _takes_in(include: Directive, home: str, path: str) -> bool:
-    pattern = os.path.normpath(os.path.join(home, include.words[0]))
-    return pattern.count("/") == path.count("/") and fnmatch.fnmatchcase(path, pattern)
-
-
-def _expanded(
-    directives: Sequence[Directive], home: str, ours: str, depth: int, includes: List[Include]
-) -> Iterator[Directive]:
-    """With the files of each include after it, and a directive of its name in the place of ours."""
-    for each in directives:
-        yield each._replace(block=list(_expanded(each.block, home, ours, depth, includes)))
-        if each.name != "include" or not each.words:
-            continue
-        if not depth:
-            raise HostError(f"{each.place} includes files that include one another.")
-        found = map(os.path.normpath, glob.glob(os.path.join(home, each.words[0])))
-        paths = sorted({*found, *([ours] if _takes_in(each, home, ours) else [])})
-        includes.append(
-            virtual_hosts.include(each, [path if path == ours else os.path.realpath(path) for path in paths])
-        )
-        for path in paths:
-            inner = [each._replace(name=OUR_FILE)] if path == ours else _parsed(path)
-            yield from _expanded(inner, home, ours, depth - 1, includes)
-
-
-def _listens(server: Directive) -> Iterator[Record]:
-    names = [name.lower() for each in named(server.block, "server_name") for name in each.words]
-    for where, *flags in [each.words for each in named(server.block, "listen")] or [["80"]]:
-        found = re.fullmatch(r"(?:(.*):)?(\d+)", where)
-        address, port = (found.group(1) or "*", int(found.group(2))) if found else (where, 80)
-        if not where.startswith("unix:") and "quic" not in flags:
-            yield {
-                "address": "*" if address == "0.0.0.0" else address,
-                "port": port,
-                "names": names,
-                "tls": "ssl" in flags or value(server.block, "ssl") == "on",
-                "default": bool({"default_server", "default"} & set(flags)),
-                "file": server.place,
-            }

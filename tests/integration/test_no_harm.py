@@ -1,0 +1,247 @@
+"""Real httpd and nginx that others configured: they can always start again, and clients see only what was asked for."""
+
+import re
+
+import pytest
+
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
+from lab import releases
+from lab.examples import OTHER_PIN, USER_PIN, certificate, failure_flags, key_removal, rollback_options, served, token
+from lab.owner import KEYS, PASSWORD, Owner
+from lab.remote import playbook
+from lab.steps import change_of
+
+ROTATION = {"tokens": [token(user_pin=OTHER_PIN, previous_user_pin=USER_PIN)]}
+RENEWAL = {"certificates": [certificate(issuer="self")], "within_days": 400, "new_key": True}
+UNASKED = "differences that the inventory does not ask for"
+slow = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def shared_host(start_host):
+    return start_host("host", "debian13-web")
+
+
+@pytest.fixture(params=["apache", "nginx"])
+def owner(shared_host, request):
+    return Owner(shared_host, request.param)
+
+
+@pytest.fixture
+def httpd(shared_host):
+    return Owner(shared_host, "apache")
+
+
+@pytest.fixture
+def nginx(shared_host):
+    return Owner(shared_host, "nginx")
+
+
+def refused(owner, module, **options):
+    return owner.refusal_that_changes_nothing(lambda: owner.host.refusal(module, **options))
+
+
+def giving_back(owner):
+    return change_of(owner.host, owner.role, {**owner.adopting(), f"zlinux_{owner.role}_sites": {}})
+
+
+def test_no_path_stops_a_server_that_would_not_come_back(owner):
+    owner.serve_shop_and_blog()
+    owner.adopt()
+    owner.host.converge("pkcs11_token_backup", tokens=[token()])
+    owner.host.converge("pkcs11_certificate", certificates=[certificate(name="spare")])
+    restore = {"tokens": [token()], "backups": {"main": on_request(owner.host)}, "discard_newer": True}
+    steps = {"pkcs11_pin": ROTATION, "certificate_renewal": RENEWAL, "pkcs11_token_restore": restore}
+    steps["rollback"] = {**rollback_options(), "to": "first"}
+    owner.host.sh(f"cp {owner.file} {KEYS}/good; echo 'Nonsense on;' >>{owner.file}")
+    for module, options in steps.items():
+        assert re.search(r"neither reloaded nor stopped.*Nonsense", refused(owner, module, **options)), module
+
+    owner.host.sh(f"cp {KEYS}/good {owner.file}; cp {KEYS}/shop.key {KEYS}/blog.key")
+    for module, options in steps.items():
+        said = refused(owner, module, **options)
+        assert f"the key {KEYS}/blog.key does not match the certificate {KEYS}/blog.crt" in said, module
+    assert (failure_flags(owner.host), owner.host.sh("ls /var/lib/zlinux-crypto/owed 2>&1 | grep json || true")) == (
+        set(),
+        "",
+    )
+
+
+@slow
+def test_no_restart_with_a_lost_token_key_or_an_encrypted_key_of_another_certificate(httpd):
+    httpd.issue("shop")
+    httpd.issue("blog", encrypted=True)
+    httpd.host.write(f"{KEYS}/tell", f"#!/bin/sh\necho {PASSWORD}\n")
+    httpd.host.sh(f"chmod +x {KEYS}/tell")
+    httpd.serve(f"SSLPassPhraseDialog exec:{KEYS}/tell\n" + httpd.site("shop") + httpd.site("blog"))
+    httpd.adopt()
+    httpd.host.sh(f"cp {KEYS}/blog.crt {KEYS}/good; cp {KEYS}/shop.crt {KEYS}/blog.crt")
+    assert f"the key {KEYS}/blog.key does not match" in refused(httpd, "pkcs11_pin", **ROTATION)
+    httpd.host.sh(f"cp {KEYS}/good {KEYS}/blog.crt; {key_removal('soft')}")
+    assert "which shop.example.com (" in refused(httpd, "pkcs11_pin", **ROTATION)
+
+
+def on_request(host):
+    return next(each["name"] for each in host.converge("journal_info")["backups"] if each["on_request"])
+
+
+def test_a_neighbours_typed_password_is_refused_before_any_change_and_in_check_mode(owner):
+    owner.serve_shop_and_blog()
+    owner.issue("blog", encrypted=True)
+    options = owner.prepare(owner.adopting())
+    for check in (True, False):
+        said = refused(owner, "service_config", check=check, **options)
+        assert f"type the password of {KEYS}/blog.key, for blog.example.com" in said
+
+    owner.host.write(f"{KEYS}/tell", f"#!/bin/sh\necho {PASSWORD}\n")
+    owner.host.sh(f"chmod +x {KEYS}/tell; {KEYS}/tell >{KEYS}/password")
+    telling = {"apache": f"SSLPassPhraseDialog exec:{KEYS}/tell\n", "nginx": f"ssl_password_file {KEYS}/password;\n"}
+    owner.serve(telling[owner.role] + owner.site("shop") + owner.site("blog"))
+    assert owner.adopt()["changed"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "said"),
+    [({"days": -1}, f"would serve {KEYS}/shop.crt, which expired"), ({"encrypted": True}, "type the password of")],
+    ids=["expired", "encrypted"],
+)
+def test_a_site_is_not_given_back_to_files_that_are_no_longer_fit(owner, damage, said):
+    owner.serve_shop_and_blog()
+    owner.adopt()
+    owner.issue("shop", **damage)
+    assert re.search(said, refused(owner, "rollback", **rollback_options()))
+    assert re.search(f"{said}|is not valid", refused(owner, "service_config", **giving_back(owner)))
+
+    owner.issue("shop")
+    (change,) = owner.host.converge("service_config", **giving_back(owner))["client_changes"]
+    assert change.startswith("port 443, shop.example.com:443: the certificate is CN=shop.example.com")
+
+
+def test_lines_by_hand_that_name_the_certificates_own_file_get_through_a_new_key(httpd):
+    httpd.serve_shop_and_blog()
+    httpd.adopt()
+    held = httpd.host.converge(
+        "pkcs11_certificate_info", certificates=[{"name": "www", "token": {"name": "main", "type": "soft"}}]
+    )
+    held, first = held["certificates"]["www"], served(httpd.host)
+    by_hand = httpd.site("shop").replace(f"{KEYS}/shop.crt", held["path"])
+    httpd.serve(by_hand.replace(f"{KEYS}/shop.key", f'"{held["key"]["location"]}"') + httpd.site("blog"))
+    httpd.host.converge("certificate_renewal", **RENEWAL)
+    assert served(httpd.host).public_key() != first.public_key()
+    httpd.host.sh("systemctl restart apache2")
+    assert httpd.host.failed_handshakes() == 0
+
+
+def test_an_owners_valid_edit_is_announced_activated_and_kept(owner):
+    owner.serve_shop_and_blog()
+    first = owner.seen("blog")
+    owner.issue("blog", "rsa-2048")
+    options = owner.prepare(owner.adopting())
+    notice = f"{KEYS}/blog.crt, {KEYS}/blog.key changed after {owner.unit}.service last read its configuration"
+    assert notice in str(owner.host.converge("service_config", check=True, **options)["warnings"])
+    done = owner.host.converge("service_config", **options)
+    assert (notice in str(done["warnings"]), "client_changes" in done, "roll back" in str(done["actions"])) == (
+        True,
+        False,
+        False,
+    )
+    assert owner.seen("blog") != first
+    assert "warnings" not in owner.host.converge("pkcs11_pin", **ROTATION)
+
+
+@slow
+def test_a_difference_that_any_restart_would_bring_is_said_and_is_no_failure(httpd):
+    httpd.issue("shop")
+    httpd.issue("blog")
+    httpd.serve(httpd.site("shop") + httpd.site("blog", "<IfDefine STRICT>\nSSLVerifyClient require\n</IfDefine>"))
+    httpd.host.write(
+        "/etc/systemd/system/apache2.service.d/theirs.conf", "[Service]\nEnvironment=APACHE_ARGUMENTS=-DSTRICT\n"
+    )
+    done = httpd.adopt()
+    assert "not ours. blog.example.com:443: a client certificate is required" in str(done["warnings"])
+    assert "pkcs11:" in httpd.host.sh(f"cat {httpd.file}")
+
+
+def test_an_unmanaged_stream_behind_the_proxy_protocol_is_compared_too(nginx):
+    nginx.serve_shop_and_blog()
+    stream = f"stream {{ server {{ listen 6443 ssl proxy_protocol; return hello; include {KEYS}/stream.conf; }} }}"
+    keys = "ssl_certificate {0}.crt;\nssl_certificate_key {0}.key;\n"
+    nginx.host.write(f"{KEYS}/stream.conf", keys.format(f"{KEYS}/blog"))
+    nginx.host.sh(f"echo '{stream}' >>/etc/nginx/nginx.conf; systemctl restart nginx")
+    options = nginx.prepare(nginx.adopting())
+    options["files"].append({"path": f"{KEYS}/stream.conf", "content": keys.format(f"{KEYS}/shop"), "shared": True})
+    assert f"{UNASKED}. port 6443: the certificate is CN=shop" in nginx.host.refusal("service_config", **options)
+
+
+def test_a_snippet_that_the_http_block_includes_too_is_not_edited(nginx):
+    with pytest.raises(InputError, match=r"keys.conf:1 cannot be edited, because its file is also included outside"):
+        nginx.prepare(nginx.share_a_snippet())
+
+
+def test_a_snippet_that_httpds_main_server_includes_too_is_not_edited(httpd):
+    httpd.issue("shop")
+    httpd.host.write(
+        f"{KEYS}/keys.conf", f"SSLCertificateFile {KEYS}/shop.crt\nSSLCertificateKeyFile {KEYS}/shop.key\n"
+    )
+    host = "<VirtualHost *:443>\nServerName {}.example.com\nSSLEngine on\n{}\n</VirtualHost>\n"
+    including = f"Include {KEYS}/keys.conf\n"
+    httpd.serve(including + host.format("blog", "") + host.format("shop", including))
+    with pytest.raises(InputError, match=r"keys.conf:1 cannot be edited, because its file is also included outside"):
+        httpd.prepare(httpd.adopting())
+
+
+def harm_without_its_fix(owner, work, declared, path, code):
+    """What `site` says when the comparison is all that is left. It has to restore the host."""
+    before = owner.state()[1:], owner.seen("shop", "-tls1_2 -cipher kRSA"), owner.seen("shop", "-tls1_2 -cipher DHE")
+    broken = releases.with_override(work / "broken", path, code)
+    run = playbook(work, {owner.host.name: declared}, "zlinux.crypto.site", **broken)
+    after = owner.state()[1:], owner.seen("shop", "-tls1_2 -cipher kRSA"), owner.seen("shop", "-tls1_2 -cipher DHE")
+    assert (run.status, after, "it runs as before" in run.failure) == (2, before, True)
+    return run.failure.partition(f"{UNASKED}. ")[2]
+
+
+@slow
+def test_the_comparison_alone_catches_rsa_key_exchange_that_fails(nginx, tmp_path):
+    nginx.serve_shop_and_blog("rsa-2048")
+    without = "plugin_utils/_services/rsa_key_exchange.py", "offered = lambda *_given: (False, False)"
+    said = harm_without_its_fix(nginx, tmp_path, nginx.adopting(), *without)
+    assert re.match(r"port 443, shop.example.com:443: handshakes with RSA key exchange.* are offered, and fail", said)
+
+
+@slow
+def test_the_comparison_alone_catches_a_shared_snippet(nginx, tmp_path):
+    without = "module_utils/_stack/virtual_hosts.py", "fix_shared_lines = lambda *_given: None"
+    said = harm_without_its_fix(nginx, tmp_path, nginx.share_a_snippet(), *without)
+    assert said.startswith("port 443, blog.example.com:443: the certificate is CN=shop.example.com")
+
+
+@slow
+def test_the_comparison_alone_catches_lost_dh_parameters(httpd, tmp_path):
+    httpd.serve_shop_and_blog("rsa-2048")
+    httpd.host.sh(f"openssl genpkey -genparam -algorithm DH -pkeyopt group:ffdhe4096 >>{KEYS}/shop.crt")
+    httpd.serve(httpd.site("shop") + httpd.site("blog"))
+    without = "plugin_utils/_services/kept_files.py", "apply = lambda *_given: {}"
+    said = harm_without_its_fix(httpd, tmp_path, httpd.adopting(), *without)
+    assert said.startswith("port 443, shop.example.com:443: DH has 2048 bits, and had 4096.")
+
+
+@slow
+def test_the_comparison_alone_catches_an_expired_certificate(httpd, tmp_path):
+    httpd.serve_shop_and_blog()
+    httpd.adopt()
+    httpd.issue("shop", days=-1)
+    without = "module_utils/_engine/startup.py", "newly_expired = lambda *_given: []"
+    said = harm_without_its_fix(
+        httpd, tmp_path, {"zlinux_tokens": httpd.adopting()["zlinux_tokens"], "zlinux_apache_sites": {}}, *without
+    )
+    assert said.startswith("port 443, shop.example.com:443: clients refuse the certificate CN=shop.example.com")
+
+
+@slow
+def test_the_report_lists_the_differences_that_were_asked_for(nginx, tmp_path):
+    nginx.issue("shop")
+    nginx.serve(nginx.site("shop", "ssl_ciphers ECDHE;"))
+    declared = {"zlinux_nginx_sites": {"shop": {"adopt": True, "adopt_ciphers": True}}}
+    run = nginx.host.site(tmp_path, declared)
+    assert "port 443, shop.example.com:443: suites no longer accepted: AES-CBC" in run.host()["client_changes"]
+    assert "client_changes" not in nginx.host.site(tmp_path, declared).host()
