@@ -9,6 +9,7 @@ from lab.examples import certificate, token, web_host
 from lab.steps import change_of
 
 KEYS = "/etc/ssl/site"
+OVERRIDE = "/etc/systemd/system/apache2.service.d/override.conf"
 RSA_CLIENT = "-tls1_2 -cipher AES128-GCM-SHA256"
 UNITS = {"apache": "apache2", "nginx": "nginx"}
 SITES = {
@@ -97,3 +98,26 @@ def test_parameters_and_the_exact_chain_outlast_a_renewal_and_the_original_files
     assert all(renewed in client(host, "", name) for name in files)
     assert seen() == before
     assert not converge(host, "apache", declared)
+
+
+@pytest.mark.slow
+def test_units_own_openssl_configuration_still_applies(host):
+    limits = "openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = all\n[all]\nGroups = secp384r1\n"
+    host.write("/etc/ssl/httpd.cnf", limits)
+    host.write(OVERRIDE, "[Service]\nEnvironment=OPENSSL_CONF=/etc/ssl/httpd.cnf\n")
+    declared = serving(host, "apache", shop=CHAIN)
+    assert converge(host, "apache", declared)
+    assert ["HTTP/1.1 200" in client(host, f"-tls1_3 -groups {each}") for each in ("P-384", "X25519")] == [True, False]
+    assert not converge(host, "apache", declared)
+
+
+@pytest.mark.slow
+def test_missing_provider_is_predicted_and_installed(host, tmp_path):
+    declared = serving(host, "apache", shop=CHAIN)
+    declared["zlinux_certificates"]["www"] = {"token": "main", "remote_src": True, "certificate": f"{KEYS}/shop.crt"}
+    assert "RSA key exchange" in host.site(tmp_path, {**declared, "zlinux_apache_interface": "engine"}).failure
+    host.sh("dpkg --remove pkcs11-provider")
+    assert "+pkcs11-module-path" in host.site(tmp_path, declared, "--check", "--diff").output
+    assert host.site(tmp_path, declared).status == 0
+    assert "HTTP/1.1 200" in client(host, RSA_CLIENT)
+    assert host.site(tmp_path, declared).host()["changes"] == []
