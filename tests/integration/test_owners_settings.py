@@ -148,3 +148,12 @@ def test_websphere_keeps_its_protocol_and_suites_and_gets_them_back(start_host, 
     assert not state()[1]
     assert (host.site(tmp_path, declared).status, state()) == (0, kept)
     assert host.site(tmp_path, declared).host()["changes"] == []
+
+
+def test_the_comparison_alone_catches_client_authentication_that_is_switched_off(start_host, tmp_path):
+    host = owners_liberty(start_host, "alone", ENDPOINTS["default"])
+    overriding = "keeping = ssl\nssl = lambda *given: keeping(*given) | {'clientAuthentication': 'false'}"
+    broken = releases.with_override(tmp_path / "broken", "plugin_utils/_services/liberty_tls.py", overriding)
+    run = playbook(tmp_path, {host.name: LIBERTY}, "zlinux.crypto.site", **broken)
+    assert "port 9443: a client certificate is not asked for, and was required" in run.failure
+    assert (run.status, admitted(host)) == (2, ADMITTED)

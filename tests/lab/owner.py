@@ -1,5 +1,6 @@
 """A web server that its owner has configured, and the collection's steps on it without a controller."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -91,7 +92,7 @@ class Owner:
         """The chain, the temporary key and any alert, as `openssl s_client` shows them."""
         shown = self.host.run(f"openssl s_client -connect 127.0.0.1:443 -servername {name}.example.com {options} 2>&1")
         telling = ("Temp Key", "alert", " s:", "v:Not", "Cipher is", "connect:")
-        lines = shown.stdout.decode().splitlines()
+        lines = re.sub(r"(?m)^\w+:error:", "", shown.stdout.decode()).splitlines()  # without the thread's id
         return "\n".join(line for line in lines if any(each in line for each in telling) or line.startswith("MII"))
 
     def state(self) -> tuple[str, ...]:
