@@ -44,7 +44,8 @@ def test_host_is_taken_over_without_a_restart_and_its_records_still_work(host, e
     backup = host.sh("ls -t /var/lib/zlinux-crypto/backups/*/ | head -1")
 
     taken = play("site", on_port(443)).host()
-    (change,) = taken["changes"]
+    restriction, change = taken["changes"]
+    assert restriction == "make the tokens read-only for www-data"
     assert change.startswith("reload apache2.service: ")
     assert re.findall(r"write \S*/([^/,]+)", change) == [
         "zlinux-crypto.conf",
@@ -128,7 +129,7 @@ def test_middleware_is_taken_over_without_a_restart_and_keeps_its_consent(start_
     running = host.sh(listeners)
 
     taken = play("site", {**declared, **allowed}).host()
-    assert [change for change in taken["changes"] if "pin-guard" not in change] == []
+    assert [change for change in taken["changes"] if not re.search("pin-guard|tokens read-only", change)] == []
     assert host.sh(listeners) == running
     assert [each["path"] for each in taken["endpoints"]] == [each["path"] for each in old["endpoints"]]
 

@@ -236,6 +236,7 @@ class Pkcs11(TypedDict):
     tokens: List[TokenWithKeys]
     problems: List[str]
     interrupted_change: bool
+    writable: List[str]  # a sentence for each service's account that can write to a token
 
 
 class HeldKey(TypedDict):

@@ -7,6 +7,7 @@ from typing import Callable, Collection, Dict, FrozenSet, List, NamedTuple, Opti
 from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
+from .._keys.pkcs11 import read_only
 from .._ledger import debts, ownership, records, registry
 from .._ledger.changes import Change, differs
 from .._system import accounts, disk, logs, systemd
@@ -222,6 +223,8 @@ def _swap_and_verify(change: Change, service: Service, swap: Swap, disturbed: bo
         files.write(swap.files, service.secret_files)
         for user, group in swap.joins:
             accounts.join(user, group)
+        if service.memberships:
+            read_only.apply()
         if service.after_swap:
             service.after_swap()
         systemd.reread_units()

@@ -13,7 +13,7 @@ from .._base.stored import Service
 from .._engine import control
 from .._hardware import ap, card_device, cpacf, libica, mainframe, openssl
 from .._keys.certificates import inventory
-from .._keys.pkcs11 import backup, discovery, secure_keys, slots
+from .._keys.pkcs11 import backup, discovery, read_only, secure_keys, slots
 from .._keys.pkcs11.token import groups_of
 from .._ledger import changes, debts, ownership, registry, soundness
 from .._services.db2 import running as db2
@@ -69,7 +69,12 @@ def _kernel_crypto() -> Record:
 
 def _tokens() -> Pkcs11:
     found = discovery.describe_all()
-    return {"tokens": found["tokens"], "problems": found["problems"], "interrupted_change": backup.is_recovery_due()}
+    return {
+        "tokens": found["tokens"],
+        "problems": found["problems"],
+        "interrupted_change": backup.is_recovery_due(),
+        "writable": read_only.describe(),
+    }
 
 
 def _one_service(entry: Service) -> ServiceState:

@@ -28,6 +28,7 @@ def check(facts: Facts, declared_tokens: List[Record]) -> Iterator[Finding]:
             yield finding("facts-incomplete", name, error, "error" if name == "services" else None)
     if "pkcs11" in facts:
         yield from _tokens(facts, declared_tokens)
+        yield from (finding("token-writable", None, each) for each in facts["pkcs11"].get("writable", []))
     if "services" in facts:
         yield from map(pending, facts["services"]["pending"])
         for unit in facts["services"]["interrupted"]:

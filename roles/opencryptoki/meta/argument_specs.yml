@@ -9,7 +9,9 @@ argument_specs:
         description: The tokens, as for the role C(pkcs11_token). Each openCryptoki type gets its packages and a slot.
         type: dict
       zlinux_opencryptoki_members:
-        description: Users to add to the group C(pkcs11).
+        description:
+          - Users to add to the group C(pkcs11).
+          - Unless they run a managed service, they may write to its tokens.
         type: list
         elements: str
         default: []

@@ -7,6 +7,7 @@ from typing import Callable, Dict, Iterator, List, Mapping, NamedTuple, Optional
 
 from ..._base.shapes import Record
 from ..._base.stored import Entry
+from ..._keys.pkcs11 import read_only
 from ..._ledger import journal
 from ..._system import accounts, commands, sysfs, systemd
 from .. import selinux_policy
@@ -68,7 +69,12 @@ def _attribute(entries: List[Entry], path: str, before: str, after: str) -> Step
 
 def _group_member(entry: Record) -> Step:
     who = entry["user"], entry["group"]
-    return Step("remove {} from {}".format(*who), lambda: accounts.leave(*who), lambda: accounts.join(*who))
+
+    def with_acls(move: Callable[[str, str], None]) -> None:
+        move(*who)
+        read_only.apply()
+
+    return Step("remove {} from {}".format(*who), lambda: with_acls(accounts.leave), lambda: with_acls(accounts.join))
 
 
 def _unit(entry: Record) -> Step:

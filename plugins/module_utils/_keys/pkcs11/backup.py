@@ -12,7 +12,7 @@ from ..._base.shapes import Record
 from ..._ledger import records
 from ..._ledger.changes import Change
 from ..._system import access, commands, disk
-from . import folders, pins, secure_keys, softhsm
+from . import folders, pins, read_only, secure_keys, softhsm
 from .process import Crashed
 from .token import Token, unasked
 
@@ -127,6 +127,7 @@ def _finish(intent: Record) -> None:
         for folder in _touched_folders(intent):
             for fault in folders.faults(folder, intent["token"]["group"]):
                 access.correct(fault)
+    read_only.apply()
     disk.remove(_intent_path())
 
 

@@ -9,7 +9,7 @@ from ..._base.facts import TokenWithKeys
 from ..._base.shapes import Record
 from ..._base.token_types import TYPES
 from ..._system.access import Fault
-from . import folders, key_records, opencryptoki, softhsm
+from . import folders, key_records, opencryptoki, read_only, softhsm
 from .token import Token
 
 REFERENCE_OPTIONS: Dict[str, Any] = {
@@ -104,7 +104,9 @@ def present() -> Tuple[List[Token], List[str]]:
 
 def faults(token: Token) -> List[Fault]:
     outer_group = opencryptoki.GROUP if token.uses_pkcsslotd else None
-    return folders.faults(token.folder, token.group, outer_group) if token.folder else []
+    if not token.folder:
+        return []
+    return folders.faults(token.folder, token.group, outer_group, read_only.restricted(token.folder))
 
 
 def describe_all() -> Record:

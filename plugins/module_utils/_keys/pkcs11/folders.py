@@ -4,7 +4,7 @@
 import glob
 import os
 import struct
-from typing import List, Optional, Sequence, Set
+from typing import Collection, List, Optional, Sequence, Set
 
 from ..._base.errors import HostError
 from ..._ledger import records
@@ -80,8 +80,8 @@ def private_objects(folder: Optional[str]) -> Optional[Set[str]]:
     return {os.path.basename(path) for path in paths if _is_private(path)}
 
 
-def faults(folder: str, group: str, outer_group: Optional[str] = None) -> List[Fault]:
-    """The group has all rights to a token and others have none. Any member may have made a file, and own it.
+def faults(folder: str, group: str, outer_group: Optional[str] = None, readers: Collection[int] = ()) -> List[Fault]:
+    """The group has all rights to a token and others have none. Any member but the `readers` may own a file.
 
     SoftHSM creates files that only their creator can read, and openCryptoki drops a folder with another group.
     """
@@ -94,7 +94,7 @@ def faults(folder: str, group: str, outer_group: Optional[str] = None) -> List[F
     if way_in and way_in.mode & 0o005 != 0o005:
         found.append(Fault(parent, way_in, Access(way_in.uid, outer_gid, way_in.mode | 0o050)))
     for path, is_folder, now in access.tree(folder):
-        owner = now.uid if accounts.belongs_to(now.uid, group) else os.geteuid()
+        owner = now.uid if accounts.belongs_to(now.uid, group) and now.uid not in readers else os.geteuid()
         found.append(Fault(path, now, Access(owner, gid, now.mode & ~0o007 | (0o770 if is_folder else 0o660))))
     return [each for each in found if each.found != each.wanted]
 

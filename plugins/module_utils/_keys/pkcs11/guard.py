@@ -59,6 +59,8 @@ def main() -> int:
     except HostError as error:
         sys.stderr.write(f"The PIN guard does not know the tokens of {unit}: {error}\n")
         return CANNOT_TELL
+    for used in (each for each in service["tokens"] if each["type"] != "softhsm"):
+        shared_memory.drop_if_stale(str(used["folder"]))
     try:
         check(service)
     except (HostError, OSError) as error:

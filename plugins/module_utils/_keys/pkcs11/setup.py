@@ -11,7 +11,7 @@ from ..._base.shapes import Record
 from ..._base.token_types import TYPES
 from ..._ledger import records, registry
 from ..._ledger.changes import Change
-from . import backup, discovery, folders, pins
+from . import backup, discovery, folders, pins, read_only
 from .binding import LABEL_BYTES, Library, Pkcs11Error
 from .pins import SO, USER
 from .token import Token
@@ -38,7 +38,9 @@ def converge(change: Change, options: Record) -> Record:
     backup.recover(change)
     if change.check_mode and backup.is_recovery_due():
         return {"tokens": {}}
-    return {"tokens": {wanted.declared["name"]: _converge(change, wanted).describe() for wanted in everything}}
+    tokens = {wanted.declared["name"]: _converge(change, wanted).describe() for wanted in everything}
+    read_only.repair(change)
+    return {"tokens": tokens}
 
 
 def check_declaration(declared: Record) -> Wanted:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""SELinux's labels on openCryptoki's shared memory.
+"""openCryptoki's shared memory: its SELinux labels, and its list of a token's objects.
 
 Whichever process loads the library first creates a segment for each token and one for its user's counters, and they
 outlive it. A policy labels them by itself only under their stock names, and not for a program that systemd starts.
@@ -7,13 +7,36 @@ A confined server may not open any others, and so could not load the library.
 """
 
 import contextlib
+import fcntl
 import glob
+import os
 from typing import Iterator, Set
 
 from ..._base.errors import HostError
-from ..._system import disk
+from ..._system import disk, processes
+from . import folders
 
 SEGMENTS = "/dev/shm/var.lib.opencryptoki*"
+LOCK = "/var/lock/opencryptoki/{0}/LCK..{0}"
+LARGEST_SEGMENT = 1 << 24
+
+
+def drop_if_stale(folder: str) -> None:
+    """Removes a token's unused segment if it lacks an object, so that the library builds it again from the files.
+
+    An account that cannot delete a key's file can still take the key off that list, which hides it from everyone.
+    """
+    segment, flags = folders.shared_memory(folder), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    with contextlib.suppress(OSError), contextlib.ExitStack() as files:
+        lock, listing = (
+            files.enter_context(open(os.open(path, flags), "rb"))
+            for path in (LOCK.format(os.path.basename(folder)), segment)
+        )
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the library attaches a segment under it
+        listed = listing.read(LARGEST_SEGMENT) or b""
+        is_stale = any(os.fsencode(name) not in listed for name in folders.object_names(folder))
+        if is_stale and not any(processes.loading(segment + "\n")):
+            os.unlink(segment)
 
 
 def label_all() -> None:

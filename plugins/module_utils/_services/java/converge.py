@@ -9,7 +9,7 @@ from ..._base.shapes import Record
 from ..._engine import control, service_request, transaction
 from ..._engine.undo import restoring
 from ..._keys.certificates import installed
-from ..._keys.pkcs11 import discovery, pins
+from ..._keys.pkcs11 import discovery, pins, read_only
 from ..._ledger import registry
 from ..._ledger.changes import Change, differs
 from ..._system import disk, systemd
@@ -157,6 +157,8 @@ def _converge_alone(change: Change, options: Record, java: runtime.Runtime) -> N
                 pins.require_proved(token, pins.as_bytes(use["token"], "user_pin"))
             for group in token.groups:
                 change.join(options["user"] or "root", group)
+        if options["tokens"] and options["user"]:
+            read_only.include(change, options["user"])
         for path, state in files.items():
             change.write_file(path, state)
         if len(change.actions) > before and not change.check_mode:
