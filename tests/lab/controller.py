@@ -4,7 +4,7 @@ import configparser
 import os
 from pathlib import Path
 
-from . import BUILD, hosts
+from . import BUILD, OWNER, hosts
 
 
 def write_config(path: Path, **defaults: str) -> dict[str, str]:
@@ -19,6 +19,8 @@ def write_config(path: Path, **defaults: str) -> dict[str, str]:
         **defaults,
     }
     config["ssh_connection"] = {"pipelining": "true", "ssh_common_args": f"-F '{hosts.SSH_CONFIG}'"}
+    # Ansible names a shared connection after the host alone, and two checkouts have hosts of the same name.
+    config["ssh_connection"]["control_path_dir"] = f"/tmp/zlinux-lab-{OWNER}"
     with path.open("w") as stream:
         config.write(stream)
     return {**os.environ, "ANSIBLE_CONFIG": str(path)}
