@@ -106,7 +106,7 @@ def test_each_end_of_ansibles_range_renders_the_same_files_and_a_users_template(
 
 
 @pytest.mark.slow
-def test_middleware_is_taken_over_without_a_restart_and_keeps_its_consent(start_host, earlier, tmp_path):
+def test_middleware_is_taken_over_without_a_needless_restart_and_keeps_its_consent(start_host, earlier, tmp_path):
     host, keyed = start_host("servers", "debian13-java"), {"certificate": "www"}
     store = "PKCS11 NONE /etc/zlinux-crypto/java/payments/pin"
     stand_ins.install(host, f"jsse payments 8443 {store} www", "liberty shop", "ihs 9.0.5.16", "websphere 8.5.5.24")
@@ -125,11 +125,15 @@ def test_middleware_is_taken_over_without_a_restart_and_keeps_its_consent(start_
     }
     play, allowed = partial(run, host, tmp_path), {"zlinux_allow": ["restart_services", "restart_application_servers"]}
     old = play("site", {**declared, **allowed}, **earlier).host()
-    listeners = "ss --no-header -ltnp | grep -E ':(443|8443|9443|9444) ' | grep -o 'pid=[0-9]*' | sort -u"
+    listeners = "ss --no-header -ltnp | grep -E ':(443|8443|9443) ' | grep -o 'pid=[0-9]*' | sort -u"
     running = host.sh(listeners)
 
     taken = play("site", {**declared, **allowed}).host()
-    assert [change for change in taken["changes"] if not re.search("pin-guard|tokens read-only", change)] == []
+    # WebSphere alone restarts, since it gets back the protocols and suites that the default policy had replaced.
+    unseen = r"pin-guard|tokens read-only|^write \S+/services/\S+$"
+    (restart,) = (each for each in taken["changes"] if not re.search(unseen, each))
+    assert restart.startswith("restart websphere-trade")
+    assert "zlinux" not in host.sh(f"cat {stand_ins.PROFILE}/properties/ssl.client.props")
     assert host.sh(listeners) == running
     assert [each["path"] for each in taken["endpoints"]] == [each["path"] for each in old["endpoints"]]
 
