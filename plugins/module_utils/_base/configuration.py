@@ -14,6 +14,7 @@ class Site(TypedDict):
     addresses: List[Record]
     names: List[str]
     pairs: List[Pair]
+    snippets: List[str]  # the files that have its own lines about keys and ciphers
     password: Record  # a `file` or `command` that gives that of an encrypted key, or `typed`
 
 
@@ -35,6 +36,7 @@ def site_of(host: TlsHost, password: Record) -> Site:
         "addresses": host["addresses"],
         "names": host["names"],
         "pairs": host["pairs"],
+        "snippets": sorted({each["path"] for each in host["lines"]}),
         "password": password,
     }
 

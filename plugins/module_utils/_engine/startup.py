@@ -108,7 +108,7 @@ def _of(site: Site, pair: Pair, coming: Coming) -> Iterator[Fault]:
     own_files = [each for each in (certificate, pair["chain"], location) if each and each.startswith("/")]
     if any("$" in each for each in own_files):  # nginx then loads them at each handshake
         return
-    paths = [os.path.realpath(file_of(site)), *own_files]
+    paths = [os.path.realpath(file_of(site)), *site["snippets"], *own_files]
     missing = [each for each in own_files if not os.path.exists(each)]
     if missing:
         yield Fault(f"{missing[0]}, which {title_of(site)} needs, does not exist", paths)
