@@ -56,11 +56,12 @@ class Outcome(NamedTuple):
 def targets(configuration: Configuration, sockets: Sequence[Socket], declared: Collection[int]) -> List[Target]:
     """A port that the kernel has chosen will be another after a restart."""
     sites = configuration.sites or []
-    known = {*declared, *(each["port"] for site in sites for each in site["addresses"])}
+    known = tls_ports(configuration, declared)
     usable = [each for each in sockets if each.port not in configuration.plain_ports]
     usable = [each for each in usable if each.port in known or each.port not in _ephemeral_ports()]
     with ThreadPoolExecutor(CLIENTS) as pool:
-        greeted = list(pool.map(_greeted, sorted({(each.port, each.address) for each in usable})))
+        places = sorted({(each.port, each.address) for each in usable})
+        greeted = list(pool.map(lambda each: _greeted(each, each[0] in known), places))
     listening = {each: target for each, target in greeted if target}
     found = [{**target, "site": _default_of(each, sites)} for each, target in listening.items()]
     for number, site in enumerate(sites):
@@ -74,6 +75,20 @@ def targets(configuration: Configuration, sockets: Sequence[Socket], declared: C
 def look(wanted: Sequence[Target]) -> List[View]:
     with ThreadPoolExecutor(CLIENTS) as pool:
         return list(pool.map(lambda each: (view.glance if each["is_alias"] else view.look)(dict(each)), wanted))
+
+
+def unexamined(before: Snapshot, known: Collection[int]) -> List[str]:
+    """The `known` TLS ports that gave no greeting, and the names that gave no answer in time."""
+    silent = sorted(set(known) - {each["port"] for each in before["targets"]})
+    slow = [target for target, seen in zip(before["targets"], before["views"]) if seen["error"] == view.TOO_SLOW]
+    return list(dict.fromkeys([*(f"port {port}" for port in silent), *map(_title, slow)]))
+
+
+def tls_ports(configuration: Configuration, declared: Collection[int]) -> Set[int]:
+    return {
+        *declared,
+        *filter(None, (each["port"] for site in configuration.sites or [] for each in site["addresses"])),
+    }
 
 
 def attributed(wanted: Sequence[Target], views: Sequence[View], sites: Sequence[Site]) -> List[Target]:
@@ -131,18 +146,21 @@ def _asked(before: Snapshot, after: Optional[Service]) -> List[Set[str]]:
 def _sentences(said: Sequence[Tuple[Target, str]]) -> List[str]:
     places: Dict[str, List[str]] = {}
     for target, text in said:
-        port = target["port"]
-        places.setdefault(text, []).append(f"{target['sni']}:{port}" if target["sni"] else f"port {port}")
+        places.setdefault(text, []).append(_title(target))
     return [f"{', '.join(dict.fromkeys(where))}: {text}" for text, where in places.items()]
 
 
-def _greeted(socket: Tuple[int, str]) -> Tuple[Tuple[int, str], Optional[Record]]:
-    """How to reach it, if it speaks TLS."""
+def _title(target: Target) -> str:
+    return f"{target['sni']}:{target['port']}" if target["sni"] else f"port {target['port']}"
+
+
+def _greeted(socket: Tuple[int, str], is_known: bool) -> Tuple[Tuple[int, str], Optional[Record]]:
+    """How to reach it, if it speaks TLS. Another protocol may never answer, so only a known port gets much time."""
     port, address = socket
     plain = {"host": LOOPBACK.get(address, address), "port": port, "sni": None, "is_alias": False}
     for proxy_protocol in (False, True):
         target = {**plain, "proxy_protocol": proxy_protocol, "timeout": ANSWER_SECONDS}
-        if view.speaks_tls({**target, "timeout": GREETING_SECONDS}):
+        if view.speaks_tls(target if is_known else {**target, "timeout": GREETING_SECONDS}):
             return socket, target
     return socket, None
 

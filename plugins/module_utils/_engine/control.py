@@ -110,7 +110,7 @@ class Server:
 
     def sockets(self) -> Set[listeners.Socket]:
         """Those on which it listens."""
-        return {each for held in listeners.held_by(it.pid for it in self.processes()).values() for each in held}
+        return listeners.of_server([each.pid for each in self.processes()])
 
     def loaded_at(self, stamp: Optional[str]) -> Optional[float]:
         """When it last read its configuration: when it wrote the `stamp`, or else started its newest process."""

@@ -83,6 +83,12 @@ class Watch:
             "scope": scope,
             "taken_over": list(taken_over),
         }
+        known = comparison.tls_ports(self._before, declared) & {each.port for each in sockets}
+        missed = comparison.unexamined(self.snapshot, known)
+        if missed:
+            self._change.warnings.append(
+                f"What clients see of {_some(missed)} was not compared, because there was no answer before the change."
+            )
 
     def noted_in(self, debt: Debt) -> Debt:
         return {**debt, "seen": dict(self.snapshot)} if self.snapshot else debt

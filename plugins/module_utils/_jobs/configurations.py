@@ -25,14 +25,15 @@ def read(unit: str, scripts: Record) -> Configuration:
     if not (start.words and commands.which(start.words[0])):
         return Configuration(fault=f"its start command, {' '.join(start.words) or 'ExecStart'}, does not exist")
     program, home = os.path.basename(start.words[0]), os.path.dirname(os.path.dirname(start.words[0]))
-    entry, pids = registry.service(unit), [each.pid for each in control.find(unit, scripts).processes()]
     if program.startswith("nginx"):
         return nginx.read(start)
     if HTTPD.fullmatch(program) and _is_ibm(start.words[0]):
         return ihs.read(start, home)
     if HTTPD.fullmatch(program):
-        return httpd.read(start, listeners.mapped_files(frozenset(pids[:1])))
-    documents = [*liberty.documents(pids), *websphere.documents(entry or {})]
+        oldest = frozenset(each.pid for each in control.find(unit, scripts).processes()[:1])
+        return httpd.read(start, listeners.mapped_files(oldest))
+    entry = registry.service(unit)
+    documents = [*liberty.documents(entry or {}), *websphere.documents(entry or {})]
     check = entry.get("check", []) if entry else []
     return Configuration(next(filter(None, map(_why_malformed, documents)), None), check, start.environment)
 

@@ -30,6 +30,7 @@ KINDS = {
 OLDER_PROTOCOLS = ("TLSv1.2", "TLSv1.1", "TLSv1")
 # Asks for an OCSP response, from any responder.
 WITH_STAPLE = {flight.STATUS_REQUEST: b"\x01\0\0\0\0"}
+TOO_SLOW = "it does not answer in time"
 NO_STAPLE, OWN_STAPLE, OTHER_STAPLE = "none", "own", "other"
 
 
@@ -236,5 +237,5 @@ def _sent(certificate: Certificate) -> Sent:
 
 def _text(error: Exception) -> str:
     if isinstance(error, socket.timeout):
-        return "it does not answer in time"
+        return TOO_SLOW
     return str(getattr(error, "reason", None) or getattr(error, "strerror", None) or error).replace("_", " ").lower()

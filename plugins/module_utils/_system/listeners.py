@@ -60,6 +60,13 @@ def held_by(pids: Iterable[int]) -> Dict[int, List[Socket]]:
     return {pid: found for pid, found in held.items() if found}
 
 
+def of_server(pids: Collection[int]) -> Set[Socket]:
+    """Without CAP_SYS_PTRACE, as in a container, root cannot read another user's descriptors. Then owners count."""
+    held = {each for found in held_by(pids).values() for each in found}
+    hidden = {user for pid in pids if not any(_descriptors(pid)) for user in _users(pid)}
+    return held or {each for each in sockets() if each.user in hidden}
+
+
 def connections(ports: Collection[int]) -> Set[Tuple[str, str]]:
     """Both ends of each that a client has open to one of these ports."""
     rows = (row for rows in _tables() for row in rows if row[3] == ESTABLISHED)

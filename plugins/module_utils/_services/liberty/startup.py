@@ -1,20 +1,27 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The XML files that a running Liberty server would start with."""
+"""The XML files that a Liberty server would start with."""
 
 import glob
 import os
 import re
-from typing import Iterator, List
+from typing import Any, List, Mapping
 
-from ..._system import processes
+from ..._system import disk
+
+OUR_FILE = "/configDropins/overrides/zlinux-crypto.xml"
+INCLUDE = re.compile(r"""<include\b[^>]*\blocation\s*=\s*["']([^"']+)""")
 
 
-def documents(pids: List[int]) -> Iterator[str]:
-    """None if these processes are not Liberty's."""
-    for pid in pids:
-        server = re.search(r"/ws-server\.jar\0([^\0]+)", processes.read(pid, "cmdline"))
-        users = re.search(r"(?:^|\0)WLP_USER_DIR=([^\0]+)", processes.read(pid, "environ"))
-        if server and users:
-            folder = os.path.join(users.group(1), "servers", server.group(1))
-            yield os.path.join(folder, "server.xml")
-            yield from sorted(glob.glob(glob.escape(folder) + "/configDropins/*/*.xml"))
+def documents(entry: Mapping[str, Any]) -> List[str]:
+    """None if the registry's entry is not Liberty's. Includes count as far as their paths need no own variable."""
+    folder = next((each[: -len(OUR_FILE)] for each in entry.get("files", []) if each.endswith(OUR_FILE)), None)
+    if not folder:
+        return []
+    found = [f"{folder}/server.xml", *sorted(glob.glob(glob.escape(folder) + "/configDropins/*/*.xml"))]
+    for path in found:  # which grows
+        for location in INCLUDE.findall(re.sub(r"(?s)<!--.*?-->", "", disk.read_text(path) or "")):
+            written = location.replace("${shared.config.dir}", "${server.config.dir}/../../shared/config")
+            included = os.path.join(os.path.dirname(path), written.replace("${server.config.dir}", folder))
+            found += [os.path.normpath(included)] if os.path.isfile(included) else []
+            found[:] = dict.fromkeys(found)
+    return found
