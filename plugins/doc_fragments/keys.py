@@ -86,8 +86,8 @@ options:
     elements: dict
     default: []
     suboptions:
-      path: {description: The file., type: path, required: true}
-      certificate: {description: The certificate whose key was imported from it., type: dict, required: true}
+      path: {description: The file., type: path}
+      certificate: {description: The certificate whose key was imported from it., type: dict}
       endpoints: {description: Those that serve that certificate., type: list, elements: dict, default: []}
       import_password: {description: The file's password., type: str, version_added: 1.2.0}
       import_password_file: {description: A file with passwords to try., type: path, version_added: 1.2.0}

@@ -17,12 +17,24 @@ from lab.examples import (
     private_keys,
     served,
 )
+from lab.owner import Owner
 from lab.remote import playbook
+
+# How the first run of `site` treats httpd, and the files that it writes.
+FIRST_RUN = {
+    "1.0.0": ("reload", ["zlinux-crypto.conf", "zlinux-crypto-token.conf", "pin-guard.pyz"]),
+    "1.1.0": ("apache2.service:", ["pin-guard.pyz"]),
+}
 
 
 @pytest.fixture(scope="module", params=releases.VERSIONS)
-def earlier(request, tmp_path_factory):
-    return releases.unpack(request.param, tmp_path_factory.mktemp("release"))
+def version(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def earlier(version, tmp_path_factory):
+    return releases.unpack(version, tmp_path_factory.mktemp("release"))
 
 
 def run(host, work, name, declared, *words, **environment):
@@ -35,7 +47,7 @@ def started(host, unit):
     return host.sh(f"systemctl show --property=MainPID,InvocationID {unit}")
 
 
-def test_host_is_taken_over_without_a_restart_and_its_records_still_work(host, earlier, tmp_path):
+def test_host_is_taken_over_without_a_restart_and_its_records_still_work(host, version, earlier, tmp_path):
     play, before = partial(run, host, tmp_path), managed_files(host)
     play("site", on_port(8441), "--skip-tags=verify", **earlier)
     old = play("site", on_port(443), **earlier)
@@ -46,12 +58,7 @@ def test_host_is_taken_over_without_a_restart_and_its_records_still_work(host, e
     taken = play("site", on_port(443)).host()
     restriction, change = taken["changes"]
     assert restriction == "make the tokens read-only for www-data"
-    assert change.startswith("reload apache2.service: ")
-    assert re.findall(r"write \S*/([^/,]+)", change) == [
-        "zlinux-crypto.conf",
-        "zlinux-crypto-token.conf",
-        "pin-guard.pyz",
-    ]
+    assert (change.split()[0], re.findall(r"write \S*/([^/,]+)", change)) == FIRST_RUN[version]
     assert taken["endpoints"][0]["groups"] == ["X25519MLKEM768", "x25519", "secp256r1", "secp384r1"]
     assert (started(host, "apache2 pkcsslotd"), served(host).public_key()) == (running, key)
     assert taken["endpoints"][0]["path"] == old.host()["endpoints"][0]["path"]
@@ -142,3 +149,17 @@ def test_middleware_is_taken_over_without_a_needless_restart_and_keeps_its_conse
     assert "restart_application_servers" in waiting["seen"]
     assert {each["verdict"] for each in play("rotate_pin", {**declared, **allowed}).host()["endpoints"]} == {"token"}
     assert failure_flags(host) == set()
+
+
+@pytest.mark.slow
+def test_site_that_1_1_0_adopted_gets_its_rsa_key_exchange_back_and_can_be_rolled_back(start_host, tmp_path):
+    owner = Owner(start_host("adopted", "debian13-web"), "apache")
+    owner.serve_shop_and_blog("rsa-2048")
+    old_client = partial(owner.seen, "shop", "-tls1_2 -cipher AES128-GCM-SHA256")
+    play, first = partial(run, owner.host, tmp_path), (old_client(), owner.state()[1:])
+    play("site", owner.adopting(), **releases.unpack("1.1.0", tmp_path / "release"))
+    assert "decrypt error" in old_client()
+    (change,) = play("site", owner.adopting()).host()["client_changes"]
+    assert ("RSA key exchange" in change, "now complete" in change, old_client()) == (True, True, first[0])
+    play("rollback", {**owner.adopting(), "zlinux_rollback_to": "first"})
+    assert (old_client(), owner.state()[1:]) == first

@@ -13,7 +13,7 @@ from lab import BUILD, CHECKOUT, releases
 from lab.examples import web_host
 from lab.remote import playbook
 
-TARGETS = {"1.0.0": "help demo demo-z test test-all scenario lint reference dist bench bench-apache clean distclean"}
+TARGETS = "help demo demo-z test test-all scenario lint reference dist bench bench-apache clean distclean"
 # These lost their default in 1.2.0, because it overrode a server's own setting. A new server still gets that value.
 LEFT_TO_THE_SERVER = (
     r"(kernel_limits|unlimited_policy|open_files|zlinux_cipher_policy|zlinux_ihs_session_(cache|timeout)"
@@ -27,7 +27,14 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import mi
 keys = {"zlinux_tokens": schema.TOKEN, "zlinux_certificates": schema.CERTIFICATE, "zlinux_endpoints": schema.ENDPOINT}
 keys.update(zlinux_apache_sites=schema.APACHE_SITE, **dict(middleware.VARIABLES.values()))
 print(json.dumps({"variables": sorted(names.known()), "keys": keys}))
-"""
+""",
+    "1.1.0": """
+import json
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import names, resolver, schema
+keys = {"zlinux_tokens": schema.TOKEN, "zlinux_certificates": schema.CERTIFICATE, "zlinux_endpoints": schema.ENDPOINT}
+keys.update({each.variable: each.keys for each in resolver.Inventory({}.get, lambda _path: None).services.values()})
+print(json.dumps({"variables": sorted(names.known()), "keys": keys}))
+""",
 }
 
 
@@ -93,6 +100,6 @@ def test_documented_terms_still_answer(then, tmp_path):
     assert playbook(tmp_path, {"nowhere": web_host()}, "terms.yml").status == 0
 
 
-def test_make_targets_are_still_there(release):
+def test_make_targets_are_still_there():
     targets = re.findall(r"(?m)^([a-z-]+):", (CHECKOUT / "Makefile").read_text())
-    assert set(TARGETS[release[0]].split()) - set(targets) == set()
+    assert set(TARGETS.split()) - set(targets) == set()

@@ -27,8 +27,8 @@ _REFERENCE = {**installed.REFERENCE_OPTIONS, "token": certificates.CERTIFICATE_O
 _TOKENS = {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": discovery.REFERENCE_OPTIONS}
 _NAMES = {"type": "list", "elements": "str", "default": []}
 _KEY_FILE = {
-    "certificate": {"type": "dict", "required": True},
-    "path": {"type": "path", "required": True},
+    "certificate": {"type": "dict"},
+    "path": {"type": "path"},
     "endpoints": {"type": "list", "elements": "dict", "default": []},
     **sources.PASSWORD_OPTIONS,
 }
