@@ -1,12 +1,23 @@
 """Real httpd and nginx that others configured: they can always start again, and clients see only what was asked for."""
 
+import itertools
 import re
 
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from lab import releases
-from lab.examples import OTHER_PIN, USER_PIN, certificate, failure_flags, key_removal, rollback_options, served, token
+from lab.examples import (
+    OTHER_PIN,
+    USER_PIN,
+    certificate,
+    failure_flags,
+    key_removal,
+    rollback_options,
+    served,
+    token,
+    wait_for_resumption,
+)
 from lab.owner import KEYS, PASSWORD, Owner
 from lab.remote import playbook
 from lab.steps import change_of
@@ -79,6 +90,30 @@ def test_no_restart_with_a_lost_token_key_or_an_encrypted_key_of_another_certifi
     assert f"the key {KEYS}/blog.key does not match" in refused(httpd, "pkcs11_pin", **ROTATION)
     httpd.host.sh(f"cp {KEYS}/good {KEYS}/blog.crt; {key_removal('soft')}")
     assert "which shop.example.com (" in refused(httpd, "pkcs11_pin", **ROTATION)
+
+
+def test_an_owners_unloaded_listener_on_a_port_that_is_taken_stops_no_server(owner):
+    owner.serve_shop_and_blog()
+    owner.adopt()
+    owner.host.sh(f"echo '{'Listen 22' if owner.role == 'apache' else 'server { listen 22; }'}' >>{owner.file}")
+    for module, options in (("pkcs11_pin", ROTATION), ("rollback", rollback_options())):
+        assert "port 22, which another program has" in refused(owner, module, **options)
+
+
+@slow
+def test_earlier_files_that_a_killed_rollback_was_trying_do_not_stay(httpd):
+    httpd.serve_shop_and_blog()
+    httpd.adopt()
+    httpd.issue("shop", encrypted=True)
+    working = httpd.host.sh(f"cat {httpd.file}")
+    for step in itertools.count(1):
+        assert httpd.host.module("rollback", kill_at=step, **rollback_options()) == {"killed": True}
+        if httpd.host.sh(f"cat {httpd.file}") != working:
+            break
+        httpd.host.sh("systemctl stop 'zlinux-crypto-resume-*'; rm -f /var/lib/zlinux-crypto/owed/*")
+    wait_for_resumption(httpd.host)
+    assert httpd.host.sh(f"cat {httpd.file}") == working
+    assert "type the password" in httpd.host.refusal("rollback", **rollback_options())
 
 
 def on_request(host):

@@ -25,6 +25,7 @@ class Configuration(NamedTuple):
     check: Sequence[str] = ()  # a command that validates it
     environment: Mapping[str, str] = {}  # for that command
     sites: Optional[List[Site]] = None
+    listens: Sequence[Record] = ()  # each `address` and `port`
     plain_ports: Sequence[int] = ()  # known not to speak TLS
     files: Sequence[str] = ()  # those that the server reads only when it is reloaded or started
     stamp: Optional[str] = None  # a file that it writes each time it has read them

@@ -138,6 +138,7 @@ class Run(OptionalInRun):
 
 class OptionalInDebt(TypedDict, total=False):
     seen: Record  # what clients saw before the change
+    unfit: str  # why the earlier files would not start
 
 
 class Debt(OptionalInDebt):

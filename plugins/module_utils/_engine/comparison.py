@@ -74,7 +74,14 @@ def targets(configuration: Configuration, sockets: Sequence[Socket], declared: C
 
 def look(wanted: Sequence[Target]) -> List[View]:
     with ThreadPoolExecutor(CLIENTS) as pool:
-        return list(pool.map(lambda each: (view.glance if each["is_alias"] else view.look)(dict(each)), wanted))
+        return list(pool.map(_look_at, wanted))
+
+
+def _look_at(target: Target) -> View:
+    """A busy server can lose one of so many connections."""
+    examine = view.glance if target["is_alias"] else view.look
+    seen = examine(dict(target))
+    return examine(dict(target)) if seen["error"] == view.TOO_SLOW else seen
 
 
 def unexamined(before: Snapshot, known: Collection[int]) -> List[str]:

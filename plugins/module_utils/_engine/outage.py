@@ -61,6 +61,11 @@ class Outage:
         return [unit for unit in self.units if unit not in self.reloading]
 
     @property
+    def judging_files(self) -> List[str]:
+        """The running servers whose files we read or that have a check of their own."""
+        return [unit for unit, watch in (self._watches or {}).items() if watch.can_judge_files]
+
+    @property
     def summary(self) -> str:
         ways = (("reload", sorted(self.reloading)), ("restart", self.restarting))
         return "".join(f", and {verb} {', '.join(units)}" for verb, units in ways if units)

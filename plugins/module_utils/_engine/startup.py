@@ -9,7 +9,7 @@ import functools
 import os
 import re
 import time
-from typing import Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence
+from typing import Collection, Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence
 
 from .._base.cache import once_per_look, one_look
 from .._base.configuration import Configuration, Site, file_of, title_of
@@ -26,7 +26,8 @@ from .._keys.pkcs11 import guard, key_records, key_uris, token
 from .._keys.pkcs11.token import Token
 from .._ledger.ownership import CONFIGURATION
 from .._proof import surroundings
-from .._system import commands, disk
+from .._system import commands, disk, listeners
+from .._system.listeners import Socket
 
 CHECK_SECONDS = 300
 NO_TOKEN = {**openssl.SOFTWARE_ONLY, "OPENSSL_ENGINES": "/nonexistent"}
@@ -41,13 +42,15 @@ class Fault(NamedTuple):
     in_token: bool = False  # a change of the token's keys can cure it
 
 
-def faults(configuration: Configuration, coming: Coming, logs_in_as: Optional[Service] = None) -> List[Fault]:
-    """The server's own check gets as far as the first key in a token, unless it `logs_in_as` that service."""
+def faults(
+    configuration: Configuration, entry: Optional[Service], coming: Coming, logs_in: bool = False
+) -> List[Fault]:
+    """The server's own check loads no key from a token, unless it `logs_in` and the guard admits the service."""
     if configuration.fault:
         return [Fault(f"its configuration is not valid: {configuration.fault}")]
     with one_look():
         found = [it for site in configuration.sites or [] for pair in site["pairs"] for it in _of(site, pair, coming)]
-    complaint = None if found else _complaint(configuration, logs_in_as)
+    complaint = None if found else _complaint(configuration, entry, logs_in)
     return [Fault(f"its configuration is not valid: {complaint}")] if complaint else found
 
 
@@ -64,6 +67,18 @@ def newly_expired(before: Sequence[Site], after: Sequence[Site]) -> List[Fault]:
             if (site["names"], site["addresses"]) in valid
             for path, leaf in _expired(site).items()
         ]
+
+
+def taken_ports(configuration: Configuration, own: Collection[Socket]) -> List[Fault]:
+    """Those that the server is newly told to listen on, and that another program has. httpd ends at such a reload."""
+    new = [each for each in configuration.listens if own and all(each["port"] != it.port for it in own)]
+    return [
+        Fault(f"it is to listen on port {other.port}, which another program has", [])
+        for each in new
+        for other in listeners.sockets()
+        if other.port == each["port"]
+        and (each["address"] in ("*", other.address) or other.address in ("0.0.0.0", "::"))
+    ]
 
 
 def coming_with(declared: Mapping[str, object], key: PublicKey) -> Coming:
@@ -88,15 +103,19 @@ def _expired(site: Site) -> Dict[str, Certificate]:
     return {path: leaf for path, leaf in leaves.items() if leaf and leaf.not_after < time.time()}
 
 
-def _complaint(configuration: Configuration, entry: Optional[Service]) -> Optional[str]:
+def _complaint(configuration: Configuration, entry: Optional[Service], logs_in: bool) -> Optional[str]:
     if not configuration.check:
         return None
     command, environment = list(configuration.check), dict(configuration.environment)
-    is_partial = has_token_keys(configuration) and not (entry and entry["tokens"] and guard.admits(entry))
+    tokens = entry["tokens"] if entry else []
+    may_log_in = bool(entry and tokens and logs_in and guard.admits(entry))
+    if tokens and not may_log_in and configuration.sites is None:
+        return None  # nothing is known that would keep this server's check from logging in
+    is_partial = not may_log_in and (bool(tokens) or has_token_keys(configuration))
     if is_partial:
         environment.update(NO_TOKEN)
-    elif entry and entry["tokens"]:
-        groups = sorted({each for used in entry["tokens"] for each in token.groups_of(used["type"], used["group"])})
+    elif tokens:
+        groups = sorted({each for used in tokens for each in token.groups_of(used["type"], used["group"])})
         command = ["runuser", "-u", "root", "-g", "root", *(f"-G{each}" for each in groups), "--", *command]
     # Without a terminal, so that it cannot ask for a password.
     checked = commands.Started(command, environment).finish(CHECK_SECONDS)

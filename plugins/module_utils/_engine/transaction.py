@@ -240,8 +240,8 @@ def _swap_and_verify(change: Change, service: Service, swap: Swap, disturbed: bo
     except Exception as failure:
         disturbed = was_disturbed if isinstance(failure, control.NotReloaded) else disturbed
         why = log.added_to(cause(failure))
-        if disturbed and own and own.faults_before and service.server.status().active:
-            outcome = f"It keeps running with its new files, since with the earlier ones {own.faults_before[0].text}."
+        if disturbed and "unfit" in swap.debt and service.server.status().active:
+            outcome = f"It keeps running with its new files, since with the earlier ones {swap.debt['unfit']}."
         else:
             outcome = _restore(change, service, swap.debt, disturbed)
             files.backdate({} if disturbed else times)

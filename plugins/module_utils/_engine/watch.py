@@ -30,7 +30,11 @@ class Watch:
         self._entry, self._debt = registry.service(server.name), debts.load(server.name)
         self.snapshot = cast(Optional[Snapshot], self._debt and self._debt.get("seen"))
         self._before: Optional[Configuration] = None
-        self.faults_before: List[Fault] = []  # which the change is to cure
+        self._faults_before: List[Fault] = []  # which the change is to cure
+
+    @property
+    def can_judge_files(self) -> bool:
+        return bool(self._before and (self._before.sites is not None or self._before.check))
 
     def require_startable_as_it_is(
         self, changing: Collection[str] = (), keys_change: bool = False, logs_in: bool = False
@@ -39,10 +43,11 @@ class Watch:
         configuration = self._before = self._read()
         if self._change.check_mode:
             configuration = configuration._replace(check=())  # nginx's check creates its log files
-        self.faults_before = startup.faults(configuration, {}, self._entry if logs_in else None)
+        self._faults_before = startup.faults(configuration, self._entry, {}, logs_in)
+        self._faults_before += [] if self._debt else startup.taken_ports(configuration, self.server.sockets())
         # An interrupted change has left its files halfway.
         changing = {*changing, *(self._entry["files"] if self._debt and self._entry else ())}
-        self._refuse([each for each in self.faults_before if not _is_cured(each, changing, keys_change or self._debt)])
+        self._refuse([each for each in self._faults_before if not _is_cured(each, changing, keys_change or self._debt)])
         edited = self._edited_since_load()
         if edited:
             notice = (
@@ -54,7 +59,9 @@ class Watch:
     def require_startable(self, coming: Optional[Coming] = None, validated: bool = False) -> None:
         """With the new files in place. Their syntax may have been `validated` already."""
         configuration = self._read() if self.server.status().active else Configuration()
-        found = startup.faults(configuration._replace(check=()) if validated else configuration, coming or {})
+        entries = [each for each in (registry.service(self.server.name), self._entry) if each and each["tokens"]]
+        unchecked = configuration._replace(check=()) if validated else configuration
+        found = startup.faults(unchecked, next(iter(entries), None), coming or {})
         earlier = self._before and self._before.sites
         self._refuse(found or startup.newly_expired(earlier or [], configuration.sites or []))
 
@@ -69,8 +76,7 @@ class Watch:
             )
             return
         if self._edited_since_load() and self._reloads_as_it_is():
-            self._change.begin(f"reload {self.server.name}, to activate {_some(self._edited_since_load())}")
-            self.server.reload()
+            self._activate(_some(self._edited_since_load()))
         declared = [each["port"] for each in self._entry["endpoints"]] if self._entry else []
         sockets = [each for each in self.server.sockets() if each.port not in (self._change.run.exclude_ports or ())]
         targets = comparison.targets(self._before, sockets, declared)
@@ -91,7 +97,13 @@ class Watch:
             )
 
     def noted_in(self, debt: Debt) -> Debt:
-        return {**debt, "seen": dict(self.snapshot)} if self.snapshot else debt
+        """A run that carries on finds the files halfway, so what was found before the change is kept for it."""
+        noted = debt.copy()
+        if self.snapshot:
+            noted["seen"] = dict(self.snapshot)
+        if self._faults_before and not self._debt:
+            noted["unfit"] = self._faults_before[0].text
+        return noted
 
     def require_as_before(self) -> None:
         """But for the differences that were asked for, which go into the result."""
@@ -114,6 +126,17 @@ class Watch:
                 f"Restarting {self.server.name} has activated an edit or an update that was not ours. "
                 + " ".join(f"{each}." for each in lasting)
             )
+
+    def _activate(self, edited: str) -> None:
+        name = self.server.name
+        self._change.begin(f"reload {name}, to activate {edited}")
+        try:
+            self.server.reload()
+        except HostError as failure:
+            self._change.down.update([] if self.server.status().active else [name])
+            raise type(failure)(
+                f"{name} does not work with the edit in {edited}, so correct that first. {failure}"
+            ) from None
 
     def _compare(self) -> comparison.Outcome:
         entry = registry.service(self.server.name)
@@ -144,7 +167,7 @@ class Watch:
     def _reloads_as_it_is(self) -> bool:
         """Lines that were written by hand can name a token to which the server has no way yet."""
         has_its_way = bool(self._entry and self._entry["tokens"]) or not startup.has_token_keys(self._read())
-        return has_its_way and not self.faults_before and self.server.can_reload()
+        return has_its_way and not self._faults_before and self.server.can_reload()
 
     def _edited_since_load(self) -> List[str]:
         before = self._before or Configuration()

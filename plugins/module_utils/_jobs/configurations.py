@@ -22,8 +22,10 @@ HTTPD = re.compile(r"(start_)?apache2?(ctl)?|httpd([-.]\w+)?")
 
 def read(unit: str, scripts: Record) -> Configuration:
     start = systemd.Start(scripts["start"], {}) if scripts else systemd.start_of(unit)
-    if not (start.words and commands.which(start.words[0])):
-        return Configuration(fault=f"its start command, {' '.join(start.words) or 'ExecStart'}, does not exist")
+    if not start.words:
+        return Configuration()
+    if not commands.which(start.words[0]):
+        return Configuration(fault=f"its start command, {start.words[0]}, does not exist")
     program, home = os.path.basename(start.words[0]), os.path.dirname(os.path.dirname(start.words[0]))
     if program.startswith("nginx"):
         return nginx.read(start)

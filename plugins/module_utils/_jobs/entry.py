@@ -10,6 +10,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from .._base import compile_once  # noqa: F401  # pylint: disable=unused-import
 from .._base.errors import HostError
+from .._engine.undo import trial
 from .._hardware import mainframe
 from .._ledger import lease, ownership, soundness
 from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change
@@ -109,6 +110,7 @@ def run_change(options: Options, converge: resume.Converge, repairs: bool = True
 
 def _converged(change: Change, converge: resume.Converge, options: Options) -> Options:
     """A change that was restored for differences that turn out not to be ours is made again."""
+    trial.recover(change)
     try:
         return converge(change, options)
     except HostError:

@@ -21,6 +21,7 @@ from typing import Callable, Iterator, Optional
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._engine import control
+from .._engine.undo import trial
 from .._keys.pkcs11 import backup, pin_handover, pins
 from .._ledger import debts, lease, registry
 from .._ledger.changes import Change
@@ -44,7 +45,9 @@ def standing_by(change: Change, converge: Converge, options: Record) -> Iterator
         def start() -> None:
             change.before_outage = lambda: None
             try:
-                _start(cleanup, (converge, json.loads(json.dumps(options)), change.run, list(change.allowed)))
+                _start(
+                    cleanup, (pickle.dumps(converge), json.loads(json.dumps(options)), change.run, list(change.allowed))
+                )
             except (HostError, OSError) as error:
                 change.warnings.append(
                     f"Automatic recovery from a killed run was not available during this change: {error}"
@@ -56,7 +59,7 @@ def standing_by(change: Change, converge: Converge, options: Record) -> Iterator
 
 def main() -> int:
     folder = sys.argv[1]
-    converge, options, run, allowed = pickle.loads(base64.b64decode(sys.stdin.read()))
+    pickled, options, run, allowed = pickle.loads(base64.b64decode(sys.stdin.read()))
     time.sleep(GRACE_SECONDS)
     with lease.host_lock(create=True):
         if not os.path.isdir(folder):  # a later call has taken over
@@ -64,8 +67,10 @@ def main() -> int:
         change = Change(run, False, allowed)
         change.read_configuration = configurations.read
         try:
+            trial.recover(change)
             if debts.load_all():
-                converge(change, options)
+                # Code that needs Ansible does not load here, and its services are then only started.
+                pickle.loads(pickled)(change, options)
         except Exception as failure:
             sys.stderr.write(f"The interrupted run {run.id} could not be finished: {cause(failure)}\n")
             _start_what_risks_no_pin(change)

@@ -57,8 +57,10 @@ def start_of(unit: str) -> Start:
     environment = dict(word.split("=", 1) for word in own if "=" in word)
     for path in re.findall(r"(?m)^EnvironmentFiles?=(.*) \(ignore_errors", shown):
         environment.update(variables_in(path))
-    command = "".join(re.findall(r"argv\[\]=(.*?) ; ignore_errors", shown)[-1:])
-    return Start(re.sub(r"\$\{?(\w+)\}?", lambda it: environment.get(it.group(1), ""), command).split(), environment)
+    program, command = [("", ""), *re.findall(r"path=(.*?) ; argv\[\]=(.*?) ; ignore_errors", shown)][-1]
+    arguments = command[len(program) :] if command.startswith(program) else command.partition(" ")[2]
+    words = re.sub(r"\$\{?(\w+)\}?", lambda it: environment.get(it.group(1), ""), arguments).split()
+    return Start([program, *words] if program else [], environment)
 
 
 def variables_in(environment_file: str) -> Dict[str, str]:

@@ -11,7 +11,7 @@ from ..._ledger.changes import Change
 from ..._system import disk
 from .. import reloading
 from ..outage import Outage
-from . import files
+from . import files, trial
 from .plan import Plan
 from .steps import Step, Undoers
 
@@ -76,17 +76,13 @@ def all_or_nothing(change: Change, undoers: Optional[Undoers] = None) -> Iterato
 
 
 def _require_startable(plan: Plan, outage: Outage) -> None:
-    """Only the server can judge its earlier files, so they are in place for as long as that takes."""
     outage.begin()
-    tried = [each for each in plan.changing if plan.unit_of.get(each.path) in outage.units and not each.secret]
+    own = [each for each in plan.changing if plan.unit_of.get(each.path) in outage.judging_files]
+    # A PIN file that is in use stays, and one that the earlier files need comes with them.
+    tried = [each for each in own if not (each.secret and each.current)]
     tried = [each for each in tried if not (records.holds(each.path) or reloading.is_read_at_start(each.path))]
-    times = files.modified_at(each.path for each in tried)
-    try:
-        files.write({each.path: each.target for each in tried}, ())
+    with trial.in_place({each.path: each.target for each in tried}):
         outage.require_startable(plan.coming)
-    finally:
-        files.write({each.path: each.current for each in tried}, ())
-        files.backdate(times)
 
 
 def _attempt(step: Step, plan: Plan) -> List[Step]:

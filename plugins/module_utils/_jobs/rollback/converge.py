@@ -7,9 +7,9 @@ from typing import List, Sequence, Set
 from ..._base.errors import HostError, cause
 from ..._base.shapes import Record
 from ..._base.stored import Entry
+from ..._engine.control import NotReloaded
 from ..._engine.outage import Outage
 from ..._engine.undo import restoring
-from ..._engine.watch import CannotStart
 from ..._keys.certificates import keyring
 from ..._keys.pkcs11 import backup
 from ..._ledger import debts, journal, records
@@ -84,7 +84,7 @@ def _carry_out(change: Change, plan: RollbackPlan, outage: Outage) -> List[str]:
     try:
         failed = restoring.restore(plan, outage, or_go_forward=True)
     except Exception as failure:
-        is_refused = isinstance(failure, CannotStart) and not outage.has_stopped
+        is_refused = isinstance(failure, NotReloaded) and not outage.has_stopped
         outcome = outage.call_off() if is_refused else outage.start_again()
         disk.remove(records.path(NOTE))
         if not is_refused and any(step.action and step.beneath_services and not step.redo for step in plan.steps):

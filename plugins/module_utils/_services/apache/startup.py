@@ -3,11 +3,13 @@
 
 import os
 import re
+import time
 from typing import Collection, Iterator, List, Sequence
 
 from ..._base.configuration import Configuration, site_of
 from ..._base.parsers import httpd_conf, httpd_dump
 from ..._base.parsers.directives import Directive, everywhere, named, value
+from ..._stack import virtual_hosts
 from ..._system import commands
 from ..._system.systemd import Start
 from . import adoptable
@@ -15,6 +17,7 @@ from . import adoptable
 TYPED = "Give httpd the password through `SSLPassPhraseDialog exec:PROGRAM`, or decrypt the key"
 # SUSE's start script splits its arguments at blanks. A form feed is a blank to httpd, and not to the shell.
 BLANK = "\f"
+CLOCK_STEP = 0.02  # by which a file's time can lag
 
 
 def read(start: Start, loaded: Collection[str]) -> Configuration:
@@ -26,17 +29,21 @@ def read(start: Start, loaded: Collection[str]) -> Configuration:
         return Configuration(check=check, environment=start.environment)
     dumping = [word for part in ("CONFIG", "VHOSTS", "RUN_CFG") for word in ("-D", f"DUMP_{part}")]
     dumping += ["-C", BLANK.join(["LoadModule", "info_module", info])]
+    started = time.time() - CLOCK_STEP
     dumped = commands.run([*check, *dumping], check=False, env=start.environment)
     top = httpd_dump.tree(dumped.stdout)
     dialog = value(top, "sslpassphrasedialog") or "builtin"
     is_typed = dialog.lower() == "builtin" or adoptable.PROMPTS.search(dialog)
     hosts = adoptable.every_tls_host(dumped.stdout)
     sites = [site_of(each, {"typed": TYPED} if is_typed else each["password"]) for each in hosts]
+    paths = set(filter(os.path.isfile, {each.path for each in everywhere(top)}))
     return Configuration(
         fault=dumped.complaint if dumped.status != 0 else None,
         sites=sites,
         plain_ports=sorted(set(_plain_ports(top)) - {each["port"] for site in sites for each in site["addresses"]}),
-        files=sorted({each.path for each in everywhere(top) if os.path.isfile(each.path)}),
+        listens=[virtual_hosts.resolved(httpd_conf.address(each.words[0])) for each in named(top, "listen")],
+        # SUSE's start script writes some of them anew at each call.
+        files=sorted(each for each in paths if os.path.getmtime(each) < started),
         stamp=next(iter(re.findall(r'(?m)^PidFile: "(.*)"$', dumped.stdout)), None),
     )
 

@@ -8,6 +8,7 @@ from typing import Dict, Iterator, List
 from ..._base.configuration import Configuration, Site, site_of
 from ..._base.errors import HostError
 from ..._base.parsers.directives import Directive, everywhere
+from ..._stack import virtual_hosts
 from ..._system import commands
 from ..._system.systemd import Start
 from . import adoptable, tree
@@ -28,11 +29,14 @@ def read(start: Start) -> Configuration:
         return Configuration(check=check, environment=start.environment)
     blocks = [block for name in ("http", "stream", "mail") for block in tree.blocks(top, name)]
     sites = [site for block in blocks for site in _sites(block, os.path.dirname(main))]
-    ports = {it["port"] for block in blocks for each in block if each.name == "server" for it in tree.listens(each)}
+    servers = [each for block in blocks for each in block if each.name == "server"]
+    listens = [each for server in servers if _is_on_tcp(server) for each in tree.listens(server)]
+    ports = {each["port"] for each in listens}
     return Configuration(
         check=check,
         environment=start.environment,
         sites=sites,
+        listens=[virtual_hosts.resolved(each) for each in listens],
         plain_ports=sorted(ports - {each["port"] for site in sites for each in site["addresses"]}),
         files=sorted({each.path for each in everywhere(top)}),
     )
@@ -46,3 +50,7 @@ def _sites(block: List[Directive], home: str) -> Iterator[Site]:
             address.update({"address": "::"} if listen["address"] == "[::]" else {})
         is_unattended = os.path.isfile(host["password"].get("file", ""))
         yield site_of(host, host["password"] if is_unattended else {"typed": TYPED})
+
+
+def _is_on_tcp(server: Directive) -> bool:
+    return not any("udp" in each.words for each in server.block if each.name == "listen")
