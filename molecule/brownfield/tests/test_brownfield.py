@@ -134,7 +134,8 @@ def test_second_run_changes_nothing_and_a_second_discovery_proposes_no_site(adop
 def test_hand_edit_survives_drift_is_repaired_and_rollback_gives_back_every_byte(first, adopted):
     for server, host in HOSTS.items():
         theirs = "\\1 /etc/ssl/site/shop.key" + ";" * (server == "nginx")
-        rewrite = f'0,/pkcs11:/s#(\\S+) "[^"]*pkcs11:[^\r]*#{theirs}#'
+        in_token = "(pkcs11:|uri.pem)"  # through the engine, or the provider
+        rewrite = f'0,/{in_token}/s#(\\S+) "[^"]*{in_token}[^\r]*#{theirs}#'
         host.sh(f"sed -i -E -e '{rewrite}' -e '1i # by hand' {shop_file(server)}")
     assert {each["outcome"] for each in run("site", "--check").report["hosts"]} == {"drifted"}
     repaired = run("site")
