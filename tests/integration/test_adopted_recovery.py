@@ -129,10 +129,10 @@ def test_restore_after_a_site_that_came_too_early_ends_with_the_archived_certifi
         certificates["api"] = {**certificates["www"], "names": ["api.example.com"]}
         sites["api"] = {"certificate": "api", "port": 8443}
         assert run("site").status == 0
-        before = managed_files(host), served(host), served(host, 8443)
+        before = managed_files(host), served(host), served(host, 8443), host.main_pid(UNITS[server])
         refused = run("restore_token", **restoring(tmp_path, zlinux_restore_discard_newer=True))
         assert "The backup has no certificate for the key 'api'" in refused.failure
-        assert (managed_files(host), served(host), served(host, 8443)) == before
+        assert (managed_files(host), served(host), served(host, 8443), host.main_pid(UNITS[server])) == before
         del certificates["api"], sites["api"]
         assert run("site").status == 0
     else:

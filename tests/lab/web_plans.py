@@ -32,7 +32,7 @@ class WebHost:
             **{"config": None, "groups": openssl_groups(), "is_ours": False, "overridden_in": None},
             "sections": dict.fromkeys(("init", "engines", "providers", "default_provider")),
         }
-        self.server: Record = {"sites": [], "adopted": {}, "route": None}
+        self.server: Record = {"sites": [], "adopted": {}, "route": None, "token_labels": []}
         self.variables: Record = {}
         self.offered = "pkcs11_provider"
         self.installs: list[Record] = []

@@ -1,10 +1,12 @@
 """What adopted and unmanaged sites take from their files, their unit and the whole server, and must not lose."""
 
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates, served_copy
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import converge
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import registry
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache import placement
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import renewal_notes, service_openssl
@@ -36,6 +38,10 @@ def copy_in(options):
 
 def listed(text):
     return certificates.to_pem(certificates.from_pem(text))
+
+
+def parsed(*given):
+    return certificates.from_pem(pem(*given))
 
 
 def renewed(tmp_path, text, old, new):
@@ -154,3 +160,41 @@ def test_our_pin_is_not_tried_on_the_token_of_an_unmanaged_site(web):
     assert web.own("apache", theirs.format("main"))["files"]
     with pytest.raises(InputError, match=r"main\.conf:4 has a key that is not named as one of the declared token"):
         web.own("apache", theirs.format("hsm"))
+
+
+def test_our_pin_is_not_tried_on_the_token_that_we_leave_to_an_unmanaged_site(web):
+    theirs = THEIR_SITE.replace("SSLEngine on", "SSLEngine on\n  SSLCertificateKeyFile pkcs11:token=old;object=a")
+    web.server.update(route="PKCS#11 engine", token_labels=["old"])
+    with pytest.raises(InputError, match="has a key that is not named as one of the declared token"):
+        web.own("apache", theirs)
+
+
+def test_site_is_not_given_back_to_another_token_while_ours_has_the_pin(web):
+    web.adopted(sslcertificatekeyfile=['SSLCertificateKeyFile "pkcs11:token=hsm;object=a"'])
+    web.server["adopted"] = {"old": web.server["adopted"]["shop"]}
+    with pytest.raises(InputError, match="The site old, which is given back, has a key that is not named"):
+        web.own("apache")
+
+
+@pytest.mark.parametrize(("ours", "is_extended"), [(".include /earlier.cnf\n", True), ("dama", True), (None, False)])
+def test_units_own_configuration_is_followed_unless_an_earlier_release_replaced_it(
+    web, with_unit, monkeypatch, tmp_path, ours, is_extended
+):
+    (tmp_path / "none").mkdir()
+    (tmp_path / "none/openssl.cnf").write_text(ours or f".include {service_openssl.openssl.describe(None)['config']}\n")
+    monkeypatch.setattr(service_openssl, "CONFIGURATION", str(tmp_path))
+    with_unit("Environment=OPENSSL_CONF=/own.cnf")
+    assert web.openssl["unit_config"] == ("/own.cnf" if is_extended else None)
+
+
+def test_stale_chain_file_is_not_kept_where_the_certificates_file_has_the_right_issuer():
+    issuing, stale = Authority("Issuing", Authority()), Authority("Stale", Authority())
+    leaf, right, wrong = parsed(issuing.issue(new_key().public_key()), issuing.certificate, stale.certificate)
+    assert served_copy.issuers_note([leaf, wrong], [leaf, right]) == ""
+    assert served_copy.issuers_note([leaf, wrong, right], [leaf, right])
+
+
+def test_self_signed_copy_in_the_token_does_not_replace_a_cas_certificate(monkeypatch):
+    issued, own = parsed(Authority().issue(new_key().public_key()), Authority().certificate)
+    monkeypatch.setattr(converge.installed, "readable_chain", lambda _declared: [issued])
+    assert converge._current({}, SimpleNamespace(public_key=own.public_key, chain=[own])) == [issued]

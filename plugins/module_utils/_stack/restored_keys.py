@@ -9,12 +9,21 @@ from .._base.x509 import certificates
 from .._keys.certificates import installed, keyring, token_key
 from .._keys.certificates.keyring import Uris
 from .._keys.certificates.token_key import TokenKey
-from .._keys.pkcs11 import key_records, key_uris
+from .._keys.pkcs11 import folders, key_records, key_uris
 from .._keys.pkcs11.token import Token
 from .._ledger import records, registry
 from .._ledger.changes import Change
 from .._system import disk
 from . import renewal_notes
+
+
+def require_in_backup(copy: str, declarations: Sequence[Record], starting: Sequence[str]) -> None:
+    """Before any service is stopped. A certificate's label is not encrypted, so it shows in the backup's files."""
+    contents = [disk.read_text(path) or "" for path in folders.all_files(copy)]
+    for declared in declarations:
+        label = installed.label_of(declared)
+        if not any(label in each for each in contents):
+            _require_unserved(declared, f"key {label!r}", starting)
 
 
 def follow(
@@ -58,12 +67,8 @@ def _is_replaced(key: TokenKey, record: Record) -> bool:
 def _take_key(declared: Record, key: TokenKey, record: Record, starting: Sequence[str]) -> List[Tuple[Record, Uris]]:
     """The change of certificate in the form of a renewal. Empty if the host or the backup has no certificate."""
     current = installed.readable_chain(declared)
-    for entry in (each for each in registry.services() if current and not key.chain and each["unit"] in starting):
-        if current[0].fingerprint in registry.certificates_of(entry):
-            raise HostError(
-                f"The backup has no certificate for the {key}, which {entry['unit']} serves. Choose a later backup, "
-                "or remove that site first."
-            )
+    if not key.chain:
+        _require_unserved(declared, str(key), starting)
     if key.public_key:
         key.provide(None, None)
     if not (current and key.chain):
@@ -71,3 +76,13 @@ def _take_key(declared: Record, key: TokenKey, record: Record, starting: Sequenc
     note = {"name": declared["name"], "old": certificates.to_pem(current), "new": certificates.to_pem(key.chain)}
     before = key_uris.exact(key.location, bytes.fromhex(record.get("id", "")))
     return [(note, Uris(key.location, key.uri(installed.label_of(declared)), [before], False))]
+
+
+def _require_unserved(declared: Record, key: str, starting: Sequence[str]) -> None:
+    current = installed.readable_chain(declared)
+    for entry in (each for each in registry.services() if current and each["unit"] in starting):
+        if current[0].fingerprint in registry.certificates_of(entry):
+            raise HostError(
+                f"The backup has no certificate for the {key}, which {entry['unit']} serves. Choose a later backup, "
+                "or remove that site first."
+            )

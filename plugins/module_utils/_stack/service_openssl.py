@@ -20,8 +20,7 @@ def describe(platform: Record, role: str) -> Record:
     drop_in = systemd.drop_in_path(unit, "zlinux-crypto")
     variables = systemd.variables(unit, drop_in)
     config = variables.get("OPENSSL_CONF")
-    # Earlier releases replaced it. To bring it back now would change what the server does.
-    if not config or config.startswith(CONFIGURATION) or (ours and config not in ours):
+    if not config or config.startswith(CONFIGURATION) or _has_replaced_theirs(ours or ""):
         config = None
     found = openssl.describe(config)
     return {
@@ -33,6 +32,11 @@ def describe(platform: Record, role: str) -> Record:
         "engine_decrypts": openssl.engines_decrypt_for_tls(),
         "provider_lacks": openssl.provider_lacks(found["pkcs11_provider"]),
     }
+
+
+def _has_replaced_theirs(ours: str) -> bool:
+    """As earlier releases did. To bring the unit's own file back now would change what the server does."""
+    return bool(ours) and ("ibmca" in ours or f".include {openssl.describe(None)['config']}\n" in ours)
 
 
 def rsa_key_exchange(server: Record, certificates: Record) -> Record:

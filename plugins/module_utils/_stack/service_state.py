@@ -26,6 +26,7 @@ def query(options: Record) -> Record:
         openssl = service_openssl.describe(platform, options["description"]["traits"]["role"])
     server = {**platform, "active": active, "sites": sites, "adopted": adopted, "openssl": openssl}
     server["route"] = entry and entry["interface"]
+    server["token_labels"] = [each["label"] for each in entry["tokens"]] if entry else []
     certificates = installed.describe_all(options["certificates"])
     return {
         "server": {**server, "rsa_key_exchange": service_openssl.rsa_key_exchange(server, certificates)},

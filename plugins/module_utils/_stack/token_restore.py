@@ -95,6 +95,11 @@ def _restore(change: Change, wanted: Wanted, copy: str, options: Record, stores:
         token.identity() if token.folder and token_id != about["token"] and not token.uses_pkcsslotd else arriving
     )
     folder = identity["folder"]
+    if folder != about["source"] and os.path.isdir(about["source"]) and not _same_content(about["source"], copy):
+        raise HostError(
+            f"The backup belongs in {about['source']}, which now holds another token than the {token}. "
+            "Move that folder away first."
+        )
     outage = Outage(change, registry.consumers(token.library), failed_among(token_users.units(identity["id"])))
     if token.condition == "ready" and _same_content(folder, copy) and not outage.interrupted:
         return
@@ -111,6 +116,7 @@ def _restore(change: Change, wanted: Wanted, copy: str, options: Record, stores:
     if waits_for:
         change.report_pending(str(token), what, waits_for)
         return
+    restored_keys.require_in_backup(copy, _certificates_in(wanted, options), outage.units)
     outage.prepare(keys_change=True)
     change.show(str(token), "", what + "\n")
     if not change.begin(f"{token}: {what}"):

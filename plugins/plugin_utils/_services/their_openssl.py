@@ -26,11 +26,16 @@ def config_clash(openssl: Record, has_token: bool) -> str | None:
 
 def token_clash(server: Record, sites: list[Record], our_keys: Iterable[str], interface: str) -> str | None:
     """Our library and PIN would replace those of an unmanaged site, and our PIN could lock its token."""
-    if str(server.get("route")).startswith("PKCS#11"):
-        return None
-    labels = set(map(_token_label, our_keys)) - {None}
-    for place, key in other_token_keys(server, [each for each in sites if each["adopt"] and each["pairs"]]).items():
-        is_apart = interface == "provider" and key.startswith("engine:")
+    labels, adopted = set(map(_token_label, our_keys)) - {None}, [each for each in sites if each["adopt"]]
+    is_as_before = server.get("route") == f"PKCS#11 {interface}" and labels == set(server["token_labels"])
+    keys = {} if is_as_before else other_token_keys(server, [each for each in adopted if each["pairs"]])
+    leaving = {name: it for name, it in server["adopted"].items() if name not in [each["name"] for each in adopted]}
+    originals = ((name, text) for name, it in leaving.items() for texts in it["theirs"].values() for text in texts)
+    keys |= {
+        f"The site {name}, which is given back,": text.strip('";') for name, text in originals if "pkcs11:" in text
+    }
+    for place, key in keys.items():
+        is_apart = interface == "provider" and "engine:" in key
         if _token_label(key) not in labels and not is_apart:
             return (
                 f"{place} has a key that is not named as one of the declared token, and a server can use only one "

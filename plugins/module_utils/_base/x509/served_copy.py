@@ -23,7 +23,9 @@ def parameters_in(text: str) -> str:
 
 
 def issuers_note(served: Sequence[Certificate], arranged: Sequence[Certificate]) -> str:
-    """Empty if the two chains are the same."""
+    """Empty if the two chains are the same, or if the served one is broken and `arranged` has the missing issuer."""
+    if arranged[1:2] and not arranged[1].self_signed and arranged[1] not in served:
+        return ""
     listed = " ".join(ITSELF if each == served[0] else base64.b64encode(each.encoded).decode() for each in served[1:])
     return f"# Served in place of the issuers {_digest(arranged)}: {listed}\n" if served != arranged else ""
 

@@ -185,13 +185,17 @@ def _converge(change: Change, wanted: Wanted, key: Key) -> None:
 
 
 def _current(declared: Record, key: Key) -> List[Certificate]:
-    """The installed chain. The token's copy replaces a file that is missing, damaged or for another key."""
+    """The installed chain. The token's copy replaces a file that is missing, damaged or for another key.
+
+    A self-signed one never replaces a CA's that way, since a mistyped label can lead to it.
+    """
     on_file = installed.readable_chain(declared)
     if on_file and on_file[0].public_key == key.public_key:
         return on_file
     stored = key.chain
     is_usable = stored and stored[0].public_key == key.public_key and stored[0].not_after > time.time()
-    return stored if is_usable else on_file or stored
+    is_step_down = is_usable and on_file and stored[0].self_signed and not on_file[0].self_signed
+    return stored if is_usable and not is_step_down else on_file or stored
 
 
 def _arranged(wanted: Wanted, key: PublicKey, current: List[Certificate]) -> List[Certificate]:

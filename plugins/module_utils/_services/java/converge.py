@@ -138,7 +138,7 @@ def _drop_in(unit: str, path: str, jvm_options: List[str]) -> str:
     for option in jvm_options:
         if set(option) & set("\"'\\"):
             raise HostError(f"The JVM option {option!r} has a quote or backslash, which {VARIABLE} cannot carry.")
-    earlier = list(filter(None, [own_options.variables_of(unit, path).get(VARIABLE)]))
+    earlier = list(filter(None, [systemd.variables(unit, path).get(VARIABLE)]))
     ours = [(f"'{option}'" if " " in option else option).replace("%", "%%") for option in jvm_options]
     value = " ".join([*earlier, *ours]).replace("\\", "\\\\").replace('"', '\\"')
     return f'# Managed by zlinux.crypto\n[Service]\nEnvironment="{VARIABLE}={value}"\n'

@@ -3,7 +3,7 @@
 
 import re
 import shlex
-from typing import Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
+from typing import Iterable, List, Mapping, NamedTuple, Optional, Sequence
 
 from ..._base.errors import HostError
 from ..._system import disk, systemd
@@ -57,14 +57,9 @@ def around_block(text: str) -> Own:
     return Own(in_lines(before), in_lines(after))
 
 
-def variables_of(unit: str, our_drop_in: str) -> Dict[str, str]:
-    lines = systemd.settings(unit, our_drop_in).get("Environment", [])
-    return dict(word.split("=", 1) for line in lines for word in _words(line) if "=" in word)
-
-
 def of_unit(unit: str, our_drop_in: str, carries_ours: bool) -> Own:
     """A start script is taken to put any other variable's options on the command line, which beats VARIABLE."""
-    settings, variables = systemd.settings(unit, our_drop_in), variables_of(unit, our_drop_in)
+    settings, variables = systemd.settings(unit, our_drop_in), systemd.variables(unit, our_drop_in)
     for path in (each.lstrip("-") for each in settings.get("EnvironmentFile", [])):
         assigned = systemd.variables_in(path)
         variables.update(assigned)

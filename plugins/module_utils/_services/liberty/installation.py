@@ -61,7 +61,7 @@ def describe(wanted: Record) -> Record:
     theirs = their_options(settings)
     version = re.search(r"productVersion=(\S+)", _version_files(home))
     entry: Record = dict(registry.service(control.full_name(unit, own_scripts)) or {})
-    of_unit = own_options.variables_of(systemd.full_name(unit), "") if wanted["unit"] else {}
+    of_unit = systemd.variables(systemd.full_name(unit), "") if wanted["unit"] else {}
     return {
         "version": version and version.group(1),
         "folder": folder,
