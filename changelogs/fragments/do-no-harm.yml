@@ -11,3 +11,8 @@ bugfixes:
   - A site is no longer given back, or rolled back, to a certificate that has expired since.
   - apache, nginx - a key snippet that is also included outside the TLS virtual hosts is no longer edited.
   - renew_certificate - a new key no longer stops a server whose configuration names the certificate's own file.
+  - Units that systemd stops along with a server, through ``Requires=``, ``BindsTo=`` or ``PartOf=``, are started again
+    after its restart.
+  - A server that was running but disabled is no longer enabled.
+  - nginx - with a token, ``systemctl start`` waits until nginx has opened its ports, and fails if it cannot.
+  - rollback - a file of the collection's that ``site`` has repaired no longer keeps its service from going back.

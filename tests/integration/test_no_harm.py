@@ -92,6 +92,7 @@ def test_no_restart_with_a_lost_token_key_or_an_encrypted_key_of_another_certifi
     assert "which shop.example.com (" in refused(httpd, "pkcs11_pin", **ROTATION)
 
 
+@slow
 def test_an_owners_unloaded_listener_on_a_port_that_is_taken_stops_no_server(owner):
     owner.serve_shop_and_blog()
     owner.adopt()
@@ -116,6 +117,46 @@ def test_earlier_files_that_a_killed_rollback_was_trying_do_not_stay(httpd):
     assert "type the password" in httpd.host.refusal("rollback", **rollback_options())
 
 
+@slow
+def test_units_that_stop_with_a_server_run_again_and_its_own_unit_behaves_as_before(owner):
+    owner.serve_shop_and_blog()
+    host, unit = owner.host, f"{owner.unit}.service"
+    for name, tie in (("backend", f"Requires={unit}"), ("shipper", "PartOf=lab-backend.service")):
+        host.write(f"/run/systemd/system/lab-{name}.service", f"[Unit]\n{tie}\n[Service]\nExecStart=/bin/sleep 1h\n")
+    asking = "[Service]\nExecStartPost=/usr/bin/curl -sko /dev/null https://127.0.0.1/\n"
+    host.write(f"/etc/systemd/system/{unit}.d/theirs.conf", asking)
+    host.sh(f"systemctl disable -q {unit}; systemctl daemon-reload; systemctl start lab-backend lab-shipper")
+    options = owner.prepare(owner.adopting())
+    assert "lab-backend.service and lab-shipper" in str(
+        host.converge("service_config", check=True, **options)["warnings"]
+    )
+    steps = {"service_config": options, "pkcs11_pin": ROTATION}
+    steps["rollback"] = {**rollback_options(user_pin=OTHER_PIN), "to": "first"}
+    for module, given in steps.items():
+        host.converge(module, **given)
+        states = host.sh(f"systemctl is-active lab-backend lab-shipper; systemctl is-enabled {unit} || true").split()
+        assert states == ["active", "active", "disabled"], module
+
+
+@slow
+def test_start_of_nginx_with_a_token_fails_if_it_cannot_open_its_port(nginx):
+    nginx.serve_shop_and_blog()
+    nginx.adopt()
+    nginx.host.sh(f"echo 'server {{ listen 22; }}' >>{nginx.file}")
+    assert nginx.host.run("systemctl restart nginx").returncode == 1
+
+
+@slow
+def test_damage_that_site_has_repaired_does_not_hold_up_a_rollback(httpd):
+    httpd.serve_shop_and_blog()
+    first = httpd.state()[1:]
+    httpd.adopt()
+    httpd.host.sh(": >/etc/zlinux-crypto/apache/by-certificate/www.crt")
+    httpd.adopt()
+    undone = httpd.host.converge("rollback", **rollback_options(), to="first")
+    assert (undone["obstacles"], httpd.state()[1:]) == ([], first)
+
+
 def on_request(host):
     return next(each["name"] for each in host.converge("journal_info")["backups"] if each["on_request"])
 
@@ -135,6 +176,7 @@ def test_a_neighbours_typed_password_is_refused_before_any_change_and_in_check_m
     assert owner.adopt()["changed"]
 
 
+@slow
 @pytest.mark.parametrize(
     ("damage", "said"),
     [({"days": -1}, f"would serve {KEYS}/shop.crt, which expired"), ({"encrypted": True}, "type the password of")],
@@ -197,6 +239,7 @@ def test_a_difference_that_any_restart_would_bring_is_said_and_is_no_failure(htt
     assert "pkcs11:" in httpd.host.sh(f"cat {httpd.file}")
 
 
+@slow
 def test_an_unmanaged_stream_behind_the_proxy_protocol_is_compared_too(nginx):
     nginx.serve_shop_and_blog()
     stream = f"stream {{ server {{ listen 6443 ssl proxy_protocol; return hello; include {KEYS}/stream.conf; }} }}"

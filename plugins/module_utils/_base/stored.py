@@ -76,6 +76,7 @@ class OptionalInService(TypedDict, total=False):
     scripts: Record
     product: str
     log: str
+    was_disabled: bool  # it ran without being enabled before our first run, and so is never enabled
     check: List[str]  # the command that validates its configuration, for a server that has no reader
     fingerprint: str  # of the certificate of a service without a port
     their_groups: str  # those of the key exchange, where an administrator has set them for a JVM

@@ -10,7 +10,7 @@ from typing import Dict, List, Optional, Sequence, Set
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._keys.pkcs11 import guard
-from .._ledger import registry
+from .._ledger import lease, records, registry
 from .._system import commands, disk, listeners, logs, processes, systemd
 from .._system.processes import Process
 
@@ -43,10 +43,17 @@ class Server:
         return systemd.status(self.name)
 
     def start(self) -> None:
+        """Also starts the units that stopped along with it."""
         systemd.start(self.name)
+        for unit in self._noted_followers():
+            systemd.start(unit)
+        disk.remove(self._followers_note)
 
     def stop(self) -> None:
         """Left to itself, httpd waits ten seconds for a slow client, with its ports closed."""
+        followers = list(dict.fromkeys([*self._noted_followers(), *self.followers()]))
+        if followers:
+            disk.write_state(self._followers_note, records.as_file({"units": followers}))
         entry = registry.stored(self.name)
         lingering = self._workers() if entry and entry["traits"]["reloads"] else set()
         ports, open_until = self.ports() if lingering else set(), time.monotonic()
@@ -59,6 +66,18 @@ class Server:
                 self._kill(lingering.pop())
 
         systemd.stop(self.name, end_lingering_workers)
+
+    def followers(self) -> List[str]:
+        """The units that a restart disturbs too."""
+        return [] if self.scripts else systemd.stopped_with(self.name)
+
+    @property
+    def _followers_note(self) -> str:
+        """It outlasts a kill, and not a reboot."""
+        return os.path.join(lease.FOLDER, f"stopped-with-{self.name}.json")
+
+    def _noted_followers(self) -> List[str]:
+        return list((records.load(self._followers_note) or {"units": []})["units"])
 
     def can_reload(self) -> bool:
         return not self.scripts and systemd.can_reload(self.name) and bool(self._workers())
@@ -203,6 +222,10 @@ def find(name: str, scripts: Optional[Record] = None) -> Server:
             f"{registry.path(name)} is missing, so it is not known how to start {name}. Run zlinux.crypto.site."
         )
     return ScriptedServer(name, scripts)
+
+
+def with_followers(servers: Sequence[Server]) -> List[str]:
+    return list(dict.fromkeys(unit for each in servers for unit in (each.name, *each.followers())))
 
 
 def drain(servers: Sequence[Server], seconds: int) -> None:

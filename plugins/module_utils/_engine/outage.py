@@ -89,7 +89,9 @@ class Outage:
         self._watches = {each.name: Watch(self._change, each) for each in running}
         for watch in self._watches.values():
             watch.require_startable_as_it_is(changing, keys_change)
-        self._change.foretell_restart([unit for unit in self.restarting if unit not in ending])
+        if self._change.check_mode:
+            restarting = [each for each in self._servers if each.name not in (*self.reloading, *ending)]
+            self._change.foretell_restart(control.with_followers(restarting))
 
     def require_pins(self) -> None:
         """For a change that gives the services no PIN: the guard would keep one with a stale PIN from starting."""

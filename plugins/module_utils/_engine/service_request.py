@@ -135,6 +135,9 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     ours = {path for path, state in files.items() if state and path not in {*shared, *extra.shared}}
     own = _entry(unit, options, sorted(ours | ({guard} if tokens and not scripts else set())), tokens, files)
     previous = registry.stored(unit)
+    if previous.get("was_disabled") if previous else _runs_disabled(unit, scripts):
+        own["was_disabled"] = True
+    has_own_sites = own["traits"]["reloads"] and own["endpoints"] and not own.get("adopted")
     entry = registry.joined(previous, cast(stored.Service, {**own, **extra.notes}))
     before, after = registry.whole(previous or entry), registry.whole(entry)
     if previous and previous["files"] and _are_rivals(previous, own):
@@ -182,6 +185,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         foreign_files=frozenset(foreign),
         scope=asked.DECLARED if own["traits"]["role"] else asked.ANYTHING,
         taken_over=_stock_hosts_behind(options, files),
+        is_owners="was_disabled" in own or not has_own_sites,
         must_run=not is_retired,
     )
 
@@ -254,6 +258,12 @@ def _foreign(options: ServiceOptions, more: List[Edit]) -> Files:
         path = os.path.realpath(_absolute(item["path"]))
         texts[path] = disk.with_block(texts.get(path) or disk.read_text(path) or "", item["content"])
     return {path: FileState(disk.encode(text)) for path, text in texts.items()}
+
+
+def _runs_disabled(unit: str, scripts: Optional[Record]) -> bool:
+    """As under a cluster manager."""
+    status = control.find(unit, scripts).status()
+    return status.active and not status.enabled
 
 
 def _stock_hosts_behind(options: ServiceOptions, files: Files) -> List[str]:

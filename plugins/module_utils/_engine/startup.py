@@ -32,6 +32,10 @@ from .._system.listeners import Socket
 CHECK_SECONDS = 300
 NO_TOKEN = {**openssl.SOFTWARE_ONLY, "OPENSSL_ENGINES": "/nonexistent"}
 KEY_NOT_LOADED = re.compile(r"cannot load certificate key|ENGINE_(by_id|load_private_key)")
+COPIED_LINES = (
+    ". That site has the collection's lines, and is not adopted. Go back to the present key in the inventory, adopt "
+    "the site with zlinux.crypto.site, and then change the key"
+)
 # The key that a certificate file, a key file or a label in a token will have by the time the server starts.
 Coming = Mapping[str, PublicKey]
 
@@ -142,7 +146,9 @@ def _of(site: Site, pair: Pair, coming: Coming) -> Iterator[Fault]:
             yield Fault(f"{certificate}, which {title_of(site)} needs, holds no certificate", paths)
         elif wanted and held and all(wanted.bits != each.bits for each in held):
             text = f"the key {uri or location} does not match the certificate {certificate}, for {title_of(site)}"
-            yield Fault(text, paths, bool(uri))
+            yield Fault(
+                text + (COPIED_LINES if coming and certificate.startswith(CONFIGURATION) else ""), paths, bool(uri)
+            )
         elif wanted and uri and _is_lost(uri, wanted, bool(held)):
             yield Fault(f"the key {uri}, which {title_of(site)} needs, is not in the token", paths, True)
 

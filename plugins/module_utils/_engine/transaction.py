@@ -8,7 +8,7 @@ from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
 from .._keys.pkcs11 import read_only
-from .._ledger import debts, ownership, records, registry
+from .._ledger import debts, journal, ownership, records, registry
 from .._ledger.changes import Change, differs
 from .._system import accounts, disk, logs, systemd
 from .._system.disk import FileState
@@ -57,6 +57,7 @@ class Service(NamedTuple):
     foreign_files: FrozenSet[str] = frozenset()  # in which only some lines are ours
     scope: str = asked.CERTIFICATES  # of the differences that the change can ask for
     taken_over: Sequence[str] = ()  # others' files whose sites give way to ours
+    is_owners: bool = False  # so its owner decides whether it starts at boot, unless we were the ones to start it
     must_run: bool = True  # else it is neither started nor enabled
 
     @property
@@ -104,7 +105,11 @@ def converge(change: Change, service: Service) -> None:
         if not change.check_mode:
             files.remove_our_empty_folders(path for path, state in stale.items() if state is None)
     change.settle(service.unit)
-    if service.must_run and not unit.enabled:
+    if (
+        service.must_run
+        and not unit.enabled
+        and not (service.is_owners and unit.active and _ran_before_us(service.unit))
+    ):
         enable(change, service.unit)
 
 
@@ -113,6 +118,11 @@ def enable(change: Change, unit: str) -> None:
     if not status.enabled and change.begin(f"enable {unit}"):
         change.journal.record("unit", unit=unit, enabled=False, active=status.active)
         systemd.enable(unit)
+
+
+def _ran_before_us(unit: str) -> bool:
+    entries = (each for run in journal.runs() for each in run["entries"])
+    return not any(each["type"] == "start" and each.get("unit") == unit for each in entries)
 
 
 def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], active: bool) -> None:
@@ -124,7 +134,8 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
     is_simple = not (joins or service.settings or service.restart_for or (owed and not owed["reload"]))
     reloads = active and is_simple and service.reload_takes_up(stale) and service.server.can_reload()
     stopping = [*service.dependents, service.unit] if active and service.restart_disrupts and not reloads else []
-    change.foretell_restart(stopping)
+    if change.check_mode and stopping:
+        change.foretell_restart(control.with_followers([*map(control.find, service.dependents), service.server]))
     verb = "reload" if reloads else "restart" if active else "start"
     if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
         for watch in watches.values():

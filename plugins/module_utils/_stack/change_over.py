@@ -9,7 +9,7 @@ from .._base.stored import Service
 from .._base.x509 import certificates
 from .._engine import reloading, startup
 from .._engine.outage import RUN_AS_BEFORE, Outage
-from .._engine.undo import restoring
+from .._engine.undo import files, restoring
 from .._keys.certificates import installed, keyring
 from .._keys.pkcs11 import backup
 from .._ledger import journal, registry
@@ -94,6 +94,7 @@ def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
     outage.begin()
     for each in renewals:
         renewal_notes.save(each.note)
+    times = files.modified_at(path for texts in effect.texts.values() for path in texts)
     first, waiting = len(change.journal.recorded), [each for each in renewals if not each.is_installed]
     try:
         for each in waiting:
@@ -103,6 +104,7 @@ def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
         outage.require_startable({place: key for each in renewals for place, key in each.coming.items()})
     except Exception as failure:
         problem = restoring.after_failure(change, change.journal.recorded[first:], Outage(change, []), {})
+        files.backdate(times)
         for each in () if outage.interrupted else renewals:
             renewal_notes.remove(each.declared["name"])
         raise HostError(f"The renewal failed. {problem or outage.call_off()} The cause: {cause(failure)}") from None

@@ -87,6 +87,17 @@ def stop(unit: str, meanwhile: Callable[[], None] = lambda: None) -> None:
         raise HostError(f"{unit} did not stop: {done.complaint}")
 
 
+def stopped_with(unit: str) -> List[str]:
+    """The running units that systemd stops along with this one. It starts them again only in a restart of its own."""
+    found, asked = [unit], [unit]
+    while asked:
+        ties = "--property=RequiredBy,RequisiteOf,BoundBy,ConsistsOf"
+        tied = commands.run(["systemctl", "show", "--value", ties, "--", *asked]).stdout.split()
+        asked = [each for each in dict.fromkeys(tied) if each not in found and status(each).active]
+        found += asked
+    return found[1:]
+
+
 def can_reload(unit: str) -> bool:
     return commands.run(["systemctl", "show", "--property=CanReload", unit]).stdout.strip() == "CanReload=yes"
 

@@ -88,7 +88,8 @@ class Plan:
 
     def leave_what_cannot_go_back(self) -> None:
         for each in [each for each in self.files.values() if each.edited]:
-            reason = f"someone else has changed {each.path} since the collection wrote it."
+            how = "changed" if each.current else "moved or removed"
+            reason = f"someone else has {how} {each.path} since the collection wrote it."
             if each.path in self.unit_of:
                 self.hold(self.unit_of[each.path], reason)
             else:

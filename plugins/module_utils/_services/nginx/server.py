@@ -39,6 +39,7 @@ def describe(layout: Record) -> Record:
         "installed": commands.which(layout["command"]) is not None,
         "config": os.path.join(layout["folders"][0], OUR_FILE),
         "start": [layout["command"]],
+        "after_start": [],
         "ipv6": os.path.exists("/proc/net/if_inet6"),
         "built_in_ciphers": "HIGH:!aNULL:!MD5",
         "virtual_hosts": [],
@@ -49,13 +50,15 @@ def describe(layout: Record) -> Record:
     if not fresh["installed"]:
         return fresh
     built = commands.run([layout["command"], "-V"]).stderr
-    starts = systemd.settings(layout["unit"], systemd.drop_in_path(layout["unit"], "zlinux-crypto")).get("ExecStart")
+    settings = systemd.settings(layout["unit"], systemd.drop_in_path(layout["unit"], "zlinux-crypto"))
+    starts = settings.get("ExecStart")
     start = shlex.split(starts[-1]) if starts else fresh["start"]
     main = start[start.index("-c") + 1] if "-c" in start else _first(r"--conf-path=(\S+)", built) or layout["main"]
     return {
         **fresh,
         "version": _first(r"/(\d+\.\d+\.\d+)", built),
         "start": start,
+        "after_start": settings.get("ExecStartPost", []),
         **read(main, layout["folders"], _first(r"--user=(\S+)", built) or "nobody"),
     }
 
