@@ -139,7 +139,8 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
     verb = "reload" if reloads else "restart" if active else "start"
     if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
         for watch in watches.values():
-            watch.look(service.scope if watch.server.name == service.unit else asked.CERTIFICATES, service.taken_over)
+            scope = service.scope if watch.server.name == service.unit else asked.CERTIFICATES
+            watch.look(scope, service.taken_over, rewriting=stale)
         if stopping and not service.restart_for:
             control.drain([service.server, *map(control.find, service.dependents)], change.run.drain_seconds)
         debt: Debt = {**(owed or new_debt(service.server, active, service.dependents)), "reload": reloads}

@@ -65,8 +65,11 @@ class Watch:
         earlier = self._before and self._before.sites
         self._refuse(found or startup.newly_expired(earlier or [], configuration.sites or []))
 
-    def look(self, scope: str, taken_over: Sequence[str] = ()) -> None:
-        """Notes what clients see. The owner's own edits are activated first, so that they are not taken for ours."""
+    def look(self, scope: str, taken_over: Sequence[str] = (), rewriting: Collection[str] = ()) -> None:
+        """Notes what clients see. The owner's own edits are activated first, so that they are not taken for ours.
+
+        Not so if one is in a file whose lines of ours we are `rewriting`, since it may be the drift that is to go.
+        """
         if self._debt or not self._before:
             return
         if not self._is_safe_to_ask():
@@ -75,8 +78,10 @@ class Watch:
                 "cannot log in to its token, and handshakes could use up login attempts."
             )
             return
-        if self._edited_since_load() and self._reloads_as_it_is():
-            self._activate(_some(self._edited_since_load()))
+        edited = self._edited_since_load()
+        drifted = set(rewriting) & set(registry.role_files(self._entry) if self._entry else ())
+        if edited and not drifted & set(map(os.path.realpath, edited)) and self._reloads_as_it_is():
+            self._activate(_some(edited))
         declared = [each["port"] for each in self._entry["endpoints"]] if self._entry else []
         sockets = [each for each in self.server.sockets() if each.port not in (self._change.run.exclude_ports or ())]
         targets = comparison.targets(self._before, sockets, declared)
