@@ -55,4 +55,6 @@ def visit(port: int, name: str | None, host: str, client: str) -> dict[str, list
 visits = [(*target, client) for target in json.load(sys.stdin) for client in (*CLIENTS, "curl")]
 with ThreadPoolExecutor(3) as pool:
     results = pool.map(lambda each: visit(*each), visits)
-print(json.dumps([[port, name, client, seen] for (port, name, _, client), seen in zip(visits, results, strict=True)]))
+print(
+    json.dumps([[port, name, client, seen] for (port, name, _each, client), seen in zip(visits, results, strict=True)])
+)
