@@ -12,6 +12,7 @@ from .._keys.pkcs11 import guard, token
 from .._ledger import debts, registry
 from .._ledger.changes import Change
 from .._ledger.ownership import CONFIGURATION
+from .._proof import surroundings
 from . import comparison, control, health, startup
 from .comparison import Snapshot
 from .startup import Coming, Fault
@@ -170,8 +171,9 @@ class Watch:
         return False
 
     def _reloads_as_it_is(self) -> bool:
-        """Lines that were written by hand can name a token to which the server has no way yet."""
-        has_its_way = bool(self._entry and self._entry["tokens"]) or not startup.has_token_keys(self._read())
+        """Files that were written by hand or come from a backup can name a token that the process cannot reach."""
+        has_library = any(surroundings.has_token_library(each.pid) for each in self.server.processes()[:1])
+        has_its_way = has_library or not startup.has_token_keys(self._before or Configuration())
         return has_its_way and not self._faults_before and self.server.can_reload()
 
     def _edited_since_load(self) -> List[str]:
