@@ -1,5 +1,5 @@
 #!/bin/sh
-# Names and installs the system packages that are missing for: python, lab, java, tests, browser, s390x, vm.
+# Names and installs the system packages that are missing for: python, lab, java, tests, browser, s390x, vm, mutants.
 set -eu
 
 have() { PATH="$PATH:/usr/sbin:/sbin" command -v "$1" >/dev/null 2>&1; }
@@ -47,6 +47,9 @@ for purpose in "$@"; do
         have mke2fs || need e2fsprogs
         have cpio || need cpio
         have depmod || need kmod
+        ;;
+    mutants)
+        have bwrap || need bubblewrap
         ;;
     java)
         have mvn || need maven
