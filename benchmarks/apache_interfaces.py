@@ -5,7 +5,7 @@ import io
 import tempfile
 from pathlib import Path
 
-from lab import hosts
+from lab import caches, hosts
 from lab.examples import OTHER_PIN, USER_PIN, failure_flags, web_host
 from lab.remote import Host
 
@@ -53,6 +53,7 @@ def after_traffic_on_cold_workers(host: Host) -> str:
 
 
 def main() -> None:
+    caches.turn_off()
     host = Host("bench")
     hosts.start(host.name, "debian13-stack")
     try:

@@ -13,7 +13,7 @@ import many_sites
 import outages
 import report_scale
 
-from lab import BUILD
+from lab import BUILD, caches
 
 # The least and the most that each may be.
 TARGETS = {
@@ -34,6 +34,7 @@ TARGETS = {
 
 
 def main() -> None:
+    caches.turn_off()
     machine = {"cores": os.cpu_count(), "architecture": platform.machine(), "ansible-core": version("ansible-core")}
     results: dict[str, Any] = {"machine": machine}
     for benchmark in (fleet_speed, many_sites, outages, inventory_check, facts_speed, report_scale):

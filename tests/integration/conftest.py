@@ -9,10 +9,10 @@ def start_host(request):
     """Starts containers that last as long as the test file."""
     started = []
 
-    def start(role, image="debian13-stack", options=()):
+    def start(role, image="debian13-stack", options=(), slow_logins=False):
         name = f"{request.path.stem.removeprefix('test_').replace('_', '-')}-{role}"
         started.append(name)
-        hosts.start(name, image, options)
+        hosts.start(name, image, options, slow_logins)
         return Host(name)
 
     yield start

@@ -4,7 +4,7 @@ import configparser
 import os
 from pathlib import Path
 
-from . import BUILD, OWNER, hosts
+from . import BUILD, OWNER, caches, hosts
 
 
 def write_config(path: Path, **defaults: str) -> dict[str, str]:
@@ -19,8 +19,10 @@ def write_config(path: Path, **defaults: str) -> dict[str, str]:
         **defaults,
     }
     config["ssh_connection"] = {"pipelining": "true", "ssh_common_args": f"-F '{hosts.SSH_CONFIG}'"}
+    # Ansible's default also compresses, which only costs time on the loopback.
+    config["ssh_connection"]["ssh_args"] = "-o ControlMaster=auto -o ControlPersist=60s"
     # Ansible names a shared connection after the host alone, and two checkouts have hosts of the same name.
     config["ssh_connection"]["control_path_dir"] = f"/tmp/zlinux-lab-{OWNER}"
     with path.open("w") as stream:
         config.write(stream)
-    return {**os.environ, "ANSIBLE_CONFIG": str(path)}
+    return {**os.environ, **caches.controller_environment(), "ANSIBLE_CONFIG": str(path)}

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import yaml
 
-from . import BUILD, CHECKOUT, brownfield, controller, hosts
+from . import BUILD, CHECKOUT, brownfield, caches, controller, hosts
 from .remote import Host
 
 HOSTS = {"demo": "Debian containers", "demo-z": "emulated s390x containers with simulated cards"}
 
 
 def main(demo: str) -> int:
+    caches.turn_off()
     inventory, folder = CHECKOUT / "inventories" / demo, BUILD / demo
     groups = yaml.safe_load((inventory / "hosts.yml").read_text()).values()
     declared = {name: each for group in groups for name, each in group["hosts"].items()}

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from . import BUILD, OWNER, card, images
+from . import BUILD, OWNER, caches, card, images
 from .podman import is_installed, limits, podman
 
 FOLDER = BUILD / "lab"
@@ -27,8 +27,8 @@ def start_all(wanted: dict[str, str]) -> None:
         list(pool.map(start, wanted, wanted.values()))
 
 
-def start(name: str, image_and_cards: str, options: Sequence[str] = ()) -> None:
-    """Replaces a host of that name."""
+def start(name: str, image_and_cards: str, options: Sequence[str] = (), slow_logins: bool = False) -> None:
+    """Replaces a host of that name. A test of what happens during a login asks for `slow_logins`."""
     image, _plus, layout = image_and_cards.partition("+")
     source = images.ensure(image)
     prepare_ssh()
@@ -36,7 +36,9 @@ def start(name: str, image_and_cards: str, options: Sequence[str] = ()) -> None:
     identity = [f"--name={container(name)}", f"--hostname={name}", f"--label={LABEL}"]
     cards = card.container_options(card.mount(name, layout)) if layout else []
     ssh = "--publish=127.0.0.1::22"
-    podman("run", "--detach", "--systemd=always", ssh, *identity, *limits(), *cards, *options, source, "/sbin/init")
+    cached = caches.container_options(images.is_emulated(image), slow_logins) if image in images.RECIPES else []
+    settings = [ssh, *identity, *limits(), *cards, *cached, *options]
+    podman("run", "--detach", "--systemd=always", *settings, source, "/sbin/init")
     authorise = ["exec", "--interactive", container(name), "sh", "-c", "cat >/etc/ssh/lab_authorized_keys"]
     podman(*authorise, stdin=KEY.with_suffix(".pub").read_bytes())
     # An emulated sudo cannot raise its privileges.

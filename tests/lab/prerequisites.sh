@@ -21,6 +21,8 @@ for purpose in "$@"; do
         have podman || need podman
         have runc || need runc
         have fusermount3 || need fuse3
+        have cc || need gcc
+        [ "$manager" != apt ] || [ -e /usr/include/stdio.h ] || need libc6-dev
         if [ "$manager" = apt ]; then
             have ssh || need openssh-client
             have mmdebstrap || need mmdebstrap
