@@ -89,7 +89,7 @@ def signature_count(host: Host) -> int:
 
 def served(host: Host, port: int = 443, pem: str | None = None) -> x509.Certificate:
     """The certificate that the port serves. With `pem`, that certificate instead, for comparing."""
-    return x509.load_pem_x509_certificate((pem or host.sh(f"{host.tool('served.py')} {port}")).encode())
+    return x509.load_pem_x509_certificate((pem or host.tool_output("served.py", port)).encode())
 
 
 def managed_files(host: Host) -> list[str]:

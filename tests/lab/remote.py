@@ -16,6 +16,7 @@ import yaml
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import description_for
 
 from . import CHECKOUT, controller, hosts
+from .agents import Agents
 
 ON_HOST = Path(__file__).with_name("on_host")
 TOOLS = "/opt/lab"
@@ -69,6 +70,7 @@ class Host:
     def __init__(self, name: str) -> None:
         self.name = name
         self._has_tools = False
+        self._agents = Agents()
 
     def command(self, script: str) -> list[str]:
         """Runs it as root. sudo reads root's groups anew, although the SSH connection is shared."""
@@ -79,10 +81,7 @@ class Host:
         return subprocess.run(self.command(script), input=stdin, capture_output=True, check=False)
 
     def sh(self, script: str, stdin: bytes = b"") -> str:
-        done = self.run("set -euo pipefail\n" + script, stdin)
-        if done.returncode != 0:
-            raise AssertionError(f"{script}\nended with {done.returncode}:\n{(done.stdout + done.stderr).decode()}")
-        return done.stdout.decode().strip()
+        return _output(script, self.run("set -euo pipefail\n" + script, stdin))
 
     def write(self, path: str, content: str | bytes) -> None:
         self.sh(f"install -D -m 644 /dev/stdin {path}", content.encode() if isinstance(content, str) else content)
@@ -94,11 +93,22 @@ class Host:
             self._has_tools = True
         return f"python3 {TOOLS}/{script}"
 
+    def run_tool(self, *words: object, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+        """Runs one of the scripts in on_host, in a fork of the host's agent."""
+        return self._agents.call(self.command(f"exec {self.tool('agent.py')}"), list(map(str, words)), stdin)
+
+    def tool_output(self, *words: object) -> str:
+        return _output(" ".join(map(str, words)), self.run_tool(*words))
+
     def module(self, name: str, /, check: bool = False, kill_at: int = 0, under: str = "", **options: Any) -> Record:
         """The real module without a controller, which is many times quicker. {"killed": True} if it gave no result."""
         options = {**description_for(name, options), **options}  # as its action plugin would
         arguments = {"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check, "_ansible_diff": True}}
-        done = self.run(f"{under} {self.tool('run_module.py')} {name} {kill_at}", json.dumps(arguments).encode())
+        given = json.dumps(arguments).encode()
+        if under:
+            done = self.run(f"{under} {self.tool('run_module.py')} {name} {kill_at}", given)
+        else:
+            done = self.run_tool("run_module.py", name, kill_at, stdin=given)
         if not done.stdout.strip() and b"Traceback" not in done.stderr:
             return {"killed": True}
         try:
@@ -125,7 +135,7 @@ class Host:
         return playbook(work, {self.name: variables}, "zlinux.crypto.verify")
 
     def failed_handshakes(self, count: int = 40, clients: int = 20, port: int = 443, name: str = "") -> int:
-        return int(self.sh(f"{self.tool('handshakes.py')} {port} {count} {clients} {name}"))
+        return int(self.tool_output("handshakes.py", port, count, clients, *name.split()))
 
     def main_pid(self, unit: str = "apache2") -> str:
         return self.sh(f"systemctl show --value --property=MainPID {unit}")
@@ -134,6 +144,12 @@ class Host:
         """Restores the state of freshly installed packages, with that server running."""
         self.tool("")
         self.sh(f"bash {TOOLS}/reset.sh {unit}")
+
+
+def _output(script: str, done: subprocess.CompletedProcess[bytes]) -> str:
+    if done.returncode != 0:
+        raise AssertionError(f"{script}\nended with {done.returncode}:\n{(done.stdout + done.stderr).decode()}")
+    return done.stdout.decode().strip()
 
 
 def _tools_archive() -> bytes:

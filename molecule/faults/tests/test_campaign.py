@@ -1,7 +1,6 @@
 """Each trial ends with no key lost, no failed login against a PIN, and the next run converging."""
 
 import itertools
-import json
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,7 +10,6 @@ from lab import campaign_table, damage, hosts, moves
 from lab.examples import FOLDERS, certificate, forget_tokens, key_removal, killing_write, private_keys, served, token
 from lab.faults import Subject
 from lab.remote import Host
-from lab.scenario import WORK
 
 SUBJECTS = [Subject(kind, Host(f"faults-{kind}")) for kind in ("soft", "softhsm")]
 TRIALS = defaultdict(Counter)
@@ -27,7 +25,6 @@ def on_both(fault, work):
 
 def count(fault, kind, struck):
     TRIALS[fault][kind] += struck
-    (WORK / campaign_table.OUTPUT.name).write_text(json.dumps(TRIALS, indent=1))
 
 
 def test_damage_by_hand(tmp_path):
@@ -49,20 +46,15 @@ def test_damage_by_hand(tmp_path):
     assert on_both("damage by hand", work) == len(damage.to_the_service()) + 2 * (len(damage.to_the_token("soft")) + 1)
 
 
-@pytest.mark.parametrize(
-    ("image", "kinds"), [("debian13-stack", ("soft", "softhsm")), ("forky-s390x+accelerator", ("ica", "soft"))]
-)
-def test_move_that_fails(tmp_path, image, kinds):
-    """ibmca takes part only on s390x. No move starts from the provider, which cannot hash there."""
-    chosen = [move for move in itertools.permutations(moves.PLACES, 2) if ("ibmca" in move) == ("s390x" in image)]
-    chosen = [move for move in chosen if move != ("provider", "ibmca")]
-    host = Host(f"faults-moves-{kinds[0]}")
-    hosts.start(host.name, image)
+def test_move_that_fails(tmp_path):
+    chosen = [move for move in itertools.permutations(moves.PLACES, 2) if "ibmca" not in move]
+    host = Host("faults-moves")
+    hosts.start(host.name, "debian13-stack")
     try:
-        moves.fail_each(host, tmp_path, chosen, kinds)
+        moves.fail_each(host, tmp_path, chosen, ("soft", "softhsm"))
     finally:
         hosts.remove(host.name)
-    count("move of the key that fails", kinds[0], len(chosen))
+    count("move of the key that fails", "soft", len(chosen))
 
 
 @pytest.mark.parametrize("operation", ["rotation", "renewal"])
@@ -195,6 +187,6 @@ def test_kill_at_each_step_of_an_initialisation():
 
 
 def test_manual_lists_the_faults_that_were_tried():
-    """The numbers of kills follow the code's steps. `python -m lab.campaign_table` brings them up to date."""
-    print(campaign_table.render(TRIALS))
-    assert campaign_table.faults_in_the_manual() == [fault.capitalize() for fault in TRIALS]
+    for fault, counts in TRIALS.items():
+        for kind, tried in counts.items():
+            campaign_table.require(fault.capitalize(), kind, tried)

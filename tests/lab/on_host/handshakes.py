@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 port, count, clients = map(int, sys.argv[1:4])
 name = sys.argv[4] if sys.argv[4:] else None
-context = ssl.create_default_context()
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 context.check_hostname = False
 context.verify_mode = ssl.CERT_NONE
 

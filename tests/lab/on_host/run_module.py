@@ -10,19 +10,28 @@ import runpy
 import signal
 import sys
 
-name, kill_at = sys.argv[1], int(sys.argv[2])
-del sys.argv[1:]
-module_process, steps = os.getpid(), itertools.count(1)
+PACKAGE = "ansible_collections.zlinux.crypto.plugins.modules."
+STEPS = frozenset(("os.rename", "os.fork", "subprocess.Popen"))
 
 
-def count_step(event: str, _details: object) -> None:
-    if (
-        event in ("os.rename", "os.fork", "subprocess.Popen")
-        and os.getpid() == module_process
-        and next(steps) == kill_at
-    ):
-        os.kill(module_process, signal.SIGKILL)
+def kill_before(step: int) -> None:
+    module_process, steps = os.getpid(), itertools.count(1)
+
+    def count(event: str, _details: object) -> None:
+        if event in STEPS and os.getpid() == module_process and next(steps) == step:
+            os.kill(module_process, signal.SIGKILL)
+
+    sys.dont_write_bytecode = True  # which takes a rename
+    sys.addaudithook(count)
 
 
-sys.addaudithook(count_step)
-runpy.run_module(f"ansible_collections.zlinux.crypto.plugins.modules.{name}", run_name="__main__", alter_sys=True)
+def main() -> None:
+    name, kill_at = sys.argv[1], int(sys.argv[2])
+    del sys.argv[1:]
+    if kill_at:
+        kill_before(kill_at)
+    runpy.run_module(PACKAGE + name, run_name="__main__", alter_sys=True)
+
+
+if __name__ == "__main__":
+    main()
