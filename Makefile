@@ -8,7 +8,7 @@ export PYTHONPATH := $(CURDIR)/tests:$(COLLECTIONS)
 export ANSIBLE_COLLECTIONS_PATH := $(COLLECTIONS)
 export LC_ALL := C.UTF-8
 
-.PHONY: help demo demo-z test test-all scenario lint reference dist bench bench-apache clean distclean tools
+.PHONY: help demo demo-z test test-all retest soak stage mutants scenario lint reference dist bench bench-apache clean distclean tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/make \1|\2/p' Makefile | awk -F'|' '{printf "%-18s %s\n", $$1, $$2}'
@@ -28,6 +28,20 @@ test: tools ## Linters, unit tests, the main scenarios, and the upgrade and faul
 test-all: tools ## The same, with the slow tests too
 	@tests/lab/prerequisites.sh lab java tests browser s390x vm
 	@python -m lab.suite all
+
+retest: tools ## Of the last run, only the stages that have not passed with these files
+	@python -m lab.suite again
+
+soak: tools ## The long forms of the random walk and of the statistics
+	@tests/lab/prerequisites.sh lab s390x
+	@python -m lab.suite soak
+
+stage: tools ## Some stages, with their slow tests: make stage S="unit rotation"
+	@tests/lab/prerequisites.sh lab java tests browser s390x vm
+	@python -m lab.suite stage $(or $(S),unit)
+
+mutants: tools ## Mutation tests of the dangerous decisions: make mutants, or make mutants S=pins
+	@python -m lab.mutants $(S)
 
 scenario: tools ## One Molecule scenario: make scenario S=default
 	@tests/lab/prerequisites.sh lab java $(if $(findstring s390x,$(S)),s390x)

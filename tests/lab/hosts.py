@@ -1,6 +1,8 @@
 """Lab hosts: containers that answer SSH on this machine's loopback, under the names in build/lab/ssh_config."""
 
+import contextlib
 import fcntl
+import os
 import socket
 import subprocess
 import time
@@ -58,7 +60,17 @@ def free_port() -> int:
 
 
 def announce(name: str, port: int, user: str) -> None:
-    (FOLDER / f"{name}.host").write_text(f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n    User {user}\n")
+    entry = f"Host {name}\n    HostName 127.0.0.1\n    Port {port}\n    User {user}\n"
+    (FOLDER / f"{name}.host").write_text(f"# Stage {os.environ.get('LAB_STAGE')}\n{entry}")
+
+
+def started_by(stage: str) -> list[str]:
+    """The hosts of a stage of the test suite that are still there."""
+    names = []
+    for path in FOLDER.glob("*.host"):
+        with contextlib.suppress(FileNotFoundError):  # another stage's, which has just removed it
+            names += [path.stem] if path.read_text().startswith(f"# Stage {stage}\n") else []
+    return names
 
 
 def wait_until_booted(name: str, seconds: int = BOOT_SECONDS) -> None:

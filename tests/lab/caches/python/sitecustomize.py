@@ -10,26 +10,27 @@ import marshal
 import os
 import sys
 
+TYPE_CHECKING = False  # importing typing would cost each Python process more than this saves it
+if TYPE_CHECKING:
+    from typing import Any
+
 FOLDER = os.environ.get("LAB_BYTECODE", "/opt/lab-caches")
-real_compile = builtins.compile
+real_compile: "Any" = builtins.compile
 
 
-def compile(
-    source: object, filename: str, mode: str, flags: int = 0, dont_inherit: bool = False, *more: int, **named: int
-) -> object:
-    is_import = mode == "exec" and dont_inherit and not flags and isinstance(source, bytes)
-    if not is_import:
-        return real_compile(source, filename, mode, flags, dont_inherit, *more, **named)
-    import hashlib
-
-    path = os.path.join(FOLDER, f"{hashlib.sha256(source).hexdigest()}.{sys.implementation.cache_tag}")
+def compile(source: "Any", filename: str, mode: str, *more: "Any", **named: "Any") -> "Any":
+    is_import = mode == "exec" and isinstance(source, bytes) and named.get("dont_inherit") and not named.get("flags")
+    if more or not is_import:
+        return real_compile(source, filename, mode, *more, **named)
+    # hashlib would load OpenSSL into a process that may have to do without.
+    path = f"{FOLDER}/{_imp.source_hash(0, source).hex()}-{len(source)}.{sys.implementation.cache_tag}"
     try:
         with open(path, "rb") as stream:
             code = marshal.loads(stream.read())
     except OSError:
-        code = real_compile(source, filename, mode, flags, dont_inherit, *more, **named)
+        code = real_compile(source, filename, mode, **named)
         _keep(marshal.dumps(code), path)
-    _imp._fix_co_filename(code, filename)
+    _imp._fix_co_filename(code, filename)  # type: ignore[attr-defined]
     return code
 
 

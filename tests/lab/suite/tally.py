@@ -19,6 +19,14 @@ def read(junit: Path) -> list[Case]:
     return [_case(each, junit.stem) for each in ElementTree.parse(junit).iter("testcase")] if junit.exists() else []
 
 
+def read_finished(junit: Path) -> list[Case]:
+    """Of a stage that was stopped, which may have cut the file short."""
+    try:
+        return [case for case in read(junit) if case.module]
+    except ElementTree.ParseError:
+        return []
+
+
 def _case(element: ElementTree.Element, stage: str) -> Case:
     name, skipped = element.get("name"), element.find("skipped")
     if not name:

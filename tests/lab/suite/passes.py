@@ -1,0 +1,47 @@
+"""Which stages of the last command have passed, and on what."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from .. import CHECKOUT
+from . import RESULTS
+
+# They change how a run is scheduled, and not what it tests.
+SCHEDULING = ("LAB_JOBS", "LAB_STAGE_MINUTES")
+
+
+def conditions() -> str:
+    """A hash of the files that git tracks or would add, of the Python, and of the variables that choose tests."""
+    variables = sorted(name for name in os.environ if name.startswith(("LAB_", "ZLINUX_")) and name not in SCHEDULING)
+    digest = hashlib.sha256(repr([sys.version, [(name, os.environ[name]) for name in variables]]).encode())
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    names = subprocess.run(listing, cwd=CHECKOUT, stdout=subprocess.PIPE, check=True).stdout.split(b"\0")
+    for name in sorted(set(names)):
+        path = CHECKOUT / os.fsdecode(name)
+        if path.is_file():
+            digest.update(b"%s\0%d\0%s" % (name, os.access(path, os.X_OK), hashlib.sha256(path.read_bytes()).digest()))
+    return digest.hexdigest()
+
+
+def keep_command(words: Sequence[str]) -> None:
+    (RESULTS / "command.json").write_text(json.dumps(words))
+
+
+def last_command() -> list[str]:
+    if not (RESULTS / "command.json").exists():
+        raise SystemExit("There is no earlier run to repeat. Run make test or make test-all first.")
+    return list(json.loads((RESULTS / "command.json").read_text()))
+
+
+def has_passed(stage: str, under: str) -> bool:
+    record = RESULTS / f"{stage}.passed"
+    return record.exists() and record.read_text() == under
+
+
+def record(stage: str, under: str | None) -> None:
+    """None says that it has not passed."""
+    (RESULTS / f"{stage}.passed").write_text(under or "")
