@@ -8,8 +8,9 @@ import pytest
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import pins
 from lab.examples import OTHER_PIN, OTHER_SO_PIN, SO_PIN, USER_PIN
 
-GUESSABLE = ["1234", "12345678", "73920184", "k3J+q", "xkqjzvbw", "Passw0rd", "P@ssw0rd", "Admin#42", "1234abcd"]
+GUESSABLE = ["1234", "12345678", "73920184", "k3J+q", "xkqjzvb", "Passw0rd", "P@ssw0rd", "Admin#42", "1234abcd"]
 GUESSABLE += ["Sunshine", "Monkey12", "Winter9!", "Tls@2026", "Qwer!234", "aB3$aB3$", "1qaz2WSX", "passwordpassword"]
+GUESSABLE += ["Test4711", "Peter471", "HAMBURG1", "ChangeMe", "poiuytre", "k7k7k7k7k7", "xqxqxqxq"]
 
 
 @pytest.mark.parametrize("pin", GUESSABLE)
@@ -22,11 +23,22 @@ def test_other_pin_is_not(pin):
     assert not pins.is_guessable(pin)
 
 
-def test_pins_as_the_manual_generates_them_are_seldom_taken_for_guessable():
+# One case, a row of the keyboard, a repeat, a year, a word, or vowels here and there.
+@pytest.mark.parametrize("pin", ["xkqjzvbw", "h7QwErZ3", "Zk9R9RpL", "t+2019Xq", "m4RootZx", "Xkadyhzw", "SFIUPV74"])
+def test_coincidence_in_a_generated_pin_does_not_make_it_guessable(pin):
+    assert not pins.is_guessable(pin)
+
+
+def test_of_thousands_of_pins_as_the_manual_generates_them_none_is_a_finding():
     generator = random.Random(1)
-    assert (
-        sum(pins.is_guessable(base64.b64encode(generator.randbytes(6)).decode()) for _each in range(5000)) < 5000 / 200
-    )
+    generated = (base64.b64encode(generator.randbytes(6)).decode() for _each in range(2000))
+    assert [pin for pin in generated if list(pins.check("web1", {"main": {"user_pin": pin}}))] == []
+
+
+@pytest.mark.parametrize("pin", ["Kq7-web1", "Kq7-main", "Kq7-shop"])
+def test_name_of_the_host_or_the_token_in_a_pin_is_a_pattern(pin):
+    assert list(pins.check("WEB1.example.org", {"main": {"label": "Shop", "user_pin": pin}}))
+    assert not list(pins.check("db2", {"other": {"user_pin": pin}}))
 
 
 def test_finding_is_the_same_whichever_pin_it_is_about_and_why():
@@ -36,6 +48,7 @@ def test_finding_is_the_same_whichever_pin_it_is_about_and_why():
         ("pin-guessable", "main", "warning")
     ]
     assert found == [found[0]] * len(weak)
+    assert "easy to guess" in found[0][0]["seen"]
 
 
 def test_token_without_a_pin_or_that_goes_has_no_finding():

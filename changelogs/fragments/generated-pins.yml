@@ -1,0 +1,3 @@
+---
+trivial:
+  - verify - a coincidence in a PIN from ``openssl rand -base64 6`` no longer gives the warning ``pin-guessable``.
