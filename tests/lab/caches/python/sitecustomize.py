@@ -48,6 +48,6 @@ def _keep(bytecode: bytes, path: str) -> None:
         pass  # another process was quicker, or this one is a service's and may not write here
 
 
-builtins.compile = compile
+builtins.compile = compile  # type: ignore[assignment]
 # Most of these processes live for a second, and would spend a tenth of it looking for cycles among their imports.
 gc.set_threshold(200_000)
