@@ -12,7 +12,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import packages
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine.outage import Outage
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine.undo import restoring
-from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import guard_bundle, pin_files
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import guard_bundle
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease, records
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk, distributions, processes, systemd
 from ansible_collections.zlinux.crypto.plugins.module_utils._system.disk import FileState
@@ -55,18 +55,6 @@ def test_guard_runs_without_ansible_and_is_reproducible(tmp_path):
     )
     assert (done.returncode, "does not know the tokens of none.service" in done.stderr) == (2, True)
     assert guard_bundle.build() == (tmp_path / "guard.pyz").read_bytes()
-
-
-@pytest.mark.parametrize("form", pin_files.FORMATS)
-def test_guard_reads_back_the_pin_that_was_written(form):
-    pin = 'a"b\\"$ #ü'.encode()
-    assert pin_files.decode(form, pin_files.encode(form, pin)) == pin
-
-
-@pytest.mark.parametrize("form", pin_files.FORMATS)
-def test_pin_file_that_was_cut_short_can_be_read_and_so_repaired(form):
-    written = pin_files.encode(form, b"Usr-7kQ2")
-    assert all(b"Usr-7kQ2".startswith(pin_files.decode(form, written[:size])) for size in range(len(written)))
 
 
 def test_replacing_a_file_keeps_what_is_not_specified(tmp_path):

@@ -31,10 +31,10 @@ def protected(change: Change, token: Token, setting_up: bool = False, sets_pins:
     records.save(_intent_path(), intent)
     try:
         yield intent
-    except HostError as error:
+    except Exception as error:
         if sets_pins:
             _repair(change, intent)
-        elif not isinstance(error, Crashed):
+        elif isinstance(error, HostError) and not isinstance(error, Crashed):
             _finish(intent)
         raise
     _finish(intent)
