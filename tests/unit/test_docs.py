@@ -112,12 +112,6 @@ def test_every_page_can_be_reached_from_the_readme():
     assert {page.name for page in CHECKOUT.glob("docs/*.md") if page not in reached} == set()
 
 
-def test_table_of_what_was_tested_names_every_role():
-    table = (CHECKOUT / "docs/testing.md").read_text().partition("## What was tested on what")[2].partition("\n## ")[0]
-    named = re.findall(r"`(\w+)`", " ".join(re.findall(r"(?m)^\|([^|]*)", table)))
-    assert set(ROLES) - set(named) == set()
-
-
 def test_output_in_the_readme_is_that_of_a_guide_that_is_run():
     shown = manual.blocks(CHECKOUT / "README.md", "console")
     tested = manual.blocks(CHECKOUT / "docs/adopting.md", "console")

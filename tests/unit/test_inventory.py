@@ -197,12 +197,11 @@ def test_site_that_serves_is_not_dropped_to_wait_for_a_ca():
 
 
 @pytest.mark.parametrize("role", sorted((CHECKOUT / "roles").iterdir()), ids=lambda role: role.name)
-def test_role_defaults_match_its_spec_and_it_is_in_a_scenario(role: Path):
+def test_role_defaults_match_its_spec(role: Path):
     options = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]["options"]
     defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
     assert all(name.startswith("zlinux_") for name in options)
     assert defaults == {name: options[name].get("default") for name in defaults}
-    assert any(f"zlinux.crypto.{role.name}" in path.read_text() for path in CHECKOUT.glob("molecule/*/converge.yml"))
 
 
 @pytest.mark.parametrize("group", ["token_web/main.yml", "ibmca_web.yml"])

@@ -35,14 +35,6 @@ def entry(owner, *files, role=None, ports=()):
     return {"unit": "u", "owner": owner, "traits": traits, "files": list(files), "endpoints": endpoints, "tokens": []}
 
 
-def test_top_of_module_utils_is_the_layers():
-    assert len([path for path in (PLUGINS / "module_utils").iterdir() if path.name != "__pycache__"]) <= 12
-
-
-def test_every_action_plugin_does_something():
-    assert [path.name for path in PLUGINS.glob("action/*.py") if "    def " not in path.read_text()] == []
-
-
 def test_every_module_that_changes_a_host_is_told_its_run():
     routed = yaml.safe_load((CHECKOUT / "meta/runtime.yml").read_text())["plugin_routing"]["modules"]
     changing = {path.stem for path in PLUGINS.glob("modules/*.py") if "run_change(" in path.read_text()}

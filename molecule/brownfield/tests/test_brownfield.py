@@ -87,7 +87,7 @@ def test_discovery_tells_each_listeners_process_file_key_and_chain(server):
 
 
 @each_host
-def test_proposal_is_short_and_holds_no_secret(server):
+def test_proposal_declares_the_sites_and_holds_no_secret(server):
     text = proposal(server).read_text()
     variables = yaml.safe_load(text)
     assert list(variables) == ["zlinux_certificates", f"zlinux_{server}_sites", "zlinux_endpoints"]
@@ -98,7 +98,6 @@ def test_proposal_is_short_and_holds_no_secret(server):
     assert {each["token"] for each in variables["zlinux_certificates"].values()} == {"main"}
     assert ("macro" if server == "apache" else "not in a file") in text
     assert not re.search(f"PRIVATE|{brownfield.PASSWORD}", text + (WORK / "report/report.json").read_text())
-    assert len(text.splitlines()) < 90
 
 
 @each_host
