@@ -4,8 +4,12 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import sysfs
+from lab.acme_ca import AcmeCa
 from lab.card import snapshot
 from lab.card.model import Bus
+from lab.folder_controller import FolderController
+from lab.folder_host import FolderHost
+from lab.issuance_role import Issuance
 
 
 @pytest.fixture
@@ -24,3 +28,23 @@ def plug(tmp_path, monkeypatch):
 
     monkeypatch.setattr(ap, "MDEVCTL_DEFINITIONS", str(tmp_path / "mdevctl"))
     return with_cards
+
+
+@pytest.fixture
+def host(tmp_path, monkeypatch):
+    return FolderHost(tmp_path / "host", monkeypatch)
+
+
+@pytest.fixture
+def controller(host, tmp_path, monkeypatch):
+    return FolderController(tmp_path / "controller", host, monkeypatch)
+
+
+@pytest.fixture
+def ca(monkeypatch):
+    return AcmeCa(monkeypatch)
+
+
+@pytest.fixture
+def issuance(controller, ca):
+    return Issuance(controller, ca)

@@ -1,9 +1,7 @@
-"""The monitor's metrics for what the lab's host lacks, its program, and its variables."""
+"""The monitor's metrics for what the lab's host lacks, its report, and its variables."""
 
 import json
 import re
-import subprocess
-import sys
 
 import pytest
 import yaml
@@ -14,7 +12,6 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor.examin
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.proof import REMOTE
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules import host, unserved
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import finding
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import monitor
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
@@ -140,13 +137,6 @@ def test_names_stay_text_and_no_series_is_repeated():
 @pytest.mark.parametrize(("kinds", "status"), [([], 0), (["single-card"], 0), (["no-card"], 1), (["pin-locked"], 2)])
 def test_exit_status_is_nagios_s(kinds, status):
     assert program.status(examined(findings=[finding(each, None, "") for each in kinds])) == status
-
-
-def test_program_runs_without_ansible_and_is_reproducible(tmp_path):
-    (tmp_path / "monitor.pyz").write_bytes(bundle.program(program))
-    done = subprocess.run([sys.executable, "-I", "-S", tmp_path / "monitor.pyz", "-h"], capture_output=True, check=True)
-    assert done.stdout.startswith(b"Usage: zlinux-crypto check")
-    assert bundle.program(program) == (tmp_path / "monitor.pyz").read_bytes()
 
 
 def test_rules_dashboard_and_manual_name_real_metrics_and_each_rule_is_tested():

@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A host that is a folder, on which the modules' own code runs in this process.
+
+It has no token and no card. Of programs it has OpenSSL, and the stand-ins in `programs`. Any other, and any
+connection, fails the test.
+"""
+
+import importlib
+import json
+import os
+import re
+import socket
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytest
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease, ownership
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle, commands, disk, distributions
+
+PLUGINS = bundle.PACKAGE.rpartition(".")[0]
+PLACE = re.compile(r"(?<![^ =])(?=/(etc|var|run|sys|dev/(shm|z\w+)|usr/local(?!/sbin))(/|$))")
+Program = Callable[[list[str]], str]
+
+
+class Failure(Exception):
+    """A stand-in's program ends with this complaint, and status 1."""
+
+
+class Systemd:
+    """A unit exists once its file has been there at a daemon-reload."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.loaded: dict[str, str] = {}
+        self.active: dict[str, str] = {}  # with the text that each was started from
+        self.failed: set[str] = set()
+
+    def __call__(self, words: list[str]) -> str:
+        verb, *units = (word for word in words if not word.startswith("--"))
+        if verb == "daemon-reload" and not units:
+            self.loaded = {each.name: each.read_text() for each in self.folder.glob("*.*") if each.is_file()}
+        elif verb == "show":
+            return self._show(*units)
+        elif verb == "cat":
+            return self.loaded.get(units[0], "")
+        elif verb in ("start", "stop", "reset-failed"):
+            self._change(verb, units)
+        else:
+            pytest.fail(f"systemctl's stand-in does not know {words}.")
+        return ""
+
+    def _show(self, unit: str) -> str:
+        state = "active" if unit in self.active else "failed" if unit in self.failed else "inactive"
+        return f"LoadState={'loaded' if unit in self.loaded else 'not-found'}\nActiveState={state}\n"
+
+    def _change(self, verb: str, units: list[str]) -> None:
+        for unit in (each for each in units if each in self.loaded):
+            if verb == "start":
+                self.active.setdefault(unit, self.loaded[unit])
+            elif verb == "stop":
+                self.active.pop(unit, None)
+            else:
+                self.failed.discard(unit)
+        if set(units) - set(self.loaded):
+            raise Failure("Unit not loaded.")
+
+
+class FolderHost:
+    def __init__(self, root: Path, patch: pytest.MonkeyPatch) -> None:
+        self.root, self.packages = root, {"openssl"}
+        self.calls: list[tuple[str, Record]] = []  # each module with its options, as they came
+        self.systemd = Systemd(self.path("/etc/systemd/system"))
+        self.programs: dict[str, Program] = {"systemctl": self.systemd, "dpkg-query": self._dpkg_query}
+        self._patch, self._really_run = patch, commands.run
+        root.mkdir()
+        self._move_paths()
+        patch.setattr(commands, "run", self._run)
+        patch.setattr(commands, "which", self._which)
+        patch.setattr(commands, "SECRETS", set())
+        patch.setattr(distributions, "os_release", lambda: {"ID": "debian"})
+        patch.setattr(distributions, "first_existing", lambda _libraries: None)
+        patch.setattr(disk, "label", lambda *_paths: None)
+        patch.setattr(changes, "_boot", lambda: "this boot")
+        patch.setattr(os, "fsync", lambda _descriptor: None)
+        patch.setattr(socket.socket, "connect", lambda _self, address: pytest.fail(f"It connects to {address}."))
+
+    def path(self, on_host: str) -> Path:
+        return self.root / on_host.lstrip("/")
+
+    def write(self, on_host: str, text: str) -> Path:
+        self.path(on_host).parent.mkdir(parents=True, exist_ok=True)
+        self.path(on_host).write_text(text)
+        return self.path(on_host)
+
+    def files(self, under: str = "/") -> dict[str, tuple[int, bytes]]:
+        """The mode and content of each, by its path on the host."""
+        found = (each for each in self.path(under).rglob("*") if each.is_file())
+        return {f"/{each.relative_to(self.root)}": (each.stat().st_mode, each.read_bytes()) for each in found}
+
+    def module(self, name: str, options: Record, check_mode: bool = False) -> Record:
+        """Its result, as Ansible gives it to a task."""
+        options, result = json.loads(json.dumps(options)), {}
+        self.calls.append((name, json.loads(json.dumps(options))))
+        commands.SECRETS.clear()
+
+        def checked(spec: Record) -> Record:
+            validated = ArgumentSpecValidator(spec).validate(options)
+            assert not validated.error_messages
+            return dict(validated.validated_parameters)
+
+        def run_change(spec: Record, converge: Callable[..., Record], repairs: bool = True) -> None:
+            given = checked({**spec, **entry.RUN_OPTIONS})
+            run = lease.Run(**(given["run"] or {"id": lease.new_run_id()}))
+            change = changes.Change(run, check_mode, given.get("allow", []) if run.allow is None else run.allow)
+            try:
+                with lease.host_lock(create=not check_mode):
+                    change.repair(ownership.faults() if repairs else [])
+                    result.update(converge(change, given))
+            except HostError as error:
+                result.update(failed=True, msg=str(error))
+            result.update(changed=bool(change.actions), actions=change.actions, pending=change.pending)
+            result.update(diff=change.diffs)
+
+        def run_query(spec: Record, read: Callable[[Record], Record], **_more: Any) -> None:
+            try:
+                result.update(read(checked(spec)), changed=False)
+            except HostError as error:
+                result.update(failed=True, msg=str(error))
+
+        self._patch.setattr(entry, "run_change", run_change)
+        self._patch.setattr(entry, "run_query", run_query)
+        importlib.import_module(f"{PLUGINS}.modules.{name}").main()
+        return dict(json.loads(json.dumps(result)))
+
+    def _move_paths(self) -> None:
+        """Every constant of the host's code that names a place, in whichever file it stands."""
+
+        def moved(value: Any) -> Any:
+            if type(value) is tuple:
+                return tuple(map(moved, value))
+            return PLACE.sub(str(self.root), value) if isinstance(value, str) else value
+
+        # One that was first imported later would keep the paths of that test.
+        for source in Path(entry.__file__).parents[1].rglob("*.py") if not _IMPORTED else ():
+            parts = source.relative_to(Path(entry.__file__).parents[1]).with_suffix("").parts
+            _IMPORTED.append(".".join([bundle.PACKAGE, *parts]))
+            importlib.import_module(_IMPORTED[-1])
+        for module in (sys.modules[name] for name in _IMPORTED):
+            for name, value in list(vars(module).items()):
+                if name.isupper() and moved(value) != value:
+                    self._patch.setattr(module, name, moved(value))
+
+    def _which(self, program: str) -> str | None:
+        return program if program == "openssl" or os.path.basename(program) in self.programs else None
+
+    def _run(self, argv: Sequence[str], check: bool = True, **more: Any) -> commands.Finished:
+        name = os.path.basename(argv[0])
+        if name == "openssl":
+            return self._really_run(argv, check, **more)
+        if name not in self.programs:
+            pytest.fail(f"The host has no stand-in for {argv}.")
+        try:
+            text = self.programs[name](list(argv[1:]))
+        except Failure as failure:
+            if check:
+                raise HostError(f"`{' '.join(argv)}` failed with status 1: {failure}") from None
+            return commands.Finished(1, b"", str(failure))
+        return commands.Finished(0, text.encode(), "")
+
+    def _dpkg_query(self, _words: list[str]) -> str:
+        return "".join(f"installed {name}\n" for name in self.packages)
+
+
+_IMPORTED: list[str] = []
