@@ -66,6 +66,7 @@ RECIPES = {
     "debian13-java": Recipe("trixie", "default-jdk-headless unzip ethtool udev", parent="debian13-stack"),
     # libica 4 and the ibmca provider. Debian 13's s390x packages are not on every mirror, and are older.
     "forky-s390x": Recipe("forky", f"{S390X_HOST} {S390X_STACK}", architecture="s390x", borrows_systemd=True),
+    "forky-s390x-nginx": Recipe("forky", "nginx", parent="forky-s390x", architecture="s390x"),
     # libica 3 and the ibmca engine, which the roles install.
     "bookworm-s390x": Recipe("bookworm", S390X_HOST, architecture="s390x", borrows_systemd=True),
     "vm-s390x": Recipe(
