@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What our OpenSSL configuration for a server would take from the one that its owner gave it."""
 
-import re
 from collections.abc import Iterable
-from urllib.parse import unquote
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import find
+from ...module_utils._keys.pkcs11 import key_uris
 
 
 def config_clash(openssl: Record, has_token: bool) -> str | None:
@@ -53,5 +52,5 @@ def other_token_keys(server: Record, adopted: list[Record]) -> dict[str, str]:
 
 
 def _token_label(uri: str) -> str | None:
-    found = re.search(r"[:;]token=([^;?]*)", uri)
-    return unquote(found[1]) if found else None
+    label = key_uris.attributes(uri).get("token")
+    return None if label is None else label.decode("utf-8", "replace")

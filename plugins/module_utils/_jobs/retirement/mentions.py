@@ -5,10 +5,10 @@ import fnmatch
 import functools
 import os
 import re
-from typing import Dict, Iterator, Sequence
-from urllib.parse import unquote
+from typing import Iterator, Sequence
 
 from ..._base.parsers import path_words
+from ..._keys.pkcs11 import key_uris
 from ..._ledger import ownership
 from ..._system import disk
 from .. import products
@@ -42,17 +42,13 @@ def of_file(path: str, places: Places) -> Iterator[str]:
 
 def of_uris(uris: Sequence[str], places: Places) -> Iterator[str]:
     """`uris` are those of one key, or of a whole token. People leave out attributes, and write them in any order."""
-    own = {name: value for uri in uris for name, value in _attributes(uri).items()}
+    own = {name: value for uri in uris for name, value in key_uris.attributes(uri).items()}
     telling = {"object", "id"} & set(own) or {"token", "serial"}
     for place, line, _words in (each for text in places.texts for each in text.lines if "pkcs11:" in each[1]):
-        for written in map(_attributes, path_words.URI.findall(line)):
+        for written in map(key_uris.attributes, path_words.URI.findall(line)):
             shared = set(written) & set(own) - {"type"}
             if shared & telling and all(written[name] == own[name] for name in shared):
                 yield place
-
-
-def _attributes(uri: str) -> Dict[str, str]:
-    return {name: unquote(value, "latin-1") for name, value in re.findall(r"([\w-]+)=([^;?]*)", uri.partition("?")[0])}
 
 
 class _File:

@@ -6,6 +6,7 @@ from typing import Dict, Optional, Sequence
 from urllib.parse import unquote_to_bytes
 
 from ..._base.x509 import der
+from ..._system import disk
 
 # OpenSSL's provider takes such a file in place of a key file.
 POINTER = "PKCS#11 PROVIDER URI"
@@ -18,7 +19,8 @@ def exact(uri: str, key_id: Optional[bytes]) -> str:
 
 
 def attributes(uri: str) -> Dict[str, bytes]:
-    return {name: unquote_to_bytes(value) for name, value in re.findall(r"([\w-]+)=([^;]*)", uri.partition("?")[0])}
+    written = re.findall(r"([\w-]+)=([^;]*)", uri.partition("?")[0])
+    return {name: unquote_to_bytes(disk.encode(value)) for name, value in written}
 
 
 def pointer(uri: str) -> str:
