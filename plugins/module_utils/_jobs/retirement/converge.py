@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Removing what is no longer wanted: imported keys' files, certificates with their keys, and tokens."""
 
+import contextlib
 import os
+import re
 import shutil
-from typing import Dict, List, Optional
+from typing import Dict, Iterator, List, Optional, Tuple
 
 from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
@@ -11,7 +13,7 @@ from ..._base.x509.keys import PublicKey
 from ..._engine.outage import Outage
 from ..._keys.certificates import converge as certificates
 from ..._keys.certificates import installed, kept_files, keyring, sources
-from ..._keys.pkcs11 import backup, discovery, folders, pins
+from ..._keys.pkcs11 import backup, discovery, folders, opencryptoki, pins
 from ..._keys.pkcs11.token import Token
 from ..._ledger import records, registry
 from ..._ledger.changes import Change
@@ -48,13 +50,10 @@ def converge(change: Change, options: Record) -> Record:
         key_files.restore(change, options["restore"])
         return {}
     backup.recover(change)
-    going = list(filter(None, map(_token_that_is_there, options["tokens"])))
+    going, out_of_reach = _tokens_to_erase(change, options["tokens"])
     for declared in options["kept_tokens"]:
-        kept = _token_that_is_there(declared, may_be_foreign=True)
-        if kept and kept.id in [token.id for token in going]:
-            raise HostError(
-                f"The {kept} has `state: absent`, and is also declared as {declared['name']}. Remove one of the two."
-            )
+        with contextlib.suppress(NotSetUp):
+            _require_not_going(declared, going)
     for declared in options["certificates"]:
         with certificates.naming(declared):
             _require_whole_declaration(declared, going)
@@ -68,7 +67,7 @@ def converge(change: Change, options: Record) -> Record:
     for declared in (each for each in options["certificates"] if each not in following):
         _remove_certificate(change, declared, users, [])
     _require_unused([declared for declared in following if going], change, users)
-    staying = [token for token in going if not _remove_token(change, token, users)]
+    staying = [str(token) for token in going if not _remove_token(change, token, users)] + out_of_reach
     for declared in following:
         _remove_certificate(change, declared, users, staying)
     expiring = [
@@ -94,7 +93,7 @@ def _require_unused(following: List[Record], change: Change, users: Users) -> No
         _refuse(f"destroy the key of the certificate {declared['name']!r}", using)
 
 
-def _remove_certificate(change: Change, declared: Record, users: Users, staying: List[Token]) -> None:
+def _remove_certificate(change: Change, declared: Record, users: Users, staying: List[str]) -> None:
     """It waits with the tokens that are `staying` for now."""
     with certificates.naming(declared):
         keyring.recover(change, [declared])
@@ -103,18 +102,30 @@ def _remove_certificate(change: Change, declared: Record, users: Users, staying:
             return
         what = f"{'destroy the key of' if keys else 'remove'} the certificate {declared['name']!r}"
         with_token = f"the {staying[0]} to be erased" if staying else None
-        if _may_destroy(change, declared["name"], what, _using(declared, keys, users), with_token):
+        if _may_destroy(change, declared["name"], what, _using(change, declared, keys, users), with_token):
             _destroy(change, declared, keys)
 
 
-def _using(declared: Record, keys: Dict[str, PublicKey], users: Users) -> List[str]:
+def _using(change: Change, declared: Record, keys: Dict[str, PublicKey], users: Users) -> List[str]:
     chain, key = installed.chain(declared["name"]), installed.describe(declared)["key"]
-    using = [
-        each["unit"] for each in registry.services() if chain and chain[0].fingerprint in registry.certificates_of(each)
-    ]
+    using = list(_managed_users(change, declared, has_key=bool(keys)))
     using += users.serving({each.fingerprint for each in [*keys.values(), *(leaf.public_key for leaf in chain[:1])]})
     using += [place for path in _files_of(declared) for place in users.of_file(path)]
     return [*using, *(users.of_uris(key["location"], key["exact_location"]) if declared["token"] else [])]
+
+
+def _managed_users(change: Change, declared: Record, has_key: bool) -> Iterator[str]:
+    """The certificate's file may be lost, so the token's copy counts too, as does a line that names the key file."""
+    leaves = installed.chain(declared["name"])[:1]
+    if has_key:
+        with keyring.opened(change, declared) as key:
+            leaves += filter(None, [key.certificate])
+    naming = re.compile(re.escape(installed.paths(declared["name"]).key) + r"(?![\w.-])")
+    for entry in registry.services():
+        texts = (disk.read_text(path) or "" for path in {*entry["files"], *registry.role_files(entry)})
+        is_served = any(leaf.fingerprint in registry.certificates_of(entry) for leaf in leaves)
+        if is_served or (not declared["token"] and any(map(naming.search, texts))):
+            yield entry["unit"]
 
 
 def _destroy(change: Change, declared: Record, keys: Dict[str, PublicKey]) -> None:
@@ -161,18 +172,48 @@ def _back_up(change: Change, declared: Record, endings: List[str]) -> str:
     return home
 
 
+def _tokens_to_erase(change: Change, declarations: List[Record]) -> Tuple[List[Token], List[str]]:
+    """Those that are there, and the titles of those that may be, behind a library that does not start."""
+    going: List[Token] = []
+    out_of_reach: List[str] = []
+    for declared in declarations:
+        try:
+            going += filter(None, [_token_that_is_there(declared)])
+        except NotSetUp as error:
+            if _may_hold_keys(declared):
+                out_of_reach.append(f"token {discovery.label_of(declared)!r}")
+                waits_for = f"its library to start ({str(error).rstrip('.')})"
+                change.report_pending(out_of_reach[-1], f"back up and erase the {out_of_reach[-1]}", waits_for)
+    return going, out_of_reach
+
+
+def _may_hold_keys(declared: Record) -> bool:
+    """As far as the disk tells. A label alone does not say which folder to look at."""
+    slots = opencryptoki.slots_of(opencryptoki.read_config())
+    own = [each for each in slots if each.type == declared["type"] and declared["slot"] in (None, each.number)]
+    return not declared["type"] or any(folders.was_used(each.folder) for each in own)
+
+
 def _token_that_is_there(declared: Record, may_be_foreign: bool = False) -> Optional[Token]:
     """A type alone finds openCryptoki's token whatever its label, and on some host of a fleet that is another's."""
-    try:
-        token = discovery.locate(declared)
-    except NotSetUp:
+    label = discovery.label_of(declared)
+    if not (declared["type"] or any(each.info.label == label for each in discovery.all_tokens())):
         return None
+    token = discovery.locate(declared)
     if not (token.folder and token.has("TOKEN_INITIALIZED")):
         return None
-    is_known = token.info.label == discovery.label_of(declared) or os.path.exists(pins.Memory(token.id).location)
+    is_known = token.info.label == label or os.path.exists(pins.Memory(token.id).location)
     if not (is_known or may_be_foreign):
         raise HostError(f"The collection never used the {token}. To erase it anyway, set its `label`.")
     return token
+
+
+def _require_not_going(declared: Record, going: List[Token]) -> None:
+    kept = _token_that_is_there(declared, may_be_foreign=True)
+    if kept and kept.id in [token.id for token in going]:
+        raise HostError(
+            f"The {kept} has `state: absent`, and is also declared as {declared['name']}. Remove one of the two."
+        )
 
 
 def _require_whole_declaration(declared: Record, going: List[Token]) -> None:

@@ -99,9 +99,13 @@ def _why_it_is_needed(declared: Record, wish: Record, users: Users) -> Optional[
     entries = registry.token_users(held["key"]["token"]["id"])
     if not (served and any(served["fingerprint"] in registry.certificates_of(each) for each in entries)):
         return "a site to serve this key from the token"
+    token, label = discovery.locate_ready(declared["token"]), installed.label_of(declared)
+    # A running server can go on with a key that its token has lost.
+    if key_records.presence(token, label) != key_records.PRESENT:
+        return f"the {token} to have this key, which zlinux.crypto.site checks"
     if not sources.is_imported(declared["name"], path):
         return "this file to be imported"
-    visible = token_key.look(discovery.locate_ready(declared["token"]), installed.label_of(declared))
+    visible = token_key.look(token, label)
     more = not_in_token(wish, visible.known_key, visible.all_certificates)
     if more:
         return f"you to move out of the file what the token does not have: {', '.join(more)}"
