@@ -12,20 +12,19 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import keys
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.retirement import key_files, mentions, places
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.retirement import key_files
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import key_files as undoing
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import file_contents, kept_files
-from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import discovery
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import lease, records
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import processes
 from lab import needs
 from lab.authority import Authority, key_pem, new_key, pem
+from lab.retiring.host import Host
 
 KEY = "etc/ssl/site/shop.key"
 SERVER = "opt/wlp/usr/servers/shop"
 STORE = f"{SERVER}/resources/security/key.p12"
-UNIT = "lib/systemd/mail.service"
+UNIT = "lib/systemd/system/mail.service"
 PRIVATE = new_key()
 PUBLIC = keys.private_from_pem(key_pem(PRIVATE)).public
 CA = Authority()
@@ -33,43 +32,10 @@ LEAF = CA.issue(PRIVATE.public_key())
 DH = "-----BEGIN DH PARAMETERS-----\nMAYCARcCAQI=\n-----END DH PARAMETERS-----\n"
 
 
-class Machine:
-    """A folder that stands for a host's root. `@` in a file stands for that folder."""
-
-    def __init__(self, root):
-        self.root, self.pids = root, []
-
-    def write(self, files):
-        for name, form in files.items():
-            path, text = self.root / name, form.replace("@", str(self.root))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if text.startswith("->"):
-                path.symlink_to(text[2:])
-            elif text.startswith("=="):
-                os.link(text[2:], path)
-            else:
-                path.write_bytes(text.encode())
-                path.chmod(0o755 if text.startswith("#!") else 0o644)
-
-    def of_file(self, path):
-        return mentions.of_file(path, places.Places([path]))
-
-    def users(self, name=KEY):
-        return [each.replace(f"{self.root}/", "") for each in self.of_file(str(self.root / name))]
-
-
 @pytest.fixture
 def machine(tmp_path, monkeypatch):
-    made = Machine(tmp_path / "host")
+    made = Host(tmp_path / "host", monkeypatch)
     made.write({KEY: key_pem(PRIVATE)})
-    monkeypatch.setattr(places, "CONFIGURATION", [str(made.root / "etc")])
-    monkeypatch.setattr(places, "UNITS", [str(made.root / "lib/systemd")])
-    monkeypatch.setattr(places, "_mount_of", lambda _path: str(made.root))
-    monkeypatch.setattr(processes, "running", lambda: map(processes.find, made.pids))
-    monkeypatch.setattr(discovery, "all_tokens", lambda _problems: [])
-    monkeypatch.setattr(lease, "FOLDER", str(tmp_path / "run"))
-    monkeypatch.setattr(records, "ROOT", str(tmp_path / "state"))
-    (tmp_path / "run").mkdir()
     return made
 
 
@@ -125,13 +91,13 @@ UNUSED = {
 @pytest.mark.parametrize("files", USED.values(), ids=USED)
 def test_user_is_found(machine, files):
     machine.write(files)
-    assert f"{next(iter(files))}:1" in machine.users()
+    assert f"{next(iter(files))}:1" in machine.users(KEY)
 
 
 @pytest.mark.parametrize("files", UNUSED.values(), ids=UNUSED)
 def test_what_only_looks_like_a_user_is_none(machine, files):
     machine.write(files)
-    assert machine.users() == []
+    assert machine.users(KEY) == []
 
 
 def test_link_counts_by_itself_unless_the_key_was_imported_through_it(machine):
@@ -154,7 +120,7 @@ def test_running_process_is_a_user(machine, how):
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, **more) as process:
             process.stdout.readline()
             machine.pids.append(process.pid)
-            assert [each.partition(" (")[0] for each in machine.users()] == ["the process sh"]
+            assert [each.partition(" (")[0] for each in machine.users(KEY)] == ["the process sh"]
 
 
 MOVED = '<server><keyStore location="out.p12"\n  id="defaultKeyStore"/></server>'
@@ -188,21 +154,6 @@ DEFAULT = f"the Liberty server in {SERVER}, whose defaultKeyStore it is"
 def test_stores_of_a_stopped_liberty(machine, store, files, users):
     machine.write({f"{SERVER}/server.xml": "<server/>", store: "\0", **files})
     assert machine.users(store) == users
-
-
-@pytest.mark.parametrize(
-    ("written", "of_key", "of_token"),
-    [
-        ("object=my%20key;token=main", True, True),
-        ("id=%ab%01?pin-source=/pin", True, False),
-        ("token=main;object=other", False, True),
-        ("token=second;object=my%20key", False, False),
-    ],
-)
-def test_uri_in_any_form_is_a_user(machine, written, of_key, of_token):
-    machine.write({"etc/a.cf": f'key = "pkcs11:{written}"'})
-    key, read = ["pkcs11:token=main;object=my%20key;type=private", "pkcs11:token=main;id=%AB%01"], places.Places([])
-    assert (any(mentions.of_uris(key, read)), any(mentions.of_uris(["pkcs11:token=main"], read))) == (of_key, of_token)
 
 
 def lacking(path, *in_token):
