@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 import yaml
@@ -13,6 +12,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._benchmark import ad
 from lab import card, controller, hosts, toolboxes
 from lab.examples import OTHER_PIN, USER_PIN, certificate, failure_flags, token, web_host
 from lab.remote import playbook
+from lab.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -55,13 +55,6 @@ def run(work, inventory, *words, **environment):
 
 def rise(result, source):
     return sum(each["rise"] for each in result["counters"] if each["source"] == source and each["work"] != "public")
-
-
-def eventually(holds, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.3)
 
 
 @pytest.fixture(scope="module")

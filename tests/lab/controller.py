@@ -25,4 +25,8 @@ def write_config(path: Path, **defaults: str) -> dict[str, str]:
     config["ssh_connection"]["control_path_dir"] = f"/tmp/zlinux-lab-{OWNER}"
     with path.open("w") as stream:
         config.write(stream)
-    return {**os.environ, **caches.controller_environment(), "ANSIBLE_CONFIG": str(path)}
+    return {
+        **os.environ,
+        **caches.controller_environment(os.environ.get("PYTHONPATH", "")),
+        "ANSIBLE_CONFIG": str(path),
+    }

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from . import CHECKOUT
+from . import CHECKOUT, caches
 
 
 def build(folder: Path) -> Path:
@@ -19,7 +19,7 @@ def install(source: Path | str, folder: Path, controller: dict[str, str] | None 
         "ANSIBLE_HOME": str(folder / "home"),
         "ANSIBLE_COLLECTIONS_PATH": str(folder / "collections"),
         "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false",
-        "PYTHONPATH": "",
+        **caches.controller_environment(),
     }
     _galaxy(folder, variables, "install", "--offline", str(source))
     return variables

@@ -11,7 +11,7 @@ import subprocess
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
-from . import CHECKOUT, hosts, manual, transcripts
+from . import CHECKOUT, caches, hosts, manual, transcripts
 from .remote import Host
 from .transcripts import Command
 
@@ -86,8 +86,9 @@ class Reader:
         return output
 
     def _environment(self) -> dict[str, str]:
-        """Nothing of the checkout is in reach, and the page's own ansible.cfg counts."""
+        """The checkout's collection is out of reach, and the page's own ansible.cfg counts."""
         return {
+            **caches.controller_environment(),
             "PATH": os.environ["PATH"],
             "HOME": str(self.home),
             "LC_ALL": "C.UTF-8",

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from . import caches
+
 # Beside the tools, so that they outlive `make clean` as the images do.
 FOLDER = Path(sys.prefix, "toolboxes")
 
@@ -48,8 +50,8 @@ def ensure(name: str) -> Path:
 
 
 def environment(name: str) -> dict[str, str]:
-    """The variables under which its programs are found first, and import nothing from the checkout."""
-    return {"PATH": f"{ensure(name) / 'bin'}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": ""}
+    """The variables under which its programs are found first, and do not import the checkout's collection."""
+    return {"PATH": f"{ensure(name) / 'bin'}{os.pathsep}{os.environ['PATH']}", **caches.controller_environment()}
 
 
 def _install(name: str, toolbox: Toolbox, folder: Path) -> None:

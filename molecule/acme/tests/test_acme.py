@@ -93,12 +93,14 @@ def test_check_mode_orders_nothing_and_one_run_serves_every_certificate(ca):
     assert not [each for each in (USER_PIN, pebble.EAB_KEY, account.read_text().split("\n")[1]) if each in done.output]
 
 
+@pytest.mark.slow
 def test_rerun_orders_nothing(ca):
     for book in ("site", "renew_certificate"):
         assert {each["outcome"] for each in run(ca, book).report["hosts"]} == {"unchanged"}
     assert ca.orders == 3
 
 
+@pytest.mark.slow
 def test_cas_suggestion_decides_the_finding_and_the_renewal(ca):
     """Pebble suggests a time in the past for what was revoked."""
     before, key = validated(NGINX), josepy.JWK.load((WORK / "zlinux-acme-account.pem").read_bytes())
@@ -130,6 +132,7 @@ def test_cas_suggestion_decides_the_finding_and_the_renewal(ca):
     assert validated(NGINX).public_key() == before.public_key()
 
 
+@pytest.mark.slow
 def test_refusal_leaves_the_old_certificate_serving_with_the_cas_reason(ca):
     before = validated(NGINX)
     for name, reason in ((pebble.BLOCKED, "rejectedIdentifier"), ("nowhere.example.com", "nowhere.example.com: ")):
@@ -139,6 +142,7 @@ def test_refusal_leaves_the_old_certificate_serving_with_the_cas_reason(ca):
     assert run(ca, "site", servers=["nginx"]).status == 0
 
 
+@pytest.mark.slow
 def test_dns_order_that_is_killed_goes_on_and_its_records_are_removed(ca):
     before, orders = validated(NGINX), ca.orders
     by_dns = {"zlinux_acme_challenge": "dns-01", "servers": ["nginx"], "names": (SHARED, "*.s0.example.com")}
@@ -153,6 +157,7 @@ def test_dns_order_that_is_killed_goes_on_and_its_records_are_removed(ca):
     assert run(ca, "site", servers=["nginx"]).status == 0
 
 
+@pytest.mark.slow
 def test_one_run_renews_one_certificate_and_moves_a_serving_site_to_a_new_one(ca):
     before, variables = validated(APACHE, "shop.example.com"), declared(ca, "apache", **ALL_DUE)
     variables["zlinux_certificates"]["next"] = variables["zlinux_certificates"].pop("www")
@@ -165,6 +170,7 @@ def test_one_run_renews_one_certificate_and_moves_a_serving_site_to_a_new_one(ca
     assert run(ca, "site", servers=["apache"]).status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", HOSTS)
 def test_renewal_with_new_keys_under_traffic_fails_no_request(ca, server):
     host = HOSTS[server]

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from lab import CHECKOUT
 from lab.examples import LIBRARIES, SITE_FILE, SO_PIN, USER_PIN, folder_state, pkcs11_tool
 from lab.remote import Host, playbook
 from lab.scenario import WORK
+from lab.waiting import eventually
 
 FILES = CHECKOUT / "roles/monitor/files"
 VARIABLES = yaml.safe_load((CHECKOUT / "molecule/monitor/hosts.yml").read_text())["all"]["vars"]
@@ -26,13 +26,6 @@ def query(expression):
     answer = json.loads(WEB.sh(asked))
     assert answer["status"] == "success", (expression, answer)
     return answer["data"]["result"]
-
-
-def eventually(read, wanted):
-    deadline = time.monotonic() + 45
-    while read() != wanted and time.monotonic() < deadline:
-        time.sleep(0.5)
-    assert read() == wanted
 
 
 def firing():

@@ -28,11 +28,12 @@ def empty() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
 
 
-def controller_environment() -> dict[str, str]:
+def controller_environment(python_path: str = "") -> dict[str, str]:
+    """`python_path` is what else the controller may import from."""
     if os.environ.get("LAB_NO_CACHES"):
-        return {}
+        return {"PYTHONPATH": python_path}
     return {
-        "PYTHONPATH": os.pathsep.join([str(PARTS / "python"), *filter(None, [os.environ.get("PYTHONPATH")])]),
+        "PYTHONPATH": os.pathsep.join(filter(None, [str(PARTS / "python"), python_path])),
         "LAB_BYTECODE": str(_folder("controller")),
         "ANSIBLE_CALLBACK_PLUGINS": str(PARTS / "callbacks"),
         "LAB_PACKED_MODULES": str(_folder("modules")),

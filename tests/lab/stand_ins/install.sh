@@ -127,6 +127,9 @@ vse() {
     openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=vse1 -days 90 -keyout /srv/vse.pem -out /srv/vse.pem 2>/dev/null
     systemd-run --quiet --unit=lab-vse unshare --net sh -c 'until ip link set hsi0-end up mtu 8192; do sleep 0.1; done
         ip address add 10.1.0.9/24 dev hsi0-end; exec openssl s_server -quiet -www -accept 9444 -cert /srv/vse.pem'
-    sleep 1
-    ip link set hsi0-end netns "$(systemctl show -P MainPID lab-vse)"
+    local peer
+    peer=$(systemctl show -P MainPID lab-vse)
+    while [ "/proc/$peer/ns/net" -ef /proc/self/ns/net ]; do sleep 0.05; done
+    ip link set hsi0-end netns "$peer"
+    until nsenter --net --target "$peer" ss -Hltn | grep -q :9444; do sleep 0.05; done
 }

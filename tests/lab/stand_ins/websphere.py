@@ -9,6 +9,7 @@ import base64
 import json
 import os
 import re
+import select
 import shlex
 import signal
 import socket
@@ -189,9 +190,10 @@ def start() -> None:
 
 def stop() -> None:
     require_login()
-    os.kill(int(PID_FILE.read_text()), signal.SIGKILL)
+    server = os.pidfd_open(int(PID_FILE.read_text()))
+    signal.pidfd_send_signal(server, signal.SIGKILL)
     PID_FILE.unlink()
-    time.sleep(0.3)
+    select.select([server], [], [])  # until it has ended
 
 
 if tool.endswith("Server") and words != ["server1"]:

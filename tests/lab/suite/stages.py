@@ -14,7 +14,6 @@ from .job import Job
 
 SCENARIOS = sorted(path.parent.name for path in (CHECKOUT / "molecule").glob("*/molecule.yml"))
 SLOW_STAGES = (
-    "scenario-acme",
     "scenario-nginx",
     "scenario-ihs",
     "scenario-three_tier",
