@@ -8,8 +8,10 @@ ansible:
       interpreter_python: /usr/bin/python3
       callback_result_format: yaml
       timeout: 60
+      internal_poll_interval: 0.01
     ssh_connection:
       pipelining: true
+      ssh_args: -o ControlMaster=auto -o ControlPersist=60s
       ssh_common_args: -F '${LAB_SSH_CONFIG}'
   executor:
     args:

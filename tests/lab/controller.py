@@ -16,6 +16,8 @@ def write_config(path: Path, **defaults: str) -> dict[str, str]:
         "interpreter_python": "/usr/bin/python3",
         "callback_result_format": "yaml",
         "timeout": "60",  # an emulated sshd on a busy machine
+        # At its default, Ansible takes a tenth of a core to wait for a host.
+        **({} if caches.are_off() else {"internal_poll_interval": "0.01"}),
         **defaults,
     }
     config["ssh_connection"] = {"pipelining": "true", "ssh_common_args": f"-F '{hosts.SSH_CONFIG}'"}

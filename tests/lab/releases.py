@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import CHECKOUT
+from . import CHECKOUT, caches
 
 Record = dict[str, Any]
 
@@ -43,7 +43,8 @@ def with_override(folder: Path, path: str, code: str) -> dict[str, str]:
 
 
 def _finding_only(folder: Path) -> dict[str, str]:
-    return {"ANSIBLE_COLLECTIONS_PATH": str(folder), "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false", "PYTHONPATH": ""}
+    only_there = {"ANSIBLE_COLLECTIONS_PATH": str(folder), "ANSIBLE_COLLECTIONS_SCAN_SYS_PATH": "false"}
+    return {**only_there, **caches.controller_environment()}
 
 
 def documentation(collections: Path, kind: str) -> Record:

@@ -24,13 +24,17 @@ def turn_off() -> None:
     os.environ["LAB_NO_CACHES"] = "1"
 
 
+def are_off() -> bool:
+    return bool(os.environ.get("LAB_NO_CACHES"))
+
+
 def empty() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
 
 
 def controller_environment(python_path: str = "") -> dict[str, str]:
     """`python_path` is what else the controller may import from."""
-    if os.environ.get("LAB_NO_CACHES"):
+    if are_off():
         return {"PYTHONPATH": python_path}
     return {
         "PYTHONPATH": os.pathsep.join(filter(None, [str(PARTS / "python"), python_path])),
@@ -42,7 +46,7 @@ def controller_environment(python_path: str = "") -> dict[str, str]:
 
 def container_options(is_emulated: bool, slow_logins: bool) -> list[str]:
     """For a Debian host. With `slow_logins`, a login takes as long as on a real one."""
-    if os.environ.get("LAB_NO_CACHES"):
+    if are_off():
         return []
     packages = "/usr/lib/python3/dist-packages"
     options = [
