@@ -40,7 +40,10 @@ jobs:
           init-shell: none
       # The emulated s390x hosts need root.
       - name: Test
-        run: sudo env "PATH=$PATH" make "$TARGET"
+        run: sudo env "PATH=$PATH" make PYTHON=python3 "$TARGET"
+      - name: Soak
+        if: github.event_name == 'schedule' && matrix.python == '3.13'
+        run: sudo env "PATH=$PATH" make PYTHON=python3 soak
       - uses: actions/upload-artifact@v4
         if: failure()
         with:
