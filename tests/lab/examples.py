@@ -51,6 +51,12 @@ def web_host(kind: str = "soft", key: str = "rsa-2048", user_pin: str = USER_PIN
     }
 
 
+def nginx_host(kind: str = "soft", site: Record | None = None, **variables: Any) -> Record:
+    declared = web_host(kind, "ec-p256", **variables)
+    declared["zlinux_nginx_sites"] = {"shop": {**declared.pop("zlinux_apache_sites")["shop"], **(site or {})}}
+    return declared
+
+
 def on_port(port: int, **variables: Any) -> Record:
     declared = web_host(key="ec-p256", **variables)
     declared["zlinux_apache_sites"]["shop"]["port"] = port

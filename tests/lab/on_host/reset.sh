@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# reset.sh [apache2 | nginx]: takes a host of the image debian13-stack or debian13-web back to packages that were just
-# installed, with that server running.
+# reset.sh [apache2 | nginx] [-]: takes a host of the image debian13-stack or debian13-web back to packages that were
+# just installed, with that server running. With `-`, it takes the host to the snapshot in standard input instead.
 set -eu
 cd /etc
 servers=apache2
@@ -9,7 +9,7 @@ servers=apache2
 [ -e /opt/lab/etc.tar ] || tar -cf /opt/lab/etc.tar $servers opencryptoki group gshadow
 systemctl stop 'lab-*' 'zlinux-crypto-resume-*'
 for server in $servers; do
-    systemctl unmask "$server"
+    systemctl --no-reload unmask "$server"
     systemctl stop "$server"
     rm -rf "/etc/$server" "/etc/systemd/system/$server.service.d"
 done
@@ -23,7 +23,7 @@ for path in sys.argv[1:]:
         if "posix_acl" in name:
             os.removexattr(path, name)' {} +
 mkdir /tmp/lab
-tar -xf /opt/lab/etc.tar
+if [ "${2:-}" ]; then tar -x --acls --numeric-owner -C /; else tar -xf /opt/lab/etc.tar; fi
 systemctl daemon-reload
 systemctl reset-failed
 systemctl start pkcsslotd "${1:-apache2}"
