@@ -25,6 +25,7 @@ echo 'account required pam_exec.so quiet /usr/local/bin/lab-login' >>/etc/pam.d/
 @pytest.fixture(scope="module")
 def machine(start_host):
     host = start_host("z", "forky-s390x+accelerator")
+    host.sh("mkdir -p /var/lib/softhsm")
     host.reset()  # the first reset records the state that later ones return to
     host.sh(f"cp {SYSTEM_CONFIG} /tmp/stock.cnf")
     host.sh("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout /tmp/server.pem -out /tmp/server.pem 2>&1")
@@ -48,7 +49,14 @@ def probe(host, port):
 
 
 def tool_count(host):
-    return int(host.sh("cat /sys/devices/ap/card00/request_count"))
+    return int((card.FOLDER / host.name / "sys/devices/ap/card00/request_count").read_text())
+
+
+def wait_for_requests(host, count):
+    enough, deadline = tool_count(host) + count, time.monotonic() + 300
+    while tool_count(host) < enough:
+        assert time.monotonic() < deadline, "the card is not busy"
+        time.sleep(0.1)
 
 
 @contextlib.contextmanager
@@ -58,10 +66,8 @@ def busy_neighbour(host):
     pid = host.sh(
         f"chmod 666 /dev/z90crypt; setsid runuser -u nobody -- sh -c '{signing}' &>/dev/null </dev/null & echo $!"
     )
-    before = tool_count(host)
-    while tool_count(host) < before + 50:
-        time.sleep(0.5)
     try:
+        wait_for_requests(host, 50)
         yield
     finally:
         host.sh(f"kill -KILL -- -{pid}; pkill -KILL -u nobody || true")
@@ -85,9 +91,10 @@ def test_software_endpoint_is_never_hardware_beside_a_busy_card(host, pause):
     serve(host, 8443, IN_SOFTWARE)
     serve(host, 9443)
     noise = f"while :; do openssl s_time -connect localhost:9443 -new -time 1; sleep {pause}; done"
-    before = tool_count(host)
     # With cgroup v1, a unit whose child outlived it stays loaded, and its name cannot be used again.
     host.sh(f"systemd-run --unit lab-noise-{pause} {IN_SOFTWARE} sh -c '{noise}'")
+    wait_for_requests(host, 1)
+    before = tool_count(host)
     found = probe(host, 8443)
     assert (found["verdict"], found["refuted"]) in (("software", ["hardware", "token"]), ("unproven", ["token"]))
     assert tool_count(host) > before + 10, "the card was not busy"
@@ -125,9 +132,7 @@ def test_host_undoes_a_change_that_no_login_confirms(host):
     host.sh(BREAK_LOGINS)
     assert host.converge("ibmca", system_wide=True, confirm_seconds=45)["unconfirmed"]
     assert "older than the change" in host.refusal("ibmca", trial="confirm")
-    deadline = time.monotonic() + 300
-    while not is_stock(host):
-        assert time.monotonic() < deadline
+    host.sh(f"timeout 300 sh -c 'until cmp -s {SYSTEM_CONFIG} /tmp/stock.cnf; do sleep 1; done'")
     assert host.converge("ibmca_info")["ibmca"]["trial"] == "undone"
     host.converge("ibmca", system_wide=False)
     assert host.converge("ibmca_info")["ibmca"]["trial"] is None

@@ -25,19 +25,12 @@ SHOW = "cd /sys/bus/ap; grep -H . ap_domain config_time apmask devices/*/online;
 
 @pytest.fixture(scope="module")
 def host():
-    vm.start("vm", "mixed")
-    yield Host("vm")
-    vm.stop("vm")
-
-
-@pytest.fixture
-def start_vm():
-    def start(layout):
-        vm.start("second-vm", layout)
-        return Host("second-vm")
-
-    yield start
-    vm.stop("second-vm")
+    try:
+        vm.start("vm", "mixed")
+        vm.add_caches(Host("vm"))
+        yield Host("vm")
+    finally:
+        vm.stop("vm")
 
 
 def test_settings_are_in_force_after_a_reboot(host, tmp_path):
@@ -89,8 +82,8 @@ def test_ipsec_names_the_driver_of_real_associations_and_no_key(host):
     assert [host.converge("ipsec", check=check)["changed"] for check in (True, False)] == [False, False]
 
 
-def test_qeth_rule_is_written_by_real_chzdev(start_vm):
-    host = start_vm("channels")
+def test_qeth_rule_is_written_by_real_chzdev(start_host):
+    host = start_host("channels", "bookworm-s390x+channels")
     host.sh("chzdev -p -y --no-root-update -e qeth 0.0.8000:0.0.8001:0.0.8002 buffer_count=16")
     rule, wish = "cat /etc/udev/rules.d/41-qeth-0.0.8000.rules", [{"name": "0.0.8000", "buffer_count": 128}]
     before = host.sh(rule)

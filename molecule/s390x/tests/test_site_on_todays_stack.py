@@ -33,6 +33,7 @@ def test_verdict_is_hardware_by_cards_and_by_libica(result):
     assert [each["id"] for each in result["findings"] if each["severity"] != "info"] == ["cpacf-not-enabled"]
 
 
+@pytest.mark.slow
 def test_ibms_tools_agree_with_the_report_and_follow_other_handshakes(host, tmp_path):
     """By `verify`, since a converged `site` makes its service's test handshake after it has read the counters."""
     result = playbook(tmp_path, INVENTORY, "zlinux.crypto.verify").host()
@@ -50,6 +51,7 @@ def test_system_openssl_configuration_is_untouched(host):
     assert "ibmca" not in host.file("/etc/ssl/openssl.cnf").content_string
 
 
+@pytest.mark.slow
 def test_with_the_cards_offline_it_is_software_and_the_finding_names_the_card(host, result, tmp_path):
     host.check_output("chzcrypt --disable --all")
     run = playbook(tmp_path, INVENTORY, "zlinux.crypto.verify")

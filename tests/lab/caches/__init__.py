@@ -44,16 +44,22 @@ def controller_environment(python_path: str = "") -> dict[str, str]:
     }
 
 
+def python_files(is_emulated: bool) -> dict[str, Path]:
+    """What a Debian host's Python gets, by its path there."""
+    if os.environ.get("LAB_NO_CACHES"):
+        return {}
+    names = {"lab_bytecode.py": "sitecustomize.py", "lab_bytecode.pth": "lab_bytecode.pth"}
+    if is_emulated:
+        names["usercustomize.py"] = "usercustomize.py"
+    return {f"/usr/lib/python3/dist-packages/{name}": PARTS / "python" / source for name, source in names.items()}
+
+
 def container_options(is_emulated: bool, slow_logins: bool) -> list[str]:
     """For a Debian host. With `slow_logins`, a login takes as long as on a real one."""
     if are_off():
         return []
-    packages = "/usr/lib/python3/dist-packages"
-    options = [
-        f"--volume={PARTS}/python/sitecustomize.py:{packages}/lab_bytecode.py:ro,z",
-        f"--volume={PARTS}/python/lab_bytecode.pth:{packages}/lab_bytecode.pth:ro,z",
-        f"--volume={_folder('hosts')}:{ON_HOST}:z",
-    ]
+    options = [f"--volume={source}:{path}:ro,z" for path, source in python_files(is_emulated).items()]
+    options.append(f"--volume={_folder('hosts')}:{ON_HOST}:z")
     if not slow_logins:
         built = _preload(is_emulated)
         options += [f"--volume={built}:{PRELOAD}:ro,z", f"--volume={built}/ld.so.preload:/etc/ld.so.preload:ro,z"]

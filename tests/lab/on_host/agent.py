@@ -29,13 +29,21 @@ Call = tuple[list[str], bytes]  # a script of this folder with its arguments, an
 Answer = tuple[int, bytes, bytes]
 
 
+def open_files() -> set[int]:
+    return {int(name) for name in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{name}")}
+
+
+# On s390x, OpenSSL has opened /dev/z90crypt, and goes on using that number.
+AT_START = open_files()
+
+
 def send(stream: BinaryIO, message: object) -> None:
     pickle.dump(message, stream, protocol=4)
     stream.flush()
 
 
 def fork(work: Callable[[], object], streams: tuple[int, ...]) -> int:
-    """The child has only `streams` open, as its standard ones, and ends as Python would."""
+    """The child has `streams` as its standard ones, none of the agent's other files, and ends as Python would."""
     child = os.fork()
     if child:
         for each in streams:
@@ -43,7 +51,8 @@ def fork(work: Callable[[], object], streams: tuple[int, ...]) -> int:
         return child
     for number, each in enumerate(streams):
         os.dup2(each, number)
-    os.closerange(3, 1024)
+    for each in open_files() - AT_START:
+        os.close(each)
     status = 0
     try:
         work()

@@ -19,7 +19,6 @@ SLOW_STAGES = (
     "scenario-three_tier",
     "scenario-fleet",
     "scenario-faults",
-    "scenario-s390x",
     "scenario-s390x-token",
     "scenario-s390x-bookworm",
     "scenario-roles",

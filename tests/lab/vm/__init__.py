@@ -6,7 +6,7 @@ import signal
 import subprocess
 from typing import TYPE_CHECKING
 
-from .. import card, hosts
+from .. import caches, card, hosts
 from . import disk
 from .machines import S390X, Machine
 
@@ -43,6 +43,13 @@ def start(name: str, layout: str | None = None, machine: Machine = S390X) -> Non
     subprocess.run([*machine.qemu, "-daemonize", *words], check=True, stdin=subprocess.DEVNULL)
     hosts.announce(name, port, machine.user)
     hosts.wait_until_booted(name, BOOT_SECONDS)
+
+
+def add_caches(host: "Host") -> None:
+    """Those that an emulated container has from the start."""
+    host.sh(f"mkdir -p {caches.ON_HOST}")
+    for path, source in caches.python_files(is_emulated=True).items():
+        host.write(path, source.read_bytes())
 
 
 def reboot(host: "Host") -> None:
