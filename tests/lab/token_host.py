@@ -111,7 +111,7 @@ class TokenHost:
             files.append({"path": str(path), "format": form, "owner": ACCOUNT.pw_name, "tool": STASH_TOOL})
         used = {**discovery.locate({"name": "main", "type": kind}).identity(), "pin_files": files}
         earlier = registry.stored(unit)
-        entry = {"unit": unit, "owner": "user", "user": None, "traits": registry.PLAIN, "files": [], "endpoints": []}
+        entry: Record = {"unit": unit, "owner": "user", "user": None, "traits": {}, "files": [], "endpoints": []}
         records.save(registry.path(unit), {**entry, "tokens": [*(earlier["tokens"] if earlier else []), used], **more})
         self.units[unit] = "active"
 

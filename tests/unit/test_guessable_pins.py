@@ -10,7 +10,7 @@ from lab.examples import OTHER_PIN, OTHER_SO_PIN, SO_PIN, USER_PIN
 
 GUESSABLE = ["1234", "12345678", "73920184", "k3J+q", "xkqjzvb", "Passw0rd", "P@ssw0rd", "Admin#42", "1234abcd"]
 GUESSABLE += ["Sunshine", "Monkey12", "Winter9!", "Tls@2026", "Qwer!234", "aB3$aB3$", "1qaz2WSX", "passwordpassword"]
-GUESSABLE += ["Test4711", "Peter471", "HAMBURG1", "ChangeMe", "poiuytre", "k7k7k7k7k7", "xqxqxqxq"]
+GUESSABLE += ["Test4711", "Peter471", "HAMBURG1", "ChangeMe", "poiuytre", "k7k7k7k7k7", "xqxqxqxq", "Kq-2026x"]
 
 
 @pytest.mark.parametrize("pin", GUESSABLE)
@@ -21,6 +21,11 @@ def test_short_pin_word_or_pattern_is_guessable(pin):
 @pytest.mark.parametrize("pin", [USER_PIN, SO_PIN, OTHER_PIN, OTHER_SO_PIN, "a\"$b\\ #'", "plum gravel nine otter"])
 def test_other_pin_is_not(pin):
     assert not pins.is_guessable(pin)
+
+
+@pytest.mark.parametrize("pin", ["k3J+q9z", "!#%&*?=~", "73920184650371"])
+def test_characters_count_by_their_kinds(pin):
+    assert (pins.is_guessable(pin), pins.is_guessable(pin[:-2])) == (False, True)
 
 
 # One case, a row of the keyboard, a repeat, a year, a word, or vowels here and there.

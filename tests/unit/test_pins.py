@@ -74,6 +74,10 @@ def serving(ready):
     return ready
 
 
+def kill(*_arguments, **_options):
+    raise Killed
+
+
 def token(kind="soft"):
     return discovery.locate({"name": "main", "type": kind})
 
@@ -148,10 +152,10 @@ class TestDeclaration:
     def test_factory_so_pin_is_refused(self, host):
         refuses_untouched(host, "of token 'main' is the published", host.set_up, so_pin=FACTORY_SO_PIN)
 
-    @pytest.mark.parametrize("run", ["set_up", "rotate"])
-    def test_tokens_own_lengths_count_too(self, ready, run):
+    def test_tokens_own_lengths_count_too(self, ready):
         ready.soft.pin_lengths = (6, 8)
-        refuses_untouched(ready, "6 to 8 bytes", getattr(ready, run), user_pin="a+b9c", prove_pin=True)
+        refuses_untouched(ready, "6 to 8 bytes", ready.set_up, user_pin="a+b9c", prove_pin=True)
+        refuses_untouched(ready, "6 to 8 bytes", ready.rotate, user_pin="a+b9c", previous_user_pin=USER_PIN)
 
 
 class TestSetUp:
@@ -197,6 +201,15 @@ class TestSetUp:
             host.set_up(type=kind)
         assert host.set_up(type=kind, check_mode=True) == {"tokens": {}}
         assert host.set_up(type=kind)["tokens"]["main"]["condition"] == "ready"
+        assert getattr(host, kind).has_pins(USER_PIN, SO_PIN)
+
+    @pytest.mark.parametrize(("kind", "event"), [("soft", "C_SetPIN"), ("softhsm", "C_InitToken")])
+    def test_step_that_is_done_again_takes_its_proof_along(self, host, monkeypatch, kind, event):
+        with monkeypatch.context() as patch:
+            host.before(event, lambda: patch.setattr(discovery, "locate", kill))
+            with pytest.raises(Killed):
+                host.set_up(type=kind)
+        host.set_up(type=kind)
         assert getattr(host, kind).has_pins(USER_PIN, SO_PIN)
 
     def test_half_a_pin_change_of_an_empty_token_is_done_again(self, host):
@@ -322,6 +335,12 @@ class TestSetUp:
         shutil.rmtree(ready.soft.folder)
         ready.set_up(user_pin=OTHER_PIN, so_pin=OTHER_SO_PIN)
         assert (ready.soft.has_pins(OTHER_PIN, OTHER_SO_PIN), kept in ready.change.warnings[0]) == (True, True)
+
+    def test_blank_token_has_none_of_the_proofs_of_the_one_before_it(self, ready):
+        shutil.rmtree(ready.soft.folder)
+        ready.before("C_InitToken", Refusal("CKR_DEVICE_ERROR"))
+        refuses("CKR_DEVICE_ERROR", ready.set_up)
+        assert (standing(USER, USER_PIN), standing(SO, SO_PIN)) == ("unknown", "unknown")
 
     def test_wrong_permissions_are_repaired_without_a_login(self, ready):
         ready.soft.file.chmod(0o666)
@@ -491,6 +510,11 @@ class TestGuard:
         serving.pin_file("stale").write_text(WRONG)
         serving.pin_file("without").unlink()
         assert (serving.guard(guard.REHEARSAL), serving.events) == (0, [])
+
+    def test_rehearsal_fails_where_the_guard_itself_would(self, serving, monkeypatch):
+        monkeypatch.setattr(binding.Library, "__enter__", kill)
+        with pytest.raises(Killed):
+            serving.guard(guard.REHEARSAL)
 
     def test_server_may_log_in_only_with_a_proved_pin_and_no_failure_before(self, serving):
         entry = registry.service("web.service")
@@ -699,9 +723,6 @@ class TestRotation:
         assert pin_of(serving) == USER_PIN
 
     def test_kill_while_the_pins_are_put_back_is_finished_by_the_next_run(self, serving, monkeypatch):
-        def kill(*_arguments):
-            raise Killed
-
         serving.before("start web.service", BROKEN)
         with monkeypatch.context() as patch:
             serving.before("stop web.service", lambda: patch.setattr(folders, "object_names", kill), skip=1)
@@ -741,9 +762,6 @@ class TestRotation:
         def update_once(*arguments):
             patch.setattr(disk, "update", kill)
             update(*arguments)
-
-        def kill(*_arguments):
-            raise Killed
 
         ready.add_service("ihs", forms=["plain", "sslstash"])
         ready.units["ihs.service"], update = "inactive", disk.update
@@ -828,6 +846,21 @@ class TestUnlocking:
 
 
 class TestRestoring:
+    def test_restored_token_has_its_permissions_and_no_list_of_other_objects(self, ready):
+        ready.soft.file.chmod(0o666)
+        earlier, segment = ready.back_up(), Path(folders.shared_memory(str(ready.soft.folder)))
+        segment.touch()
+        ready.soft.fail_logins(3)
+        ready.restore(earlier)
+        assert (ready.soft.file.stat().st_mode & 0o777, segment.exists()) == (0o660, False)
+
+    @pytest.mark.parametrize("replaced", [None, "opencryptoki/swtok", "opencryptoki/other", "opencryptoki/gone"])
+    def test_only_the_token_that_a_backup_replaces_is_removed(self, ready, replaced):
+        other, copy = ready.root / "opencryptoki/other", os.path.join(ready.back_up(), "folder")
+        other.mkdir()
+        backup.restore(ready.change, token().identity(), copy, replaced and str(ready.root / replaced))
+        assert (ready.soft.keys, other.exists()) == (["www"], replaced != "opencryptoki/other")
+
     def test_backup_of_earlier_pins_moves_on_to_todays_without_a_wrong_try(self, serving):
         earlier = serving.back_up()
         serving.rotate(**NEW_BOTH)
