@@ -86,6 +86,8 @@ class AcmeCa:
         self._nonces: set[str] = set()
         self._numbers = itertools.count()
         patch.setattr(requests.adapters.HTTPAdapter, "send", lambda _self, request, **more: self._send(request, **more))
+        # Not this machine's proxies, logins and roots.
+        patch.setattr(requests.Session, "trust_env", property(lambda _self: False, lambda _self, _value: None), False)
         self._take_over_clock(patch)
 
     def count(self, kind: str) -> int:
@@ -118,9 +120,7 @@ class AcmeCa:
     def _send(self, request: Any, verify: bool | str, timeout: float | None, **_more: Any) -> requests.Response:
         if not (verify and timeout):
             pytest.fail("The client does not check the CA's certificate, or would wait for ever.")
-        trusted = Path(verify).read_text() if isinstance(verify, str) else ""
-        # The machine's own bundle can come through the environment, and stands for the public roots.
-        if (self.private_root not in trusted) if self.private_root else (isinstance(verify, str) and not trusted):
+        if self.private_root != (Path(verify).read_text() if isinstance(verify, str) else None):
             raise requests.exceptions.SSLError("certificate verify failed")
         kind, *rest = request.url.split("/")[3:]
         signed = json.loads(request.body or "{}")
@@ -154,6 +154,8 @@ class AcmeCa:
         order = self.orders[int(rest[0])]
         if order.account != header["kid"]:
             raise Problem("unauthorized", "It belongs to another account", 403)
+        if kind == "challenge" and not signed["payload"]:  # it only reads
+            return 200, self._described(order, *rest[1:]), {}
         reply: Reply = getattr(self, f"_{kind}")(order, *rest[1:], **payload)
         return reply
 

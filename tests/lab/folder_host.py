@@ -5,14 +5,15 @@ It has no token and no card. Of programs it has OpenSSL, and the stand-ins in `p
 connection, fails the test.
 """
 
+import functools
 import importlib
 import json
 import os
 import re
 import socket
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
@@ -25,7 +26,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import chang
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle, commands, disk, distributions
 
 PLUGINS = bundle.PACKAGE.rpartition(".")[0]
-PLACE = re.compile(r"(?<![^ =])(?=/(etc|var|run|sys|dev/(shm|z\w+)|usr/local(?!/sbin))(/|$))")
+PLACE = re.compile(r"(?<![^ =])(?=/(etc|opt|var|run|sys|dev/(shm|z\w+)|usr/local(?!/sbin))(/|$))")
 Program = Callable[[list[str]], str]
 
 
@@ -80,7 +81,8 @@ class FolderHost:
         self.programs: dict[str, Program] = {"systemctl": self.systemd, "dpkg-query": self._dpkg_query}
         self._patch, self._really_run = patch, commands.run
         root.mkdir()
-        self._move_paths()
+        for module, name, value in _places():
+            patch.setattr(module, name, _moved(value, root))
         patch.setattr(commands, "run", self._run)
         patch.setattr(commands, "which", self._which)
         patch.setattr(commands, "SECRETS", set())
@@ -139,24 +141,6 @@ class FolderHost:
         importlib.import_module(f"{PLUGINS}.modules.{name}").main()
         return dict(json.loads(json.dumps(result)))
 
-    def _move_paths(self) -> None:
-        """Every constant of the host's code that names a place, in whichever file it stands."""
-
-        def moved(value: Any) -> Any:
-            if type(value) is tuple:
-                return tuple(map(moved, value))
-            return PLACE.sub(str(self.root), value) if isinstance(value, str) else value
-
-        # One that was first imported later would keep the paths of that test.
-        for source in Path(entry.__file__).parents[1].rglob("*.py") if not _IMPORTED else ():
-            parts = source.relative_to(Path(entry.__file__).parents[1]).with_suffix("").parts
-            _IMPORTED.append(".".join([bundle.PACKAGE, *parts]))
-            importlib.import_module(_IMPORTED[-1])
-        for module in (sys.modules[name] for name in _IMPORTED):
-            for name, value in list(vars(module).items()):
-                if name.isupper() and moved(value) != value:
-                    self._patch.setattr(module, name, moved(value))
-
     def _which(self, program: str) -> str | None:
         return program if program == "openssl" or os.path.basename(program) in self.programs else None
 
@@ -178,4 +162,16 @@ class FolderHost:
         return "".join(f"installed {name}\n" for name in self.packages)
 
 
-_IMPORTED: list[str] = []
+@functools.cache
+def _places() -> list[tuple[ModuleType, str, Any]]:
+    """Every constant of the host's code that names a place. A file that a test loaded first would keep its paths."""
+    top = Path(entry.__file__).parents[1]
+    names = (".".join([bundle.PACKAGE, *each.relative_to(top).with_suffix("").parts]) for each in top.rglob("*.py"))
+    found = [(module, *pair) for module in map(importlib.import_module, names) for pair in vars(module).items()]
+    return [(module, name, value) for module, name, value in found if name.isupper() and _moved(value, top) != value]
+
+
+def _moved(value: Any, root: Path) -> Any:
+    if type(value) is tuple:
+        return tuple(_moved(each, root) for each in value)
+    return PLACE.sub(str(root), value) if isinstance(value, str) else value

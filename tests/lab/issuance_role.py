@@ -26,7 +26,7 @@ class Issuance:
         self.publishes = True
         self.results: Record = {}  # of the last run, by step
         self.variables.update(zlinux_acme_directory=f"{URL}/directory", zlinux_acme_accept_terms=True)
-        self.variables.update(zlinux_certificates={})
+        self.variables.update(zlinux_certificates={}, zlinux_acme_seconds=5)
         self.declare("www")
         (controller.project / "tasks.yml").write_text("[]\n")
 

@@ -25,6 +25,7 @@ def test_answers_go_to_the_hosts_that_share_a_name_and_to_no_other(issuance, con
 
     controller.others = {
         "broken": {"zlinux_certificates": ["www"]},
+        "broken names": having(issuer="acme", names=443),
         "twin": having(issuer="acme", names=["other.example.com", SHOP.upper()]),
         "other name": having(issuer="acme", names=["other.example.com"]),
         "other issuer": having(issuer="self", names=[SHOP]),

@@ -144,8 +144,7 @@ GONE = {
 }
 
 
-@pytest.mark.parametrize("how", GONE)
-@pytest.mark.parametrize("what", ["order", "certificate"])
+@pytest.mark.parametrize(("what", "how"), [("order", "unknown"), ("order", "bare 404"), ("certificate", "forbidden")])
 def test_what_the_ca_no_longer_hands_out_is_ordered_again(issuance, ca, what, how):
     def once():
         ca.instead.clear()

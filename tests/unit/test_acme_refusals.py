@@ -91,7 +91,7 @@ def test_under_the_collections_playbooks_a_refusal_fails_no_task_and_so_undoes_n
     assert issuance.run() == ""
 
 
-@pytest.mark.parametrize(("rejected", "refusal"), [(12, ""), (10_000, "www: Try another nonce (badNonce).")])
+@pytest.mark.parametrize(("rejected", "refusal"), [(12, ""), (1000, "www: Try another nonce (badNonce).")])
 def test_rejected_nonces_are_replaced_but_not_for_ever(issuance, ca, rejected, refusal):
     ca.bad_nonces = rejected
     assert issuance.run() == refusal

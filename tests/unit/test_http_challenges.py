@@ -119,6 +119,15 @@ def test_server_that_has_the_port_answers_and_the_other_is_left_alone(servers, c
     assert (httpd.reloads, list(nginx.answers), servers.asked) == (0, [PATH], [f"http://{SHOP}:8080{PATH}"])
 
 
+def test_failure_quotes_what_the_server_logged_meanwhile(servers, controller, host):
+    def reload():
+        with log.open("a") as stream:
+            stream.write("2030/01/01 00:00:00 [emerg] 1#1: no room for it\n")
+
+    log, servers.nginx(80).reload = host.write("/var/log/nginx/error.log", ""), reload
+    assert "no room for it" in publish(controller, ANSWER)["msg"]
+
+
 def test_port_that_nothing_listens_on_is_opened(servers, controller, host):
     servers.httpd(443)
     assert not publish(controller, ANSWER).get("failed")
@@ -156,9 +165,10 @@ def test_server_that_was_stopped_meanwhile_loses_its_answers_and_is_not_started(
     [{"token": "../etc"}, {"token": "tök"}, {"text": 'a.b"; }'}, {"text": "a.b\n"}, {"text": ""}, {"name": "a b"}],
 )
 def test_challenge_that_is_not_plain_text_never_reaches_a_file(servers, controller, host, odd):
-    servers.nginx(80)
+    server = servers.nginx(80)
     before = host.files("/etc")
-    assert (publish(controller, {**ANSWER, **odd})["failed"], host.files("/etc")) == (True, before)
+    said = publish(controller, {**ANSWER, **odd})["msg"]
+    assert (odd.get("name", "not made of letters") in said, host.files("/etc"), server.reloads) == (True, before, 0)
 
 
 @pytest.mark.parametrize(
@@ -198,6 +208,7 @@ def test_redirect_is_followed_on_this_host_and_left_to_the_ca_elsewhere(servers,
 @pytest.mark.parametrize(("address", "in_url"), [("192.0.2.7", "192.0.2.7"), ("2001:db8::7", "[2001:db8::7]")])
 def test_address_is_asked_for_where_the_server_listens_and_is_no_tls_name(servers, controller, address, in_url):
     servers.nginx(80, 443).address = address
+    servers.other_sockets.append(Socket("127.0.0.1", 25, 0, "postfix"))
     servers.rules["http:"] = (301, f"https://{in_url}")
     assert not publish(controller, {**ANSWER, "name": address}).get("failed")
     assert servers.asked == [f"http://{in_url}:80{PATH}", f"https://{in_url}:443{PATH} for None"]

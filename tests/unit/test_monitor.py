@@ -40,6 +40,21 @@ def test_card_that_is_meant_to_be_offline_is_told_from_one_that_dropped_out(plug
     assert [found[name + each] for each in labels for name in ("card_online", "card_kept_offline")] == list("0011")
 
 
+@pytest.mark.parametrize(
+    ("status", "queue_status", "online"), [("offline", None, "0"), ("online", "offline", "0"), ("online", None, None)]
+)
+def test_card_is_called_offline_only_on_what_was_read(plug, status, queue_status, online):
+    plug({"00": {"type": "CEX8A"}})
+    (card,) = ap.read_cards()
+    card.update(status=status, masked=True, queues=[{**card["queues"][0], "status": queue_status}])
+    found, labels = samples({"hardware": {"cards": [card]}}), '{card="00",type="CEX8A",mode="accelerator"}'
+    assert [found.get(f"card_{name}{labels}") for name in ("online", "kept_offline", "requests_total")] == [
+        online,
+        "1",
+        "0",
+    ]
+
+
 def test_declared_certificate_that_nothing_serves_has_its_dates_from_the_key_inventory():
     dates = {"not_before": "1970-01-01T00:01:00Z", "not_after": "1970-01-02T00:00:00Z"}
     chains = [
@@ -57,7 +72,7 @@ def test_declared_certificate_that_nothing_serves_has_its_dates_from_the_key_inv
 
 def test_libica_is_summed_over_users():
     users = [{"functions": {"RSA-CRT": {"hardware": number, "software": 1}}} for number in (10, 2**53 + 1)]
-    found = samples({"libica": {"users": users}})
+    found = samples({"libica": {"users": [*users, {"functions": {}}]}})
     totals = [
         found[f'libica_operations_total{{function="RSA-CRT",place="{each}"}}'] for each in ("hardware", "software")
     ]

@@ -155,6 +155,7 @@ def test_probe_that_fails_is_critical_and_the_tokens_are_still_read(monitor):
 
     monitor.while_probing = fail
     status, lines = monitor.run("check")
+    assert (lines[0].endswith("| errors=1 warnings=0"), lines[2].endswith(" (endpoints)")) == (True, True)
     assert (status, lines[3], monitor.samples("token_ready")) == (2, "  No TLS library.", {'{name="main"}': 1})
     assert list(monitor.samples("finding{")) == ['id="facts-incomplete",subject="endpoints",severity="error"}']
 
@@ -236,6 +237,21 @@ def test_each_queue_has_its_state_and_its_load(monitor, plug):
     assert list(monitor.samples("card_").values()) == [1, 0, 11]
     monitor.configure(cards_kept_offline=["00.0005", "00.0006"])
     assert list(monitor.samples("card_kept_offline").values()) == [1]
+
+
+def test_error_in_a_servers_log_becomes_the_finding_that_its_role_names(monitor):
+    service = {
+        "unit": "ihs.service",
+        "endpoints": [],
+        "libica": False,
+        "missing_groups": [],
+        "traits": {"library": "GSKit"},
+    }
+    service["logged_errors"] = [{"id": "SSL0155E", "line": "The password is wrong."}]
+    others = {key: [] for key in ("pending", "interrupted", "wrong_permissions", "damaged_records")}
+    monitor.facts["services"] = {"services": [service], **others}
+    monitor.configure(logged_errors={"SSL0155E": "pin-failed"})
+    assert monitor.headline()[1].endswith(" - pin-failed")
 
 
 def test_metrics_are_dated_and_the_exporters_account_can_read_them(monitor):

@@ -167,6 +167,20 @@ def test_tasks_are_read_as_ansible_reads_them(controller, tasks, given):
     assert idle(controller, "dasd") == ["dasd"]
 
 
+def test_roles_own_variables_outrank_the_inventory_and_its_defaults_do_not(controller, tasks, monkeypatch):
+    tasks("dasd", {"zlinux.crypto.packages": {"components": ["{{ own }}", "{{ given }}", "{{ usual }}"]}})
+    monkeypatch.setitem(survey.DEFAULTS, "dasd", {"given": "softhsm", "usual": "openssl"})
+    monkeypatch.setitem(survey.VARS, "dasd", {"own": "openssl"})
+    controller.variables.update(own="softhsm", given="openssl")
+    assert idle(controller, "dasd") == ["dasd"]
+
+
+def test_interpreter_that_ansible_found_is_kept_for_later_tasks(keyed, controller, host):
+    module, found = host.module, {"discovered_interpreter_python": "/usr/libexec/platform-python"}
+    host.module = lambda *call: {**module(*call), "ansible_facts": found}
+    assert controller.task("survey")["ansible_facts"] == found
+
+
 @pytest.mark.parametrize(("trust", "is_read"), [({}, True), ({"peers": {"db1": "db"}}, False)])
 def test_service_that_trusts_another_hosts_certificate_runs(keyed, controller, monkeypatch, trust, is_read):
     def read(options):
@@ -222,6 +236,18 @@ def test_step_is_never_run_with_a_blank_for_a_pin_that_was_not_sent(server, cont
     for _run in range(2):
         assert idle(controller, "websphere") == ["websphere"]
     assert set(server.given) == {(USER_PIN, PASSWORD)}
+
+
+@pytest.mark.parametrize(("before", "after"), [(OPENSSL, OPENSSL), (SOFTHSM, OPENSSL), (OPENSSL, SOFTHSM)])
+def test_tasks_around_a_services_own_count_too(server, controller, tasks, before, after):
+    tasks("websphere", before, {"zlinux.crypto.tls_service": {"role": "websphere"}}, after)
+    assert idle(controller, "websphere") == ["websphere"] * (before == after)
+
+
+def test_file_that_the_run_cannot_decrypt_is_left_to_the_role_to_report(server, controller):
+    (controller.project / "policy.jar").write_text("$ANSIBLE_VAULT;1.1;AES256\n3030\n")
+    controller.variables["zlinux_websphere_servers"]["trade"]["policy_jars"] = ["policy.jar"]
+    assert idle(controller, "websphere") == []
 
 
 def test_check_mode_writes_nothing(server, controller, host):
@@ -302,6 +328,14 @@ def test_work_on_another_host_of_the_batch_has_this_one_verified_again(probes, c
     controller.name, controller.variables["ansible_play_batch"] = "web1", ["web1", "web2"]
     verify(controller)
     assert len(probes) == 2
+
+
+def test_verification_that_fails_is_left_to_its_role_to_report(probes, controller, monkeypatch):
+    def fail(_options):
+        raise HostError("There is no TLS library.")
+
+    monkeypatch.setattr(probe, "probe_all", fail)
+    assert (idle(controller), verify(controller)["msg"]) == (KEYS, "There is no TLS library.")
 
 
 def test_rendering_the_cipher_policy_is_no_work(probes, controller):
