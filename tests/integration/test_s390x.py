@@ -25,7 +25,6 @@ echo 'account required pam_exec.so quiet /usr/local/bin/lab-login' >>/etc/pam.d/
 @pytest.fixture(scope="module")
 def machine(start_host):
     host = start_host("z", "forky-s390x+accelerator")
-    host.sh("mkdir -p /var/lib/softhsm")
     host.reset()  # the first reset records the state that later ones return to
     host.sh(f"cp {SYSTEM_CONFIG} /tmp/stock.cnf")
     host.sh("openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=a -keyout /tmp/server.pem -out /tmp/server.pem 2>&1")
@@ -158,16 +157,6 @@ def test_other_service_gets_ibmca_and_loses_it_again(host, tmp_path):
     assert "OPENSSL_CONF" not in host.sh("tr -d '\\0' </proc/$(systemctl show -P MainPID lab-front)/environ")
 
 
-def test_ica_token_gets_a_new_key_and_pin_and_goes_back_to_the_old_key(host, tmp_path):
-    assert host.site(tmp_path, web_host("ica"), "--skip-tags=verify").status == 0
-    old, wishes = served(host), {"certificates": [certificate("ica", key="rsa-2048")]}
-    host.converge("certificate_renewal", within_days=400, new_key=True, run={"id": "renewal"}, **wishes)
-    host.converge("pkcs11_pin", tokens=[token("ica", user_pin=OTHER_PIN)])
-    assert served(host).public_key() != old.public_key()
-    host.converge("rollback", to="renewal", **rollback_options("ica", OTHER_PIN))
-    assert (served(host), probe(host, 443)["verdict"]) == (old, "hardware")
-
-
 @pytest.mark.parametrize("path", ["ibmca", "ica"])
 def test_hardware_is_proved_beside_a_busy_neighbour_and_refuted_without_the_card(host, tmp_path, path):
     declared = web_host("ica")
@@ -188,6 +177,17 @@ def test_hardware_is_proved_beside_a_busy_neighbour_and_refuted_without_the_card
     host.sh("chzcrypt --disable --all")
     found = probe(host, 443)
     assert (found["verdict"], "hardware" in found["refuted"]) == ("software", True)
+
+
+def test_ica_token_gets_a_new_key_and_pin_and_goes_back_to_the_old_key(host, tmp_path):
+    """It follows the test that has set the token up, which leaves `site` little to do."""
+    assert host.site(tmp_path, web_host("ica"), "--skip-tags=verify").status == 0
+    old, wishes = served(host), {"certificates": [certificate("ica", key="rsa-2048")]}
+    host.converge("certificate_renewal", within_days=400, new_key=True, run={"id": "renewal"}, **wishes)
+    host.converge("pkcs11_pin", tokens=[token("ica", user_pin=OTHER_PIN)])
+    assert served(host).public_key() != old.public_key()
+    host.converge("rollback", to="renewal", **rollback_options("ica", OTHER_PIN))
+    assert (served(host), probe(host, 443)["verdict"]) == (old, "hardware")
 
 
 def test_pai_counters_are_read_from_the_daemon_and_agree_with_the_tool(host):

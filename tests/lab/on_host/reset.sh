@@ -17,7 +17,10 @@ systemctl stop pkcsslotd
 rm -rf /etc/zlinux-crypto /var/lib/zlinux-crypto /run/zlinux-crypto /usr/local/libexec/zlinux-crypto \
     /var/lib/softhsm/tokens/* /var/lib/opencryptoki/second /dev/shm/var.lib.opencryptoki* /tmp/lab
 find /var/lib/opencryptoki -type f -delete
-find /var/lib/opencryptoki /var/lib/softhsm -exec python3 -c 'import os, sys
+stores=/var/lib/opencryptoki
+[ ! -d /var/lib/softhsm ] || stores="$stores /var/lib/softhsm"
+# shellcheck disable=SC2086
+find $stores -exec python3 -c 'import os, sys
 for path in sys.argv[1:]:
     for name in os.listxattr(path):
         if "posix_acl" in name:
