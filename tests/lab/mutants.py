@@ -106,7 +106,7 @@ def prepare(work: Path, sources: list[str], tests: list[str]) -> None:
     settings = {
         "source_paths": [str(path) for path in paths],
         "pytest_add_cli_args_test_selection": [f"tests/unit/{test}" for test in tests],
-        "pytest_add_cli_args": ["-m", "not slow", "-p", "no:cacheprovider", "--tb=line"],
+        "pytest_add_cli_args": ["-m", "not slow", "-p", "no:cacheprovider", "-p", "lab.killers_first", "--tb=line"],
         "disable_mutation_types": ["string.lower", "string.upper"],  # each string has a third mutant
         "use_git_change_detection": False,
         "timeout_constant": 2.0,
@@ -131,11 +131,13 @@ def confined(work: Path) -> list[str]:
 
 def run_mutmut(work: Path, names: list[str]) -> None:
     copy = work / "mutants"
+    (work / "killers").touch()
     environment = {
         **os.environ,
         **dict.fromkeys(("HOME", "TMPDIR"), "/tmp"),
         "PYTHONPATH": f"{copy}/tests:{copy}",
         "ANSIBLE_COLLECTIONS_PATH": str(copy),
+        "LAB_KILLERS": str(work / "killers"),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
     command = ["nice", *confined(work), sys.executable, "-m", "mutmut", "run", "--max-children", "1", *names]

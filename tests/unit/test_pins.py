@@ -327,6 +327,10 @@ class TestSetUp:
         shutil.rmtree(stored.folder)
         refuses_untouched(host, f"web.service needs its keys.* move {backups} away", host.set_up, type=kind)
         host.set_up(type="ica")
+        if kind == "soft":  # the slot is the token, whatever its label
+            refuses("needs its keys", host.set_up, label="other")
+        else:
+            host.set_up(type=kind, label="other", check_mode=True)
         shutil.rmtree(backups)
         host.set_up(type=kind)
 
