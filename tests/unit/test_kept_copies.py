@@ -109,6 +109,14 @@ def test_file_comes_back_with_its_owner_and_without_the_readers_that_its_folder_
     assert (path.stat().st_uid, path.stat().st_gid, ACL in os.listxattr(path)) == (1234, 5678, False)
 
 
+def test_file_comes_back_with_its_selinux_label(path, monkeypatch):
+    monkeypatch.setattr(disk, "SELINUX_ATTRIBUTE", "user.selinux")
+    os.setxattr(path, "user.selinux", b"cert_t")
+    remove(path)
+    kept_files.bring_back(change_of(), kept_files.kept()[0])
+    assert os.getxattr(path, "user.selinux") == b"cert_t"
+
+
 def test_link_that_has_been_pointed_elsewhere_is_left(path):
     link = path.parent.parent / "live/www.key"
     remove(link)

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.configuration import Configuration
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import installed, sources
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import backup, folders
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import listeners
 from lab.retiring.host import NGINX, OPENCRYPTOKI, Host, pair
 from lab.retiring.tokens import BLANK, Store
 
@@ -119,6 +121,19 @@ def test_services_on_the_other_tokens_of_opencryptoki_are_restarted_only_with_co
 def test_services_on_the_other_tokens_of_softhsm_are_not_disturbed(host):
     host.manage("web", "www", "main")
     assert (bool(erase(host, allow=("destroy_keys",)).actions), host.systemctl) == (True, [])
+
+
+def test_service_that_could_not_start_again_is_not_stopped(host):
+    host.manage("web", "www", "main")
+    host.configurations["web.service"] = Configuration(fault="line 7")
+    assert "web.service was neither reloaded nor stopped" in refusal(host)
+
+
+def test_open_requests_get_time_to_finish_before_a_service_is_stopped(host, monkeypatch):
+    host.manage("web", "www", "main").port = 443
+    monkeypatch.setattr(listeners, "connections", lambda ports: host.systemctl.append(f"wait for {ports}") or set())
+    erase(host, exclude_ports=[443])
+    assert host.systemctl == ["wait for {443}", "stop web.service", "start web.service"]
 
 
 def test_service_that_could_not_log_in_again_is_not_stopped(host):

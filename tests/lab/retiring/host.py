@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.configuration import Configuration
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates, keys
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509.certificates import Certificate
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import survey
@@ -66,6 +67,7 @@ class Host(Machine):
         self.stores: dict[str, Store] = {}  # by label
         self.tokens: dict[str, Record] = {}  # their declarations
         self.probed: dict[int, Record] = {}  # by port, what a probe finds wrong
+        self.configurations: dict[str, Configuration] = {}  # by unit
         self.last: Change
         self._runs = itertools.count(1)
         family = distributions.DEBIAN._replace(
@@ -149,7 +151,9 @@ class Host(Machine):
         readers = [{"role": "nginx", "step": "nginx", "options": {}, "key": "nginx"}]
         checked = ArgumentSpecValidator(converge.OPTIONS).validate(without_nulls({"readers": readers, **options}))
         assert not checked.error_messages
-        self.last = Change(lease.Run(f"20300101T000000Z-{next(self._runs):06}"), check, allow)
+        run = lease.Run(f"20300101T000000Z-{next(self._runs):06}", exclude_ports=options.get("exclude_ports"))
+        self.last = Change(run, check, allow)
+        self.last.read_configuration = lambda unit, _scripts: self.configurations.get(unit, Configuration())
         converge.converge(self.last, checked.validated_parameters)
         return self.last
 

@@ -56,6 +56,7 @@ class Machine:
             (os.path, "ismount", lambda path: path in ("/", str(root), *map(self.path, self.mounts))),
             (processes, "running", lambda: filter(None, map(processes.find, [*self.pids, *self._running()]))),
             (listeners, "sockets", lambda: [each for held in self._held_by(self._running()).values() for each in held]),
+            (listeners, "connections", lambda _ports: set()),
             (listeners, "held_by", self._held_by),
             (socket, "create_connection", _no_network),
             (clean_client, "for_health", self._client),
