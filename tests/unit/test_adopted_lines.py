@@ -266,6 +266,32 @@ def test_second_certificate_of_theirs_keeps_its_place(nginx):
     )
 
 
+@pytest.mark.parametrize(
+    ("theirs", "ours", "places"),
+    [(1, "ab", ["ab"]), (2, "abc", ["ab", "c"]), (2, "abcd", ["abc", "d"]), (2, "ab", ["a", "b"]), (3, "ab", "aab")],
+)
+def test_each_line_of_theirs_has_one_of_ours_in_its_place_and_further_ones_come_first(nginx, theirs, ours, places):
+    def written(places):
+        return "".join("".join(f"ssl_certificate /{each};\n" for each in place) + "root /srv;\n" for place in places)
+
+    nginx.write(block(body=written("xyz"[:theirs])))
+    original = nginx.text()
+    nginx.converge((site("shop"), {"ssl_certificate": [f"ssl_certificate /{each};" for each in ours]}))
+    assert nginx.text() == "http {\n" + block(body=written(places)) + "}\n"
+    nginx.converge((site("shop"), {}))
+    assert nginx.text() == original
+
+
+@pytest.mark.parametrize("wanted", [[], [(site("shop"), {})]], ids=["given back", "still adopted"])
+def test_original_comes_back_also_where_our_line_was_deleted(nginx, wanted):
+    nginx.write(block(body="ssl_ciphers HIGH;\n" + THEIR_PAIR))
+    original = nginx.text()
+    nginx.converge((site("shop"), CIPHERS))
+    nginx.replace(text_of(CIPHERS), "")
+    nginx.converge(*wanted)
+    assert (nginx.text(), [path for each in nginx.adopted.values() for path in each["edited"]]) == (original, [])
+
+
 def test_no_file_is_edited_if_one_has_changed_or_gone_since_it_was_read(nginx):
     nginx.write(block(body="include tls;\n"), tls=THEIR_PAIR)
     found = nginx.read()
