@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleError
 
 from lab.issuance_role import SHOP
 
@@ -23,7 +23,12 @@ def test_answers_go_to_the_hosts_that_share_a_name_and_to_no_other(issuance, con
     def having(**certificate):
         return {"zlinux_certificates": {"unset": None, "theirs": certificate}}
 
+    class Undefined(dict):
+        def get(self, name):
+            raise AnsibleError(f"{name} cannot be templated.")
+
     controller.others = {
+        "undefined": Undefined(),
         "broken": {"zlinux_certificates": ["www"]},
         "broken names": having(issuer="acme", names=443),
         "twin": having(issuer="acme", names=["other.example.com", SHOP.upper()]),

@@ -89,6 +89,18 @@ def test_master_keys_agree_or_not(plug, second, agree):
     assert ('master_key_valid{queue="03.0005",key="aes"}' in found) == ("answers" not in second)
 
 
+@pytest.mark.parametrize(("open_changes", "agree"), [([], "1"), ([{"id": "X"}], None)])
+def test_declared_token_has_each_queues_master_key_and_no_verdict_during_a_change(plug, open_changes, agree):
+    plug({"02": C, "03": {**C, "master_key": None}})
+    token = {"slot": 2, "type": "cca", "in_use": False, "apqns": ["02.0005"], "pinned": {}, "wrapped_by": {}}
+    tokens = [token, {**token, "slot": 6, "apqns": ["03.0005"]}]
+    facts = {"master_keys": {"queues": master_keys.read_queues(), "tokens": tokens, "open_changes": open_changes}}
+    found = samples(facts, tokens=[{"name": "main", "type": "cca", "slot": None}])
+    assert [found[f'master_key_valid{{queue="{card}.0005",key="aes"}}'] for card in ("02", "03")] == ["1", "0"]
+    assert {found[name] for name in found if name.startswith("master_key_info")} == {"1"}
+    assert [found.get(f'master_keys_agree{{slot="{slot}",type="cca"}}') for slot in (2, 6)] == [agree, None]
+
+
 SOFT = {"name": "main", "type": "soft", "label": None, "slot": None}
 OTHER_LIBRARY = {"type": "softhsm", "label": "spare", "slot": 7, "condition": "new"}
 

@@ -42,6 +42,7 @@ class Monitor:
 
     def __init__(self, host, patch):
         self.tokens, self.endpoint, self.facts, self.sources = [token(*SET_UP)], dict(SHOP), {}, {}
+        self.others = {}  # endpoints, by name
         self.user, self.probes, self.while_probing, self.while_waiting = 0, 0, lambda: None, pytest.fail
         self.file, self._patch = host.path("/var/lib/node_exporter/zlinux_crypto.prom"), patch
         self.settings = {name: option.get("default") for name, option in settings.OPTIONS.items()}
@@ -80,7 +81,7 @@ class Monitor:
     def _probe(self, options):
         self.probes += 1
         self.while_probing()
-        return {"endpoints": [self.endpoint for _each in options["endpoints"]]}
+        return {"endpoints": [self.others.get(each["name"], self.endpoint) for each in options["endpoints"]]}
 
     def _gather(self, subsets):
         assert subsets == ["all"]
@@ -130,6 +131,25 @@ def test_pin_that_the_probes_own_handshakes_lock_is_reported_at_once(monitor):
     assert (monitor.headline(), monitor.probes) == ((2, "CRITICAL - pin-locked"), 1)
 
 
+def test_site_that_is_down_hides_no_other(monitor):
+    monitor.configure(endpoints=[{"name": "api"}, {"name": "shop"}])
+    monitor.others["api"] = {**SHOP, "name": "api", "verdict": "down", "certificate": None, "failed_handshakes": 3}
+    failed = {'{endpoint="api",port="443"}': 3, '{endpoint="shop",port="443"}': 0}
+    assert monitor.samples("endpoint_failed_handshakes") == failed
+    assert monitor.samples("endpoint_key_in_token") == {'{endpoint="shop",port="443"}': 1}
+    assert monitor.samples("findings")['{severity="error"}'] == 1
+    assert monitor.run("check")[1][1] == "api: down, shop: token"
+
+
+def test_card_that_is_offline_is_a_fault_unless_the_inventory_keeps_it_so(monitor, plug):
+    plug({"00": {"type": "CEX8A"}, "01": {"type": "CEX8A", "online": False}})
+    monitor.facts["hardware"] = {"cards": ap.read_cards()}
+    monitor.facts["zcrypt"] = {"bus": ap.read_bus(), "guest_queues": [], "device": None, "started_before_card": []}
+    assert "offline" in monitor.headline()[1]
+    monitor.configure(cards_kept_offline=["01"])
+    assert "offline" not in monitor.headline()[1]
+
+
 def test_key_that_is_gone_is_critical(monitor):
     monitor.configure(certificates=[{"name": "www", "label": None, "token": MAIN}])
     monitor.tokens = [token(*SET_UP, keys={"www": {"presence": "gone"}})]
@@ -163,6 +183,7 @@ def test_probe_that_fails_is_critical_and_the_tokens_are_still_read(monitor):
 def test_host_without_endpoints_says_that_nothing_was_probed(monitor):
     monitor.configure(endpoints=[])
     assert monitor.headline() == (0, "OK - no endpoint was probed")
+    assert monitor.run("check", "--all")[1][2] == "  No TLS endpoint of this host was probed."
     assert list(monitor.samples("finding{")) == ['id="nothing-to-probe",subject="",severity="info"}']
 
 
@@ -218,6 +239,14 @@ def test_signatures_are_counted_by_token_and_a_counter_that_fails_has_no_sample(
     expected = {f'{{{TOKEN},algorithm="rsa"}}': 7, f'{{{TOKEN},algorithm="ec"}}': 1}
     assert (monitor.samples("token_signatures_total"), monitor.samples("cpacf_")) == (expected, {})
     assert "# TYPE zlinux_crypto_token_signatures_total counter\n" in monitor.file.read_text()
+
+
+def test_counters_that_cannot_be_found_cost_no_other_metric(monitor, monkeypatch):
+    def fail(_tokens):
+        raise HostError("opencryptoki.conf is not valid.")
+
+    monkeypatch.setattr(counters, "sources", fail)
+    assert monitor.samples("token_ready") == {'{name="main"}': 1}
 
 
 def test_each_queue_has_its_state_and_its_load(monitor, plug):

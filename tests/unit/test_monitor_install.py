@@ -3,6 +3,7 @@
 import functools
 import io
 import json
+import os
 import zipfile
 
 import pytest
@@ -142,8 +143,9 @@ def test_monitor_that_cannot_work_is_taken_back(install, host, monkeypatch, was_
     elif fault == "timer refused":
         host.programs.update(systemctl=systemctl, journalctl=lambda _words: "")
     else:  # to root, only the file system can say so
-        monkeypatch.setattr(converge.os, "access", lambda path, _mode: path != str(host.path(METRICS).parent))
-    assert "rolled back" in install(interval=60)["msg"]
+        monkeypatch.setattr(os, "access", lambda path, mode: not (mode & os.W_OK and "node-exporter" in path))
+    said, cause = install(interval=60)["msg"], str(host.path(METRICS).parent) if "folder" in fault else fault
+    assert (cause in said, "rolled back" in said) == (True, True)
     assert installed(host) == before
 
 

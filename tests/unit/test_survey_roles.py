@@ -175,6 +175,11 @@ def test_roles_own_variables_outrank_the_inventory_and_its_defaults_do_not(contr
     assert idle(controller, "dasd") == ["dasd"]
 
 
+def test_every_role_runs_if_the_survey_fails_on_the_host(keyed, controller, host):
+    host.module = lambda *_call: {"failed": True, "msg": "This module must run as root."}
+    assert controller.task("survey")["stack"] == KEYS
+
+
 def test_interpreter_that_ansible_found_is_kept_for_later_tasks(keyed, controller, host):
     module, found = host.module, {"discovered_interpreter_python": "/usr/libexec/platform-python"}
     host.module = lambda *call: {**module(*call), "ansible_facts": found}
