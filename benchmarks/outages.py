@@ -31,9 +31,7 @@ def _on(server: str, kind: str) -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as work, contextlib.redirect_stdout(io.StringIO()):
             under_load.set_up(host, Path(work), under_load.declared(server, kind))
             for name in under_load.CHANGES:
-                run, seen = under_load.change(host, Path(work), server, name, kind)
-                if run.status:
-                    raise SystemExit(run.output)
+                _result, seen = under_load.change(host, Path(work), server, name, kind)
                 figures[name] = {key: seen[key] for key in KEPT}
     finally:
         hosts.remove(NAME)

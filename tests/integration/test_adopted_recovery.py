@@ -3,11 +3,13 @@
 import pytest
 import yaml
 
+from lab import runs, snapshots
 from lab.brownfield import KEYS, ROOTS, UNITS
 from lab.examples import managed_files, served, web_host
 from lab.generated.layout import Keys, Layout, Site
 from lab.generated.running import RunningHost
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
 
 DAMAGE = (
     "rm /etc/zlinux-crypto/*/by-certificate/shop*.crt",
@@ -44,11 +46,14 @@ class Adopted:
         host.sh(f"tar -cf /root/original.tar {ROOTS[server]}")
         proposal = self.run("discover").report_folder / f"host_vars/{host.name}.yml"
         self.declared = {**yaml.safe_load(proposal.read_text()), "zlinux_tokens": web_host()["zlinux_tokens"]}
-        assert self.run("site").status == 0
+        self.do("site")
         host.sh(f"tar -cf /root/edited.tar {ROOTS[server]}")
 
     def run(self, name, *words, **more):
         return playbook(self.work, {self.host.name: {**self.declared, **more}}, f"zlinux.crypto.{name}", *words)
+
+    def do(self, name, way=by_modules, **more):
+        return way(self.host, self.work, name, {**self.declared, **more})
 
 
 def restoring(work, **more):
@@ -63,7 +68,8 @@ def test_site_repairs_our_files_under_adopted_sites(shared_host, tmp_path, serve
     files = managed_files(shared_host)
     for damage in DAMAGE:
         shared_host.sh(f"unit={adopted.unit}; {damage}")
-        assert (damage, adopted.run("site").status) == (damage, 0)
+        print(damage)
+        adopted.do("site", by_playbook if (server, damage) == ("apache", DAMAGE[0]) else by_modules)
         assert (managed_files(shared_host), adopted.running.view()) == (files, adopted.view)
 
 
@@ -74,21 +80,24 @@ def test_adopted_host_is_rebuilt_with_its_original_or_its_edited_lines(shared_ho
     assert adopted.run("backup_token").status == 0
     shared_host.sh(f"rm {KEYS}/shop-* {KEYS}/blog-*")
     for lines in ("original", "edited"):
+        way = by_playbook if (server, lines) == ("apache", "edited") else by_modules
         shared_host.reset(adopted.unit)
-        assert adopted.run("restore_token", **restoring(tmp_path)).status == 0
+        adopted.do("restore_token", way, **restoring(tmp_path))
         if lines == "original":
             without_sites = adopted.run("site")
             assert (without_sites.status, without_sites.host()["outcome"]) == (2, "failed")
         shared_host.sh(f"tar -xf /root/{lines}.tar -C /")
-        assert (lines, adopted.run("site").status, adopted.running.view()) == (lines, 0, adopted.view)
-        assert adopted.run("site").host()["outcome"] == "unchanged"
+        adopted.do("site", way)
+        assert (lines, adopted.running.view()) == (lines, adopted.view)
+        assert adopted.do("site", way)["outcome"] == "unchanged"
 
     certificates = adopted.declared["zlinux_certificates"]
     certificates["shop.example.com"], replaced = adopted.running.renew(certificates["shop.example.com"])
-    assert adopted.run("renew_certificate", zlinux_renew_new_key=True).status == 0
+    adopted.do("renew_certificate", zlinux_renew_new_key=True)
     assert adopted.running.view()[443, "shop.example.com", "usual"]["chain"][0] in replaced.values()
     files = managed_files(shared_host)
-    assert "original lines are not known" in adopted.run("site", **{f"zlinux_{server}_sites": {}}).failure
+    giving_back = {**adopted.declared, f"zlinux_{server}_sites": {}}
+    assert "original lines are not known" in runs.failure(shared_host, tmp_path, "site", giving_back)
     assert managed_files(shared_host) == files
 
 
@@ -98,10 +107,10 @@ def test_restore_follows_a_site_that_imported_the_same_keys_too_early(shared_hos
     assert adopted.run("backup_token").status == 0
     shared_host.reset("nginx")
     shared_host.sh("tar -xf /root/original.tar -C /; systemctl restart nginx")
-    assert adopted.run("site").status == 0
-    restored = adopted.run("restore_token", **restoring(tmp_path, zlinux_restore_discard_newer=True))
-    assert (restored.status, adopted.running.view()) == (0, adopted.view)
-    assert adopted.run("site").host()["outcome"] == "unchanged"
+    adopted.do("site")
+    adopted.do("restore_token", **restoring(tmp_path, zlinux_restore_discard_newer=True))
+    assert adopted.running.view() == adopted.view
+    assert adopted.do("site")["outcome"] == "unchanged"
 
 
 @pytest.mark.slow
@@ -115,30 +124,32 @@ def test_restore_after_a_site_that_came_too_early_ends_with_the_archived_certifi
     host, declared = shared_host, web_host(kind, "ec-p256")
     declared[f"zlinux_{server}_sites"] = declared.pop("zlinux_apache_sites")
 
-    def run(name, **more):
-        return playbook(tmp_path, {host.name: {**declared, **more}}, f"zlinux.crypto.{name}")
+    def run(name, way=by_modules, **more):
+        return way(host, tmp_path, name, {**declared, **more})
 
-    host.reset(UNITS[server])
-    assert (run("site").status, run("backup_token").status) == (0, 0)
+    snapshots.converged(host, declared)
+    run("backup_token", by_playbook)
     archived = served(host)
     host.reset(UNITS[server])
-    assert (run("site").status, served(host) != archived) == (0, True)
+    run("site")
+    assert served(host) != archived
     if is_running:
-        assert "zlinux_restore_discard_newer" in run("restore_token", **restoring(tmp_path)).failure
+        assert "zlinux_restore_discard_newer" in run("restore_token", runs.failure, **restoring(tmp_path))
         certificates, sites = declared["zlinux_certificates"], declared[f"zlinux_{server}_sites"]
         certificates["api"] = {**certificates["www"], "names": ["api.example.com"]}
         sites["api"] = {"certificate": "api", "port": 8443}
-        assert run("site").status == 0
+        run("site")
         before = managed_files(host), served(host), served(host, 8443), host.main_pid(UNITS[server])
-        refused = run("restore_token", **restoring(tmp_path, zlinux_restore_discard_newer=True))
-        assert "The backup has no certificate for the key 'api'" in refused.failure
+        refused = run("restore_token", runs.failure, **restoring(tmp_path, zlinux_restore_discard_newer=True))
+        assert "The backup has no certificate for the key 'api'" in refused
         assert (managed_files(host), served(host), served(host, 8443), host.main_pid(UNITS[server])) == before
         del certificates["api"], sites["api"]
-        assert run("site").status == 0
+        run("site")
     else:
         host.sh(f"systemctl stop {UNITS[server]}")
-    assert run("restore_token", **restoring(tmp_path, zlinux_restore_discard_newer=True)).status == 0
+    way = by_playbook if server == "apache" else by_modules
+    run("restore_token", way, **restoring(tmp_path, zlinux_restore_discard_newer=True))
     assert not is_running or served(host) == archived
     after = run("site")
-    assert (after.status, after.host()["outcome"]) == (0, "unchanged" if is_running else "changed")
-    assert (served(host), after.host()["endpoints"][0]["verdict"]) == (archived, "token")
+    assert after["outcome"] == ("unchanged" if is_running else "changed")
+    assert (served(host), after["endpoints"][0]["verdict"]) == (archived, "token")

@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 
-from lab import brownfield
+from lab import brownfield, runs, servers, snapshots
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import (
     PKCSCONF_STEPS,
@@ -18,6 +18,7 @@ from lab.examples import (
     web_host,
 )
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
 
 KEYS = brownfield.KEYS
 SNIPPET = "/etc/apache2/snippets/wildcard.conf"
@@ -46,6 +47,7 @@ def test_discovery_lists_unknown_servers_by_port_and_keeps_off_excluded_ones(hos
     for port in (9443, 9444):
         serving = f"openssl s_server -accept {port} -cert /tmp/lab/old.pem -www -state"
         host.sh(f"systemd-run --unit=lab-on{port} --collect -p StandardError=file:/tmp/lab/{port}.log {serving}")
+        servers.wait_for_port(host, port)
     assert host.verify(tmp_path, {}).host()["status"] == "warn"
     declared = {"zlinux_discover_exclude_ports": [9444], "zlinux_tokens": {"bank": {"type": "soft"}}}
     run = playbook(tmp_path, {host.name: declared}, "zlinux.crypto.discover")
@@ -70,17 +72,16 @@ def test_shared_lines_are_refused_with_the_lines_to_add_by_hand_which_then_verif
     path = "/etc/apache2/sites-available/020-more.conf"
     theirs.write(path, theirs.sh(f"cat {path}").replace("Include snippets/wildcard.conf\n", lines, 1))
     by_hand = brownfield.files(theirs, "apache")
-    run = theirs.site(tmp_path, declared)
-    assert (run.status, run.host()["endpoints"][0]["verdict"]) == (0, "token")
+    assert by_modules(theirs, tmp_path, "site", declared)["endpoints"][0]["verdict"] == "token"
     assert (brownfield.files(theirs, "apache"), brownfield.responses(theirs)) == (by_hand, seen)
-    assert "written by hand" in theirs.site(tmp_path, {**declared, "zlinux_apache_sites": {}}).failure
+    assert "written by hand" in runs.failure(theirs, tmp_path, "site", {**declared, "zlinux_apache_sites": {}})
 
     del declared["zlinux_certificates"]["www"]["import_key"], declared["zlinux_certificates"]["www"]["certificate"]
     declared["zlinux_certificates"]["www"]["issuer"] = "self"
     renewing = {**declared, "zlinux_renew_new_key": True, "zlinux_renew_within_days": 1000}
-    renewed = playbook(tmp_path, {theirs.name: renewing}, "zlinux.crypto.renew_certificate")
-    assert (renewed.status, brownfield.files(theirs, "apache")) == (0, by_hand)
-    assert any(each.endswith("and restart apache2.service") for each in renewed.host()["changes"])
+    renewed = by_modules(theirs, tmp_path, "renew_certificate", renewing)
+    assert brownfield.files(theirs, "apache") == by_hand
+    assert any(each.endswith("and restart apache2.service") for each in renewed["changes"])
 
 
 @pytest.mark.slow
@@ -109,8 +110,8 @@ def test_key_file_goes_only_once_nothing_needs_it_and_erasing_its_copy_ends_roll
     assert theirs.site(tmp_path, declared).host()["outcome"] == "unchanged"
     undone = playbook(tmp_path, first, "zlinux.crypto.rollback")
     assert f"no longer in {KEYS}/shop.key" in undone.findings()["not-rolled-back"]["seen"]
-    assert (
-        "is not valid, so nothing was changed" in theirs.site(tmp_path, {**declared, "zlinux_apache_sites": {}}).failure
+    assert "is not valid, so nothing was changed" in runs.failure(
+        theirs, tmp_path, "site", {**declared, "zlinux_apache_sites": {}}
     )
     assert brownfield.responses(theirs) == seen
 
@@ -119,10 +120,10 @@ def test_key_file_goes_only_once_nothing_needs_it_and_erasing_its_copy_ends_roll
 def test_adopted_site_renews_by_a_reload_and_a_bare_certificate_keeps_its_chain(theirs, tmp_path):
     files, issuing = brownfield.files(theirs, "apache"), Authority("Next CA", Authority())
     own_key = {"zlinux_apache_sites": {"shop": {"adopt": True, "adopt_ciphers": True}}}
-    assert [each[:6] for each in theirs.site(tmp_path, own_key).host()["changes"]] == ["reload"]
+    assert [each[:6] for each in by_modules(theirs, tmp_path, "site", own_key)["changes"]] == ["reload"]
     assert theirs.sh("grep -ac 'shop.key\\|SSLHonorCipherOrder' /etc/apache2/sites-available/010-shop.conf") == "2"
     declared = adopting("shop", "shop", chain=f"{KEYS}/chain.pem")
-    assert theirs.site(tmp_path, declared).status == 0
+    by_modules(theirs, tmp_path, "site", declared)
     for book, with_chain in (("renew_certificate", True), ("renew_certificate", False), ("site", False)):
         key = new_key() if book != "site" else key  # noqa: F821
         issued = issuing.issue(key.public_key())
@@ -132,11 +133,12 @@ def test_adopted_site_renews_by_a_reload_and_a_bare_certificate_keeps_its_chain(
             "remote_src": True,
             "import_key": "/etc/ssl/next.pem",
         }
-        run = playbook(tmp_path, {theirs.name: declared}, f"zlinux.crypto.{book}")
-        assert (run.status, "restart" in str(run.host()["changes"])) == (0, False)
+        way = by_playbook if with_chain else by_modules
+        assert "restart" not in str(way(theirs, tmp_path, book, declared)["changes"])
         assert brownfield.responses(theirs)["shop.example.com"] == pem(issued, issuing.certificate)
     declared["zlinux_apache_sites"]["shop"]["state"] = "absent"
-    assert (theirs.site(tmp_path, declared).status, brownfield.files(theirs, "apache")) == (0, files)
+    by_modules(theirs, tmp_path, "site", declared)
+    assert brownfield.files(theirs, "apache") == files
 
 
 def test_own_site_takes_directives_and_two_certificates_and_outlives_a2enmod(host, tmp_path):
@@ -152,16 +154,17 @@ def test_own_site_takes_directives_and_two_certificates_and_outlives_a2enmod(hos
     assert host.sh("curl -sko /dev/null -w '%{http_code}' https://localhost/admin/") == "403"
     before = managed_files(host)
     site["directives"] = ["Heder set X y"]
-    assert "nothing was changed: " in (failure := host.site(tmp_path, declared).failure)
+    assert "nothing was changed: " in (failure := runs.failure(host, tmp_path, "site", declared))
     assert ("Invalid command 'Heder'" in failure, managed_files(host)) == (True, before)
     host.sh("a2enmod -q ssl; systemctl reload apache2; systemctl restart apache2")
     assert host.failed_handshakes() == 0
 
 
 @pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=pytest.mark.slow)])
-def test_retiring_a_site_its_key_and_its_token(host, kind, tmp_path):
-    declared = web_host(kind, key="ec-p256")
-    assert host.site(tmp_path, declared).status == 0
+def test_retiring_a_site_its_key_and_its_token(shared_host, kind, tmp_path):
+    host, declared = shared_host, web_host(kind, key="ec-p256")
+    way = by_playbook if kind == "soft" else by_modules
+    snapshots.converged(host, declared)
     key, forgotten = served(host).public_key(), host.verify(tmp_path, {}).host()["findings"]
     assert {each["subject"] for each in forgotten if each["id"] == "no-longer-declared"} == {
         "apache2.service",
@@ -171,20 +174,21 @@ def test_retiring_a_site_its_key_and_its_token(host, kind, tmp_path):
 
     gone = {"zlinux_certificates": {"www": {"token": "main", "state": "absent"}}, "zlinux_allow": ["destroy_keys"]}
     gone["zlinux_tokens"] = declared["zlinux_tokens"]
-    assert "still serve from it: apache2.service" in host.site(tmp_path, gone).failure
+    assert "still serve from it: apache2.service" in runs.failure(host, tmp_path, "site", gone)
     assert served(host).public_key() == key
 
     gone.update(zlinux_apache_sites={}, zlinux_allow=["restart_services", "destroy_keys"])
     gone["zlinux_tokens"] = {"main": {"type": kind, "state": "absent"}}
-    assert host.site(tmp_path, gone, "--check").host()["outcome"] == "drifted"
+    assert way(host, tmp_path, "site", gone, check=True)["outcome"] == "drifted"
     run = host.site(tmp_path, gone)
     assert (run.status, run.host()["tokens"], list(run.findings())) == (0, [], ["nothing-to-probe"])
     assert not host.sh("ss -Hltn sport 443; find /etc/zlinux-crypto /var/lib/zlinux-crypto/services -type f")
-    assert host.site(tmp_path, gone).host()["outcome"] == "unchanged"
+    assert way(host, tmp_path, "site", gone)["outcome"] == "unchanged"
 
     restoring = {"zlinux_tokens": declared["zlinux_tokens"], "zlinux_restore_backups": {"main": "latest"}}
-    assert playbook(tmp_path, {host.name: restoring}, "zlinux.crypto.restore_token").status == 0
-    assert (host.site(tmp_path, declared).status, served(host).public_key()) == (0, key)
+    way(host, tmp_path, "restore_token", restoring)
+    by_modules(host, tmp_path, "site", declared)
+    assert served(host).public_key() == key
     assert not failure_flags(host)
 
 

@@ -5,9 +5,14 @@ import pytest
 from lab import busy
 from lab.busy import IMPORTED, PLAIN, other_clients, probes
 from lab.examples import SITE_FILE, signature_count
+from lab.runs import by_modules
+from lab.servers import wait_for_port
 from lab.under_load import IMAGES
 
-slow = pytest.mark.slow
+slow, soak = pytest.mark.slow, pytest.mark.soak
+TRAFFIC = ("0", "60", "150", "bursts")
+# Leaves the probe's limit of handshakes as its only one.
+NO_HURRY = 3600
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +23,7 @@ def servers(start_host, tmp_path_factory):
         if service not in started:
             host, work = start_host(service, IMAGES[service]), tmp_path_factory.mktemp(service)
             started[service] = host, work, busy.two_sites(work, service)
-            assert host.site(*started[service][1:], "--skip-tags=verify").status == 0
+            by_modules(host, work, "site", started[service][2])
         return started[service]
 
     return server
@@ -28,33 +33,45 @@ def count(results, verdict, refuted):
     return sum((each["verdict"], "token" in each["refuted"]) == (verdict, refuted) for each in results)
 
 
-@pytest.mark.parametrize(
-    ("service", "traffic", "times", "misses"),
-    [
-        ("apache", "60", 3, 0),
-        ("apache", "bursts", 3, 0),
-        *(pytest.param(name, each, 50, 1, marks=slow) for name in IMAGES for each in ("0", "60", "150", "bursts")),
-    ],
-)
-def test_imported_key_is_proved_and_the_key_file_beside_it_is_refuted(servers, service, traffic, times, misses):
-    host = servers(service)[0]
-    with other_clients(host, traffic) as made:
-        imported, plain = probes(host, times, IMPORTED, PLAIN)
+def require_proved_and_refuted(imported, plain, made, misses):
     print(made, *(sorted(each["handshakes"] for each in results) for results in (imported, plain)))
-    assert count(imported, "token", False) >= times - misses
-    assert count(plain, "unproven", True) >= times - misses
+    assert count(imported, "token", False) >= len(imported) - misses
+    assert count(plain, "unproven", True) >= len(plain) - misses
     assert [each for each in imported if "token" in each["refuted"]] == []
     assert {each["verdict"] for each in plain} == {"unproven"}
     assert (made["failed"], sum(each["failed_handshakes"] for each in imported + plain)) == (0, 0)
+
+
+@pytest.mark.parametrize("traffic", TRAFFIC)
+@pytest.mark.parametrize("service", ["apache", pytest.param("nginx", marks=slow)])
+def test_imported_key_is_proved_and_the_key_file_beside_it_is_refuted(servers, service, traffic):
+    host, pairs = servers(service)[0], []
+    with other_clients(host, f"{traffic} paced") as made:
+        enough = 0 if traffic == "0" else busy.requests(host) + 50
+        while len(pairs) < 3 or busy.requests(host) < enough:
+            pairs.append([found for (found,) in probes(host, 1, IMPORTED, PLAIN, seconds=NO_HURRY)])
+    require_proved_and_refuted(*zip(*pairs, strict=True), made, misses=0)
+
+
+@soak
+@pytest.mark.parametrize("traffic", TRAFFIC)
+@pytest.mark.parametrize("service", IMAGES)
+def test_49_of_50_probes_decide_within_the_default_limits(servers, service, traffic):
+    """It needs an idle machine, to reach these rates."""
+    host = servers(service)[0]
+    with other_clients(host, traffic) as made:
+        imported, plain = probes(host, 50, IMPORTED, PLAIN)
+    require_proved_and_refuted(imported, plain, made, misses=1)
     assert made["per_second"] >= 0.8 * (int(traffic) if traffic.isdigit() else 20), "the server was not that busy"
 
 
 @slow
+@pytest.mark.parametrize("seconds", [1, pytest.param(20, marks=soak)])
 @pytest.mark.parametrize("service", IMAGES)
-def test_saturated_server_is_never_refuted_and_lends_a_key_file_no_proof(servers, service):
+def test_saturated_server_is_never_refuted_and_lends_a_key_file_no_proof(servers, service, seconds):
     host = servers(service)[0]
     with other_clients(host, "saturating") as made:
-        imported, plain = probes(host, 3, IMPORTED, PLAIN)
+        imported, plain = probes(host, 3, IMPORTED, PLAIN, seconds=seconds)
     assert [each["refuted"] for each in imported] == [["hardware"]] * 3
     assert ({each["verdict"] for each in plain}, made["failed"]) == ({"unproven"}, 0)
 
@@ -78,10 +95,10 @@ def test_proxy_with_a_key_file_before_the_token_is_refuted(servers, key):
     for name in ("imported.key", "imported.crt"):
         host.write(f"/root/{name}", (work / name).read_text())
     pid = host.sh(f"{host.tool('proxy.py')} 8443 443 {key} >/dev/null 2>&1 </dev/null & echo $!")
-    host.sh("timeout 30 sh -c 'until ss -ltn | grep -q :8443; do sleep 0.1; done'")
+    wait_for_port(host, 8443)
     before = signature_count(host)
     try:
-        (results,) = probes(host, 3, {"port": 8443})
+        (results,) = probes(host, 3, {"port": 8443}, seconds=NO_HURRY)
     finally:
         host.sh(f"kill {pid}")
     assert count(results, "unproven", True) == 3
@@ -95,7 +112,7 @@ def test_site_that_was_switched_to_a_copy_of_its_key_fails_although_it_expects_n
     switch = "sed -i 's|SSLCertificateKeyFile .*pkcs11:.*|SSLCertificateKeyFile /root/imported.key|'"
     host.sh(f"cp {SITE_FILE} /root/site; {switch} {SITE_FILE}; systemctl restart apache2")
     try:
-        with other_clients(host, "20"):
+        with other_clients(host, "20 paced"):
             run = host.verify(work, declared)
     finally:
         host.sh(f"cp /root/site {SITE_FILE}; systemctl restart apache2")

@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from lab import runs
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import certificate, token, web_host
+from lab.runs import by_modules
 from lab.steps import change_of
 
 KEYS = "/etc/ssl/site"
@@ -36,6 +38,11 @@ KEY = new_key("rsa-2048")
 CHAIN = pem(ISSUER.issue(KEY.public_key(), "*.example.com"), ISSUER.certificate)
 
 
+@pytest.fixture(scope="module")
+def shared_host(start_host):
+    return start_host("host", slow_logins=True)
+
+
 def serving(host, role, **files):
     """Starts a site for each certificate file, imports their key, and returns the variables that adopt them."""
     unit = UNITS[role]
@@ -64,7 +71,7 @@ def client(host, options, name="shop"):
 
 @pytest.mark.parametrize("role", ["apache", pytest.param("nginx", marks=pytest.mark.slow)])
 def test_rsa_key_exchange_works_after_adoption(start_host, host, role):
-    host = host if role == "apache" else start_host("nginx", "debian13-nginx")
+    host = host if role == "apache" else start_host("nginx", "debian13-nginx", slow_logins=True)
     declared = serving(host, role, shop=CHAIN)
     assert "HTTP/1.1 200" in client(host, RSA_CLIENT)
     assert converge(host, role, declared)
@@ -115,9 +122,9 @@ def test_units_own_openssl_configuration_still_applies(host):
 def test_missing_provider_is_predicted_and_installed(host, tmp_path):
     declared = serving(host, "apache", shop=CHAIN)
     declared["zlinux_certificates"]["www"] = {"token": "main", "remote_src": True, "certificate": f"{KEYS}/shop.crt"}
-    assert "RSA key exchange" in host.site(tmp_path, {**declared, "zlinux_apache_interface": "engine"}).failure
+    assert "RSA key exchange" in runs.failure(host, tmp_path, "site", {**declared, "zlinux_apache_interface": "engine"})
     host.sh("dpkg --remove pkcs11-provider")
     assert "+pkcs11-module-path" in host.site(tmp_path, declared, "--check", "--diff").output
     assert host.site(tmp_path, declared).status == 0
     assert "HTTP/1.1 200" in client(host, RSA_CLIENT)
-    assert host.site(tmp_path, declared).host()["changes"] == []
+    assert by_modules(host, tmp_path, "site", declared)["changes"] == []

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from lab import snapshots
 from lab.examples import OTHER_PIN, OTHER_SO_PIN, SO_PIN, USER_PIN, web_host
 from lab.remote import playbook
 
@@ -43,8 +44,9 @@ def test_each_playbook_sends_only_the_secrets_that_it_uses(host, tmp_path):
 
 
 @pytest.mark.slow
-def test_challenge_follows_the_variables_of_the_host_that_answers(host, tmp_path):
-    assert host.site(tmp_path, web_host(key="ec-p256"), "--skip-tags=verify").status == 0
+def test_challenge_follows_the_variables_of_the_host_that_answers(shared_host, tmp_path):
+    host = shared_host
+    snapshots.converged(host, web_host(key="ec-p256"))
     runs = host.converge("journal_info")["runs"]
     fetch = f"curl -s -H 'Host: {ANSWER['name']}' http://localhost:8080/.well-known/acme-challenge/{ANSWER['token']}"
     tasks = [

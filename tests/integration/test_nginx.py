@@ -2,34 +2,26 @@
 
 import pytest
 
+from lab import servers, snapshots
 from lab.authority import Authority, key_pem, new_key, pem
-from lab.examples import OTHER_PIN, USER_PIN, failure_flags, managed_files, private_keys, served, web_host
+from lab.examples import OTHER_PIN, USER_PIN, failure_flags, managed_files, nginx_host, private_keys, served
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
 from lab.steps import change_of
 
 OURS = "/etc/nginx/sites-enabled/zlinux-crypto.conf"
 
 
-def nginx_host(kind="soft", site=(), **variables):
-    declared = web_host(kind, "ec-p256", **variables)
-    declared["zlinux_nginx_sites"] = {"shop": {**declared.pop("zlinux_apache_sites")["shop"], **dict(site)}}
-    return declared
-
-
-def run(host, work, name, declared, *words):
-    done = playbook(work, {host.name: declared}, f"zlinux.crypto.{name}", *words)
-    assert done.status == 0
-    return done.host()
-
-
-@pytest.fixture
+@pytest.fixture(scope="module")
 def host(start_host):
-    return start_host("host", "debian13-nginx")
+    """Each test begins with a reset or a snapshot."""
+    return start_host("host", "debian13-web", slow_logins=True)
 
 
-def test_renewal_rotation_a_failed_move_and_rollback(host, tmp_path):
+def test_renewal_rotation_a_failed_move_and_rollback(start_host, tmp_path):
+    host = start_host("alone", "debian13-nginx")
     before = managed_files(host)
-    assert run(host, tmp_path, "site", nginx_host())["endpoints"][0]["verdict"] == "token"
+    assert by_playbook(host, tmp_path, "site", nginx_host())["endpoints"][0]["verdict"] == "token"
     first, converged, running = served(host), managed_files(host), host.main_pid("nginx")
 
     invalid = change_of(host, "nginx", nginx_host())
@@ -42,15 +34,15 @@ def test_renewal_rotation_a_failed_move_and_rollback(host, tmp_path):
     assert (managed_files(host), served(host)) == (converged, first)
 
     renewing = nginx_host(zlinux_renew_within_days=400, zlinux_renew_new_key=True)
-    assert run(host, tmp_path, "renew_certificate", renewing)["endpoints"][0]["verdict"] == "token"
+    assert by_modules(host, tmp_path, "renew_certificate", renewing)["endpoints"][0]["verdict"] == "token"
     assert served(host).public_key() != first.public_key()
 
     rotated = nginx_host(user_pin=OTHER_PIN)
-    run(host, tmp_path, "rotate_pin", rotated, "--skip-tags=verify")
+    by_modules(host, tmp_path, "rotate_pin", rotated)
     host.sh("systemctl reload nginx")
     assert (host.failed_handshakes(), failure_flags(host)) == (0, set())
 
-    run(host, tmp_path, "rollback", {**rotated, "zlinux_rollback_to": "first"})
+    by_modules(host, tmp_path, "rollback", {**rotated, "zlinux_rollback_to": "first"})
     assert [line for line in managed_files(host) if line not in before] == []
     assert host.sh("systemctl is-active nginx; curl --silent --head localhost | head -1").split()[::2] == [
         "active",
@@ -59,8 +51,8 @@ def test_renewal_rotation_a_failed_move_and_rollback(host, tmp_path):
     assert "www" in private_keys(host, "soft", OTHER_PIN)
 
 
-def test_stale_pin_costs_one_try_although_nginx_logs_in_to_check_its_files(host, tmp_path):
-    run(host, tmp_path, "site", nginx_host(), "--skip-tags=verify")
+def test_stale_pin_costs_one_try_although_nginx_logs_in_to_check_its_files(host):
+    snapshots.converged(host, nginx_host())
     changing, running = change_of(host, "nginx", nginx_host(site={"port": 8443})), host.main_pid("nginx")
     host.sh(f"printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")
     for _attempt in range(2):
@@ -73,8 +65,8 @@ def test_stale_pin_costs_one_try_although_nginx_logs_in_to_check_its_files(host,
 
 
 @pytest.mark.slow
-def test_softhsm_serves_across_reloads(host, tmp_path):
-    assert run(host, tmp_path, "site", nginx_host("softhsm"))["status"] == "pass"
+def test_softhsm_serves_across_reloads(host):
+    assert snapshots.converged(host, nginx_host("softhsm"))["status"] == "pass"
     for _reload in range(4):
         host.sh("systemctl reload nginx")
         assert host.failed_handshakes() == 0
@@ -82,12 +74,14 @@ def test_softhsm_serves_across_reloads(host, tmp_path):
 
 @pytest.mark.slow
 def test_clients_certificates_and_a_checked_backend(host, tmp_path):
+    host.reset("nginx")
     clients, backends, keys = Authority(), Authority(), [new_key(), new_key()]
     (tmp_path / "clients.pem").write_text(pem(clients.certificate))
     (tmp_path / "backends.pem").write_text(pem(backends.certificate))
     host.write("/tmp/client.pem", pem(clients.issue(keys[0].public_key(), "teller")) + key_pem(keys[0]))
     host.write("/tmp/backend.pem", pem(backends.issue(keys[1].public_key(), "localhost")) + key_pem(keys[1]))
     host.sh("systemd-run --unit lab-backend openssl s_server -www -accept 9443 -cert /tmp/backend.pem")
+    servers.wait_for_port(host, 9443)
     site = {"proxy": "https://localhost:9443", "client_auth": "required", "client_ca": "clients.pem"}
 
     def status(options=""):
@@ -95,9 +89,9 @@ def test_clients_certificates_and_a_checked_backend(host, tmp_path):
             f"curl --silent --insecure --output /dev/null --write-out %{{http_code}} {options} https://localhost"
         )
 
-    run(host, tmp_path, "site", nginx_host(site={**site, "proxy_ca": "backends.pem"}), "--skip-tags=verify")
+    by_modules(host, tmp_path, "site", nginx_host(site={**site, "proxy_ca": "backends.pem"}))
     assert (status(), status("--cert /tmp/client.pem")) == ("400", "200")
-    run(host, tmp_path, "site", nginx_host(site={**site, "proxy_ca": "clients.pem"}), "--skip-tags=verify")
+    by_modules(host, tmp_path, "site", nginx_host(site={**site, "proxy_ca": "clients.pem"}))
     assert status("--cert /tmp/client.pem") == "502"
 
 
@@ -112,7 +106,7 @@ def test_ibmca_and_the_ica_token_reach_the_simulated_card(start_host, tmp_path):
     }
     by_ibmca = {**in_token, "zlinux_nginx_sites": {"shop": {"certificate": "plain"}}, "zlinux_nginx_ibmca": True}
     for declared, interface in ((by_ibmca, "ibmca provider"), (in_token, "PKCS#11 engine")):
-        (endpoint,) = run(host, tmp_path, "site", declared)["endpoints"]
+        (endpoint,) = by_playbook(host, tmp_path, "site", declared)["endpoints"]
         assert (endpoint["verdict"], endpoint["path"][1]["name"]) == ("hardware", interface)
         again = playbook(tmp_path, {host.name: declared}, "zlinux.crypto.site", "--skip-tags=verify")
         assert (again.host()["outcome"], "included:" in again.output) == ("unchanged", False)

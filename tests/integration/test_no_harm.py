@@ -6,7 +6,7 @@ import re
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from lab import releases
+from lab import releases, snapshots
 from lab.examples import (
     OTHER_PIN,
     USER_PIN,
@@ -48,6 +48,29 @@ def nginx(shared_host):
     return Owner(shared_host, "nginx")
 
 
+@pytest.fixture(scope="module")
+def adopted_on(shared_host):
+    """Gives the owner of a server with shop and blog, of which shop is adopted."""
+    kept = {}
+
+    def adopted(role):
+        if role not in kept:
+            owner = Owner(shared_host, role)
+            owner.serve_shop_and_blog()
+            owner.adopt()
+            kept[role] = owner, snapshots.take(shared_host)
+        owner, snapshot = kept[role]
+        snapshots.restore(shared_host, snapshot, owner.unit)
+        return owner
+
+    return adopted
+
+
+@pytest.fixture(params=["apache", "nginx"])
+def adopted(adopted_on, request):
+    return adopted_on(request.param)
+
+
 def refused(owner, module, **options):
     return owner.refusal_that_changes_nothing(lambda: owner.host.refusal(module, **options))
 
@@ -56,9 +79,8 @@ def giving_back(owner):
     return change_of(owner.host, owner.role, {**owner.adopting(), f"zlinux_{owner.role}_sites": {}})
 
 
-def test_no_path_stops_a_server_that_would_not_come_back(owner):
-    owner.serve_shop_and_blog()
-    owner.adopt()
+def test_no_path_stops_a_server_that_would_not_come_back(adopted):
+    owner = adopted
     owner.host.converge("pkcs11_token_backup", tokens=[token()])
     owner.host.converge("pkcs11_certificate", certificates=[certificate(name="spare")])
     restore = {"tokens": [token()], "backups": {"main": on_request(owner.host)}, "discard_newer": True}
@@ -93,18 +115,16 @@ def test_no_restart_with_a_lost_token_key_or_an_encrypted_key_of_another_certifi
 
 
 @slow
-def test_an_owners_unloaded_listener_on_a_port_that_is_taken_stops_no_server(owner):
-    owner.serve_shop_and_blog()
-    owner.adopt()
+def test_an_owners_unloaded_listener_on_a_port_that_is_taken_stops_no_server(adopted):
+    owner = adopted
     owner.host.sh(f"echo '{'Listen 22' if owner.role == 'apache' else 'server { listen 22; }'}' >>{owner.file}")
     for module, options in (("pkcs11_pin", ROTATION), ("rollback", rollback_options())):
         assert "port 22, which another program has" in refused(owner, module, **options)
 
 
 @slow
-def test_earlier_files_that_a_killed_rollback_was_trying_do_not_stay(httpd):
-    httpd.serve_shop_and_blog()
-    httpd.adopt()
+def test_earlier_files_that_a_killed_rollback_was_trying_do_not_stay(adopted_on):
+    httpd = adopted_on("apache")
     httpd.issue("shop", encrypted=True)
     working = httpd.host.sh(f"cat {httpd.file}")
     for step in itertools.count(1):
@@ -139,9 +159,8 @@ def test_units_that_stop_with_a_server_run_again_and_its_own_unit_behaves_as_bef
 
 
 @slow
-def test_start_of_nginx_with_a_token_fails_if_it_cannot_open_its_port(nginx):
-    nginx.serve_shop_and_blog()
-    nginx.adopt()
+def test_start_of_nginx_with_a_token_fails_if_it_cannot_open_its_port(adopted_on):
+    nginx = adopted_on("nginx")
     nginx.host.sh(f"echo 'server {{ listen 22; }}' >>{nginx.file}")
     assert nginx.host.run("systemctl restart nginx").returncode == 1
 
@@ -182,9 +201,8 @@ def test_a_neighbours_typed_password_is_refused_before_any_change_and_in_check_m
     [({"days": -1}, f"would serve {KEYS}/shop.crt, which expired"), ({"encrypted": True}, "type the password of")],
     ids=["expired", "encrypted"],
 )
-def test_a_site_is_not_given_back_to_files_that_are_no_longer_fit(owner, damage, said):
-    owner.serve_shop_and_blog()
-    owner.adopt()
+def test_a_site_is_not_given_back_to_files_that_are_no_longer_fit(adopted, damage, said):
+    owner = adopted
     owner.issue("shop", **damage)
     assert re.search(said, refused(owner, "rollback", **rollback_options()))
     assert re.search(f"{said}|is not valid", refused(owner, "service_config", **giving_back(owner)))
@@ -194,9 +212,8 @@ def test_a_site_is_not_given_back_to_files_that_are_no_longer_fit(owner, damage,
     assert change.startswith("port 443, shop.example.com:443: the certificate is CN=shop.example.com")
 
 
-def test_lines_by_hand_that_name_the_certificates_own_file_get_through_a_new_key(httpd):
-    httpd.serve_shop_and_blog()
-    httpd.adopt()
+def test_lines_by_hand_that_name_the_certificates_own_file_get_through_a_new_key(adopted_on):
+    httpd = adopted_on("apache")
     held = httpd.host.converge(
         "pkcs11_certificate_info", certificates=[{"name": "www", "token": {"name": "main", "type": "soft"}}]
     )
@@ -304,9 +321,8 @@ def test_the_comparison_alone_catches_lost_dh_parameters(httpd, tmp_path):
 
 
 @slow
-def test_the_comparison_alone_catches_an_expired_certificate(httpd, tmp_path):
-    httpd.serve_shop_and_blog()
-    httpd.adopt()
+def test_the_comparison_alone_catches_an_expired_certificate(adopted_on, tmp_path):
+    httpd = adopted_on("apache")
     httpd.issue("shop", days=-1)
     without = "module_utils/_engine/startup.py", "newly_expired = lambda *_given: []"
     said = harm_without_its_fix(

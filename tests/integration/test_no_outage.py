@@ -2,9 +2,10 @@
 
 import pytest
 
-from lab import under_load
+from lab import servers, under_load
 from lab.examples import USER_PIN, failure_flags, private_keys, web_host
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
 
 UNITS = {"apache": "apache2.service", "nginx": "nginx.service"}
 slow = pytest.mark.slow
@@ -33,20 +34,23 @@ def reloads(host, unit):
     ],
 )
 def test_no_request_fails_in_a_change_a_renewal_or_a_rollback(start_host, tmp_path, server, kind, interface):
-    host, unit = start_host("busy", under_load.IMAGES[server]), UNITS[server]
+    host, unit = start_host("busy", under_load.IMAGES[server], slow_logins=True), UNITS[server]
+    way = by_playbook if (server, kind, interface) == ("apache", "soft", "engine") else by_modules
     more = {f"zlinux_{server}_interface": interface}
     under_load.set_up(host, tmp_path, {**under_load.declared(server, kind), **more})
     master, first_keys, served = host.sh(f"systemctl show -p MainPID {unit}"), certificates(host), {}
     for name in ("cipher_change", "renewal", "rollback"):
         if name == "renewal":  # the server first sees the new keys under the labels that they have while they wait
             waiting = {**under_load.declared(server, kind), **more, **under_load.NEW_KEYS, "zlinux_allow": []}
-            playbook(tmp_path, {host.name: waiting}, "zlinux.crypto.renew_certificate", "--skip-tags=verify")
-            host.sh(f"systemctl reload {unit}; sleep 1")
+            by_modules(host, tmp_path, "renew_certificate", waiting)
+            servers.reload(host, unit)
         if name == "rollback":  # and the old ones under those of retired keys
-            master = host.sh(f"systemctl restart {unit}; sleep 1; systemctl show -p MainPID {unit}")
+            host.sh(f"systemctl restart {unit}")
+            certificates(host)  # which waits until it answers
+            master = host.sh(f"systemctl show -p MainPID {unit}")
         before = reloads(host, unit)
-        run, figures = under_load.change(host, tmp_path, server, name, kind, **more)
-        assert (name, run.status, run.host()["outcome"]) == (name, 0, "changed")
+        result, figures = under_load.change(host, tmp_path, server, name, kind, way, **more)
+        assert (name, result["outcome"]) == (name, "changed")
         assert (name, figures["failed"], figures["errors"], figures["download_whole"]) == (name, 0, [], True)
         assert figures["requests"] > under_load.RATE
         assert reloads(host, unit) == before + 1
@@ -60,9 +64,9 @@ def test_no_request_fails_in_a_change_a_renewal_or_a_rollback(start_host, tmp_pa
     # Each key has a label of its own again, and the next reload and restart find the right ones.
     labels = private_keys(host, kind)
     assert len(labels) == len(set(labels)) == 2 * under_load.SITES
-    host.sh(f"systemctl reload {unit}; sleep 2")
+    servers.reload(host, unit)
     assert certificates(host) == first_keys
-    host.sh(f"systemctl restart {unit}; sleep 1")
+    host.sh(f"systemctl restart {unit}")
     assert certificates(host) == first_keys
     assert not failure_flags(host)
 
@@ -72,31 +76,36 @@ def test_restart_is_foretold_and_waits_for_open_requests_within_its_bound(host, 
     in_file = {**web_host(key="ec-p256"), "zlinux_apache_sites": {"shop": {"certificate": "plain"}}}
     in_file["zlinux_certificates"]["plain"] = {"key": "ec-p256", "names": ["shop.example.com"]}
     in_token = {**in_file, "zlinux_apache_sites": {"shop": {"certificate": "www"}}, "zlinux_drain_seconds": 600}
-    assert host.site(tmp_path, in_file).status == 0
+    by_modules(host, tmp_path, "site", in_file)
     checked = host.site(tmp_path, in_token, "--check")
     assert "A real run restarts apache2.service" in " ".join(checked.output.split())
     assert (
         "A real run restarts" not in host.site(tmp_path, {**in_file, "zlinux_apache_session_timeout": 9}, "-C").output
     )
 
-    def download(megabytes):
+    def download(megabytes, until):
+        """The client stops reading after its first byte, until the condition holds."""
         host.sh(f"truncate -s {megabytes}M /var/www/html/large.bin; rm -f /tmp/lab/got")
-        host.sh(
-            "systemd-run --unit=lab-get --collect curl -sk --limit-rate 2M -o /tmp/lab/got https://localhost/large.bin"
-        )
+        reader = f"dd bs=1 count=1 status=none; until {until}; do sleep 0.1; done; cat"
+        host.write("/tmp/lab/get", f"curl -sk https://localhost/large.bin | ({reader}) >/tmp/lab/got")
+        host.sh("systemd-run --unit=lab-get --collect bash /tmp/lab/get")
+        servers.wait_until(host, "test -s /tmp/lab/got")
 
     def downloaded():
         return int(host.sh("while systemctl is-active -q lab-get; do sleep 0.2; done; stat -c %s /tmp/lab/got")) >> 20
 
-    download(50)
+    # A run that waits for the client keeps the host's lock. One that does not wait ends httpd.
+    waits = "flock -n /run/zlinux-crypto/lock true && looks=0; ((++looks > 50))"
+    download(50, until=f"{waits} || [ ! -e /proc/{host.main_pid()} ]")
     run = host.site(tmp_path, in_token)
     assert (run.status, [each[:23] for each in run.host()["changes"]]) == (0, ["restart apache2.service"])
     assert downloaded() == 50
 
-    download(5000)
+    download(5000, until="[ -e /tmp/lab/rotated ]")
     rotating = {**in_token, "zlinux_drain_seconds": 1}
     rotating["zlinux_tokens"] = web_host(user_pin=USER_PIN[::-1])["zlinux_tokens"]
     assert playbook(tmp_path, {host.name: rotating}, "zlinux.crypto.rotate_pin").status == 0
+    host.sh("touch /tmp/lab/rotated")
     assert downloaded() < 5000
     assert host.failed_handshakes() == 0
 

@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from lab import CHECKOUT, releases
+from lab import CHECKOUT, releases, snapshots
 from lab.examples import OTHER_PIN, failure_flags, managed_files, signature_count, web_host
 from lab.remote import playbook
+from lab.runs import by_modules
 
 HSTS = "/etc/apache2/conf-enabled/hsts.conf"
 HEADERS = "LoadModule headers_module /usr/lib/apache2/modules/mod_headers.so\n"
@@ -34,6 +35,12 @@ def headers(host):
 
 
 @pytest.fixture
+def serving(shared_host):
+    snapshots.converged(shared_host, web_host(key="ec-p256"))
+    return shared_host
+
+
+@pytest.fixture
 def fork(tmp_path):
     """A copy of the collection to edit, and the variables for a run that uses it."""
     copy = tmp_path / "fork" / releases.COLLECTION
@@ -43,8 +50,8 @@ def fork(tmp_path):
 
 
 @pytest.mark.slow
-def test_users_task_and_template_stand_beside_the_role(host, tmp_path):
-    assert host.site(tmp_path, declared(), "--skip-tags=verify").status == 0
+def test_users_task_and_template_stand_beside_the_role(serving, tmp_path):
+    host = serving
     converged = managed_files(host)
 
     def own(*files, **more):
@@ -84,14 +91,13 @@ def test_users_task_and_template_stand_beside_the_role(host, tmp_path):
     )
 
     host.converge("service_config", unit="apache2", owner="other", files=[{"path": "/tmp/lab/other", "content": ""}])
-    assert host.site(tmp_path, declared(), "--skip-tags=verify").status == 0
+    by_modules(host, tmp_path, "site", declared())
     assert own()["changed"]
     assert (managed_files(host), host.sh("ls /tmp/lab/other")) == (converged, "/tmp/lab/other")
 
 
-def test_task_added_to_a_role_runs_on_a_converged_host(host, fork, tmp_path):
-    copy, environment = fork
-    assert host.site(tmp_path, declared(), "--skip-tags=verify").status == 0
+def test_task_added_to_a_role_runs_on_a_converged_host(serving, fork, tmp_path):
+    host, (copy, environment) = serving, fork
     added = {
         "opencryptoki": "ansible.builtin.command: touch /tmp/lab/added",
         "pkcs11_token": "zlinux.crypto.opencryptoki: {members: [admin]}",

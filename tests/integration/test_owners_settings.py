@@ -8,7 +8,9 @@ from lab import releases, stand_ins
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import SO_PIN, USER_PIN
 from lab.remote import playbook
+from lab.servers import wait_for_port, wait_until
 from lab.stand_ins import PROFILE
+from lab.waiting import PATIENCE_SECONDS
 
 pytestmark = pytest.mark.slow
 
@@ -58,9 +60,9 @@ def owners_liberty(start_host, name, endpoint):
         "cd /srv; openssl pkcs12 -export -in server.pem -name default -passout pass:secret -out key.p12\n"
         "keytool -importcert -noprompt -file ca.pem -keystore trust.p12 -storepass secret\n"
         f"chown liberty *.p12 own.security {SHOP}/*.*\n"
-        "runuser -u liberty -- /opt/wlp/bin/server start shop >/dev/null 2>&1\n"
-        "curl -sk --retry 30 --retry-delay 1 --retry-all-errors --cert partner.pem https://localhost:9443/"
+        "runuser -u liberty -- /opt/wlp/bin/server start shop >/dev/null 2>&1"
     )
+    wait_until(host, "curl -sk --cert /srv/partner.pem https://localhost:9443/")
     return host
 
 
@@ -75,7 +77,11 @@ def admitted(host):
         "p521": f"{partner} --curves secp521r1",
         **{each: f"{partner} --tls-max 1.2 --ciphers {each}" for each in (*OLD_SUITES, "ECDHE-RSA-AES256-GCM-SHA384")},
     }
-    return {name for name, words in clients.items() if b"Open Liberty" in host.run(f"curl -sk -m 20 {words}").stdout}
+    return {
+        name
+        for name, words in clients.items()
+        if b"Open Liberty" in host.run(f"curl -sk -m {PATIENCE_SECONDS} {words}").stdout
+    }
 
 
 def test_liberty_admits_and_refuses_the_same_clients_after_site_and_a_renewal(start_host, tmp_path):
@@ -107,6 +113,7 @@ def test_java_service_in_use_keeps_its_clients_and_a_new_one_gets_the_defaults(s
     host, ports = start_host("services", "debian13-java"), {"used": 8441, "new": 8442}
     stand_ins.install(host, *(f"jsse {name} {port} PKCS12 /srv/app.p12 - default" for name, port in ports.items()))
     host.sh("systemctl start used")
+    wait_for_port(host, ports["used"])
     services = {name: {"unit": name, "user": "app", "port": port, "accelerate": "main"} for name, port in ports.items()}
     declared = {"zlinux_tokens": TOKEN, "zlinux_java_services": services}
 

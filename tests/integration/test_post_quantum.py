@@ -8,6 +8,7 @@ import pytest
 from lab import hosts, stand_ins, toolboxes
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.podman import podman
+from lab.runs import by_modules, by_playbook
 
 pytestmark = pytest.mark.slow
 
@@ -49,10 +50,11 @@ def both_servers(work, **variables):
     }
 
 
-def converged(server, work, declared):
-    run = server.site(work, declared)
-    assert run.status == 0
-    return {each["name"]: each for each in run.host()["endpoints"]}
+def converged(server, work, declared, book="verify"):
+    """The endpoints as that playbook reports them. Before `verify`, the modules of `site` run alone."""
+    if book == "verify":
+        by_modules(server, work, "site", declared)
+    return {each["name"]: each for each in by_playbook(server, work, book, declared)["endpoints"]}
 
 
 def exchange(endpoints):
@@ -93,9 +95,9 @@ def test_check_mode_predicts_the_groups_before_openssl_is_installed(start_host, 
 
 
 def test_own_list_takes_only_a_reload_and_serves_an_ec_key_in_tls_1_2(server, work):
-    converged(server, work, both_servers(work))
+    by_modules(server, work, "site", both_servers(work))
     before = server.sh(PIDS)
-    endpoints = converged(server, work, both_servers(work, zlinux_tls_groups="P-384:X25519"))
+    endpoints = converged(server, work, both_servers(work, zlinux_tls_groups="P-384:X25519"), "site")
     assert exchange(endpoints) == dict.fromkeys(PORTS, (["secp384r1", "x25519"], "none", ["zlinux_tls_groups"]))
     assert [each["protocols"] for each in endpoints.values()] == [["TLSv1.3", "TLSv1.2"]] * 2
     assert server.sh(PIDS) == before
@@ -138,12 +140,16 @@ def test_adopted_default_site_sets_groups_only_once_its_neighbours_agree(server,
         for role, port in zip(PORTS, (9443, 9444), strict=True):
             site = {"port": port, "adopt": True, "adopt_ciphers": True}
             declared[f"zlinux_{role}_sites"].update({f"{role}-{n}": {**site, "server_name": n} for n in chosen})
-        found = exchange({each["name"]: each for each in server.site(work, declared).host()["endpoints"]})
+        return declared
+
+    def adopted(*chosen):
+        by_modules(server, work, "site", adopting(*chosen))
+        found = exchange({each["name"]: each for each in server.verify(work, adopting(*chosen)).host()["endpoints"]})
         return [each for name, each in found.items() if "-" in name]
 
-    assert adopting("a") == [(["secp521r1", "secp256r1"], "none", ["configuration"])] * 2
-    assert adopting("a", "b") == [(USUAL, "preferred", [])] * 4
-    adopting()
+    assert adopted("a") == [(["secp521r1", "secp256r1"], "none", ["configuration"])] * 2
+    assert adopted("a", "b") == [(USUAL, "preferred", [])] * 4
+    by_modules(server, work, "site", adopting())
     assert [server.sh(f"cat {path}") for path in files] == [text.strip() for text in texts]
 
 
@@ -161,7 +167,7 @@ def test_java_gets_the_hybrid_group_and_keeps_its_own_list(server, work):
     declared["zlinux_java_services"] = {
         name: {"unit": name, "user": "app", "port": port, "certificate": name} for name, port in ports.items()
     }
-    endpoints = converged(server, work, declared)
+    endpoints = converged(server, work, declared, "site")
     assert exchange({name: endpoints[name] for name in ports}) == {
         "usual": (USUAL, "offered", ["jsse"]),
         "own": (["secp256r1", "secp384r1"], "none", ["own-setting"]),

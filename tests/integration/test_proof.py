@@ -4,8 +4,11 @@ from xml.etree import ElementTree
 
 import pytest
 
+from lab import servers, snapshots
 from lab.examples import LIBRARIES, OTHER_PIN, USER_PIN, certificate, failure_flags, signature_count, token, web_host
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
+from lab.waiting import eventually
 
 KEYS = "/etc/zlinux-crypto/certificates"
 
@@ -16,7 +19,7 @@ def serve(host, port, options, environment=""):
         f"systemd-run --unit lab-{port} -p SupplementaryGroups=pkcs11 {environment} "
         f"openssl s_server -quiet -www -accept {port} {options}"
     )
-    host.sh(f"timeout 30 sh -c 'until ss -ltn | grep -q :{port}; do sleep 0.1; done'")
+    servers.wait_for_port(host, port)
 
 
 def serve_from_token(host, port, kind="soft"):
@@ -64,12 +67,16 @@ def test_key_file_is_never_token_while_another_process_signs(host, tmp_path, key
     serve_from_token(host, 9443)
     keep_signing(host, 9443, pause)
     before = signature_count(host)
+    eventually(lambda: signature_count(host) > before)
 
-    run = host.site(tmp_path, declared)
-    assert (run.status, run.host()["endpoints"][0]["verdict"]) == (0, "unproven")
+    way = (
+        by_modules if pause == 0 else by_playbook
+    )  # a client without a pause takes a core for as long as the run lasts
+    assert way(host, tmp_path, "site", declared)["endpoints"][0]["verdict"] == "unproven"
     # Without the declaration only the counters can tell.
     assert [probe(host, 443, scan=False)["verdict"] for _try in range(2)] == ["unproven"] * 2
-    assert signature_count(host) > before + 10
+    eventually(lambda: signature_count(host) > before + 10)
+    host.sh("systemctl stop lab-noise")
 
 
 def test_foreign_server_is_proved_by_counters_or_by_its_key(host, keys):
@@ -132,8 +139,9 @@ def test_report_shows_down_and_unreachable_and_the_run_fails(host, tmp_path):
 
 
 @pytest.mark.slow
-def test_verdict_short_of_expect_is_an_error(host, tmp_path):
-    declared = web_host()
+def test_verdict_short_of_expect_is_an_error(shared_host, tmp_path):
+    host, declared = shared_host, web_host()
+    snapshots.converged(host, declared)
     declared["zlinux_apache_sites"]["shop"]["expect"] = "hardware"
     run = host.site(tmp_path, declared)
     assert run.status != 0
@@ -141,8 +149,9 @@ def test_verdict_short_of_expect_is_an_error(host, tmp_path):
 
 
 @pytest.mark.slow
-def test_probe_stops_before_cold_workers_can_lock_a_stale_pin(host, tmp_path):
-    assert host.site(tmp_path, web_host()).status == 0
+def test_probe_stops_before_cold_workers_can_lock_a_stale_pin(start_host, tmp_path):
+    host = start_host("cold", slow_logins=True)
+    snapshots.converged(host, web_host())
     host.sh(f"systemctl restart apache2; printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")
     for _run in range(3):
         run = host.verify(tmp_path, web_host())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lab import releases, stand_ins
+from lab import releases, snapshots, stand_ins
 from lab.examples import (
     FOLDERS,
     LIBRARIES,
@@ -15,6 +15,7 @@ from lab.examples import (
     web_host,
 )
 from lab.remote import playbook
+from lab.runs import by_modules
 
 pytestmark = pytest.mark.slow
 
@@ -37,21 +38,21 @@ def run(host, work, name, declared, *words, **environment):
     return done
 
 
-def test_account_cannot_write_through_the_life_of_a_token(host, kind, tmp_path):
-    declared = web_host(kind, "ec-p256")
+def test_account_cannot_write_through_the_life_of_a_token(shared_host, kind, tmp_path):
+    host, declared = shared_host, web_host(kind, "ec-p256")
 
     def require_read_only(pin=USER_PIN):
         assert (writable(host, kind), host.failed_handshakes()) == ([], 0)
         assert as_user(host, kind, "--keypairgen --key-type EC:prime256v1 --label planted", pin=pin) != 0
         assert "planted" not in private_keys(host, kind, pin)
 
-    assert run(host, tmp_path, "site", declared).host()["status"] == "pass"
+    assert snapshots.converged(host, declared)["status"] == "pass"
     require_read_only()
     backups = host.converge("pkcs11_token_backup", tokens=[token(kind)])["backups"]
     renewal = {"zlinux_renew_within_days": 10000, "zlinux_renew_new_key": True}
-    run(host, tmp_path, "renew_certificate", {**declared, **renewal}, "--skip-tags=verify")
+    by_modules(host, tmp_path, "renew_certificate", {**declared, **renewal})
     require_read_only()
-    run(host, tmp_path, "rollback", declared)
+    by_modules(host, tmp_path, "rollback", declared)
     # As a backup of an earlier release is: without ACLs.
     host.sh(f"cd {backups['main']}; cp -r folder plain; chmod -R ug=rwX,o= plain; rm -r folder; mv plain folder")
     host.sh(f"chgrp -R --reference={FOLDERS[kind]} {backups['main']}/folder")
@@ -68,7 +69,7 @@ def test_account_cannot_write_through_the_life_of_a_token(host, kind, tmp_path):
     host.sh("systemctl restart apache2")
     assert ("www" in private_keys(host, kind, OTHER_PIN), host.failed_handshakes()) == (True, 0)
 
-    run(host, tmp_path, "rollback", web_host(kind, "ec-p256", OTHER_PIN, zlinux_rollback_to="first"))
+    by_modules(host, tmp_path, "rollback", web_host(kind, "ec-p256", OTHER_PIN, zlinux_rollback_to="first"))
     assert host.sh(f"find {FOLDERS[kind].rpartition('/')[0]} -exec ls -ld {{}} + | grep '^.\\{{10\\}}+' || true") == ""
 
 
@@ -84,7 +85,7 @@ def test_site_restricts_the_account_that_an_earlier_release_added_and_no_other(h
 
     assert run(host, work, "site", declared).host()["status"] == "pass"
     assert (writable(host, kind), host.failed_handshakes()) == ([], 0)
-    assert run(host, work, "site", declared, "--skip-tags=verify").host()["outcome"] == "unchanged"
+    assert by_modules(host, work, "site", declared)["outcome"] == "unchanged"
     assert as_user(host, kind, "--keypairgen --key-type EC:prime256v1 --label theirs", "daemon") == 0
     assert ("theirs" in private_keys(host, kind), writable(host, kind)) == (True, [])
 

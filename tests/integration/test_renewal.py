@@ -3,9 +3,11 @@
 import pytest
 from cryptography import x509
 
+from lab import runs, snapshots
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import certificate, pkcs11_tool, private_keys, rollback_options, served, web_host
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
 
 ALWAYS = {"zlinux_renew_within_days": 400}
 PLACES = ["soft", *(pytest.param(place, marks=pytest.mark.slow) for place in ("softhsm", None))]
@@ -39,8 +41,9 @@ def copies(host, kind):
 
 
 @pytest.mark.parametrize("kind", PLACES)
-def test_same_key_then_a_new_key_then_back(host, tmp_path, kind):
-    assert host.site(tmp_path, declared(kind), "--skip-tags=verify").status == 0
+def test_same_key_then_a_new_key_then_back(shared_host, tmp_path, kind):
+    host, way = shared_host, by_playbook if kind == "soft" else by_modules
+    snapshots.converged(host, declared(kind))
     first, wishes = served(host), {"certificates": [certificate(kind)]}
     assert not host.converge("certificate_renewal", **wishes)["changed"]
     assert host.converge("certificate_renewal", check=True, within_days=400, new_key=True, **wishes)["changed"]
@@ -52,12 +55,12 @@ def test_same_key_then_a_new_key_then_back(host, tmp_path, kind):
     confirmed = host.converge("certificate_confirmation", **wishes)["served"]
     assert confirmed == {"www": {"shop": f"{second.serial_number:x}"}}
 
-    run = renew(host, tmp_path, declared(kind), zlinux_renew_new_key=True, **ALWAYS)
+    renewed = way(host, tmp_path, "renew_certificate", {**declared(kind), **ALWAYS, "zlinux_renew_new_key": True})
     third = served(host)
-    assert (run.status, third.public_key() != first.public_key(), copies(host, kind)) == (0, True, {third})
-    assert run.host()["endpoints"][0]["certificate"]["serial"] == f"{third.serial_number:x}"
+    assert (third.public_key() != first.public_key(), copies(host, kind)) == (True, {third})
+    assert renewed["endpoints"][0]["certificate"]["serial"] == f"{third.serial_number:x}"
     assert [name[:4] for name in keys(host, kind)] == ["www", "www~"]
-    assert host.site(tmp_path, declared(kind), "--check").host()["outcome"] == "in-sync"
+    assert way(host, tmp_path, "site", declared(kind), check=True)["outcome"] == "in-sync"
 
     host.converge("rollback", **rollback_options(kind))
     assert (served(host), copies(host, kind), len(keys(host, kind))) == (second, {second}, 2)
@@ -69,7 +72,7 @@ def test_new_key_through_a_ca_and_the_old_one_destroyed(host, tmp_path):
     variables = declared("soft", issuer="ca", certificate="www.pem")
     host.site(tmp_path, variables, "--skip-tags=verify")
     (tmp_path / "www.pem").write_text(pem(authority.answer(request.read_text(), days=10), authority.certificate))
-    assert host.site(tmp_path, variables, "--skip-tags=verify").status == 0
+    by_modules(host, tmp_path, "site", variables)
     old = served(host)
 
     variables["zlinux_certificates"]["www"]["key"] = "rsa-2048"
@@ -81,10 +84,10 @@ def test_new_key_through_a_ca_and_the_old_one_destroyed(host, tmp_path):
     assert renew(host, tmp_path, variables, **wishes).host()["outcome"] == "unchanged"
 
     (tmp_path / "www.pem").write_text(pem(authority.issue(new_key().public_key())))
-    assert "None of the supplied certificates" in renew(host, tmp_path, variables, **wishes).failure
+    assert "None of the supplied certificates" in runs.failure(host, tmp_path, "renew_certificate", variables | wishes)
     answer = authority.answer(request.read_text())
     (tmp_path / "www.pem").write_text(pem(authority.certificate, answer))
-    assert renew(host, tmp_path, variables, **wishes).status == 0
+    by_modules(host, tmp_path, "renew_certificate", variables | wishes)
     assert (served(host), copies(host, "soft"), keys(host, "soft")) == (answer, {answer}, ["www"])
 
     left = host.converge("rollback", **rollback_options())
@@ -94,8 +97,9 @@ def test_new_key_through_a_ca_and_the_old_one_destroyed(host, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("signal_first", ["", "ExecReload=/usr/sbin/apachectl graceful\n"])
-def test_old_key_and_certificate_serve_again_if_the_new_ones_fail(host, tmp_path, signal_first):
-    assert host.site(tmp_path, declared("soft"), "--skip-tags=verify").status == 0
+def test_old_key_and_certificate_serve_again_if_the_new_ones_fail(shared_host, tmp_path, signal_first):
+    host = shared_host
+    snapshots.converged(host, declared("soft"))
     old = served(host)
     host.sh("cp /etc/zlinux-crypto/apache/shop.crt /run/lab-old.crt")
     picky = "ExecReload=/usr/bin/cmp /run/lab-old.crt /etc/zlinux-crypto/apache/shop.crt"

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from lab import snapshots
 from lab.examples import (
     OTHER_PIN,
     SITE_FILE,
@@ -18,10 +19,17 @@ from lab.examples import (
     web_host,
 )
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
 
 
 def roll_back(host, work, declared, *words):
     return playbook(work, {host.name: declared}, "zlinux.crypto.rollback", *words)
+
+
+@pytest.fixture
+def serving(shared_host):
+    snapshots.converged(shared_host, web_host(key="ec-p256"))
+    return shared_host
 
 
 def test_site_then_rollback_leaves_every_file_as_it_was_and_the_keys(host, tmp_path):
@@ -54,7 +62,8 @@ def test_site_then_rollback_leaves_every_file_as_it_was_and_the_keys(host, tmp_p
 def test_last_named_and_first_run_also_after_pruning(host, tmp_path):
     states, runs = [managed_files(host)], []
     for port in (8441, 8442, 8443, 8444):
-        runs.append(host.site(tmp_path, on_port(port, zlinux_journal_keep=3), "--skip-tags=verify").host()["run"])
+        way = by_playbook if port == 8444 else by_modules  # the last one prunes
+        runs.append(way(host, tmp_path, "site", on_port(port, zlinux_journal_keep=3))["run"])
         states.append(managed_files(host))
     assert [run["run"] for run in host.converge("journal_info")["runs"]] == ["earlier", *runs[1:]]
 
@@ -65,13 +74,13 @@ def test_last_named_and_first_run_also_after_pruning(host, tmp_path):
     assert roll_back(host, tmp_path, on_port(8444), f"-ezlinux_rollback_to={runs[1]}").status == 0
     assert managed_files(host) == states[1]
     assert host.failed_handshakes(4, 2, port=8441) == 0
-    assert roll_back(host, tmp_path, on_port(8444), "-ezlinux_rollback_to=first").status == 0
+    by_modules(host, tmp_path, "rollback", on_port(8444, zlinux_rollback_to="first"))
     assert managed_files(host) == states[0]
 
 
 @pytest.mark.slow
-def test_edited_file_is_reported_and_its_service_is_left_whole(host, tmp_path):
-    assert host.site(tmp_path, on_port(443)).status == 0
+def test_edited_file_is_reported_and_its_service_is_left_whole(serving, tmp_path):
+    host = serving
     host.sh(f"echo '# mine' >>{SITE_FILE}")
     run = roll_back(host, tmp_path, on_port(443))
     assert SITE_FILE in run.findings()["not-rolled-back"]["seen"]
@@ -85,10 +94,10 @@ def test_edited_file_is_reported_and_its_service_is_left_whole(host, tmp_path):
 
 
 @pytest.mark.slow
-def test_rollback_after_a_rotation_keeps_the_new_pin_in_the_earlier_form(host, tmp_path):
-    assert host.site(tmp_path, on_port(443), "--skip-tags=verify").status == 0
+def test_rollback_after_a_rotation_keeps_the_new_pin_in_the_earlier_form(serving, tmp_path):
+    host = serving
     later = on_port(8443, zlinux_apache_interface="provider")
-    second = host.site(tmp_path, later, "--skip-tags=verify").host()["run"]
+    second = by_modules(host, tmp_path, "site", later)["run"]
     host.converge("pkcs11_pin", tokens=[token(user_pin=OTHER_PIN)])
 
     last = host.converge("rollback", **rollback_options(user_pin=OTHER_PIN))
@@ -109,7 +118,7 @@ def test_rollback_after_a_rotation_keeps_the_new_pin_in_the_earlier_form(host, t
 @pytest.mark.slow
 def test_earlier_configuration_that_no_longer_works_is_not_kept(host, tmp_path):
     for port in (8441, 8442):
-        assert host.site(tmp_path, on_port(port), "--skip-tags=verify").status == 0
+        by_modules(host, tmp_path, "site", on_port(port))
     converged = managed_files(host)
     host.sh(
         "systemd-run --unit lab-squatter python3 -m http.server 8441; until ss -ltn | grep -q 8441; do sleep .1; done"
@@ -120,9 +129,9 @@ def test_earlier_configuration_that_no_longer_works_is_not_kept(host, tmp_path):
 
 
 @pytest.mark.slow
-def test_rollback_killed_between_steps_is_finished_by_the_next(host, tmp_path):
+def test_rollback_killed_between_steps_is_finished_by_the_next(host):
     before = managed_files(host)
-    assert host.site(tmp_path, on_port(443), "--skip-tags=verify").status == 0
+    snapshots.converged(host, web_host(key="ec-p256"))
     host.sh(
         "tar -cf /tmp/lab/converged.tar /etc/{apache2,group,gshadow,systemd,zlinux-crypto} "
         "/{usr/local/libexec,var/lib}/zlinux-crypto"

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from lab import brownfield, hosts
+from lab import brownfield, hosts, snapshots
 from lab.examples import SITE_FILE, managed_files, web_host
 from lab.remote import playbook
 
@@ -27,11 +27,15 @@ def hooks(work, before=()):
     return {"zlinux_before_host": "before.yml", "zlinux_after_host": "after.yml"}
 
 
+@pytest.fixture(scope="module")
+def second_host(start_host):
+    return start_host("other")
+
+
 @pytest.fixture
-def other(start_host):
-    started = start_host("other")
-    started.reset()
-    return started
+def other(second_host):
+    second_host.reset()
+    return second_host
 
 
 def test_one_hosts_bad_variables_keep_every_host_untouched(host, tmp_path):
@@ -137,8 +141,8 @@ def test_last_run_is_the_fleets_and_not_each_hosts_own(host, other, tmp_path):
 def test_converged_host_is_verified_after_the_changes_of_its_batch(host, other, tmp_path):
     watched = {"zlinux_endpoints": {"neighbour": {"host": hosts.address_of(other.name), "port": 443}}}
     together = {"zlinux_canary_size": 0}
-    for _run in ("converges", "leaves its calls on the host"):
-        assert host.site(tmp_path, SITE, "--skip-tags=verify").status == 0
+    snapshots.converged(host, SITE)
+    assert host.site(tmp_path, SITE, "--skip-tags=verify").status == 0  # leaves its calls on the host
     run = playbook(tmp_path, in_order(**{host.name: SITE | watched | together, other.name: SITE | together}))
     assert (run.status, outcomes(run)) == (0, {host.name: "unchanged", other.name: "changed"})
     seen = next(each for each in run.host(host.name)["endpoints"] if each["name"] == "neighbour")

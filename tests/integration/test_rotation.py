@@ -2,6 +2,7 @@
 
 import pytest
 
+from lab import servers, snapshots
 from lab.examples import (
     FOLDERS,
     LIBRARIES,
@@ -19,13 +20,16 @@ from lab.examples import (
     web_host,
 )
 from lab.remote import playbook
+from lab.runs import by_modules, by_playbook
 
 ROTATED = {"user_pin": OTHER_PIN, "so_pin": OTHER_SO_PIN, "previous_so_pin": SO_PIN}
 SOFTHSM_IS_SLOW = ["soft", pytest.param("softhsm", marks=pytest.mark.slow)]
 
 
-def serve(host, work, kind="soft"):
-    assert host.site(work, web_host(kind, "ec-p256"), "--skip-tags=verify").status == 0
+@pytest.fixture
+def host(shared_host, kind):
+    snapshots.converged(shared_host, declared(kind))
+    return shared_host
 
 
 def declared(kind="soft", **changes):
@@ -36,8 +40,9 @@ def declared(kind="soft", **changes):
 
 @pytest.mark.parametrize("kind", SOFTHSM_IS_SLOW)
 def test_both_pins_change_with_the_service_and_nothing_else_is_tried(host, tmp_path, kind):
-    serve(host, tmp_path, kind)
-    assert host.failed_handshakes(200) == 0  # each worker logs in at its first handshake
+    host.write(*servers.ONE_PROCESS)
+    host.sh("systemctl restart apache2")
+    assert host.failed_handshakes(200) == 0
     before = folder_state(host, kind)
     assert host.converge("pkcs11_pin", check=True, tokens=[token(kind, **ROTATED)])["changed"]
     assert host.converge("pkcs11_pin", allow=[], tokens=[token(kind, **ROTATED)])["pending"]
@@ -48,17 +53,19 @@ def test_both_pins_change_with_the_service_and_nothing_else_is_tried(host, tmp_p
         ({"previous_user_pin": 12345678}, "Put it in quotes"),
     ):
         assert cause in host.refusal("pkcs11_pin", tokens=[token(kind, **{**ROTATED, **wrong})])
-    holder = f"python3 -c 'import ctypes, time; ctypes.CDLL(\"{LIBRARIES[kind]}\"); time.sleep(600)'"
-    host.sh(f"systemd-run --unit lab-stranger {holder}; sleep 0.5")
+    servers.hold_library(host, "lab-stranger", LIBRARIES[kind])
     assert "python3 (" in host.refusal("pkcs11_pin", tokens=[token(kind, **ROTATED)])
     host.sh("systemctl stop lab-stranger")
     assert folder_state(host, kind) == before
 
-    since = host.sh("date +%s")  # sudo has logged the PINs of earlier tests
+    host.sh(f"rm {servers.ONE_PROCESS[0]}; systemctl restart apache2")
+    assert host.failed_handshakes() == 0
+    # sudo has logged the PINs of earlier tests.
+    host.sh("journalctl --sync; journalctl --lines=1 --cursor-file=/tmp/lab/cursor")
     run = playbook(tmp_path, {host.name: declared(kind, **ROTATED)}, "zlinux.crypto.rotate_pin", "-vvvv", "--diff")
     assert (run.status, run.host()["outcome"], run.host()["endpoints"][0]["verdict"]) == (0, "changed", "token")
     state = host.sh(
-        f"find /var/lib/zlinux-crypto -type f | xargs cat | tr -cd '[:print:]'; journalctl --since @{since}"
+        "find /var/lib/zlinux-crypto -type f | xargs cat | tr -cd '[:print:]'; journalctl --cursor-file=/tmp/lab/cursor"
     )
     assert [
         pin for pin in (USER_PIN, SO_PIN, OTHER_PIN, OTHER_SO_PIN) if pin in run.output + str(run.report) + state
@@ -71,8 +78,8 @@ def test_both_pins_change_with_the_service_and_nothing_else_is_tried(host, tmp_p
 
 
 @pytest.mark.slow
-def test_service_that_fails_with_the_new_pin_gets_the_old_one_back_with_the_token(host, tmp_path):
-    serve(host, tmp_path)
+@pytest.mark.parametrize("kind", ["soft"])
+def test_service_that_fails_with_the_new_pin_gets_the_old_one_back_with_the_token(host):
     picky = f"[Service]\nExecStartPre=/bin/grep -qF {USER_PIN} /etc/zlinux-crypto/apache/pin.cnf\n"
     host.write("/etc/systemd/system/apache2.service.d/picky.conf", picky)
     assert "the services run as before" in host.refusal("pkcs11_pin", tokens=[token(**ROTATED)])
@@ -81,8 +88,8 @@ def test_service_that_fails_with_the_new_pin_gets_the_old_one_back_with_the_toke
     assert not host.converge("pkcs11_token", tokens=[token()])["changed"]
 
 
+@pytest.mark.parametrize("kind", ["soft"])
 def test_locked_pin_is_unlocked_and_its_count_cleared(host, tmp_path):
-    serve(host, tmp_path)
     for _try in range(3):
         host.run(f"pkcs11-tool --module {LIBRARIES['soft']} --token-label main --login --pin wrong-pn -O")
     assert "USER_PIN_LOCKED" in failure_flags(host)
@@ -95,9 +102,12 @@ def test_locked_pin_is_unlocked_and_its_count_cleared(host, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("loss", ["emptied", "deleted"])
 def test_lost_token_comes_back_from_a_backup_older_than_its_pins(host, tmp_path, kind, loss):
-    serve(host, tmp_path, kind)
     key = served(host).public_key()
-    assert playbook(tmp_path, {host.name: declared(kind)}, "zlinux.crypto.backup_token").status == 0
+    way = by_playbook if (kind, loss) == ("soft", "emptied") else by_modules
+    if way is by_playbook:
+        way(host, tmp_path, "backup_token", declared(kind))
+    else:
+        host.converge("pkcs11_token_backup", tokens=[token(kind)])
     (name,) = [each["name"] for each in host.converge("journal_info")["backups"] if each["on_request"]]
     host.converge("pkcs11_pin", tokens=[token(kind, **ROTATED)])
     harm = (
@@ -112,13 +122,15 @@ def test_lost_token_comes_back_from_a_backup_older_than_its_pins(host, tmp_path,
     wishes = {"tokens": [token(kind, **ROTATED)], "backups": {"main": name}}
     assert "previous_user_pin" in host.refusal("pkcs11_token_restore", **wishes)
     variables = {**declared(kind, **ROTATED, previous_user_pin=USER_PIN), "zlinux_restore_backups": {"main": name}}
-    assert playbook(tmp_path, {host.name: variables}, "zlinux.crypto.restore_token").status == 0
+    way(host, tmp_path, "restore_token", variables)
     assert served(host).public_key() == key
     assert (private_keys(host, kind, OTHER_PIN), failure_flags(host)) == (["www"], set())
 
 
 @pytest.mark.parametrize("kind", SOFTHSM_IS_SLOW)
-def test_restore_drops_newer_keys_only_when_told_to_and_keeps_them_in_a_backup(host, kind):
+def test_restore_drops_newer_keys_only_when_told_to_and_keeps_them_in_a_backup(shared_host, kind):
+    host = shared_host
+    host.reset()
     host.converge("pkcs11_token", tokens=[token(kind)])
     host.converge("pkcs11_certificate", certificates=[certificate(kind)])
     assert host.converge("journal_info")["backups"][0]["objects"] == 3, "a new key is in a backup at once"

@@ -1,14 +1,14 @@
 """The safety promises on a real httpd that someone has harmed. The fault campaign tries each kind of damage alone."""
 
 import os
+import shlex
 import signal
 import subprocess
-import time
 
 import pytest
 import yaml
 
-from lab import controller, damage
+from lab import controller, damage, snapshots
 from lab.examples import (
     OTHER_PIN,
     OTHER_SO_PIN,
@@ -27,16 +27,20 @@ from lab.examples import (
 from lab.faults import Subject
 from lab.remote import playbook
 from lab.steps import change_of
+from lab.waiting import eventually
 
 SITE = web_host(key="ec-p256")
 
 
 @pytest.fixture(scope="module")
-def serving(start_host, tmp_path_factory):
-    """For tests that leave it serving."""
-    started = start_host("serving")
-    assert started.site(tmp_path_factory.mktemp("site"), SITE, "--skip-tags=verify").status == 0
-    return started
+def harmed_host(start_host):
+    return start_host("serving")
+
+
+@pytest.fixture
+def serving(harmed_host):
+    snapshots.converged(harmed_host, SITE)
+    return harmed_host
 
 
 def with_hook(work):
@@ -139,7 +143,6 @@ def test_old_fault_fails_the_run_and_undoes_nothing(serving, tmp_path):
     assert (run.status, run.host()["outcome"]) == (2, "failed")
     assert "before this run" in run.findings()["endpoint-down"]["seen"]
     assert "Timeout 77" in serving.sh(f"cat {SITE_FILE}")
-    serving.converge("rollback", **rollback_options())
 
 
 def test_mistyped_file_of_the_cas_answer_is_said(serving, tmp_path):
@@ -159,10 +162,11 @@ def test_host_brings_its_service_back_after_a_kill(serving, operation):
     moment = (
         "! systemctl is-active --quiet apache2" if operation == "rotation" else f"ls {damage.STATE}/owed | grep json"
     )
-    killing, before = f"until {moment}; do sleep 0.01; done; pkill -KILL -f 'run_modul[e].py'", served(serving)
-    serving.sh(f'systemd-run --collect --unit lab-killer sh -c "{killing}"')
-    assert serving.module(name, **options) == {"killed": True}
-    assert serving.failed_handshakes(1, 1) == (operation == "rotation")
+    # The handshake is tried at the moment of the kill, since the host begins to recover soon after it.
+    condition = f"({moment}) >/dev/null 2>&1 && {serving.tool('handshakes.py')} 443 1 1 >/tmp/lab/failed"
+    killing, before = f"{serving.tool('kill_when.py')} {shlex.quote(condition)}", served(serving)
+    assert serving.module(name, under=killing, **options) == {"killed": True}
+    assert int(serving.sh("cat /tmp/lab/failed")) == (operation == "rotation")
     wait_for_resumption(serving)
     assert (serving.failed_handshakes(), failure_flags(serving)) == (0, set())
     assert serving.sh(f"ls {damage.STATE}/owed; ls /run/zlinux-crypto | grep resume || true") == ""
@@ -194,17 +198,22 @@ def test_ctrl_c_without_pipelining_leaves_no_pin_on_the_host(serving, tmp_path, 
     declared["zlinux_tokens"]["main"].update(so_pin=OTHER_SO_PIN, previous_so_pin=SO_PIN)
     (tmp_path / "hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": {serving.name: declared}}}))
     settings = {**controller.write_config(tmp_path / "ansible.cfg"), "ANSIBLE_PIPELINING": "false"}
-    watch = f"until [ -e {damage.STATE}/token-change.json ]; do sleep 0.01; done; touch /tmp/begun"
-    serving.sh(f"rm -f /tmp/begun; systemd-run --collect sh -c '{watch}'")
+    # Holds the module in the middle of the rotation.
+    holding = "touch /run/lab-held; while [ -e /run/lab-held ]; do sleep 0.1; done"
+    serving.write(
+        f"{damage.DROP_INS}/hold.conf", f"[Service]\nTimeoutStartSec=0\nExecStartPre=/bin/sh -c '{holding}'\n"
+    )
+    serving.sh("systemctl daemon-reload")
     # The lab's own commands have no terminal.
     serving.write("/etc/sudoers.d/tty", sudo and f"{sudo}\nDefaults!/usr/bin/bash !requiretty\n")
-    command = ["ansible-playbook", "-ihosts.yml", "zlinux.crypto.rotate_pin"]
+    # A command in the background inherits that SIGINT is ignored.
+    command = ["env", "--default-signal=INT", "ansible-playbook", "-ihosts.yml", "zlinux.crypto.rotate_pin"]
     with subprocess.Popen(command, cwd=tmp_path, env=settings, stdin=subprocess.DEVNULL, start_new_session=True) as run:
-        while serving.run("test -e /tmp/begun").returncode and run.poll() is None:
-            time.sleep(0.05)
+        eventually(lambda: run.poll() is not None or serving.run("test -e /run/lab-held").returncode == 0)
         assert run.poll() is None
         os.killpg(run.pid, signal.SIGINT)
-    serving.sh("rm /etc/sudoers.d/tty; flock /run/zlinux-crypto/lock true")
+    serving.sh(f"rm /etc/sudoers.d/tty {damage.DROP_INS}/hold.conf; systemctl daemon-reload; rm /run/lab-held")
+    serving.sh("flock /run/zlinux-crypto/lock true")
     wait_for_resumption(serving)
     assert serving.run("grep -rlFf - /home /root /tmp /var/tmp /run/zlinux-crypto", OTHER_SO_PIN.encode()).stdout == b""
     assert serving.failed_handshakes(2, 1) == 0

@@ -9,6 +9,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
 
+from lab import servers, snapshots
 from lab.authority import Authority, key_pem, new_key
 from lab.examples import SO_PIN, USER_PIN, folder_state, signature_count, web_host
 from lab.remote import playbook
@@ -42,8 +43,7 @@ def test_check_mode_fails_on_a_bad_inventory(host, tmp_path):
 @pytest.mark.parametrize("kind", ["soft", pytest.param("softhsm", marks=pytest.mark.slow)])
 def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, kind):
     declared = web_host(kind, zlinux_cipher_policy="intermediate")
-    # Each of httpd's processes logs in at its first handshake, and a spare one could get that from the second run.
-    host.write("/etc/apache2/conf-enabled/lab-one.conf", "ServerLimit 1\nStartServers 1\nMaxRequestWorkers 25\n")
+    host.write(*servers.ONE_PROCESS)
     assert host.site(tmp_path, declared).status == 0
     before = folder_state(host, kind), host.sh(ALL_FILES)
 
@@ -71,14 +71,14 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
 
 
 @pytest.mark.slow
-def test_survey_never_passes_over_an_httpd_that_differs(host, tmp_path):
-    declared, config = web_host(), "/etc/apache2/sites-enabled/zlinux-crypto.conf"
+def test_survey_never_passes_over_an_httpd_that_differs(shared_host, tmp_path):
+    host, declared, config = shared_host, web_host(), "/etc/apache2/sites-enabled/zlinux-crypto.conf"
 
     def drift(variables):
         return " ".join(host.site(tmp_path, variables, "--check").host()["drift"])
 
-    for _run in ("converges", "leaves its calls on the host"):
-        assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0
+    snapshots.converged(host, declared)
+    assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0  # leaves its calls on the host
     assert config in drift({**declared, "zlinux_apache_session_timeout": 77})
     pin_file = "/etc/zlinux-crypto/apache/pin.cnf"
     for path, edit in ((config, "echo '#' >>"), (config, "chmod 600"), (pin_file, "echo >>")):

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from lab import releases, stand_ins, toolboxes
+from lab import releases, snapshots, stand_ins, toolboxes
 from lab.examples import (
     OTHER_PIN,
     SO_PIN,
@@ -16,9 +16,11 @@ from lab.examples import (
     on_port,
     private_keys,
     served,
+    web_host,
 )
 from lab.owner import Owner
 from lab.remote import playbook
+from lab.runs import by_modules
 
 # How the first run of `site` treats httpd, and the files that it writes.
 FIRST_RUN = {
@@ -65,18 +67,18 @@ def test_host_is_taken_over_without_a_restart_and_its_records_still_work(host, v
 
     rotated = on_port(443, user_pin=OTHER_PIN)
     rotated["zlinux_tokens"]["main"]["previous_user_pin"] = USER_PIN
-    play("rotate_pin", rotated)
+    by_modules(host, tmp_path, "rotate_pin", rotated)
     assert private_keys(host, "soft", OTHER_PIN) == ["www"]
 
     host.sh("systemctl stop apache2; rm /var/lib/opencryptoki/swtok/TOK_OBJ/* /dev/shm/var.lib.opencryptoki.swtok")
     host.run("systemctl start apache2")
-    play("restore_token", {**rotated, "zlinux_restore_backups": {"main": backup}}, "--skip-tags=verify")
+    by_modules(host, tmp_path, "restore_token", {**rotated, "zlinux_restore_backups": {"main": backup}})
     host.sh("systemctl restart apache2")
     assert served(host).public_key() == key
 
-    play("rollback", {**rotated, "zlinux_rollback_to": old.host()["run"]})
+    by_modules(host, tmp_path, "rollback", {**rotated, "zlinux_rollback_to": old.host()["run"]})
     assert (served(host, 8441).public_key(), failure_flags(host)) == (key, set())
-    play("rollback", {**rotated, "zlinux_rollback_to": "first"})
+    by_modules(host, tmp_path, "rollback", {**rotated, "zlinux_rollback_to": "first"})
     assert managed_files(host) == before
 
     merged = play("report", {}, f"--extra-vars={json.dumps({'zlinux_report_sources': [str(old.report_folder)]})}")
@@ -96,13 +98,20 @@ def test_host_is_rotated_and_rolled_back_before_any_run_of_site(host, earlier, t
 
 @pytest.mark.slow
 @pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
-def test_each_end_of_ansibles_range_renders_the_same_files_and_a_users_template(host, earlier, tmp_path, core):
+def test_each_end_of_ansibles_range_renders_the_same_files(host, earlier, tmp_path, core):
     play, controller = partial(run, host, tmp_path, "site"), toolboxes.environment(core)
     play(on_port(443), "--skip-tags=verify", **earlier | controller)
     running = started(host, "apache2")
     play(on_port(443), "--skip-tags=verify", **controller)
     assert started(host, "apache2") == running
 
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
+def test_each_end_of_ansibles_range_renders_a_users_template(shared_host, tmp_path, core):
+    host, controller = shared_host, toolboxes.environment(core)
+    play = partial(run, host, tmp_path, "site")
+    snapshots.converged(host, web_host(key="ec-p256"))
     (tmp_path / "mine.j2").write_text('{% extends "httpd.conf.j2" %}{% block site %}# {{ site.name }}\n{% endblock %}')
     mine = on_port(443, zlinux_apache_template="mine.j2")
     play(mine, "--tags=apache", "--skip-tags=verify", **controller)
@@ -159,7 +168,7 @@ def test_site_that_1_1_0_adopted_gets_its_rsa_key_exchange_back_and_can_be_rolle
     play, first = partial(run, owner.host, tmp_path), (old_client(), owner.state()[1:])
     play("site", owner.adopting(), **releases.unpack("1.1.0", tmp_path / "release"))
     assert "decrypt error" in old_client()
-    (change,) = play("site", owner.adopting()).host()["client_changes"]
+    (change,) = by_modules(owner.host, tmp_path, "site", owner.adopting())["client_changes"]
     assert ("RSA key exchange" in change, "now complete" in change, old_client()) == (True, True, first[0])
-    play("rollback", {**owner.adopting(), "zlinux_rollback_to": "first"})
+    by_modules(owner.host, tmp_path, "rollback", {**owner.adopting(), "zlinux_rollback_to": "first"})
     assert (old_client(), owner.state()[1:]) == first

@@ -2,15 +2,18 @@
 
 import contextlib
 import json
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from .authority import Authority, key_pem, new_key, pem
 from .examples import web_host
 from .remote import Host, Record
+from .waiting import eventually
 
 IMPORTED: Record = {"name": "imported", "port": 443, "server_name": "imported.example.com"}
 PLAIN: Record = {"name": "plain", "port": 443, "server_name": "plain.example.com"}
+MARKS = "/tmp/clients.marks"
 
 
 def two_sites(work: Path, service: str = "apache") -> Record:
@@ -29,18 +32,31 @@ def two_sites(work: Path, service: str = "apache") -> Record:
     return {"zlinux_tokens": tokens, "zlinux_certificates": certificates, f"zlinux_{service}_sites": sites}
 
 
-def probes(host: Host, count: int, *endpoints: Record) -> list[list[Record]]:
+def probes(host: Host, count: int, *endpoints: Record, seconds: int | str = "") -> list[list[Record]]:
     """`count` results for each endpoint. The probe is not told where their keys are."""
-    return list(json.loads(host.sh(f"{host.tool('probes.py')} {count}", json.dumps(endpoints).encode())))
+    return list(json.loads(host.sh(f"{host.tool('probes.py')} {count} {seconds}", json.dumps(endpoints).encode())))
 
 
 @contextlib.contextmanager
 def other_clients(host: Host, traffic: str) -> Iterator[Record]:
-    """Yields a dictionary that is filled at the end, with the requests `per_second` and the number `failed`."""
+    """Yields, once they have begun, a dictionary that gets the requests `per_second` and the number `failed`."""
+    made: Record = {"per_second": 0, "failed": 0}
+    host.sh(f": >{MARKS}")
+    if traffic.split()[0] == "0":
+        yield made
+        return
     command = f"{host.tool('clients.py')} {IMPORTED['port']} {IMPORTED['server_name']} {traffic}"
-    pid = host.sh(f"{command} >/tmp/clients.json 2>&1 </dev/null & echo $!; sleep 0.5")
-    made: Record = {}
+    pid = host.sh(f"{command} >>{MARKS} 2>&1 </dev/null & echo $!")
+    eventually(lambda: requests(host) > 0)
+    began, earlier = time.monotonic(), requests(host)
     try:
         yield made
     finally:
-        made.update(json.loads(host.sh(f"kill {pid}; tail --pid {pid} -s 0.1 -f /dev/null; cat /tmp/clients.json")))
+        made["per_second"] = (requests(host) - earlier) / (time.monotonic() - began)
+        marks = host.sh(f"kill {pid}; tail --pid {pid} -s 0.1 -f /dev/null; cat {MARKS}")
+        made["failed"] = len(marks) - marks.count(".")
+
+
+def requests(host: Host) -> int:
+    """How many the other clients have made so far."""
+    return int(host.sh(f"stat -c %s {MARKS}"))

@@ -97,8 +97,14 @@ class Owner:
 
     def state(self) -> tuple[str, ...]:
         """It changes with a reload, a restart, an edit, or another certificate."""
-        workers = self.host.sh(f"pgrep -x {self.unit} | sort")
-        return workers, self.host.sh(f"cat {self.file}"), self.seen("shop"), self.seen("blog")
+        # Not by its workers, which httpd starts and ends by itself too.
+        jobs = f"journalctl --sync; journalctl -q -u {self.unit} JOB_TYPE={{start,stop,restart,reload}} | wc -l"
+        return (
+            self.host.sh(f"systemctl show -P MainPID {self.unit}; {jobs}"),
+            self.host.sh(f"cat {self.file}"),
+            self.seen("shop"),
+            self.seen("blog"),
+        )
 
     def refusal_that_changes_nothing(self, step: Callable[[], str]) -> str:
         before, message = self.state(), step()

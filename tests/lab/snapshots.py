@@ -8,7 +8,6 @@ import datetime
 import fcntl
 import hashlib
 import json
-import os
 import re
 import tempfile
 from functools import cache
@@ -33,7 +32,7 @@ CODE = ("meta", "playbooks", "plugins", "roles", "tests/lab")
 def converged(host: Host, declared: Record) -> Record:
     """Takes the host, from any state, to where a first `site` leaves it. Returns the host's result of that run."""
     unit = "nginx" if declared.get("zlinux_nginx_sites") else "apache2"
-    if os.environ.get("LAB_NO_CACHES"):
+    if caches.are_off():
         return _converge(host, declared, unit)
     folder = caches.FOLDER / "snapshots" / key(_image(host), declared)
     folder.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,8 @@ from . import CHECKOUT
 from .remote import Host, Record
 
 
-def inventory_for(role: str, declared: Record) -> Inventory:
+def inventory_for(role: str, declared: Record, work: Path | None = None) -> Inventory:
+    """The files that it names lie in `work`."""
     variables = {**yaml.safe_load((CHECKOUT / "roles" / role / "defaults/main.yml").read_text()), **declared}
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
     environment.filters["bool"] = boolean
@@ -21,7 +22,10 @@ def inventory_for(role: str, declared: Record) -> Inventory:
     def render(_role: str, path: str, more: Record) -> str:
         return environment.from_string(Path(path).read_text()).render({**variables, **more})
 
-    return Inventory(variables.get, lambda _path: None, render)
+    def read_file(path: str) -> bytes | None:
+        return (work / path).read_bytes() if work and (work / path).is_file() else None
+
+    return Inventory(variables.get, read_file, render)
 
 
 def change_of(host: Host, role: str, declared: Record) -> Record:

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .examples import OTHER_PIN, USER_PIN, web_host
-from .remote import Host, PlaybookRun, Record, playbook
+from .remote import Host, Record
+from .runs import Way, by_modules, by_playbook
 
 RATE, SITES, LARGE = 50, 5, 128 * 1024 * 1024
 NAMES = [f"s{number}.example.com" for number in range(SITES)]
@@ -36,8 +37,7 @@ def declared(server: str, kind: str = "soft", user_pin: str = USER_PIN) -> Recor
 
 def set_up(host: Host, work: Path, variables: Record) -> None:
     host.sh(f"cd /var/www/html; echo small >small.txt; truncate -s {LARGE} large.bin")
-    if host.site(work, variables).status:
-        raise AssertionError("site failed while setting the sites up.")
+    by_modules(host, work, "site", variables)
 
 
 @contextlib.contextmanager
@@ -56,10 +56,11 @@ def load(host: Host, names: Sequence[str] = NAMES) -> Iterator[Record]:
 
 
 def change(
-    host: Host, work: Path, server: str, name: str, kind: str = "soft", **more: object
-) -> tuple[PlaybookRun, Record]:
+    host: Host, work: Path, server: str, name: str, kind: str = "soft", way: Way = by_playbook, **more: object
+) -> tuple[Record, Record]:
+    """Returns the host's result, and the clients' figures."""
     book, variables = CHANGES[name]
     inventory = {**declared(server, kind, OTHER_PIN if book == "rotate_pin" else USER_PIN), **variables, **more}
     with load(host) as figures:
-        run = playbook(work, {host.name: inventory}, f"zlinux.crypto.{book}")
-    return run, figures
+        result = way(host, work, book, inventory)
+    return result, figures

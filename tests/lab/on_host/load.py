@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""load.py RATE NAME...: requests at a steady rate and one slow download, until its input ends. Then the figures."""
+"""load.py RATE NAME...: requests at a steady rate and one slow download, until its input ends. Then the figures.
+
+It makes more than RATE requests, however soon that is.
+"""
 
 import itertools
 import json
@@ -56,7 +59,8 @@ def fetch_slowly() -> None:
 def send_steadily() -> None:
     began = time.monotonic()
     for number, name in enumerate(itertools.cycle(names)):
-        if ended.wait(max(0, began + number / rate - time.monotonic())):
+        time.sleep(max(0, began + number / rate - time.monotonic()))
+        if ended.is_set() and number > rate:
             return
         threads.append(threading.Thread(target=request, args=(name,)))
         threads[-1].start()

@@ -1,4 +1,4 @@
-"""probes.py COUNT: runs that many separate probes of each endpoint in standard input, and prints their results."""
+"""probes.py COUNT [SECONDS]: makes that many separate probes of each endpoint in standard input, and prints them."""
 
 import json
 import sys
@@ -12,5 +12,6 @@ def defaults(options: dict[str, Any]) -> dict[str, object]:
 
 
 endpoints = [{**defaults(probe.ENDPOINT_OPTIONS), **each} for each in json.load(sys.stdin)]
-calls = [{**defaults(probe.OPTIONS), "scan": False, "endpoints": [each]} for each in endpoints]
+limit = {"seconds": int(sys.argv[2])} if sys.argv[2:] else {}
+calls = [{**defaults(probe.OPTIONS), **limit, "scan": False, "endpoints": [each]} for each in endpoints]
 print(json.dumps([[probe.probe_all(call)["endpoints"][0] for _probe in range(int(sys.argv[1]))] for call in calls]))
