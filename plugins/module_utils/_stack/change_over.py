@@ -3,6 +3,7 @@
 
 from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
+from .._base.cache import one_look
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._base.stored import Service
@@ -60,6 +61,16 @@ class Effect(NamedTuple):
 
 def carry_out(change: Change, renewals: Sequence[Renewal]) -> List[str]:
     """Returns the names of those that have to wait for consent."""
+    with one_look():
+        due, waiting = _sort_out(change, renewals)
+        effect = _effect(change, due)
+    if due:
+        _put_in_use(change, due, effect)
+    return waiting
+
+
+def _sort_out(change: Change, renewals: Sequence[Renewal]) -> Tuple[List[Renewal], List[str]]:
+    """The renewals to put in use now, and the names of those that wait for consent."""
     due, waiting = [], []
     for each in renewals:
         texts = {it["unit"]: renewal_notes.updated_files(it, own) for it, own in _concerned(change, [each])}
@@ -73,13 +84,10 @@ def carry_out(change: Change, renewals: Sequence[Renewal]) -> List[str]:
             waiting.append(each.declared["name"])
         else:
             due.append(each)
-    if due:
-        _put_in_use(change, due)
-    return waiting
+    return due, waiting
 
 
-def _put_in_use(change: Change, renewals: List[Renewal]) -> None:
-    effect = _effect(change, renewals)
+def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect) -> None:
     outage = Outage(change, effect.texts, reloading=effect.reloading)
     outage.after_reloads = lambda: keyring.finish(change, [each.declared for each in renewals])
     outage.prepare()

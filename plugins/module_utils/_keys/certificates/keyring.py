@@ -11,6 +11,7 @@ halves of both keys have the label, and their ids tell them apart.
 import contextlib
 from typing import Iterator, List, NamedTuple, Optional, Sequence, Tuple, Union
 
+from ..._base.cache import one_look
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
@@ -83,7 +84,8 @@ def offer(change: Change, declared: Record, chain: Sequence[Certificate], aside:
     earlier = records.load(_intent_path(declared["name"]))
     if earlier and not earlier.get("offered"):
         _carry_out(change, declared, earlier)
-    spare = ending_of(change, declared, [chain[0].public_key])
+    with one_look():
+        spare = ending_of(change, declared, [chain[0].public_key])
     with opened(change, declared) as key:
         if spare is None or key.public_key is None:
             raise HostError(f"The {key}, or the key of its new certificate, is not on the host.")
