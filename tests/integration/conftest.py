@@ -1,7 +1,9 @@
 import pytest
 
 from lab import hosts
+from lab.faults import Subject
 from lab.remote import Host
+from lab.sweeps import SweptHost
 
 
 @pytest.fixture(scope="module")
@@ -34,3 +36,11 @@ def host(shared_host):
 @pytest.fixture(params=["soft", "softhsm"])
 def kind(request):
     return request.param
+
+
+@pytest.fixture(scope="module", params=["soft", "softhsm"])
+def subject(request, start_host, tmp_path_factory):
+    """A converged web server of the fault campaign, with a small file system to fill."""
+    made = Subject(request.param, SweptHost(start_host(request.param, options=["--tmpfs=/small:size=16m"])))
+    assert made.run(tmp_path_factory.mktemp("site"), "site").status == 0
+    return made

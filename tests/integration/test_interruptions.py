@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from lab import campaign_table
 from lab.authority import key_pem, new_key
 from lab.examples import (
     FOLDERS,
@@ -19,40 +20,43 @@ from lab.examples import (
     web_host,
 )
 from lab.remote import playbook
+from lab.sweeps import EVERY_STEP, Part, SweptHost, sweep
 
-EVERY_THIRD_THEN_ALL = [
-    pytest.param(3, id="every-third-step"),
-    pytest.param(1, id="every-step", marks=pytest.mark.slow),
+SAMPLE, REST = Part(3), Part(3, rest=True)
+KINDS_AND_PARTS = [
+    ("softhsm", SAMPLE),
+    *(pytest.param(*each, marks=pytest.mark.slow) for each in [("softhsm", REST), ("soft", EVERY_STEP)]),
 ]
-# Every step includes every third, so a sweep that only make test-all runs needs no sample beside it.
-KINDS_AND_STRIDES = [("softhsm", 3), *(pytest.param(kind, 1, marks=pytest.mark.slow) for kind in ("softhsm", "soft"))]
 SITE = "/etc/apache2/sites-enabled/test.conf"
 
 
-def sweep(stride, attempt, least):
-    """Calls `attempt` with ever later points to kill at, until one lies beyond the last step."""
-    last = next(step for step in itertools.count(1, stride) if not attempt(step))
-    assert last >= least, "the kills did not reach the steps that matter"
+@pytest.fixture(scope="module")
+def shared_host(shared_host):
+    return SweptHost(shared_host)
 
 
-@pytest.mark.parametrize(("kind", "stride"), KINDS_AND_STRIDES)
-def test_token_setup_killed_between_steps(host, kind, stride):
+@pytest.mark.parametrize("kind", ["softhsm", pytest.param("soft", marks=pytest.mark.slow)])
+def test_token_setup_killed_between_steps(host, kind):
     def attempt(step):
         forget_tokens(host)
         killed = host.module("pkcs11_token", kill_at=step, tokens=[token(kind)]).get("killed")
-        host.converge("pkcs11_token", tokens=[token(kind)])
+        flags = host.converge("pkcs11_token", tokens=[token(kind)])["tokens"]["main"]["flags"]
+        assert not [flag for flag in flags if "_PIN_" in flag and flag != "USER_PIN_INITIALIZED"], step
         ready = [each for each in host.converge("pkcs11_token_info")["tokens"] if each["condition"] != "new"]
         assert [(each["label"], each["condition"]) for each in ready] == [("main", "ready")], step
         assert not any("COUNT_LOW" in flag or "TO_BE" in flag for flag in ready[0]["flags"]), step
         assert private_keys(host, kind) == []
         return killed
 
-    sweep(stride, attempt, least=12)
+    kills = sweep(attempt) - 1
+    assert kills >= 20
+    host.converge("pkcs11_certificate", certificates=[certificate(kind)])
+    campaign_table.require("Kill in an initialisation", kind, kills)
 
 
 @pytest.mark.parametrize("imported", [False, True], ids=["generated", "imported"])
-@pytest.mark.parametrize(("kind", "stride"), KINDS_AND_STRIDES)
-def test_certificate_killed_between_steps(host, kind, imported, stride):
+@pytest.mark.parametrize(("kind", "part"), KINDS_AND_PARTS, ids=str)
+def test_certificate_killed_between_steps(host, kind, imported, part):
     host.converge("pkcs11_token", tokens=[token(kind)])
     labels = []
 
@@ -64,7 +68,7 @@ def test_certificate_killed_between_steps(host, kind, imported, stride):
         assert held["state"] == "installed", step
         return killed
 
-    sweep(stride, attempt, least=15)
+    assert sweep(attempt, part) >= 15
     assert sorted(private_keys(host, kind)) == sorted(labels)
 
 
@@ -109,8 +113,8 @@ Listen {port}
     }
 
 
-@pytest.mark.parametrize("stride", EVERY_THIRD_THEN_ALL)
-def test_service_change_killed_between_steps(host, stride):
+@pytest.mark.parametrize("part", [SAMPLE, pytest.param(REST, marks=pytest.mark.slow)], ids=str)
+def test_service_change_killed_between_steps(host, part):
     host.converge("pkcs11_certificate", certificates=[certificate(None)])
 
     def attempt(step):
@@ -120,7 +124,7 @@ def test_service_change_killed_between_steps(host, stride):
         assert not host.converge("service_config", **service(8000 + step))["changed"]
         return killed
 
-    sweep(stride, attempt, least=10)
+    assert sweep(attempt, part) >= 10
 
 
 def test_interrupted_bad_change_goes_back_to_the_last_proved_state(host):
@@ -128,7 +132,7 @@ def test_interrupted_bad_change_goes_back_to_the_last_proved_state(host):
     host.converge("service_config", **service(8443))
     mismatched = service(8443, "/etc/zlinux-crypto/certificates/other.crt")
     for step in itertools.count(1):
-        assert host.module("service_config", kill_at=step, **mismatched).get("killed")
+        assert host.module("service_config", kill_at=step, resumed=False, **mismatched).get("killed")
         if "other.crt" in host.sh(f"cat {SITE}"):
             break
     facts = host.converge("crypto_facts", gather_subset=["services"])["ansible_facts"]["zlinux_crypto"]

@@ -96,7 +96,7 @@ def test_default_key_store_of_liberty_stays_and_so_does_one_with_other_entries(s
     def run_liberty():
         server = "runuser -u liberty -- /opt/wlp/bin/server"
         host.sh(f"{server} start shop; until grep -q CWWKF0011I {LIBERTY}/logs/messages.log; do sleep 1; done")
-        host.sh(f"timeout 60 sh -c 'until [ -s {STORE} ]; do sleep 1; done'; {server} stop shop")
+        host.sh(f"until [ -s {STORE} ]; do sleep 1; done; {server} stop shop")
 
     configure()
     run_liberty()

@@ -10,8 +10,13 @@ GUARD = "/usr/local/libexec/zlinux-crypto/pin-guard.pyz"
 DROP_INS = "/etc/systemd/system/apache2.service.d"
 ENTRY = f"{STATE}/services/apache2.service.json"
 GROUPS = {"soft": "pkcs11", "softhsm": "softhsm"}
-# The damage shows once the workers have lost what they had open.
-RELOAD = "systemctl reload apache2; sleep 1"
+# The damage shows once the workers have lost what they had open. So it waits until only new ones listen.
+RELOAD = """
+main=$(systemctl show --value --property=MainPID apache2); old=$(pgrep -P $main || echo none)
+systemctl reload apache2 && while [ -d /proc/$main ]; do
+    pgrep -P $main | grep -vxF "$old" >/dev/null && ! ss -ltnp | grep -oP 'pid=\\K\\d+' | grep -xF "$old" && break
+    sleep 0.05
+done >/dev/null""".strip()
 REREAD = "systemctl daemon-reload"
 
 

@@ -1,13 +1,10 @@
 """One host of the fault campaign: the operations that are disturbed, and what must hold after each trial."""
 
-import itertools
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import hosts
 from .damage import Damage
 from .examples import (
     FOLDERS,
@@ -23,6 +20,7 @@ from .examples import (
     web_host,
 )
 from .remote import Host, PlaybookRun, Record, playbook
+from .sweeps import sweep
 
 Call = tuple[str, Record]
 
@@ -120,20 +118,10 @@ class Subject:
 
     def sweep(self, operation: Callable[[], list[Call]], call: int = 0) -> int:
         """A kill before each step in turn, until the operation has no more. Returns the number of kills."""
-        for step in itertools.count(1):
-            try:
-                if not self.trial(operation(), self.killed_at(step, call)):
-                    break
-            except AssertionError as failure:
-                raise AssertionError(f"{self.kind}, killed at step {step}: {failure}") from None
-        return step - 1
+        return sweep(lambda step: self.trial(operation(), self.killed_at(step, call))) - 1
 
     def token_file(self, name: str) -> str:
         return self.host.sh(f"find {FOLDERS[self.kind]}/ -name {name}")
 
     def _reference(self) -> Record:
         return {"name": "www", "token": {"name": "main", "type": self.kind}}
-
-
-if __name__ == "__main__":
-    hosts.start(sys.argv[1], sys.argv[2], ["--tmpfs=/small:size=16m"])

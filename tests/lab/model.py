@@ -115,7 +115,7 @@ class Model:
         return "done"
 
     def _seen(self, port: int) -> x509.Certificate | None:
-        done = self.host.run(f"{self.host.tool('served.py')} {port}")
+        done = self.host.run_tool("served.py", port)
         return served(self.host, pem=done.stdout.decode()) if done.returncode == 0 else None
 
     def _require_invariants(self) -> None:

@@ -100,15 +100,20 @@ class Host:
     def tool_output(self, *words: object) -> str:
         return _output(" ".join(map(str, words)), self.run_tool(*words))
 
-    def module(self, name: str, /, check: bool = False, kill_at: int = 0, under: str = "", **options: Any) -> Record:
-        """The real module without a controller, which is many times quicker. {"killed": True} if it gave no result."""
+    def module(
+        self, name: str, /, check: bool = False, kill_at: int = 0, resumed: bool = True, under: str = "", **options: Any
+    ) -> Record:
+        """The real module without a controller, which is many times quicker. {"killed": True} if it gave no result.
+
+        Unless it is `resumed`, the host does not finish a killed call by itself.
+        """
         options = {**description_for(name, options), **options}  # as its action plugin would
         arguments = {"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check, "_ansible_diff": True}}
-        given = json.dumps(arguments).encode()
+        given, words = json.dumps(arguments).encode(), [name, str(kill_at), *([] if resumed else ["unresumed"])]
         if under:
-            done = self.run(f"{under} {self.tool('run_module.py')} {name} {kill_at}", given)
+            done = self.run(f"{under} {self.tool('run_module.py')} {' '.join(words)}", given)
         else:
-            done = self.run_tool("run_module.py", name, kill_at, stdin=given)
+            done = self.run_tool("run_module.py", *words, stdin=given)
         if not done.stdout.strip() and b"Traceback" not in done.stderr:
             return {"killed": True}
         try:
