@@ -1,6 +1,6 @@
 import pytest
 
-from lab import hosts
+from lab import hosts, snapshots
 from lab.faults import Subject
 from lab.remote import Host
 from lab.sweeps import SweptHost
@@ -39,8 +39,8 @@ def kind(request):
 
 
 @pytest.fixture(scope="module", params=["soft", "softhsm"])
-def subject(request, start_host, tmp_path_factory):
+def subject(request, start_host):
     """A converged web server of the fault campaign, with a small file system to fill."""
     made = Subject(request.param, SweptHost(start_host(request.param, options=["--tmpfs=/small:size=16m"])))
-    assert made.run(tmp_path_factory.mktemp("site"), "site").status == 0
+    snapshots.converged(made.host, made.declared())
     return made

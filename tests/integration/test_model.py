@@ -21,6 +21,7 @@ def walk(host, work, kind, seed, steps):
     return {step.split()[0].rstrip(":") for step in model.history} - {"converge"}
 
 
+@pytest.mark.slow
 def test_short_sequence(shared_host, tmp_path):
     assert len(walk(shared_host, tmp_path, "soft", SEED, 12)) > len(WEIGHTS) / 2
 
