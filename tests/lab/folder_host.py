@@ -172,6 +172,6 @@ def _places() -> list[tuple[ModuleType, str, Any]]:
 
 
 def _moved(value: Any, root: Path) -> Any:
-    if type(value) is tuple:
+    if isinstance(value, tuple) and not hasattr(value, "_fields"):
         return tuple(_moved(each, root) for each in value)
     return PLACE.sub(str(root), value) if isinstance(value, str) else value

@@ -161,7 +161,7 @@ def change_between(original: list[str], mutated: list[str]) -> str:
 
 
 def common_start(one: list[str], other: list[str]) -> list[str]:
-    return [each for each, _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
+    return [each for each, _other in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))]
 
 
 def read_mutants(work: Path, source: str) -> list[Mutant]:
@@ -195,10 +195,10 @@ def short(source: str) -> str:
 
 def select(entries: list[str], only: str) -> dict[str, list[str]]:
     """The patterns of the functions to mutate, by source."""
-    file, _, function = only.partition("::")
+    file, _colons, function = only.partition("::")
     found = {}
     for entry in entries:
-        source, _, listed = entry.partition("::")
+        source, _colons, listed = entry.partition("::")
         functions = listed.split(",") if listed else ["*"]
         if function:
             functions = [function] if any(fnmatchcase(function, each) for each in functions) else []

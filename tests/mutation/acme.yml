@@ -51,7 +51,7 @@ harmless:
         - "None, new_nonce_url=[self._directory['newNonce'] -> None])"
         - "url, None, [new_nonce_url=self._directory['newNonce' -> ])"
       _issuance/authority.py::Authority.order_at:
-        - "(body.authorizations if [body.status == messages.STATUS_PENDING -> (body.status == messages.STATUS_PENDING)] else []) (2)"
+        - "(body.authorizations if [body.status == messages.STATUS_PENDING -> (body.status == messages.STATUS_PENDING)] else []) (2)"  # yamllint disable-line rule:line-length
       _issuance/timing.py::suggested_for:
         - "))) if [served -> (served) or True] else []"
   - why: Only the layout of a message or a record changes.

@@ -1,3 +1,4 @@
+---
 sources:
   - plugin_utils/_services/adoption.py
   - plugin_utils/_services/kept_files.py

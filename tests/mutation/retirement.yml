@@ -1,3 +1,4 @@
+---
 sources:
   - module_utils/_jobs/retirement/converge.py
   - module_utils/_jobs/retirement/key_files.py

@@ -1,3 +1,4 @@
+---
 sources:
   - module_utils/_jobs/retirement/mentions.py
   - module_utils/_jobs/retirement/places.py

@@ -54,11 +54,11 @@ class Nginx:
     def read(self):
         return {**server.read(self.path(), [], "nobody"), "adopted": self.adopted}
 
-    def converge(self, *wanted, staying=(), by_hand=BY_HAND):
+    def converge(self, *wanted, staying=()):
         """Each of `wanted` is a site and its lines. Returns whether a file was written."""
         found = self.read()
         wishes = [
-            adoption.Wish(each, adoption.require("sites", each, found["tls_hosts"]), lines, {**lines, **by_hand})
+            adoption.Wish(each, adoption.require("sites", each, found["tls_hosts"]), lines, {**lines, **BY_HAND})
             for each, lines in wanted
         ]
         edits, self.adopted = adoption.plan("sites", wishes, found, staying)

@@ -13,7 +13,6 @@ import os
 import pickle
 import runpy
 import selectors
-import ssl  # noqa: F401
 import sys
 import traceback
 from collections.abc import Callable
@@ -33,7 +32,8 @@ def open_files() -> set[int]:
     return {int(name) for name in os.listdir("/proc/self/fd") if os.path.lexists(f"/proc/self/fd/{name}")}
 
 
-# On s390x, OpenSSL has opened /dev/z90crypt, and goes on using that number.
+importlib.import_module("ssl")
+# On s390x, OpenSSL has now opened /dev/z90crypt, and goes on using that number.
 AT_START = open_files()
 
 
