@@ -38,7 +38,9 @@ def start(name: str, image_and_cards: str, options: Sequence[str] = (), slow_log
     identity = [f"--name={container(name)}", f"--hostname={name}", f"--label={LABEL}"]
     cards = card.container_options(card.mount(name, layout)) if layout else []
     ssh = "--publish=127.0.0.1::22"
-    cached = caches.container_options(images.is_emulated(image), slow_logins) if image in images.RECIPES else []
+    # A module that a warm Python runs cannot see which interface carries its SSH connection.
+    cached = caches.container_options(images.is_emulated(image), slow_logins, warm_python=layout != "channels")
+    cached = cached if image in images.RECIPES else []
     settings = [ssh, *identity, *limits(), *cards, *cached, *options]
     podman("run", "--detach", "--systemd=always", *settings, source, "/sbin/init")
     authorise = ["exec", "--interactive", container(name), "sh", "-c", "cat >/etc/ssh/lab_authorized_keys"]

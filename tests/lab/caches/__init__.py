@@ -15,8 +15,8 @@ from .. import BUILD
 
 PARTS = Path(__file__).parent
 FOLDER = BUILD / "lab" / "caches"
-ON_HOST = "/opt/lab-caches"
-PRELOAD = "/opt/lab-preload"
+ON_HOST = "/mnt/lab-caches"
+PRELOAD = "/mnt/lab-preload"
 
 
 def turn_off() -> None:
@@ -44,21 +44,21 @@ def controller_environment(python_path: str = "") -> dict[str, str]:
     }
 
 
-def python_files(is_emulated: bool) -> dict[str, Path]:
+def python_files(warm: bool) -> dict[str, Path]:
     """What a Debian host's Python gets, by its path there."""
-    if os.environ.get("LAB_NO_CACHES"):
+    if are_off():
         return {}
     names = {"lab_bytecode.py": "sitecustomize.py", "lab_bytecode.pth": "lab_bytecode.pth"}
-    if is_emulated:
+    if warm:
         names["usercustomize.py"] = "usercustomize.py"
     return {f"/usr/lib/python3/dist-packages/{name}": PARTS / "python" / source for name, source in names.items()}
 
 
-def container_options(is_emulated: bool, slow_logins: bool) -> list[str]:
+def container_options(is_emulated: bool, slow_logins: bool, warm_python: bool) -> list[str]:
     """For a Debian host. With `slow_logins`, a login takes as long as on a real one."""
     if are_off():
         return []
-    options = [f"--volume={source}:{path}:ro,z" for path, source in python_files(is_emulated).items()]
+    options = [f"--volume={source}:{path}:ro,z" for path, source in python_files(warm_python).items()]
     options.append(f"--volume={_folder('hosts')}:{ON_HOST}:z")
     if not slow_logins:
         built = _preload(is_emulated)

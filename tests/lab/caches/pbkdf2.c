@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define FOLDER "/opt/lab-caches/"
+#define FOLDER "/mnt/lab-caches/"
 #define OPENSSL(name) ((int (*)())dlsym(openssl, name))
 
 /* The old SHA256 functions load no provider, and so cannot call back into a token. */

@@ -48,7 +48,7 @@ def start(name: str, layout: str | None = None, machine: Machine = S390X) -> Non
 def add_caches(host: "Host") -> None:
     """Those that an emulated container has from the start."""
     host.sh(f"mkdir -p {caches.ON_HOST}")
-    for path, source in caches.python_files(is_emulated=True).items():
+    for path, source in caches.python_files(warm=True).items():
         host.write(path, source.read_bytes())
 
 

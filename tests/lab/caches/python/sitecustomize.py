@@ -14,7 +14,7 @@ TYPE_CHECKING = False  # importing typing would cost each Python process more th
 if TYPE_CHECKING:
     from typing import Any
 
-FOLDER = os.environ.get("LAB_BYTECODE", "/opt/lab-caches")
+FOLDER = os.environ.get("LAB_BYTECODE", "/mnt/lab-caches")
 real_compile: "Any" = builtins.compile
 
 

@@ -1,9 +1,11 @@
-"""Keeps the Python that ran an emulated host's first module, and runs Ansible's later modules in forks of it.
+"""Runs the modules that Ansible sends to a lab host in forks of a Python that is already warm.
 
-An emulator translates a program anew in each process, but a fork inherits the translations. Each fork still imports
-Ansible and the collection from the module's own payload.
+The first call of a payload leaves a process behind that has imported it and run nothing. Later calls of the same
+payload are forked from that, and run Ansible's wrapper as usual. The very first call also leaves one that has only
+Python's own library, since an emulator translates a program anew in each process, but a fork inherits that work.
 """
 
+import _imp
 import _signal  # type: ignore[import-not-found]  # `signal` and `socket` would double the cost of a call
 import _socket
 import marshal
@@ -11,11 +13,15 @@ import os
 import sys
 
 # These look for their SSH login among their ancestors, which a fork lacks.
-NEED_THEIR_LOGIN = (b".modules.ibmca'", b".modules.qeth'")
-# A process reads this once, so after a change another one takes over.
-OPENSSL_CONFIG = "/etc/ssl/openssl.cnf"
+NEED_THEIR_LOGIN = (b"ibmca", b"qeth", b"benchmark")
+# A process reads these once, so after a change another one takes over. The folder holds the .pth files.
+READ_AT_START = ("/etc/ssl/openssl.cnf", "/etc/ld.so.cache", "/usr/lib/python3/dist-packages")
 OUTPUT = b"".join(descriptor.to_bytes(4, sys.byteorder) for descriptor in (1, 2))
 KILLED = 137
+FOLDER, PACKAGE = "/run/lab-python", b"ansible_collections.zlinux.crypto.plugins.modules."
+START_OF_ZIP = b"UEsDB"  # in base64
+IDLE_SECONDS = 300
+CALLERS: list[_socket.socket] = []  # a server must not keep them waiting
 
 
 def run(script: bytes) -> int:
@@ -33,15 +39,32 @@ def run(script: bytes) -> int:
     return 0
 
 
-def hand_over(server: _socket.socket, script: bytes) -> int:
+def quoted(script: bytes, start: bytes) -> bytes:
+    """The first string in the script that starts so."""
+    at = script.find(start)
+    return script[at : script.find(script[at - 1 : at], at)] if at > 0 else b""
+
+
+def address_for(payload: bytes) -> str:
+    settings = max(os.stat(path).st_ctime_ns for path in READ_AT_START if os.path.exists(path))
+    return f"{FOLDER}/{settings}-{_imp.source_hash(0, payload).hex()}"
+
+
+def hand_over(address: str, script: bytes) -> None:
+    """Ends this process with the module's status, unless nobody listens there."""
+    server = _socket.socket(_socket.AF_UNIX)
+    if server.connect_ex(address) != 0:
+        server.close()
+        return
     server.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, OUTPUT)])
     server.sendall(marshal.dumps((script, dict(os.environ), os.getcwd(), os.umask(0), os.getgroups())))
     server.shutdown(_socket.SHUT_WR)
     status = server.recv(1)
-    return status[0] if status else KILLED
+    os._exit(status[0] if status else KILLED)
 
 
-def take_over(connection: _socket.socket) -> None:
+def take_over(connection: _socket.socket) -> bytes:
+    """Takes the caller's place, and returns its script."""
     _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)
     os.setsid()
     received = connection.recvmsg(1, _socket.CMSG_SPACE(len(OUTPUT)))[1][0][2]
@@ -54,49 +77,88 @@ def take_over(connection: _socket.socket) -> None:
     os.chdir(folder)
     os.umask(umask)
     os.setgroups(groups)
-    connection.sendall(bytes([run(script) % 256]))
+    return bytes(script)
 
 
-def serve(address: str) -> None:
+def leave_server(address: str, is_imported: bool) -> None:
+    """Forks twice, so that the module finds no child that it did not start."""
+    child = os.fork()
+    if child:
+        os.waitpid(child, 0)
+        return
+    try:
+        if os.fork() == 0:
+            serve(address, is_imported)
+    finally:
+        os._exit(0)
+
+
+def serve(address: str, is_imported: bool) -> None:
     import gc
     import socket
 
     os.setsid()
+    os.chdir("/")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for number in (0, 1, 2):
         os.dup2(nowhere, number)
-    for name in [name for name in sys.modules if name.startswith("ansible")]:
-        del sys.modules[name]
+    for caller in CALLERS:
+        caller.close()
     gc.collect()
     gc.freeze()
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)
-    os.umask(0o077)
     listener, draft = socket.socket(socket.AF_UNIX), f"{address}.{os.getpid()}"
     listener.bind(draft)
     listener.listen()
+    listener.settimeout(IDLE_SECONDS)
     os.rename(draft, address)
     while True:
-        with listener.accept()[0] as connection:
+        try:
+            connection = listener.accept()[0]
+        except TimeoutError:
+            # Whoever has found the address by now is still answered.
+            os.unlink(address)
+            listener.settimeout(10)
+            continue
+        with connection:
             if os.fork() == 0:
                 listener.close()
-                take_over(connection)
+                CALLERS.append(connection)
+                script = take_over(connection)
+                connection.sendall(bytes([(run(script) if is_imported else run_first(script)) % 256]))
                 return
+
+
+def run_first(script: bytes) -> int:
+    """Imports the payload from a copy that stays, and leaves a server for it."""
+    import binascii
+
+    payload = quoted(script, START_OF_ZIP)
+    address, name = address_for(payload), quoted(script, PACKAGE).decode()
+    copy = f"{address}.{os.getpid()}.zip"
+    with open(copy, "wb") as stream:
+        stream.write(binascii.a2b_base64(payload))
+    sys.path.insert(0, copy)
+    __import__(name)
+    del sys.modules[name]
+    leave_server(address, is_imported=True)
+    return run(script)
 
 
 def main() -> int:
     script = sys.stdin.buffer.read()
-    if b"_ANSIBALLZ_WRAPPER" not in script or any(name in script for name in NEED_THEIR_LOGIN):
+    payload, name = quoted(script, START_OF_ZIP), quoted(script, PACKAGE)
+    if not payload or not name or name[len(PACKAGE) :] in NEED_THEIR_LOGIN:
         return run(script)
-    address = f"/run/lab-python-{os.stat(OPENSSL_CONFIG).st_ctime_ns if os.path.exists(OPENSSL_CONFIG) else 0}"
-    server = _socket.socket(_socket.AF_UNIX)
-    if server.connect_ex(address) == 0:
-        return hand_over(server, script)
-    server.close()
-    path = list(sys.path)
-    status = run(script)
-    if os.fork() == 0:
-        sys.path[:] = path
-        serve(address)
+    hand_over(address_for(payload), script)
+    hand_over(address_for(b""), script)
+    os.makedirs(FOLDER, 0o700, exist_ok=True)
+    path, hooks = list(sys.path), list(sys.path_hooks)
+    status = run_first(script)
+    sys.path[:], sys.path_hooks[:] = path, hooks
+    for imported in [each for each in sys.modules if each.startswith("ansible")]:
+        del sys.modules[imported]
+    leave_server(address_for(b""), is_imported=False)
     return status
 
 
