@@ -5,6 +5,7 @@ all:
       lab_image: debian13-java
       lab_products: [ihs 9.0.5.16, websphere 8.5.5.24]
       zlinux_allow: [restart_services, restart_application_servers]
+      zlinux_cipher_policy: intermediate
       zlinux_tokens:
         main: {type: soft, label: IBM ICA tok, user_pin: Usr-7kQ2, so_pin: So+9xW4m}
       zlinux_certificates:

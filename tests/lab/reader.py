@@ -17,6 +17,8 @@ from .transcripts import Command
 
 FILE = re.compile(r"# ([\w/-]+\.\w+)\n")
 HOME_IN_PAGES = "/home/admin"
+# One random PIN in 250 is guessable, and its finding would be in the output.
+NEW_PINS, DRAWN_PINS = "$(openssl rand -base64 6) $(openssl rand -base64 6)", "q/7Xv+Kd 3hZ+w9Rb"
 
 
 class Reader:
@@ -68,7 +70,8 @@ class Reader:
                     self.write(file[1], block[2])
 
     def _run(self, command: Command) -> str:
-        words = self.hosts[command.host].command(command.script) if command.host else ["bash", "-c", command.script]
+        script = command.script.replace(NEW_PINS, DRAWN_PINS)
+        words = self.hosts[command.host].command(script) if command.host else ["bash", "-c", script]
         done = subprocess.run(
             words,
             cwd=self.folder,

@@ -11,8 +11,6 @@ from ...module_utils._rules.catalogue import Finding, finding
 
 # Eight random letters of one case have 38 bits, and eight characters of base64 have 48.
 FEWEST_BITS = 40
-# What `openssl rand -base64 6` prints. By chance alone, one in 256 of those is among anyone's first 2**40 guesses.
-GENERATED, FEWEST_BITS_IF_GENERATED = re.compile(r"[A-Za-z0-9+/]{8}"), 27
 PATTERN_BITS, SYLLABLE_LETTER_BITS, SHORTEST_PATTERN = 10, 2.5, 4
 ALPHABETS = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 SYMBOLS = 33
@@ -33,13 +31,8 @@ WORDS = (
     *("admin", "root", "user", "test", "demo", "token", "crypto", "pkcs", "linux", "master", "officer", "secure"),
 )
 LOOK_ALIKES = str.maketrans("@4310$5!7", "aaeiossit")
-# The parts of a syllable, in English and its neighbours.
-ONSET = "(?:s?[cpt]r?|[bcfgp]l|[bdfgw]r?|[cpstw]h|s[klmnw]|thr|sch|qu|[hjklmnrsvyz])"
-VOWEL = "(?:[aeiouy]|[aeo][iuy]|e[ae]|i[aeo]|o[ao]|u[aei])"
-CODA = "(?:[bcdfglmnprstwx]|ck|n[gd]|st)"
-ENDING = "(?:[bcdfgklmnprstvwxz]|[lnr][dfgkmnt]|[cfps]t|ck|mp|ll|ss|[cst]h|ght)s?"
 # A word as people write one: pronounceable, and with a capital only at its start or throughout.
-WORD = re.compile(f"(?=[A-Z]?[a-z]+$|[A-Z]+$)(?i:{ONSET}?{VOWEL}(?:{CODA}?{ONSET}{VOWEL}){{0,4}}(?:{ENDING})?)")
+WORD = re.compile(r"(?=[A-Z]?[a-z]+$|[A-Z]+$)(?i:[^aeiouy]{0,2}(?:[aeiouy]{1,2}[^aeiouyjqx]{1,3})+[aeiouy]{0,2})")
 
 
 def check(host: str, tokens: Mapping[str, Record | None]) -> Iterator[Finding]:
@@ -59,9 +52,8 @@ def is_guessable(pin: str, names: Iterable[str] = ()) -> bool:
     bits = [0.0]
     for end in range(1, len(pin) + 1):
         patterns = (bits[start] + _bits(pin, start, end, known) for start in range(end - SHORTEST_PATTERN + 1))
-        alone = math.log2(10) if pin[end - 1 :].isdigit() else per_character  # people end a word with a number
-        bits.append(min([bits[-1] + alone, *patterns]))
-    return bits[-1] < (FEWEST_BITS_IF_GENERATED if GENERATED.fullmatch(pin) else FEWEST_BITS)
+        bits.append(min([bits[-1] + per_character, *patterns]))
+    return bits[-1] < FEWEST_BITS
 
 
 def _bits(pin: str, start: int, end: int, known: set[str]) -> float:

@@ -18,7 +18,6 @@ SLOW_STAGES = (
     "scenario-ihs",
     "scenario-three_tier",
     "scenario-fleet",
-    "scenario-faults",
     "scenario-s390x-token",
     "scenario-s390x-bookworm",
     "scenario-roles",
