@@ -221,6 +221,20 @@ def test_token_behind_a_stopped_pkcsslotd_is_not_taken_for_erased(host, named_by
     }
 
 
+@EITHER_KIND
+def test_token_that_no_library_shows_is_not_taken_for_erased_by_its_label(host, kind):
+    del host.libraries[host.token("old").library].slots[0]
+    found = waiting(host, tokens=[{"name": "old", "label": "old"}])
+    assert str(host.stores["old"].folder) in found.pop("token 'old'")
+    assert found == {"shop": "the token 'old' to be erased"}
+
+
+@pytest.mark.parametrize("kind", ["softhsm"])
+def test_token_whose_library_was_uninstalled_is_not_taken_for_erased(host, kind):
+    os.unlink(host.token("old").library)
+    assert list(waiting(host)) == ["token 'old'", "shop"]
+
+
 def test_stopped_pkcsslotd_is_no_obstacle_once_the_token_is_erased(host):
     erase(host)
     host.token("old")  # which gives it blank data

@@ -13,7 +13,7 @@ from ..._base.x509.keys import PublicKey
 from ..._engine.outage import Outage
 from ..._keys.certificates import converge as certificates
 from ..._keys.certificates import installed, kept_files, keyring, sources
-from ..._keys.pkcs11 import backup, discovery, folders, opencryptoki, pins
+from ..._keys.pkcs11 import backup, discovery, folders, opencryptoki, pins, softhsm
 from ..._keys.pkcs11.token import Token
 from ..._ledger import records, registry
 from ..._ledger.changes import Change
@@ -180,24 +180,35 @@ def _tokens_to_erase(change: Change, declarations: List[Record]) -> Tuple[List[T
         try:
             going += filter(None, [_token_that_is_there(declared)])
         except NotSetUp as error:
-            if _may_hold_keys(declared):
+            if _folders_with_keys(declared):
                 out_of_reach.append(f"token {discovery.label_of(declared)!r}")
                 waits_for = f"its library to start ({str(error).rstrip('.')})"
                 change.report_pending(out_of_reach[-1], f"back up and erase the {out_of_reach[-1]}", waits_for)
     return going, out_of_reach
 
 
-def _may_hold_keys(declared: Record) -> bool:
-    """As far as the disk tells. A label alone does not say which folder to look at."""
+def _folders_with_keys(declared: Record) -> List[str]:
+    """Those that could be the token's, as far as the disk tells. A label alone could mean any."""
     slots = opencryptoki.slots_of(opencryptoki.read_config())
-    own = [each for each in slots if each.type == declared["type"] and declared["slot"] in (None, each.number)]
-    return not declared["type"] or any(folders.was_used(each.folder) for each in own)
+    own = [each for each in slots if declared["type"] in (None, each.type) and declared["slot"] in (None, each.number)]
+    of_softhsm = softhsm.token_folders() if declared["type"] in (None, "softhsm") else []
+    return [str(folder) for folder in [*(each.folder for each in own), *of_softhsm] if folders.was_used(folder)]
+
+
+def _has_token_with_label(declared: Record) -> bool:
+    present = [each for each in discovery.all_tokens() if each.has("TOKEN_INITIALIZED")]
+    if any(each.info.label == discovery.label_of(declared) for each in present):
+        return True
+    for folder in _folders_with_keys(declared):
+        if folder not in [each.folder for each in present]:
+            raise NotSetUp(f"No library shows the token in {folder}, which may be this one.")
+    return False
 
 
 def _token_that_is_there(declared: Record, may_be_foreign: bool = False) -> Optional[Token]:
     """A type alone finds openCryptoki's token whatever its label, and on some host of a fleet that is another's."""
     label = discovery.label_of(declared)
-    if not (declared["type"] or any(each.info.label == label for each in discovery.all_tokens())):
+    if not (declared["type"] or _has_token_with_label(declared)):
         return None
     token = discovery.locate(declared)
     if not (token.folder and token.has("TOKEN_INITIALIZED")):
