@@ -2,6 +2,9 @@
 all:
   vars:
     zlinux_cipher_policy: intermediate
+    # The probe stops when one counter has given its proof, and the tests ask for that of each.
+    zlinux_verify_handshakes: 50
+    zlinux_verify_seconds: 600
     zlinux_apache_sites:
       shop: {certificate: www, expect: hardware}
   hosts:

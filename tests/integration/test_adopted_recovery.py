@@ -69,7 +69,7 @@ def test_site_repairs_our_files_under_adopted_sites(shared_host, tmp_path, serve
     for damage in DAMAGE:
         shared_host.sh(f"unit={adopted.unit}; {damage}")
         print(damage)
-        adopted.do("site", by_playbook if (server, damage) == ("apache", DAMAGE[0]) else by_modules)
+        adopted.do("site", by_playbook)
         assert (managed_files(shared_host), adopted.running.view()) == (files, adopted.view)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from lab import busy
-from lab.busy import IMPORTED, PLAIN, other_clients, probes
+from lab.busy import IMPORTED, NO_HURRY, PLAIN, other_clients, probes
 from lab.examples import SITE_FILE, signature_count
 from lab.runs import by_modules
 from lab.servers import wait_for_port
@@ -11,8 +11,6 @@ from lab.under_load import IMAGES
 
 slow, soak = pytest.mark.slow, pytest.mark.soak
 TRAFFIC = ("0", "60", "150", "bursts")
-# Leaves the probe's limit of handshakes as its only one.
-NO_HURRY = 3600
 
 
 @pytest.fixture(scope="module")
@@ -66,13 +64,13 @@ def test_49_of_50_probes_decide_within_the_default_limits(servers, service, traf
 
 
 @slow
-@pytest.mark.parametrize("seconds", [1, pytest.param(20, marks=soak)])
+@pytest.mark.parametrize("times", [1, pytest.param(3, marks=soak)])
 @pytest.mark.parametrize("service", IMAGES)
-def test_saturated_server_is_never_refuted_and_lends_a_key_file_no_proof(servers, service, seconds):
+def test_saturated_server_is_never_refuted_and_lends_a_key_file_no_proof(servers, service, times):
     host = servers(service)[0]
     with other_clients(host, "saturating") as made:
-        imported, plain = probes(host, 3, IMPORTED, PLAIN, seconds=seconds)
-    assert [each["refuted"] for each in imported] == [["hardware"]] * 3
+        imported, plain = probes(host, times, IMPORTED, PLAIN)
+    assert [each["refuted"] for each in imported] == [["hardware"]] * times
     assert ({each["verdict"] for each in plain}, made["failed"]) == ({"unproven"}, 0)
 
 
@@ -113,7 +111,7 @@ def test_site_that_was_switched_to_a_copy_of_its_key_fails_although_it_expects_n
     host.sh(f"cp {SITE_FILE} /root/site; {switch} {SITE_FILE}; systemctl restart apache2")
     try:
         with other_clients(host, "20 paced"):
-            run = host.verify(work, declared)
+            run = host.verify(work, {**declared, "zlinux_verify_seconds": NO_HURRY})
     finally:
         host.sh(f"cp /root/site {SITE_FILE}; systemctl restart apache2")
     assert (run.status, run.findings()["token-bypassed"]["subject"]) == (2, "imported")

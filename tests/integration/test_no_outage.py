@@ -4,10 +4,11 @@ import pytest
 
 from lab import servers, under_load
 from lab.examples import USER_PIN, failure_flags, private_keys, web_host
-from lab.remote import playbook
+from lab.remote import TOOLS, playbook
 from lab.runs import by_modules, by_playbook
 
 UNITS = {"apache": "apache2.service", "nginx": "nginx.service"}
+WATCHER = "/usr/lib/python3/dist-packages/lab_watch.pth"
 slow = pytest.mark.slow
 
 
@@ -94,10 +95,12 @@ def test_restart_is_foretold_and_waits_for_open_requests_within_its_bound(host, 
     def downloaded():
         return int(host.sh("while systemctl is-active -q lab-get; do sleep 0.2; done; stat -c %s /tmp/lab/got")) >> 20
 
-    # A run that waits for the client keeps the host's lock. One that does not wait ends httpd.
-    waits = "flock -n /run/zlinux-crypto/lock true && looks=0; ((++looks > 50))"
-    download(50, until=f"{waits} || [ ! -e /proc/{host.main_pid()} ]")
+    # A run that does not wait for the client ends httpd.
+    download(50, until=f"[ -e /tmp/lab/waited ] || [ ! -e /proc/{host.main_pid()} ]")
+    watch = f"import runpy; runpy.run_path('{TOOLS}/note_waiting.py')['watch']('drain', '/tmp/lab/waited')\n"
+    host.write(WATCHER, watch)
     run = host.site(tmp_path, in_token)
+    host.sh(f"rm {WATCHER} /tmp/lab/waited")
     assert (run.status, [each[:23] for each in run.host()["changes"]]) == (0, ["restart apache2.service"])
     assert downloaded() == 50
 

@@ -5,7 +5,9 @@ import time
 
 import pytest
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.ibmca import trial
 from lab import card
+from lab.busy import NO_HURRY
 from lab.examples import OTHER_PIN, certificate, rollback_options, served, token, web_host
 from lab.remote import playbook
 
@@ -44,7 +46,7 @@ def serve(host, port, environment=""):
 
 
 def probe(host, port):
-    return host.converge("tls_probe", endpoints=[{"port": port}], scan=False)["endpoints"][0]
+    return host.converge("tls_probe", endpoints=[{"port": port}], scan=False, seconds=NO_HURRY)["endpoints"][0]
 
 
 def tool_count(host):
@@ -129,8 +131,10 @@ def test_change_that_breaks_logins_is_undone(host, tmp_path):
 
 def test_host_undoes_a_change_that_no_login_confirms(host):
     host.sh(BREAK_LOGINS)
-    assert host.converge("ibmca", system_wide=True, confirm_seconds=45)["unconfirmed"]
+    assert host.converge("ibmca", system_wide=True, confirm_seconds=600)["unconfirmed"]
     assert "older than the change" in host.refusal("ibmca", trial="confirm")
+    timer = f"/etc/systemd/system/{trial.TIMER}"
+    host.sh(f"sed -i s/=600$/=1/ {timer}; systemctl daemon-reload")  # as if its time were up
     host.sh(f"timeout 300 sh -c 'until cmp -s {SYSTEM_CONFIG} /tmp/stock.cnf; do sleep 1; done'")
     assert host.converge("ibmca_info")["ibmca"]["trial"] == "undone"
     host.converge("ibmca", system_wide=False)
@@ -167,7 +171,7 @@ def test_hardware_is_proved_beside_a_busy_neighbour_and_refuted_without_the_card
     host.reset()
     assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0
     with busy_neighbour(host):
-        found = host.converge("tls_probe", endpoints=[{"port": 443}], scan=False)["endpoints"][0]
+        found = probe(host, 443)
     print(found)
     assert (found["verdict"], "software" in found["refuted"]) == ("hardware", True)
     assert found["measurement"]["read_by_tool"] == []

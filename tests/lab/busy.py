@@ -14,6 +14,8 @@ from .waiting import eventually
 IMPORTED: Record = {"name": "imported", "port": 443, "server_name": "imported.example.com"}
 PLAIN: Record = {"name": "plain", "port": 443, "server_name": "plain.example.com"}
 MARKS = "/tmp/clients.marks"
+# As the probe's `seconds`, it leaves the limit of handshakes as the only one.
+NO_HURRY = 3600
 
 
 def two_sites(work: Path, service: str = "apache") -> Record:

@@ -120,7 +120,7 @@ class Model:
 
     def _require_invariants(self) -> None:
         endpoints = without_nulls(inventory_for("apache", self._declared()).endpoints())
-        probed = self.host.converge("tls_probe", endpoints=endpoints, scan=False, timeout=5)["endpoints"]
+        probed = self.host.converge("tls_probe", endpoints=endpoints, scan=False)["endpoints"]
         facts = self.host.converge("crypto_facts")["ansible_facts"]["zlinux_crypto"]
         self._require_agreement(
             dict(evaluation.evaluate("host", facts, probed, evaluation.Expectations([], 0, False), []))

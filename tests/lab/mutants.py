@@ -221,6 +221,9 @@ def report(mutants: list[Mutant], harmless: list[dict[str, Any]], is_whole: bool
         here = [each for each in open_ones if each.place == place]
         print(f"{place}:" + ("  # no test calls it" if here[0].outcome == "not covered" else ""))
         print("".join(f"  - {json.dumps(each.change)}\n" for each in here), end="")
+    for each in mutants:
+        if each.outcome == "timed out":
+            print(f"Timed out, which on a busy machine proves nothing: {each.place}: {each.change}")
     stale = sorted(accepted - {(each.place, each.change) for each in alive}) if is_whole else []
     for place, change in stale:
         print(f"Listed as harmless, but no survivor: {place}: {change}")
@@ -246,7 +249,7 @@ def check(name: str, arguments: argparse.Namespace) -> bool:
     run_mutmut(work, names)
     mutants = [mutant for source in sources for mutant in read_mutants(work, source)]
     left = set(json.loads(last_run.read_text()) if last_run.exists() else ()) - {each.name for each in mutants}
-    left |= {each.name for each in mutants if each.outcome in ("survived", "not covered")}
+    left |= {each.name for each in mutants if each.outcome != "killed"}
     last_run.write_text(json.dumps(sorted(left)))
     print(f"== {name}")
     return report(mutants, area.get("harmless") or [], not (arguments.only or arguments.again or arguments.tests))
@@ -256,7 +259,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("areas", nargs="*", metavar="AREA", help="every area by default")
     parser.add_argument("--only", default="", metavar="FILE[::FUNCTION]", help="such as pins.py::Memory.note")
-    parser.add_argument("--again", action="store_true", help="only earlier runs' survivors, while the sources stay")
+    parser.add_argument("--again", action="store_true", help="only those not killed yet, while the sources stay")
     parser.add_argument("--tests", nargs="+", metavar="FILE", help="other unit test files than the area's")
     arguments = parser.parse_args()
     known = sorted(path.stem for path in AREAS.glob("*.yml"))

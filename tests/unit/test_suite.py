@@ -25,9 +25,9 @@ def test_sample(number): pass
 def run(tmp_path, monkeypatch, capsys):
     """Runs these stages in a checkout of its own. Returns the exit status, and the output without its times."""
 
-    def these(chosen, again=False):
+    def these(chosen, again=False, kind="quick"):
         monkeypatch.setattr(stages, "choose", lambda _kind: chosen)
-        status = runner.main(passes.last_command() if again else ["quick"], again)
+        status = runner.main(passes.last_command() if again else [kind], again)
         lines = re.sub(r"\(\d+ s", "(N s", capsys.readouterr().out).splitlines()
         return status, [line for line in lines if not line.startswith(("Running", "That took"))]
 
@@ -165,10 +165,11 @@ def test_retest_runs_only_what_has_not_passed_and_counts_the_rest(make_test, tmp
         (lambda checkout, _patch: (checkout / "code.py").unlink(), True),
         (lambda checkout, _patch: (checkout / "other.py").touch(), True),
         (lambda _checkout, patch: patch.setenv("LAB_SEEDS", "7 and more"), True),
+        (lambda _checkout, patch: patch.setenv("PYTEST_ADDOPTS", "-k some"), True),
         (lambda checkout, _patch: (checkout / "build/ignored").touch(), False),
         (lambda _checkout, patch: patch.setenv("LAB_STAGE_MINUTES", "90"), False),
     ],
-    ids=["edit", "mode", "removal", "new file", "other tests", "ignored file", "other limit"],
+    ids=["edit", "mode", "removal", "new file", "other seeds", "other tests", "ignored file", "other limit"],
 )
 def test_pass_holds_only_for_the_same_files_and_settings(run, tmp_path, monkeypatch, change, is_repeated):
     (tmp_path / "code.py").write_text("old")
@@ -186,6 +187,21 @@ def test_pass_does_not_count_if_a_file_changed_meanwhile(run, tmp_path):
 def test_new_run_keeps_no_earlier_pass(run):
     run({"stage": shell("true")})
     assert run({"stage": shell("false")})[0] == 1
+
+
+def test_stage_that_is_run_on_the_side_hides_no_failure_from_retest(run):
+    whole = {"good": shell("true"), "bad": shell("false")}
+    run(whole, kind="all")
+    assert run({"good": shell("true")}, kind="stage")[0] == 0
+    assert passes.last_command() == ["all"]
+    status, lines = run(whole, again=True)
+    assert (status, lines[0].startswith("1 of 2 stages have passed")) == (1, True)
+
+
+def test_pass_with_other_marks_does_not_count(run):
+    run({"stage": shell("false")}, kind="soak")
+    run({"stage": shell("true")}, kind="stage")
+    assert run({"stage": shell("false")}, again=True)[0] == 1
 
 
 def test_retest_needs_an_earlier_run(run):

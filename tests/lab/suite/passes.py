@@ -10,14 +10,15 @@ from collections.abc import Sequence
 from .. import CHECKOUT
 from . import RESULTS
 
+STEERING = ("LAB_", "ZLINUX_", "PYTEST_ADDOPTS", "ANSIBLE_")
 # They change how a run is scheduled, and not what it tests.
 SCHEDULING = ("LAB_JOBS", "LAB_STAGE_MINUTES")
 
 
-def conditions() -> str:
-    """A hash of the files that git tracks or would add, of the Python, and of the variables that choose tests."""
-    variables = sorted(name for name in os.environ if name.startswith(("LAB_", "ZLINUX_")) and name not in SCHEDULING)
-    digest = hashlib.sha256(repr([sys.version, [(name, os.environ[name]) for name in variables]]).encode())
+def conditions(marks: str) -> str:
+    """A hash of the files that git tracks or would add, of the Python, and of all that chooses or steers tests."""
+    variables = sorted(name for name in os.environ if name.startswith(STEERING) and name not in SCHEDULING)
+    digest = hashlib.sha256(repr([sys.version, marks, [(name, os.environ[name]) for name in variables]]).encode())
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     names = subprocess.run(listing, cwd=CHECKOUT, stdout=subprocess.PIPE, check=True).stdout.split(b"\0")
     for name in sorted(set(names)):
@@ -28,6 +29,7 @@ def conditions() -> str:
 
 
 def keep_command(words: Sequence[str]) -> None:
+    RESULTS.mkdir(parents=True, exist_ok=True)
     (RESULTS / "command.json").write_text(json.dumps(words))
 
 

@@ -12,12 +12,16 @@ from . import RESULTS, passes, stages, tally, times
 from .job import Job
 
 LINES_OF_LOG = 150
+# What `make retest` repeats. Other commands run some stages on the side, and leave the results of the rest.
+WHOLE_RUNS = ("quick", "all", "soak")
+RETEST = " make retest runs only the stages that have not passed."
 
 
 class Run:
-    def __init__(self, is_soak: bool) -> None:
-        self.conditions, self.interrupted = passes.conditions(), threading.Event()
-        self._is_soak, self._reporting = is_soak, threading.Lock()
+    def __init__(self, kind: str) -> None:
+        self._marks, self._is_soak = stages.marks_of(kind), kind == "soak"
+        self.conditions = passes.conditions(self._marks)
+        self.interrupted, self._reporting = threading.Event(), threading.Lock()
 
     def all_of(self, chosen: dict[str, stages.Stage]) -> list[tally.Case]:
         # A stage keeps about one core busy, and sometimes waits. Those of the soak control a server's load.
@@ -47,7 +51,7 @@ class Run:
             cases = tally.read(job.junit)
         if status != 0 and not tally.count(cases, "failed"):
             cases.append(tally.Case("failed", name))
-        if not tally.count(cases, "failed") and passes.conditions() == self.conditions:
+        if not tally.count(cases, "failed") and passes.conditions(self._marks) == self.conditions:
             passes.record(name, self.conditions)
         with self._reporting:
             times.add(name, seconds)
@@ -74,13 +78,15 @@ def _report(job: Job, cases: list[tally.Case], seconds: float) -> list[str]:
 
 def main(words: Sequence[str], again: bool = False) -> int:
     """With `again`, the stages that have passed under the same conditions keep their results."""
-    chosen, run, started = stages.choose(*words), Run(is_soak=words[0] == "soak"), time.monotonic()
+    chosen, run, started = stages.choose(*words), Run(words[0]), time.monotonic()
+    is_whole = words[0] in WHOLE_RUNS
     if not again:
-        shutil.rmtree(RESULTS, ignore_errors=True)
-        RESULTS.mkdir(parents=True)
         caches.empty()
+    if is_whole and not again:
+        shutil.rmtree(RESULTS, ignore_errors=True)
         passes.keep_command(words)
-    kept = [name for name in chosen if passes.has_passed(name, run.conditions)]
+    RESULTS.mkdir(parents=True, exist_ok=True)
+    kept = [name for name in chosen if again and passes.has_passed(name, run.conditions)]
     left = {name: stage for name, stage in chosen.items() if name not in kept}
     if again:
         print(f"{len(kept)} of {len(chosen)} stages have passed with these files and settings, and are not repeated.")
@@ -88,13 +94,13 @@ def main(words: Sequence[str], again: bool = False) -> int:
     try:
         cases = run.all_of(left)
     except KeyboardInterrupt:
-        print("Interrupted. make retest runs the stages that have not passed.")
+        print(f"Interrupted.{RETEST * is_whole}")
         return 130
     cases += [case for name in kept for case in tally.read(RESULTS / f"{name}.xml")]
     failed = sorted({case.stage for case in cases if case.outcome == "failed"})
     print(f"That took {(time.monotonic() - started) / 60:.1f} minutes.")
     if failed:
-        print(f"Failed: {', '.join(failed)}. make retest runs only the stages that have not passed.")
+        print(f"Failed: {', '.join(failed)}.{RETEST * is_whole}")
     if words[0] != "lint":
         print("\n".join(tally.summary(cases)))
     return 1 if failed else 0

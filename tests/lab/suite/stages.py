@@ -104,9 +104,13 @@ LINT: dict[str, Stage] = {
 }
 
 
+def marks_of(kind: str) -> str:
+    return MARKS.get(kind, USUAL_MARKS)
+
+
 def choose(kind: str, *names: str) -> dict[str, Stage]:
     """`kind` is a word of the command line, and `names` are its scenarios or stages."""
-    marks = MARKS.get(kind, USUAL_MARKS)
+    marks = marks_of(kind)
     files = {path.stem.removeprefix("test_"): path for path in sorted(CHECKOUT.glob("tests/integration/test_*.py"))}
     every: dict[str, Stage] = {
         **{f"scenario-{each}": partial(molecule, each, marks) for each in SCENARIOS},
