@@ -89,7 +89,7 @@ class _Run:
         tokens, texts = self.inventory.tokens_to_rotate(), backups.archives(self.inventory)
         archived = (each for each in tokens if each["name"] in texts)
         keys = {each["name"]: backups.keys(texts[each["name"]], each, None).as_option() for each in archived}
-        held = {"tokens": tokens, "certificates": self.inventory.certificate_references()}
+        held = {"tokens": tokens, "certificates": self.inventory.certificate_references(with_pin=False)}
         wishes = self._given("restore", "backups", "discard_newer")
         self._call("pkcs11_token_restore", archives=texts, archive_keys=keys, **held, **wishes)
 

@@ -10,7 +10,7 @@ from lab.scenario import merged_report
 
 MACHINE = "suse.example.com"
 HOST, VARIABLES = Host(MACHINE), layouts.declared("suse_layout")
-BY_ENGINE = ("token", "PKCS#11 engine")
+BY_ENGINE, BY_PROVIDER = ("token", "PKCS#11 engine"), ("token", "PKCS#11 provider")
 testinfra_hosts = [HOST.name]
 
 
@@ -87,7 +87,8 @@ def test_site_does_not_take_the_default_from_a_host_that_is_read_later(serving, 
 
 def test_discovered_host_moves_to_the_token_with_its_certificate_and_back(serving, tmp_path):
     run = layouts.adopt_as_proposed(HOST, tmp_path, VARIABLES)
-    assert (run.status, verdicts(run), subject(HOST)) == (0, {"blog.example.com": BY_ENGINE}, "CN=blog.example.com")
+    # Its stock suites include RSA key exchange, which the engine cannot serve.
+    assert (run.status, verdicts(run), subject(HOST)) == (0, {"blog.example.com": BY_PROVIDER}, "CN=blog.example.com")
     assert layouts.roll_back(HOST, tmp_path, {"zlinux_tokens": VARIABLES["zlinux_tokens"]}).status == 0
     assert (HOST.sh("cat /etc/apache2/httpd.conf*"), page(HOST, "blog.example.com")) == (serving, "page 200")
 
