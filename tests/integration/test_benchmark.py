@@ -10,7 +10,15 @@ import yaml
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._benchmark import advice, figures, plan
 from lab import card, controller, hosts, toolboxes
-from lab.examples import OTHER_PIN, USER_PIN, certificate, failure_flags, token, web_host
+from lab.examples import (
+    OTHER_PIN,
+    USER_PIN,
+    certificate,
+    change_pin_behind_cold_workers,
+    failure_flags,
+    token,
+    web_host,
+)
 from lab.remote import playbook
 from lab.waiting import eventually
 
@@ -245,7 +253,7 @@ def test_live_endpoint_is_loaded_from_a_driver_and_stops_at_a_pin_failure(host, 
 def test_live_endpoint_with_a_stale_pin_is_never_loaded(host, tmp_path):
     site = web_host()
     assert host.site(tmp_path, site).status == 0
-    host.sh(f"systemctl restart apache2; printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")
+    change_pin_behind_cold_workers(host, may_write=True)
     settings = variables(endpoint=next(iter(site["zlinux_apache_sites"])), connections=[32])
     for _run in range(2):
         assert "was not put under load" in run(tmp_path, {host.name: {**site, **settings}}).failure

@@ -5,7 +5,17 @@ from xml.etree import ElementTree
 import pytest
 
 from lab import servers, snapshots
-from lab.examples import LIBRARIES, OTHER_PIN, USER_PIN, certificate, failure_flags, signature_count, token, web_host
+from lab.examples import (
+    LIBRARIES,
+    OTHER_PIN,
+    USER_PIN,
+    certificate,
+    change_pin_behind_cold_workers,
+    failure_flags,
+    signature_count,
+    token,
+    web_host,
+)
 from lab.remote import playbook
 from lab.runs import by_modules, by_playbook
 from lab.waiting import eventually
@@ -152,9 +162,19 @@ def test_verdict_short_of_expect_is_an_error(shared_host, tmp_path):
 def test_probe_stops_before_cold_workers_can_lock_a_stale_pin(start_host, tmp_path):
     host = start_host("cold", slow_logins=True)
     snapshots.converged(host, web_host())
-    host.sh(f"systemctl restart apache2; printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")
+    change_pin_behind_cold_workers(host, may_write=True)
     for _run in range(3):
         run = host.verify(tmp_path, web_host())
         assert {"probe-stopped", "pin-failed"} <= set(run.findings())
         assert probe(host, 443)["stopped_by"]["token"] == "main"
     assert failure_flags(host) == {"USER_PIN_COUNT_LOW"}
+
+
+@pytest.mark.slow
+def test_restricted_workers_with_a_stale_pin_are_down_and_cannot_lock_it(host, tmp_path):
+    snapshots.converged(host, web_host())
+    change_pin_behind_cold_workers(host, may_write=False)
+    assert host.failed_handshakes(40, 8) == 40
+    assert "endpoint-down" in host.verify(tmp_path, web_host()).findings()
+    assert by_playbook(host, tmp_path, "site", web_host(user_pin=OTHER_PIN))["status"] == "pass"
+    assert failure_flags(host) == set()

@@ -111,6 +111,13 @@ def rollback_options(kind: str | None = "soft", user_pin: str = USER_PIN) -> Rec
     return {"tokens": [held] if held else [], "certificates": [{"name": "www", "token": held}]}
 
 
+def change_pin_behind_cold_workers(host: Host, may_write: bool) -> None:
+    """Restarts httpd, whose workers then have a stale PIN. The token saves their failed logins if they `may_write`."""
+    if may_write:
+        host.sh(f"python3 -c \"import os; os.removexattr('{FOLDERS['soft']}/NVTOK.DAT', 'system.posix_acl_access')\"")
+    host.sh(f"systemctl restart apache2; printf '%s\\n' {USER_PIN} {OTHER_PIN} {OTHER_PIN} | pkcsconf -c 3 -p")
+
+
 def forget_tokens(host: Host) -> None:
     """Deletes all tokens and their records, which is quicker than a reset of the whole host."""
     host.sh(
