@@ -129,9 +129,8 @@ def forget_tokens(host: Host) -> None:
 
 
 def killing_write(path: str, number: int) -> str:
-    """The filter lets every other system call run at full speed."""
-    tracing = f"strace -f --seccomp-bpf -qq -o /dev/null -P {path} -e trace=write"
-    return f"{tracing} -e inject=write:signal=KILL:when={number}"
+    """With --seccomp-bpf it would be quicker, but most of its kills would miss."""
+    return f"strace -f -qq -o /dev/null -P {path} -e trace=write -e inject=write:signal=KILL:when={number}"
 
 
 def wait_for_resumption(host: Host) -> None:
