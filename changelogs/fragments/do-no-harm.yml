@@ -16,3 +16,4 @@ bugfixes:
   - A server that was running but disabled is no longer enabled.
   - nginx - with a token, ``systemctl start`` waits until nginx has opened its ports, and fails if it cannot.
   - rollback - a file of the collection's that ``site`` has repaired no longer keeps its service from going back.
+  - A restart no longer waits for the clients of another program that holds a declared port.

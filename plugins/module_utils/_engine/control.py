@@ -123,9 +123,11 @@ class Server:
         return {each.pid for each in own if (each.parent, each.name) == (own[0].pid, own[0].name)}
 
     def ports(self) -> Set[int]:
-        entry = registry.service(self.name)
-        declared = [each["port"] for each in entry["endpoints"]] if entry else []
-        return {*declared, *(each.port for each in self.sockets())}
+        """A declared port may be another program's. It counts only for a server that runs and hides its sockets."""
+        listening, entry = {each.port for each in self.sockets()}, registry.service(self.name)
+        if listening or not entry or not self.processes():
+            return listening
+        return {each["port"] for each in entry["endpoints"]}
 
     def sockets(self) -> Set[listeners.Socket]:
         """Those on which it listens."""
