@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -27,8 +26,8 @@ PLUGINS = {
 
 def unpack(version: str, folder: Path) -> dict[str, str]:
     """Returns the variables for a run that finds this release alone."""
-    with tarfile.open(ARCHIVES / f"{version}.tar.xz") as archive:
-        archive.extractall(folder / COLLECTION, filter="data")
+    (folder / COLLECTION).mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "-xf", ARCHIVES / f"{version}.tar.xz", "-C", folder / COLLECTION], check=True)
     return _finding_only(folder)
 
 

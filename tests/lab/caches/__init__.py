@@ -17,6 +17,8 @@ PARTS = Path(__file__).parent
 FOLDER = BUILD / "lab" / "caches"
 ON_HOST = "/mnt/lab-caches"
 PRELOAD = "/mnt/lab-preload"
+# With OpenSSL 3's symbol version, a Python that brings an older OpenSSL does not call the preloaded function.
+COMPILING = ("-std=gnu17", "-shared", "-fPIC", "-O2", "-Wl,--default-symver,-soname,OPENSSL_3.0.0")
 
 
 def turn_off() -> None:
@@ -77,7 +79,7 @@ def _preload(is_emulated: bool) -> Path:
             for machine, compiler in compilers.items():
                 library = folder / f"lib/{machine}-linux-gnu/pbkdf2.so"
                 library.parent.mkdir(parents=True, exist_ok=True)
-                subprocess.run([compiler, "-std=gnu17", "-shared", "-fPIC", "-O2", "-o", library, source], check=True)
+                subprocess.run([compiler, *COMPILING, "-o", library, source], check=True)
             card = "/usr/$LIB/simulated-card.so\n" if is_emulated else ""
             (folder / "ld.so.preload").write_text(f"{card}{PRELOAD}/$LIB/pbkdf2.so\n")
     return folder
