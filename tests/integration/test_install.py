@@ -167,7 +167,7 @@ def test_zcrypt_runs_under_python_3_6(tarball, start_host, tmp_path):
 def test_sanity_passes(tmp_path, core, python):
     variables = {**ansible_test.environment(toolboxes.ensure(core)), **toolboxes.environment(core)}
     # make lint runs pylint. The newest one needs a package from outside the index.
-    words = ["ansible-test", "sanity", f"--python={python}", "--color=no", "--skip-test=pylint"]
+    words = [*ansible_test.SANITY, f"--python={python}", "--skip-test=pylint"]
     if python == "3.6":
         variables["PATH"] += f"{os.pathsep}{toolboxes.ensure('python3.6') / 'bin'}"
         words += ["--test=compile", "--test=import"]

@@ -97,7 +97,7 @@ def test_clients_certificates_and_a_checked_backend(host, tmp_path):
 
 @pytest.mark.slow
 def test_ibmca_and_the_ica_token_reach_the_simulated_card(start_host, tmp_path):
-    host = start_host("z", "forky-s390x+mixed")
+    host = start_host("z", "forky-s390x-nginx+mixed")
     host.sh("systemctl disable --now apache2")
     in_token = nginx_host("ica", site={"expect": "hardware"})
     in_token["zlinux_certificates"] = {

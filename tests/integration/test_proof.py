@@ -176,5 +176,7 @@ def test_restricted_workers_with_a_stale_pin_are_down_and_cannot_lock_it(host, t
     change_pin_behind_cold_workers(host, may_write=False)
     assert host.failed_handshakes(40, 8) == 40
     assert "endpoint-down" in host.verify(tmp_path, web_host()).findings()
-    assert by_playbook(host, tmp_path, "site", web_host(user_pin=OTHER_PIN))["status"] == "pass"
+    declared = web_host(user_pin=OTHER_PIN)
+    declared["zlinux_tokens"]["main"]["prove_pin"] = True
+    assert by_playbook(host, tmp_path, "site", declared)["status"] == "pass"
     assert failure_flags(host) == set()

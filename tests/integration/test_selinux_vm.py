@@ -38,6 +38,7 @@ NOT_OURS = re.compile(r'[/"]\.trousers|comm="semanage" .*:semanage_store_t:')
 def machine():
     try:
         vm.start("selinux-vm", machine=SELINUX)
+        vm.add_caches(Host("selinux-vm"))
         yield Host("selinux-vm")
     finally:
         vm.stop("selinux-vm")

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from . import CHECKOUT
 
+# What the tarball leaves out has ruff and yamllint.
+SANITY = ("ansible-test", "sanity", "--color=no", "--exclude=tests/", "--exclude=molecule/", "--exclude=benchmarks/")
 # ansible-test gives its virtual environments pip through a script from its own server, unless its cache has one.
 # This one gets pip where every other tool comes from, so the tests also run where only a package index is reachable.
 BOOTSTRAP = """\

@@ -43,8 +43,8 @@ def start(name: str, image_and_cards: str, options: Sequence[str] = (), slow_log
     cached = cached if image in images.RECIPES else []
     settings = [ssh, *identity, *limits(), *cards, *cached, *options]
     podman("run", "--detach", "--systemd=always", *settings, source, "/sbin/init")
-    authorise = ["exec", "--interactive", container(name), "sh", "-c", "cat >/etc/ssh/lab_authorized_keys"]
-    podman(*authorise, stdin=KEY.with_suffix(".pub").read_bytes())
+    script = "cat >/etc/ssh/lab_authorized_keys" + (caches.AT_START if cached else "")
+    podman("exec", "--interactive", container(name), "sh", "-ec", script, stdin=KEY.with_suffix(".pub").read_bytes())
     # An emulated sudo cannot raise its privileges.
     user = "root" if images.is_emulated(image) else "admin"
     announce(name, int(podman("port", container(name), "22").rpartition(":")[2]), user)

@@ -89,6 +89,7 @@ def _converge(host: Host, declared: Record, unit: str) -> Record:
 
 @cache
 def _image(host: Host) -> str:
-    """With the files that a reset goes back to, which are those that the host had at its first."""
+    """With the files that a reset goes back to, which the host had at its first, and with how it hashes PINs."""
     host.reset()
-    return podman("inspect", "--format={{.Image}}", hosts.container(host.name)) + host.sh(f"md5sum {TOOLS}/etc.tar")
+    own = host.sh(f"md5sum {TOOLS}/etc.tar; cat /etc/ld.so.preload 2>/dev/null || true")
+    return podman("inspect", "--format={{.Image}}", hosts.container(host.name)) + own

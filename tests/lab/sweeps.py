@@ -7,12 +7,6 @@ from typing import NamedTuple
 
 from .remote import Host
 
-# A sweep has systemd reread its units hundreds of times. No unit that matters here comes from a generator.
-NO_GENERATORS = (
-    "mkdir -p /run/systemd/system-generators; cd /usr/lib/systemd/system-generators\n"
-    "for name in *; do ln -sf /dev/null /run/systemd/system-generators/$name; done"
-)
-
 
 class SweptHost(Host):
     """A host that gets thousands of commands. They go to its agent too, and so may not end the SSH session."""
@@ -20,7 +14,6 @@ class SweptHost(Host):
     def __init__(self, host: Host) -> None:
         super().__init__(host.name)
         self._by_ssh = host
-        self.sh(NO_GENERATORS)
 
     def tool(self, script: str) -> str:
         return self._by_ssh.tool(script)

@@ -99,7 +99,9 @@ def test_playbooks_plugins_variables_and_targets_exist(page):
     assert set(re.findall(r"\bzlinux\.crypto\.([a-z]\w+)", text)) - NAMES == set()
     assert {name for name in variables if name not in CODE and "stunnel" not in name} == set()
     assert {target for target, _scenario in commands} <= set(targets)
-    assert [name for _target, name in commands if name.islower() and not (CHECKOUT / "molecule" / name).is_dir()] == []
+    places = {"scenario": "molecule/{}", "mutants": "tests/mutation/{}.yml", "stage": "tests/integration/test_{}.py"}
+    named = [CHECKOUT / places[target].format(name) for target, name in commands if name.islower()]
+    assert [path for path in named if not path.exists()] == []
 
 
 def test_every_page_can_be_reached_from_the_readme():

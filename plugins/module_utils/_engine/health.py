@@ -5,7 +5,6 @@ import contextlib
 import hashlib
 import socket
 import time
-from concurrent.futures import ThreadPoolExecutor
 from typing import List, Optional, Sequence
 
 from .._base.errors import HostError
@@ -40,10 +39,8 @@ def require_serving(unit: str, scripts: Optional[Record] = None, adopted: Sequen
             time.sleep(1)
         # One alone first: if a handshake makes a worker log in and that fails, it costs one login attempt, not ten.
         _require_good(endpoint, tls.handshake())
-        with ThreadPoolExecutor(CLIENTS) as pool:
-            attempts = [pool.submit(tls.handshake) for _number in range(HANDSHAKES)]
-        for attempt in attempts:
-            _require_good(endpoint, attempt.result())
+        for answer in tls.handshakes(HANDSHAKES, CLIENTS):
+            _require_good(endpoint, answer)
     _require_active(server)
 
 

@@ -12,7 +12,7 @@ import select
 import subprocess
 import sys
 import tempfile
-from typing import IO, Any, Iterator, Optional, Union, cast
+from typing import IO, Any, Iterator, List, Optional, Union, cast
 
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -92,6 +92,10 @@ class Choosing:
     def handshake(self) -> Record:
         with started(self._algorithm) as tls:
             return dict(tls.call(self._target, "handshake"))
+
+    def handshakes(self, count: int, at_once: int) -> List[Record]:
+        with started(self._algorithm) as tls:
+            return list(tls.call(self._target, "handshakes", count, at_once))
 
 
 def for_health(endpoint: Record, timeout: float) -> Union[client.Client, Choosing]:

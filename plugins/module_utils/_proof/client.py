@@ -6,7 +6,7 @@ import json
 import socket
 import ssl
 import sys
-from typing import Any, Callable, Dict, Iterator, Optional, Tuple, TypeVar
+from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple, TypeVar
 
 Result = TypeVar("Result")
 Answer = Dict[str, Any]
@@ -113,6 +113,12 @@ class Client:
     def handshake(self) -> Answer:
         """One full handshake: {"error"}, or what was agreed."""
         return list(self._steps())[-1]
+
+    def handshakes(self, count: int, at_once: int) -> List[Answer]:
+        from concurrent import futures  # it would slow each start of the clean interpreter
+
+        with futures.ThreadPoolExecutor(at_once) as pool:
+            return list(pool.map(lambda _number: self.handshake(), range(count)))
 
     def step(self) -> Answer:
         """A third of a handshake: connecting, getting the signature, or finishing. Only its end gives an answer."""

@@ -1,6 +1,6 @@
-"""Caches of work that every run repeats: compiling the code, packing the modules, and hashing PINs.
+"""Savings on work that every run repeats: compiling the code, packing the modules, hashing PINs, and generating units.
 
-They more than halve the time of a test, and change no result. LAB_NO_CACHES=1 turns them off.
+They more than halve the time of a test. LAB_NO_CACHES=1 turns them off.
 """
 
 import fcntl
@@ -19,6 +19,12 @@ ON_HOST = "/mnt/lab-caches"
 PRELOAD = "/mnt/lab-preload"
 # With OpenSSL 3's symbol version, a Python that brings an older OpenSSL does not call the preloaded function.
 COMPILING = ("-std=gnu17", "-shared", "-fPIC", "-O2", "-Wl,--default-symver,-soname,OPENSSL_3.0.0")
+# No unit that matters comes from a generator. Python compiles the hooks now, so that no test sees that write.
+AT_START = """
+mkdir -p /run/systemd/system-generators; cd /usr/lib/systemd/system-generators
+for name in *; do ln -sf /dev/null /run/systemd/system-generators/$name; done
+python3 -c ''
+"""
 
 
 def turn_off() -> None:
@@ -62,27 +68,26 @@ def container_options(is_emulated: bool, slow_logins: bool, warm_python: bool) -
         return []
     options = [f"--volume={source}:{path}:ro,z" for path, source in python_files(warm_python).items()]
     options.append(f"--volume={_folder('hosts')}:{ON_HOST}:z")
-    if not slow_logins:
-        built = _preload(is_emulated)
-        options += [f"--volume={built}:{PRELOAD}:ro,z", f"--volume={built}/ld.so.preload:/etc/ld.so.preload:ro,z"]
-    return options
+    return options if slow_logins else options + _preload(is_emulated)
 
 
-def _preload(is_emulated: bool) -> Path:
-    """The loader expands $LIB by architecture. An emulated host runs programs of two, and preloads its card too."""
+def pbkdf2_library(machine: str) -> Path:
+    """Below the folder that the loader's $LIB stands for on that machine."""
     source = PARTS / "pbkdf2.c"
-    folder = _folder(f"preload-{is_emulated:d}-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}")
-    compilers = {platform.machine(): "cc", **({"s390x": "s390x-linux-gnu-gcc"} if is_emulated else {})}
+    folder = _folder(f"preload-{hashlib.sha256(source.read_bytes()).hexdigest()[:12]}/lib/{machine}-linux-gnu")
+    compiler = "cc" if machine == platform.machine() else f"{machine}-linux-gnu-gcc"
     with open(folder / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "ld.so.preload").exists():
-            for machine, compiler in compilers.items():
-                library = folder / f"lib/{machine}-linux-gnu/pbkdf2.so"
-                library.parent.mkdir(parents=True, exist_ok=True)
-                subprocess.run([compiler, *COMPILING, "-o", library, source], check=True)
-            card = "/usr/$LIB/simulated-card.so\n" if is_emulated else ""
-            (folder / "ld.so.preload").write_text(f"{card}{PRELOAD}/$LIB/pbkdf2.so\n")
-    return folder
+        if not (folder / "pbkdf2.so").exists():
+            subprocess.run([compiler, *COMPILING, "-o", folder / "pbkdf2.so", source], check=True)
+    return folder / "pbkdf2.so"
+
+
+def _preload(is_emulated: bool) -> list[str]:
+    """An emulated host runs programs of two architectures, and preloads its card too."""
+    libraries = [pbkdf2_library(machine) for machine in (platform.machine(), *["s390x"] * is_emulated)]
+    listing = PARTS / ("emulated.preload" if is_emulated else "native.preload")
+    return [f"--volume={libraries[0].parents[2]}:{PRELOAD}:ro,z", f"--volume={listing}:/etc/ld.so.preload:ro,z"]
 
 
 def _folder(name: str) -> Path:

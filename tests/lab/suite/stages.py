@@ -57,7 +57,7 @@ def mypy(job: Job) -> int:
 def sanity(job: Job) -> int:
     with tempfile.TemporaryDirectory(prefix="zlinux-sanity-") as folder:
         python = f"{sys.version_info.major}.{sys.version_info.minor}"
-        words = ["ansible-test", "sanity", "--python", python, "--color=no"]
+        words = [*ansible_test.SANITY, f"--python={python}"]
         return job.command(words, ansible_test.copy_collection(Path(folder)), ansible_test.environment())
 
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:  # `make clean` imports this without the tools
     from ..remote import Host
 
 BOOT_SECONDS = 900
+# At fixed addresses, the emulator translates a library once, and not for each process.
+BOOT_OPTIONS = "quiet norandmaps"
 BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
 
 
@@ -31,7 +33,7 @@ def start(name: str, layout: str | None = None, machine: Machine = S390X) -> Non
         "-pidfile": f"{hosts.FOLDER / name}.pid",
         "-kernel": str(files / "kernel"),
         "-initrd": str(files / "initrd"),
-        "-append": f"{machine.boot_options} quiet {'lab_cards ' if layout else ''}lab_key={key}",
+        "-append": f"{machine.boot_options} {BOOT_OPTIONS} {'lab_cards ' if layout else ''}lab_key={key}",
         "-drive": f"if=virtio,format=raw,snapshot=on,file={files / 'disk'}",
         "-netdev": f"user,id=net,restrict=on,hostfwd=tcp:127.0.0.1:{port}-:22",
     }
@@ -46,10 +48,14 @@ def start(name: str, layout: str | None = None, machine: Machine = S390X) -> Non
 
 
 def add_caches(host: "Host") -> None:
-    """Those that an emulated container has from the start."""
-    host.sh(f"mkdir -p {caches.ON_HOST}")
+    """Those that a container has from the start."""
+    if caches.are_off():
+        return
+    host.write("/usr/lib/pbkdf2.so", caches.pbkdf2_library(host.sh("uname -m")).read_bytes())
+    host.sh(f"mkdir -p {caches.ON_HOST}; echo /usr/lib/pbkdf2.so >/etc/ld.so.preload")
     for path, source in caches.python_files(warm=True).items():
         host.write(path, source.read_bytes())
+    host.sh(caches.AT_START)
 
 
 def reboot(host: "Host") -> None:

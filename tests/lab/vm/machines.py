@@ -1,6 +1,5 @@
 """The kinds of virtual machine: what is on each one's disk, and how QEMU runs it."""
 
-import os
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -11,8 +10,6 @@ from .. import images
 from ..podman import podman
 
 POLICY = Path(__file__).with_name("opencryptoki.cil")
-# QEMU takes the first that works.
-ACCELERATION = ("-accel", "kvm", "-accel", "tcg", "-cpu", "max") if os.access("/dev/kvm", os.R_OK | os.W_OK) else ()
 SELINUX_PACKAGES = (
     f"{images.HOST} {images.SYSTEMD} udev kmod busybox-static opencryptoki apache2 libengine-pkcs11-openssl openssl "
     "selinux-policy-default policycoreutils-python-utils auditd"
@@ -65,8 +62,7 @@ S390X = Machine(
     boot_modules=("virtio_blk", "crc32c_generic", "ext4", "9pnet_virtio", "9p"),
     qemu=("qemu-system-s390x", "-machine", "s390-ccw-virtio", "-cpu", "max"),
     bus="ccw",
-    # At fixed addresses, the emulator translates a library once, and not for each process.
-    boot_options="console=ttysclp0 norandmaps",
+    boot_options="console=ttysclp0",
     user="root",
     recipe=lambda: images.ensure("vm-s390x"),
     unpack=_unpack_s390x,
@@ -77,7 +73,8 @@ SELINUX = Machine(
     architecture="amd64",
     kernel="linux-image-cloud-amd64",
     boot_modules=("virtio_blk",),
-    qemu=("qemu-system-x86_64", "-machine", "q35", "-vga", "none", *ACCELERATION),
+    # Emulated, since some virtual machines offer a KVM in which a guest hangs.
+    qemu=("qemu-system-x86_64", "-machine", "q35", "-vga", "none"),
     bus="pci",
     # AppArmor would come first. Without `audit`, denials before auditd starts would be rate-limited.
     boot_options="console=ttyS0 security=selinux audit=1 audit_backlog_limit=8192 mitigations=off",
