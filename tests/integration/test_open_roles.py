@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from lab import CHECKOUT, releases, snapshots
+from lab import CHECKOUT, caches, releases, snapshots
 from lab.examples import OTHER_PIN, failure_flags, managed_files, signature_count, web_host
 from lab.remote import playbook
 from lab.runs import by_modules
@@ -46,7 +46,7 @@ def fork(tmp_path):
     copy = tmp_path / "fork" / releases.COLLECTION
     for part in ("meta", "playbooks", "plugins", "roles"):
         shutil.copytree(CHECKOUT / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
-    return copy, {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "fork"), "PYTHONPATH": ""}
+    return copy, {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "fork"), **caches.controller_environment()}
 
 
 @pytest.mark.slow

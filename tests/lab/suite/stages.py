@@ -35,6 +35,8 @@ SLOW_STAGES = (
     "middleware_lifecycle",
     "runner",
 )
+# Its hosts start Python, hash PINs and generate units as a user's do.
+WITHOUT_SHORTCUTS = "default"
 MARKS = {"quick": "not slow and not soak", "soak": "soak"}
 USUAL_MARKS = "not soak"
 # pytest's status for a file whose tests all have other marks.
@@ -89,6 +91,8 @@ def molecule(scenario: str, marks: str, job: Job) -> int:
         PYTEST_ADDOPTS=shlex.join([f"--junitxml={job.junit}", "-m", marks]),
         NO_COLOR="1",
     )
+    if scenario == WITHOUT_SHORTCUTS:
+        environment["LAB_NO_CACHES"] = "1"
     words = ["molecule", "--base-config=molecule/config.yml", "test", f"--scenario-name={scenario}"]
     return job.command(words, env=environment)
 
