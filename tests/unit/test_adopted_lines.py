@@ -392,3 +392,8 @@ def test_rehearsal_has_the_files_that_name_the_services_own_which_may_be_missing
         "a": files["a"],
         "c": files["c"],
     }
+
+
+def test_rehearsal_follows_an_include_in_a_file_that_names_the_services_own(nginx):
+    nginx.write("include a;\n", a="\ninclude b;\n" + block(body=text_of(OURS)), b=block("blog"))
+    assert rehearsed(nginx, ["b"])["a"] == "\ntake b;\n" + block(body=text_of(OURS))

@@ -52,7 +52,9 @@ def add_caches(host: "Host") -> None:
     if caches.are_off():
         return
     host.write("/usr/lib/pbkdf2.so", caches.pbkdf2_library(host.sh("uname -m")).read_bytes())
-    host.sh(f"mkdir -p {caches.ON_HOST}; echo /usr/lib/pbkdf2.so >/etc/ld.so.preload")
+    # The list takes the SELinux label of the loader's cache, which every program may map.
+    listing = "cd /etc; cp -a ld.so.cache draft; echo /usr/lib/pbkdf2.so >draft; mv draft ld.so.preload"
+    host.sh(f"mkdir -p {caches.ON_HOST}; {listing}")
     for path, source in caches.python_files(warm=True).items():
         host.write(path, source.read_bytes())
     host.sh(caches.AT_START)
