@@ -11,7 +11,7 @@ from lab.examples import OTHER_PIN, OTHER_SO_PIN, SO_PIN, USER_PIN
 GUESSABLE = ["1234", "12345678", "73920184", "k3J+q", "xkqjzvbw", "Passw0rd", "P@ssw0rd", "Admin#42", "1234abcd"]
 GUESSABLE += ["Sunshine", "Monkey12", "Winter9!", "Tls@2026", "Qwer!234", "aB3$aB3$", "1qaz2WSX", "passwordpassword"]
 GUESSABLE += ["Test4711", "Peter471", "HAMBURG1", "ChangeMe", "poiuytre", "k7k7k7k7k7", "xqxqxqxq", "Kq-2026x"]
-GUESSABLE += ["Abc12345", "Hsm12345", "Michael1", "Knight99", "IBMz2026", "Systemz1"]
+GUESSABLE += ["Abc12345", "Hsm12345", "Michael1", "Knight99", "IBMz2026", "Systemz1", "Kq7-poiu"]
 
 
 @pytest.mark.parametrize("pin", GUESSABLE)
@@ -27,6 +27,10 @@ def test_other_pin_is_not(pin):
 @pytest.mark.parametrize("pin", ["k3J+q9z", "!#%&*?=~", "73920184650371"])
 def test_characters_count_by_their_kinds(pin):
     assert (pins.is_guessable(pin), pins.is_guessable(pin[:-2])) == (False, True)
+
+
+def test_word_counts_by_its_length():
+    assert (pins.is_guessable("Balomiterukas7+9"), pins.is_guessable("Balom7+9")) == (False, True)
 
 
 def test_pins_as_the_manual_generates_them_are_seldom_taken_for_guessable():

@@ -1,5 +1,6 @@
 """The copy of a removed key file: who can read it, when the file stays after all, and how exactly it comes back."""
 
+import errno
 import os
 import stat
 import struct
@@ -53,6 +54,16 @@ def test_only_root_can_reach_the_copy(path):
     modes = [stat.S_IMODE(os.stat(each).st_mode) for each in (copy, os.path.dirname(copy), records.ROOT)]
     assert (copy, modes) == (records.path("removed", record["id"] + ".key"), [0o600, 0o700, 0o700])
     assert (entry["path"], kept_files.about(f"{path}.old"), kept_files.about(str(path))) == (str(path), [], [record])
+
+
+def test_file_comes_back_to_a_file_system_without_acls(path, monkeypatch):
+    def unsupported(*_arguments):
+        raise OSError(errno.EOPNOTSUPP, "Operation not supported")
+
+    remove(path)
+    monkeypatch.setattr(os, "removexattr", unsupported)
+    kept_files.bring_back(change_of(), kept_files.kept()[0])
+    assert path.read_text() == TEXT
 
 
 def test_file_stays_if_there_is_no_room_for_its_copy_and_the_copy_if_there_is_none_for_the_file(path, monkeypatch):

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError, NotSetUp
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine import control
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import resume
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import (
     backup,
@@ -26,11 +27,12 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import 
     pin_handover,
     pins,
     process,
+    read_only,
 )
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11.pins import SO, USER
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import debts, journal, lease, records, registry
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import rotation
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import accounts, commands, disk
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import accounts, acls, commands, disk, systemd
 from lab.examples import OTHER_PIN, OTHER_SO_PIN, SO_PIN, USER_PIN
 from lab.token_host import ACCOUNT, OPENCRYPTOKI, SOFTHSM, Killed, TokenHost
 from lab.token_library import FACTORY_SO_PIN, Refusal, digest
@@ -249,6 +251,26 @@ class TestSetUp:
         host.set_up(type="softhsm", user_pin=user_pin, so_pin=so_pin)
         (interim,) = set(host.softhsm.tried) - {user_pin, so_pin}
         assert (host.softhsm.has_pins(user_pin, so_pin), len(interim)) == (True, max(lengths[0], 8))
+
+    def test_pin_that_an_older_token_gets_in_between_is_not_remembered_as_its_own(self, host):
+        host.softhsm.is_old = True
+        host.before("C_Login", Refusal("CKR_DEVICE_ERROR"), skip=3)
+        refuses("CKR_DEVICE_ERROR", host.set_up, type="softhsm")
+        host.set_up(type="softhsm")
+        assert host.softhsm.tried == [USER_PIN]
+
+    def test_user_pin_that_has_yet_to_be_changed_is_set_anew_and_not_tried(self, adopted):
+        adopted.soft.write(add=("USER_PIN_TO_BE_CHANGED",), USER=digest("interim"))
+        refuses_untouched(adopted, "is not set up", adopted.rotate, **NEW_USER)
+        adopted.set_up()
+        assert (adopted.soft.tried, adopted.soft.has_pins(USER_PIN, SO_PIN)) == ([SO_PIN, USER_PIN], True)
+
+    def test_service_that_could_write_to_the_token_is_restricted(self, ready, monkeypatch):
+        gap, edits = read_only.Gap(str(ready.soft.folder), "access", {ACCOUNT.pw_uid}, set()), []
+        monkeypatch.setattr(read_only, "_gaps", lambda: [gap])
+        monkeypatch.setattr(acls, "edit", lambda *edit: edits.append(edit))
+        ready.set_up()
+        assert (ready.change.actions, edits) == ([f"make the tokens read-only for {ACCOUNT.pw_name}"], [gap[:4]])
 
     def test_token_that_stays_unready_is_not_reported_as_ready(self, host):
         host.before("C_Login", lambda: host.soft.write(add=("USER_PIN_TO_BE_CHANGED",)), skip=3)
@@ -596,6 +618,23 @@ class TestRotation:
         changes_nothing(serving, serving.rotate, **NEW_BOTH)
         changes_nothing(serving, serving.set_up, user_pin=OTHER_PIN, so_pin=OTHER_SO_PIN)
 
+    def test_units_are_reread_before_the_outage_and_not_during_it(self, serving, monkeypatch):
+        monkeypatch.setattr(systemd, "reread_units", lambda: serving.events.append("reread"))
+        serving.rotate(**NEW_USER)
+        assert [each for each in serving.events if "C_" not in each] == [
+            "reread",
+            "stop web.service",
+            "start web.service",
+        ]
+
+    def test_kill_in_a_login_to_a_token_without_keys_leaves_its_pins_proved(self, host):
+        host.set_up()
+        host.before("C_Login", Killed())
+        with pytest.raises(Killed):
+            host.rotate(**NEW_USER)
+        host.set_up()
+        assert (host.events, standing(SO, SO_PIN)) == ([], "proved")
+
     def test_so_pin_alone_disturbs_no_service_and_needs_no_consent(self, serving):
         serving.rotate(consent=False, **NEW_SO)
         assert (serving.soft.has_pins(USER_PIN, OTHER_SO_PIN), set(serving.events)) == (True, {"C_Login", "C_SetPIN"})
@@ -819,6 +858,13 @@ class TestResuming:
         running = [unit.partition(".")[0] for unit, state in serving.units.items() if state == "active"]
         assert running == (["web", "app", "unlisted"] if pin == USER_PIN else ["web", "unlisted"])
         assert ("app.service stays stopped" in capsys.readouterr().err) == (pin == WRONG)
+
+    def test_server_without_a_unit_is_started_by_the_scripts_that_stopped_it(self, ready, monkeypatch):
+        scripts, started = {"start": ["/opt/app/start"], "stop": ["/opt/app/stop"], "pid_file": "/opt/app/pid"}, []
+        debts.save({"unit": "app.server", "was_active": True, "scripts": scripts})
+        monkeypatch.setattr(control.ScriptedServer, "start", lambda server: started.append(server.scripts))
+        resume._start_what_risks_no_pin(ready.change)
+        assert started == [scripts]
 
 
 class TestUnlocking:

@@ -79,6 +79,14 @@ def test_key_file_and_its_spares_go_to_a_backup_that_only_root_can_read(host):
     assert (home.parent, stat.S_IMODE(os.stat(records.ROOT).st_mode)) == (Path(records.path("retired")), 0o700)
 
 
+def test_backup_of_a_key_file_is_private_as_a_hosts_first_record(tmp_path, monkeypatch):
+    host = Host(tmp_path / "host", monkeypatch)
+    old = host.add_certificate("old")
+    assert not os.path.exists(records.ROOT)
+    host.retire(certificates=[old])
+    assert stat.S_IMODE(os.stat(records.ROOT).st_mode) == 0o700
+
+
 def test_backup_of_a_key_file_outlasts_the_next_key_of_that_name(host):
     first = removal_in(host.retire(certificates=[host.add_certificate("old")]))["backup"]
     host.write({f"{FILES}/old.key": pair("next").key})

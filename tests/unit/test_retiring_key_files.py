@@ -15,6 +15,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates i
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import backup, folders, key_records
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records, registry
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands
+from lab.authority import Authority
 from lab.retiring.host import NGINX, Host, pair
 from lab.retiring.tokens import PIN, Store
 
@@ -158,6 +159,23 @@ def test_pkcs12_file_is_opened_with_its_password_which_no_result_repeats(host):
     change = remove(host, {"import_password": "open sesame"})
     assert KEY not in host.files()
     assert "sesame" not in repr([refused.value, change.actions, change.warnings, host.files()])
+
+
+def test_pkcs12_file_goes_with_an_earlier_certificate_of_its_key_but_not_with_a_strangers(host):
+    key, plain = serialization.load_pem_private_key(WWW.key.encode(), None), serialization.NoEncryption()
+    earlier, strangers = Authority().issue(key.public_key(), "www"), Authority("Other CA").certificate
+    imported(host, pkcs12.serialize_key_and_certificates(b"www", key, earlier, [strangers], plain))
+    assert waits_for(host).endswith("the token does not have: the certificate 'CN=Other CA'")
+    imported(host, pkcs12.serialize_key_and_certificates(b"www", key, earlier, [], plain))
+    assert remove(host).actions
+
+
+def test_removal_that_was_killed_is_finished_by_the_next_run(host, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(kept_files, "_finish_removal", lambda _record: None)
+        remove(host)
+    assert remove(host).actions == [f"recover from the interrupted removal of {host.path(KEY)}"]
+    assert [each["state"] for each in kept_files.kept()] == [kept_files.REMOVED]
 
 
 def test_other_users_keep_the_file(host):

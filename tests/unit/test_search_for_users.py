@@ -47,7 +47,8 @@ USED = {
     "all of its folder": {"etc/a.cf": "load @/etc/ssl/site/*"},
     "pattern through a link": {"etc/a.cf": "load @/srv/tls/*.key", "srv/tls": "->../etc/ssl/site"},
     "not UTF-8": {"etc/a.cf": f"caf\udce9 {USE}"},
-    "zero byte": {"etc/a.cf": " " * 4096 + "\0@/etc/ssl/\0site/shop.key"},
+    "zero byte": {"etc/a.cf": " " * 4096 + "\0@/etc/ssl/\0site/sh\0op.key"},
+    "relative, through a link": {"etc/a.cf": "key X509/shop.key", "etc/X509": "->@/etc/ssl/site"},
     "relative include": {"srv/m/tls.conf": USE, "etc/a.cf": "directory @/srv/m\ninclude tls.conf"},
     "include that ends in a pattern": {"srv/m/tls-1.conf": USE, "etc/a.cf": "include @/srv/m/tls-*.conf"},
     "variable of Liberty": {f"{SERVER}/variables/store": f"@/{KEY}", f"{SERVER}/server.xml": "<server/>"},
@@ -83,10 +84,12 @@ def test_what_only_looks_like_a_user_is_none(machine, files):
     assert machine.users(KEY) == []
 
 
-@pytest.mark.parametrize(("folder", "pattern", "counts"), [("", "*", False), ("", "*.key", True), ("/tls", "*", True)])
+@pytest.mark.parametrize(
+    ("folder", "pattern", "counts"), [("", "*", False), ("", "*.key", True), ("", "X*", True), ("/tls", "*", True)]
+)
 def test_pattern_for_all_of_a_top_folder_names_no_key(machine, folder, pattern, counts):
     machine.write({"etc/a.cf": f"/no-such-folder{folder}/{pattern}"})
-    assert any(machine.of_file(f"/no-such-folder{folder}/shop.key")) is counts
+    assert any(machine.of_file(f"/no-such-folder{folder}/X509.key")) is counts
 
 
 def test_hard_links_are_named_if_they_are_found_and_counted_if_not(machine):
@@ -94,6 +97,12 @@ def test_hard_links_are_named_if_they_are_found_and_counted_if_not(machine):
     assert machine.users(KEY) == [f"another hard link (see `find / -samefile {KEY}`)"]
     os.renames(machine.path("var/lib/docker/hard"), machine.path("srv/hard"))
     assert machine.users(KEY) == ["the hard link srv/hard"]
+
+
+def test_link_to_a_file_that_has_been_removed_is_found(machine):
+    machine.write({"srv/tls": f"->@/{KEY}"})
+    os.unlink(machine.path(KEY))
+    assert machine.users(KEY) == ["the symbolic link srv/tls"]
 
 
 def includes(count):
