@@ -88,10 +88,12 @@ def test_galaxy_importer_accepts_the_tarball(tarball, tmp_path):
 
 
 def python_for(core):
-    """Podman's options and the interpreter: the oldest controller meets the oldest hosts."""
+    """How to start a host, and its interpreter: the oldest controller meets the oldest hosts."""
     if core == "oldest-core":
-        return [f"--volume={toolboxes.ensure('python3.6')}:/opt/python:ro"], "/opt/python/bin/python3.6"
-    return [], "/usr/bin/python3"
+        # That Python brings its own OpenSSL, so only full hashes of a PIN agree with those of the guard's Python.
+        settings = {"options": [f"--volume={toolboxes.ensure('python3.6')}:/opt/python:ro"], "slow_logins": True}
+        return settings, "/opt/python/bin/python3.6"
+    return {}, "/usr/bin/python3"
 
 
 @pytest.mark.slow
@@ -99,8 +101,8 @@ def python_for(core):
 def test_playbooks_run_without_a_warning(tarball, start_host, tmp_path, core, image):
     """On a bare host, as a user with sudo. conda's Python 3.6 brings a libitm that crashes Debian 12's openCryptoki."""
     variables = installed.install(tarball, tmp_path, toolboxes.environment(core))
-    options, interpreter = python_for(core)
-    host = start_host(core, image, options)
+    start, interpreter = python_for(core)
+    host = start_host(core, image, **start)
     declared = web_host(ansible_python_interpreter=interpreter)
     declared["zlinux_tokens"]["spare"] = {"type": "softhsm", "user_pin": OTHER_PIN, "so_pin": SO_PIN}
     declared["zlinux_certificates"]["spare"] = {"token": "spare", "key": "ec-p256", "names": ["a.example.com"]}
@@ -129,13 +131,13 @@ def test_playbooks_run_without_a_warning(tarball, start_host, tmp_path, core, im
 @pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
 def test_middleware_roles_run_without_a_warning(tarball, request, tmp_path, core, scenario):
     variables = installed.install(tarball, tmp_path, toolboxes.environment(core))
-    options, interpreter = python_for(core)
+    start, interpreter = python_for(core)
     source = CHECKOUT / "molecule" / scenario / "hosts.yml"
     # Under names of their own, since the scenario itself may be running.
     inventory = {}
     for name, declared in hosts_of(source).items():
         request.addfinalizer(partial(hosts.remove, f"{name}-again"))
-        hosts.start(f"{name}-again", declared["lab_image"], options)
+        hosts.start(f"{name}-again", declared["lab_image"], **start)
         stand_ins.install(Host(f"{name}-again"), *declared["lab_products"])
         inventory[name] = {"ansible_host": f"{name}-again", "ansible_python_interpreter": interpreter}
     (tmp_path / "again.yml").write_text(yaml.safe_dump({"all": {"hosts": inventory}}))
@@ -148,8 +150,8 @@ def test_middleware_roles_run_without_a_warning(tarball, request, tmp_path, core
 @pytest.mark.slow
 def test_zcrypt_runs_under_python_3_6(tarball, start_host, tmp_path):
     variables = installed.install(tarball, tmp_path, toolboxes.environment("oldest-core"))
-    options, interpreter = python_for("oldest-core")
-    host = start_host("cards", "debian13-stack+mixed", options)
+    start, interpreter = python_for("oldest-core")
+    host = start_host("cards", "debian13-stack+mixed", **start)
     settings = {"cards": {"0a": "offline"}, "domain": 47, "device_group": "zcrypt"}
     tasks = [{"zlinux.crypto.zcrypt": settings}, {"zlinux.crypto.zcrypt_info": {}}]
     (tmp_path / "cards.yml").write_text(
