@@ -24,8 +24,8 @@ class Run:
         self.interrupted, self._reporting = threading.Event(), threading.Lock()
 
     def all_of(self, chosen: dict[str, stages.Stage]) -> list[tally.Case]:
-        # A stage keeps about one core busy, and sometimes waits. Those of the soak control a server's load.
-        at_once = int(os.environ.get("LAB_JOBS", 1 if self._is_soak else len(os.sched_getaffinity(0)) + 1))
+        # A stage uses one core at most, and often waits for its host. Those of the soak control a server's load.
+        at_once = int(os.environ.get("LAB_JOBS", 1 if self._is_soak else 2 * len(os.sched_getaffinity(0))))
         with ThreadPoolExecutor(at_once) as pool:
             running = [pool.submit(self._stage, name, chosen[name]) for name in times.longest_first(list(chosen))]
             try:
