@@ -10,9 +10,12 @@ from lab.generated import configuration
 from lab.generated.layout import QUICK_SEEDS, SEEDS, generate
 from lab.generated.running import RunningHost
 from lab.remote import playbook
+from lab.runs import by_modules
 
 CHOSEN = [int(each) for each in os.environ.get("LAB_SEEDS", "").replace(",", " ").split()]
 USUAL = [pytest.param(each, marks=() if each in QUICK_SEEDS else pytest.mark.slow) for each in SEEDS]
+# After `site`, the others call a playbook's modules, unless the owner's edit comes before that playbook.
+WITH_EVERY_PLAYBOOK = {*CHOSEN, *QUICK_SEEDS, *SEEDS[:6]}
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +48,9 @@ def require_working(layout, view):
 class Life:
     """Runs the playbooks, and knows what the clients and the owner may expect after each."""
 
-    def __init__(self, running, work):
+    def __init__(self, running, work, takes_shortcuts):
         self.running, self.host, self.layout, self.work = running, running.host, running.layout, work
-        self.declared, self.renewed = {}, {}
+        self.declared, self.renewed, self.takes_shortcuts = {}, {}, takes_shortcuts
         running.install()
         self.original = self.edited = self.state()
         require_working(self.layout, self.original[0])
@@ -73,8 +76,11 @@ class Life:
         if edit and edit.is_broken:
             self.require_refusal(name, configuration.cause(self.layout, edit), more)
             self.running.revert_edit()
-        run = self.run(name, **more)
-        assert (name, run.status, run.host()["outcome"]) == (name, 0, "changed")
+        if self.takes_shortcuts and name != "site" and not edit:
+            assert by_modules(self.host, self.work, name, {**self.declared, **more})["outcome"] == "changed", name
+        else:
+            run = self.run(name, **more)
+            assert (name, run.status, run.host()["outcome"]) == (name, 0, "changed")
         if edit and not edit.is_broken:
             assert "activate" in run.output, f"{name} does not say that it activates the owner's edit"
             self.original = self.edited
@@ -102,7 +108,7 @@ class Life:
 def test_clients_see_only_what_was_asked_for(shared_host, tmp_path, seed):
     layout = generate(seed)
     print(layout.edit, *(f"# {path}\n{text}" for path, text in configuration.files(layout).items()), sep="\n")
-    life = Life(RunningHost(shared_host, layout), tmp_path)
+    life = Life(RunningHost(shared_host, layout), tmp_path, seed not in WITH_EVERY_PLAYBOOK)
 
     found = life.run("discover")
     assert (found.status, life.state()) == (0, life.original)
