@@ -102,7 +102,11 @@ def test_modules_that_skip_themselves_keep_their_own_reasons(make_test):
 )
 def test_test_that_does_not_pass_fails_the_run(make_test, source, said):
     status, lines = make_test(unit={"test_a": PASSES + source})
-    assert (status, lines[0], lines[-1]) == (1, "FAILED unit (N s, 1 passed)", "1 passed, 1 failed, 0 skipped")
+    assert (status, lines[0], lines[-1]) == (
+        1,
+        "FAILED unit (N s, 1 passed, 1 failed)",
+        "1 passed, 1 failed, 0 skipped",
+    )
     assert said in "\n".join(lines)
 
 
@@ -232,3 +236,26 @@ def test_lists_of_stages_name_only_stages_that_exist():
 def test_mistyped_command_gets_the_usage(words):
     done = subprocess.run([sys.executable, "-m", *words], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr.startswith(f"python -m {words[0]} ")) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["layers", "unit"])
+def test_file_that_has_the_name_of_another_stage_is_refused(tmp_path, monkeypatch, name):
+    (tmp_path / "tests/integration").mkdir(parents=True)
+    (tmp_path / f"tests/integration/test_{name}.py").write_text(PASSES)
+    monkeypatch.setattr(stages, "CHECKOUT", tmp_path)
+    with pytest.raises(SystemExit, match=f"Rename tests/integration/test_{name}.py"):
+        stages.choose("all")
+
+
+def test_stage_that_skips_itself_is_no_failure_in_a_run_of_everything(run, tmp_path):
+    (tmp_path / "test_a.py").write_text("import pytest\npytest.skip('no JDK', allow_module_level=True)")
+    words = [str(tmp_path / "test_a.py"), f"--rootdir={tmp_path}", "-pno:cacheprovider"]
+    status, lines = run({"jdks": partial(stages.pytest, words, stages.USUAL_MARKS)}, kind="all")
+    assert (status, lines[-2:]) == (0, ["1 skipped in jdks (test_a): no JDK", "0 passed, 0 failed, 1 skipped"])
+
+
+@pytest.mark.parametrize(("name", "text"), [("LAB_JOBS", "0"), ("LAB_JOBS", "1.5"), ("LAB_STAGE_MINUTES", "15m")])
+def test_setting_that_is_no_number_is_named(run, monkeypatch, name, text):
+    monkeypatch.setenv(name, text)
+    with pytest.raises(SystemExit, match=f"{name} must be a number above 0"):
+        run({"quick": shell("true")})

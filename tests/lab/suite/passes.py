@@ -46,4 +46,8 @@ def has_passed(stage: str, under: str) -> bool:
 
 def record(stage: str, under: str | None) -> None:
     """None says that it has not passed."""
-    (RESULTS / f"{stage}.passed").write_text(under or "")
+    location = RESULTS / f"{stage}.passed"
+    if under:
+        location.write_text(under)
+    else:
+        location.unlink(missing_ok=True)

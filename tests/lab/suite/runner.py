@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from .. import CHECKOUT, caches, hosts, vm
-from . import RESULTS, passes, stages, tally, times
+from . import RESULTS, passes, setting, stages, tally, times
 from .job import Job
 
 LINES_OF_LOG = 150
@@ -25,7 +25,7 @@ class Run:
 
     def all_of(self, chosen: dict[str, stages.Stage]) -> list[tally.Case]:
         # A stage uses one core at most, and often waits for its host. Those of the soak control a server's load.
-        at_once = int(os.environ.get("LAB_JOBS", 1 if self._is_soak else 2 * len(os.sched_getaffinity(0))))
+        at_once = int(setting("LAB_JOBS", r"\d+") or (1 if self._is_soak else 2 * len(os.sched_getaffinity(0))))
         with ThreadPoolExecutor(at_once) as pool:
             running = [pool.submit(self._stage, name, chosen[name]) for name in times.longest_first(list(chosen))]
             try:
@@ -66,7 +66,8 @@ def _too_slow(name: str, limit: float) -> str:
 def _report(job: Job, cases: list[tally.Case], seconds: float) -> list[str]:
     failures = [case for case in cases if case.outcome == "failed"]
     details = [f"{seconds:.0f} s"]
-    details += [f"{count} {outcome}" for outcome in ("passed", "skipped") if (count := tally.count(cases, outcome))]
+    counted = ("passed", "failed", "skipped") if job.junit.exists() else ()
+    details += [f"{count} {outcome}" for outcome in counted if (count := tally.count(cases, outcome))]
     if job.junit.exists() and not cases:
         details.append("its tests run in make test-all")
     lines = [f"{'FAILED' if failures else 'ok':6} {job.name} ({', '.join(details)})"]

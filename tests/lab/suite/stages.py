@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import BUILD, CHECKOUT, ansible_test, controller, hosts
+from . import tally
 from .job import Job
 
 SCENARIOS = sorted(path.parent.name for path in (CHECKOUT / "molecule").glob("*/molecule.yml"))
@@ -39,7 +40,7 @@ SLOW_STAGES = (
 WITHOUT_SHORTCUTS = "default"
 MARKS = {"quick": "not slow and not soak", "soak": "soak"}
 USUAL_MARKS = "not soak"
-# pytest's status for a file whose tests all have other marks.
+# pytest's status for a file whose tests all have other marks, or that skips itself.
 NO_TEST_SELECTED = 5
 
 Stage = Callable[[Job], int]
@@ -76,7 +77,9 @@ def docs(job: Job) -> int:
 
 def pytest(words: list[str], marks: str, job: Job) -> int:
     status = job.command(["pytest", "--quiet", f"--junitxml={job.junit}", "-m", marks, *words])
-    return 0 if status == NO_TEST_SELECTED and marks == MARKS["quick"] else status
+    if status != NO_TEST_SELECTED:
+        return status
+    return 0 if marks == MARKS["quick"] or tally.count(tally.read(job.junit), "skipped") else status
 
 
 def molecule(scenario: str, marks: str, job: Job) -> int:
@@ -116,6 +119,8 @@ def choose(kind: str, *names: str) -> dict[str, Stage]:
     """`kind` is a word of the command line, and `names` are its scenarios or stages."""
     marks = marks_of(kind)
     files = {path.stem.removeprefix("test_"): path for path in sorted(CHECKOUT.glob("tests/integration/test_*.py"))}
+    for name in sorted(files.keys() & {"unit", *LINT}):
+        raise SystemExit(f"There is another stage named {name}. Rename {files[name].relative_to(CHECKOUT)}.")
     every: dict[str, Stage] = {
         **{f"scenario-{each}": partial(molecule, each, marks) for each in SCENARIOS},
         **{name: partial(pytest, [str(path)], marks) for name, path in files.items()},

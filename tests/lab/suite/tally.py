@@ -40,7 +40,7 @@ def _case(element: ElementTree.Element, stage: str) -> Case:
     if skipped.get("type") == "pytest.xfail":
         return Case("failed", stage, module, f"{name} is an expected failure. Fix it, and remove the xfail.")
     # That module's message is always "collection skipped", and its reason is in the text.
-    reason = skipped.get("message") if element.get("classname") else skipped.text
+    reason = skipped.get("message") if element.get("classname") else (skipped.text or "").partition("Skipped: ")[2][:-2]
     return Case("skipped", stage, module, " ".join((reason or "no reason given").split()))
 
 

@@ -1,9 +1,8 @@
 """How long each stage takes. The recorded times of `make test-all` give the stages their order and their limits."""
 
-import os
 from pathlib import Path
 
-from . import RESULTS
+from . import RESULTS, setting
 
 RECORDED = Path(__file__).with_name("times.tsv")
 # Enough for a stage to build its images too.
@@ -31,6 +30,6 @@ def longest_first(stages: list[str]) -> list[str]:
 
 def limit(stage: str, is_soak: bool) -> float:
     """In seconds."""
-    if "LAB_STAGE_MINUTES" in os.environ:
-        return 60 * float(os.environ["LAB_STAGE_MINUTES"])
+    if minutes := setting("LAB_STAGE_MINUTES", r"\d+(\.\d+)?"):
+        return 60 * minutes
     return SOAK_LIMIT_SECONDS if is_soak else max(LEAST_LIMIT_SECONDS, 3 * read(RECORDED).get(stage, 0))
