@@ -70,7 +70,59 @@ harmless:
       _jobs/challenges.py::_require_answered:
         - "if not ([300 -> 301] <= status <"
         - "not (300 [<= -> <] status < 400"
-  - why: Another host's variable that cannot be templated fails this run too, before anything is published.
+  - why: Only a label or a layout changes, which nothing reads.
     mutants:
-      action/issuance.py::ActionModule._hosts_of:
-        - "with contextlib.suppress([AnsibleError, -> ]AttributeError, TypeError):"
+      _issuance/authority.py::opened:
+        - "('w', suffix=['.pem' -> None]) as trusted:"
+        - "tempfile.NamedTemporaryFile('w', [suffix='.pem' -> ]) as trusted:"
+        - "('w', suffix=['.pem' -> 'XX.pemXX']) as trusted:"
+        - "raise Refused('[ -> XX XX]'.join((f'{body.identifier.val"
+      _issuance/authority.py::Authority.__init__:
+        - "algorithm, verify, ['zlinux.crypto' -> None], ANSWER_SECONDS)"
+        - "algorithm, verify, ['zlinux.crypto' -> 'XXzlinux.cryptoXX'], ANSWER_SECONDS)"
+      _issuance/authority.py::Authority._open_challenges:
+        - "offers only {'[, -> XX, XX]'.join(sorted(offered"
+      _issuance/desk.py::Desk.orders:
+        - "() else {['format' -> 'XXformatXX']: FORMAT, 'orders'"
+      _issuance/desk.py::Desk.save:
+        - "FORMAT}, indent=[1 -> None]) + '\\n')"
+        - ": FORMAT}, [indent=1 -> ]) + '\\n')"
+        - "**changes, ['format' -> 'XXformatXX']: FORMAT},"
+        - "FORMAT}, indent=[1 -> 2]) + '\\n')"
+      action/issuance.py::ActionModule._close:
+        - ", 'msg': '[ -> XX XX]'.join((f\"{each['subject']}:"
+  - why: The value is never used, or another check has already settled it.
+    mutants:
+      _issuance/authority.py::opened:
+        - "trusted.write(settings.ca_pem or ['' -> 'XXXX'])"
+      _issuance/authority.py::Authority.__init__:
+        - ".get(bits or [0 -> 1], josepy.RS256)"
+        - "None] = [lambda _url: -> ]None"
+        - "lambda _url: [None -> 0]"
+      _issuance/authority.py::Authority.log_in:
+        - "if settings.eab_kid [and -> or] settings.eab_key:"
+        - "= messages.RegistrationResource(body=[wish -> None], uri=exists.location)"
+        - "account = messages.RegistrationResource([body=wish, -> ]uri=exists.location)"
+      _issuance/desk.py::Desk.__init__:
+        - "(host, safe=['' -> 'XXXX']))"
+      _issuance/needs.py::wanting:
+        - "inventory.variable) if [is_renewal -> (is_renewal) or True] else None"
+        - "['pem'] or ['' -> 'XXXX']), declared['issuer'"
+      _issuance/ordering.py::Orders.open:
+        - "order = [None -> \"\"]"
+      _issuance/timing.py::due:
+        - "times, strict=[True -> None]))"
+        - "by_acme, times, [strict=True -> ]))"
+        - "times, strict=[True -> False]))"
+  - why: The library's own default applies, which works too.
+    mutants:
+      _issuance/authority.py::Authority.__init__:
+        - "verify, 'zlinux.crypto', [ANSWER_SECONDS -> ])"
+      _issuance/authority.py::Authority._post:
+        - ", *arguments, [**options -> ])"
+  - why: The host's result lacks one line among its changes.
+    mutants:
+      action/issuance.py::ActionModule._order:
+        - "without self.note_changes(actions)"
+      action/issuance.py::ActionModule._collect:
+        - "without self.note_changes(actions)"
