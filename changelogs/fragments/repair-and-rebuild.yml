@@ -8,3 +8,5 @@ bugfixes:
     works for SoftHSM2.
   - site - a host that serves no TLS after it was rolled back has the outcome ``failed``, not ``restored``, and
     ``zlinux_after_host`` is not run for it.
+  - apache, nginx - the server is reloaded after a repair of token files that its account could not read. Some workers
+    used to go on failing.

@@ -3,13 +3,14 @@
 
 import fnmatch
 import os
-from typing import Collection, Mapping, Optional, Set, Tuple
+from typing import Collection, Mapping, Optional, Sequence, Set, Tuple
 
 from .._base.stored import Service
 from .._keys.certificates import installed
 from .._keys.certificates.keyring import Uris
 from .._keys.pkcs11 import guard_bundle, key_uris
-from .._ledger import registry
+from .._keys.pkcs11.token import Token
+from .._ledger import journal, registry
 from .._ledger.changes import Change
 from .._system import disk
 from . import control, drop_ins
@@ -29,6 +30,17 @@ def takes_up(paths: Collection[str], before: Optional[Service], after: Optional[
     at_start = set(filter(is_read_at_start, own))
     unread = {registry.path(unit), drop_ins.guard_path(unit), guard_bundle.PATH}
     return set(paths) <= (own - pins - at_start | unread) and not _rebinds(before, after)
+
+
+def why_workers_are_stale(change: Change, tokens: Sequence[Token]) -> Optional[str]:
+    """A worker that could not read its token goes on failing after the repair, while the other workers serve."""
+    run = journal.load(journal.location_of(change.run.id))
+    repairs = [journal.details(each) for each in (run["entries"] if run else []) if each["type"] == "repair"]
+    opened = [each["path"] + "/" for each in repairs if each.get("admits_group")]
+    for token in tokens:
+        if token.folder and any(path.startswith(os.path.realpath(token.folder) + "/") for path in opened):
+            return f"replace the workers that could not read the {token}"
+    return None
 
 
 def is_read_at_start(path: str) -> bool:

@@ -178,6 +178,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         unread_files=frozenset([guard, guard_bundle.PATH]),
         try_files=lambda: _try_guard(files),
         why_not_serving=lambda: _why_not_serving(change, unit, tokens),
+        reload_for=reloading.why_workers_are_stale(change, tokens) if own["traits"]["reloads"] else None,
         log=options["log"],
         reload_takes_up=lambda paths: (
             own["traits"]["reloads"] and reloading.takes_up(paths, previous and before, after)

@@ -44,6 +44,7 @@ class Service(NamedTuple):
     restart_disrupts: bool = True
     before_change: Optional[Callable[[], None]] = None  # a last check, skipped when nothing changes
     restart_for: Optional[str] = None  # a reason to restart it although no file changes
+    reload_for: Optional[str] = None  # a reason to replace its workers, even if a handshake succeeds
     consent: Optional[str] = None  # to restart it; by default the one in the registry
     scripts: Optional[Record] = None  # how it is started and stopped, if not by systemd
     after_swap: Optional[Callable[[], None]] = None  # a check of the new files, before the service is disturbed
@@ -85,7 +86,8 @@ def converge(change: Change, service: Service) -> None:
     restarts = bool(set(stale) - service.unread_files or joins or owed or service.settings or not unit.active)
     if not (restarts or service.restart_for):
         service = service._replace(restart_for=service.why_not_serving())
-    restarts = (restarts or bool(service.restart_for)) and bool(unit.active or owed or service.must_run)
+    has_reason = bool(service.restart_for or service.reload_for)
+    restarts = (restarts or has_reason) and bool(unit.active or owed or service.must_run)
     if stale or restarts:
         summary = _summary(service, stale, joins)
         _show(change, service, stale, joins)
@@ -138,7 +140,8 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
         change.foretell_restart(control.with_followers([*map(control.find, service.dependents), service.server]))
     verb = "reload" if reloads else "restart" if active else "start"
     if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
-        for watch in watches.values():
+        # Workers that fail by chance show nothing to compare with, and no file changes.
+        for watch in watches.values() if stale or not service.reload_for else ():
             scope = service.scope if watch.server.name == service.unit else asked.CERTIFICATES
             watch.look(scope, service.taken_over, rewriting=stale)
         if stopping and not service.restart_for:
@@ -190,7 +193,7 @@ def _summary(service: Service, stale: Files, joins: List[Tuple[str, str]]) -> st
     parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not records.holds(path)]
     parts += [service.settings.summary] if service.settings else []
     parts += [f"add {user} to {group}" for user, group in joins]
-    return ", ".join([*parts, *filter(None, [service.restart_for])]) or "verify its configuration"
+    return ", ".join([*parts, *filter(None, [service.restart_for or service.reload_for])]) or "verify its configuration"
 
 
 def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:

@@ -127,7 +127,8 @@ class Change:
             self.show(fault.path, f"{fault.found}\n", f"{fault.wanted}\n")
             if self.begin(action):
                 access.correct(fault)
-                self.journal.record("repair", path=fault.path, before=str(fault.found), after=str(fault.wanted))
+                sides = {"before": str(fault.found), "after": str(fault.wanted), "admits_group": fault.admits_group}
+                self.journal.record("repair", path=fault.path, **sides)
 
     def write_attribute(self, path: str, before: str, after: str) -> None:
         """Writes an attribute of sysfs or /proc/sys."""

@@ -26,6 +26,12 @@ class Fault(NamedTuple):
     found: Access
     wanted: Access
 
+    @property
+    def admits_group(self) -> bool:
+        """Whether the correction lets a group read what it could not."""
+        could = self.found.mode & (0o044 if self.found.gid == self.wanted.gid else 0o004)
+        return bool(self.wanted.mode & 0o040 and not could)
+
     def __str__(self) -> str:
         return f"{self.path} is {self.found}, and should be {self.wanted}."
 
