@@ -1,10 +1,23 @@
-"""Ansible's settings for a run against lab hosts."""
+"""Ansible's settings for a run against lab hosts, and starting such a run."""
 
+import atexit
 import configparser
+import functools
 import os
+import pickle
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
 from pathlib import Path
+from typing import Any
 
 from . import BUILD, OWNER, caches, hosts
+
+EACH_TEST = "PYTEST_CURRENT_TEST"
+_STARTING = threading.Lock()
 
 
 def write_config(path: Path, **defaults: str) -> dict[str, str]:
@@ -32,3 +45,35 @@ def write_config(path: Path, **defaults: str) -> dict[str, str]:
         **caches.controller_environment(os.environ.get("PYTHONPATH", "")),
         "ANSIBLE_CONFIG": str(path),
     }
+
+
+def run_playbook(words: list[str], work: Path, inventory: Path, environment: dict[str, str]) -> tuple[int, str]:
+    """The exit status and the output. A run with an `environment` of its own starts Ansible anew."""
+    command = ["ansible-playbook", *words]
+    settings = write_config(inventory.with_suffix(".cfg"), inventory=str(inventory))
+    if environment or caches.are_off():
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        done = subprocess.run(command, cwd=work, env={**settings, **environment}, text=True, check=False, **streams)
+        return done.returncode, done.stdout
+    with socket.socket(socket.AF_UNIX) as connection, tempfile.TemporaryFile("w+") as output:
+        with _STARTING:
+            connection.connect(_warm_ansible(frozenset(each for each in os.environ.items() if each[0] != EACH_TEST)))
+        socket.send_fds(connection, [b"."], [output.fileno()])
+        connection.sendall(pickle.dumps((command, str(work), str(inventory), settings)))
+        status = connection.recv(8)
+        output.seek(0)
+        return int(status or 1), output.read()
+
+
+@functools.cache
+def _warm_ansible(_environment: frozenset[tuple[str, str]]) -> str:
+    """Its address. Ansible reads its settings once, so each environment gets a process of its own."""
+    folder = Path(tempfile.mkdtemp(prefix="zlinux-lab-"))
+    command = [sys.executable, str(caches.PARTS / "warm_ansible.py"), str(folder / "socket")]
+    settings = write_config(folder / "ansible.cfg")
+    server = subprocess.Popen(command, env=settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    atexit.register(shutil.rmtree, folder)
+    atexit.register(server.communicate)
+    if not (server.stdout and server.stdout.readline()):
+        raise AssertionError("Ansible or the collection cannot be imported. LAB_NO_CACHES=1 shows why.")
+    return command[-1]

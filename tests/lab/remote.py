@@ -50,20 +50,10 @@ def playbook(work: Path, inventory: Record | str, *words: str, **environment: st
     with tempfile.NamedTemporaryFile("w", dir=work, prefix="hosts-", suffix=".yml", delete=False) as stream:
         stream.write(inventory if isinstance(inventory, str) else yaml.safe_dump({"all": {"hosts": inventory}}))
     report = Path(stream.name).with_suffix(".report")
-    settings = controller.write_config(Path(stream.name).with_suffix(".cfg"), inventory=stream.name)
-    command = ["ansible-playbook", *(words or ["zlinux.crypto.site"]), f"--extra-vars=zlinux_report_dir={report}"]
-    done = subprocess.run(
-        command,
-        cwd=work,
-        env={**settings, **environment},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
-    print(done.stdout[-6000:])  # pytest shows it if the test fails
-    return PlaybookRun(done.returncode, done.stdout, report)
+    arguments = [*(words or ["zlinux.crypto.site"]), f"--extra-vars=zlinux_report_dir={report}"]
+    status, output = controller.run_playbook(arguments, work, Path(stream.name), environment)
+    print(output[-6000:])  # pytest shows it if the test fails
+    return PlaybookRun(status, output, report)
 
 
 class Host:

@@ -1,4 +1,4 @@
-"""Savings on work that every run repeats: compiling the code, packing the modules, hashing PINs, and generating units.
+"""Savings on work that every run repeats: loading the code, packing the modules, hashing PINs, and generating units.
 
 They more than halve the time of a test. LAB_NO_CACHES=1 turns them off.
 """
