@@ -3,7 +3,8 @@ requires_ansible: ">=2.16.0"
 plugin_routing:
   # Those that change a host, need a description, or are called by the playbooks, and have no action of their own.
   modules:
-    apache_info: &shared {action_plugin: zlinux.crypto.host_module}
+    acme_orders: &shared {action_plugin: zlinux.crypto.host_module}
+    apache_info: *shared
     certificate_confirmation: *shared
     cipher_suites_info: *shared
     dasd: *shared
@@ -24,6 +25,7 @@ plugin_routing:
     qeth: *shared
     retirement: *shared
     service_config: *shared
+    stolen_key: *shared
     vse: *shared
     websphere: *shared
     zcrypt: *shared

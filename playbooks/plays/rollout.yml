@@ -13,6 +13,7 @@
         - name: Check the host's variables
           zlinux.crypto.rollout:
             step: plan
+          become: true  # a few runs read the host's keys here
           register: __zlinux_plan
       rescue:
         - name: Record the failure
@@ -67,7 +68,7 @@
             rolespec_validate: false
           vars:
             zlinux_verify_fail_on_error: false
-          when: __zlinux_plan.verifies and not lookup('zlinux.crypto.rollout', 'awaits_site')
+          when: __zlinux_plan.verifies and query('zlinux.crypto.rollout', 'awaits_site', 'has_no_stolen_key') is not any
       rescue:
         - name: Record the failure
           ansible.builtin.import_tasks: ../tasks/record_failure.yml
@@ -100,12 +101,9 @@
   strategy: linear
   gather_facts: false
   tasks:
-    - name: Record the hosts that the rollout did not reach # noqa: run-once[task]
+    - name: Close the run
       tags: *tags
-      zlinux.crypto.rollout:
-        step: close
-        dest: "{{ zlinux_report_dir | default(omit) }}"
-      run_once: true
+      ansible.builtin.import_tasks: ../tasks/{{ __zlinux_closing | default('close') }}.yml
 
     - name: Report
       tags: *tags

@@ -2,5 +2,5 @@
 - name: Copy the tokens' folders, and fetch the archives
   zlinux.crypto.pkcs11_token_backup:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"
-    dest: "{{ zlinux_backup_dir | default('zlinux-backups', true) }}"
+    dest: "{{ lookup('zlinux.crypto.resolved', 'backup_dir') }}"
     password: "{{ lookup('zlinux.crypto.resolved', 'backup_password') | default(omit, true) }}"

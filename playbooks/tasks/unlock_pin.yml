@@ -8,7 +8,7 @@
 - name: Fetch archives with the new PINs # noqa: no-handler
   zlinux.crypto.pkcs11_token_backup:
     tokens: "{{ lookup('zlinux.crypto.resolved', 'tokens') }}"
-    dest: "{{ zlinux_backup_dir | default('zlinux-backups', true) }}"
+    dest: "{{ lookup('zlinux.crypto.resolved', 'backup_dir') }}"
     password: "{{ lookup('zlinux.crypto.resolved', 'backup_password') | default(omit, true) }}"
     newest: true
   when: __zlinux_pins is changed

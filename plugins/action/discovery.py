@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from ansible.utils.display import Display
 
-from ..module_utils._rules.endpoints import Renewing
+from ..module_utils._rules.lives import Renewing
 from ..plugin_utils._ciphers import catalogue
 from ..plugin_utils._discovery import listed, proposal, writing
 from ..plugin_utils._inventory.variables import plain, without_nulls

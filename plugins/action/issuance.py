@@ -2,17 +2,17 @@
 """The controller's steps of the role `issuance`. Between them the role runs user tasks and publishes challenges."""
 
 import contextlib
-
-from ansible.errors import AnsibleError
+from pathlib import Path
 
 from ..module_utils._rules.catalogue import finding
 from ..modules.issuance import DOCUMENTATION
 from ..plugin_utils._errors import InputError, at
 from ..plugin_utils._inventory import issuers, key_material
 from ..plugin_utils._inventory.variables import without_nulls
-from ..plugin_utils._issuance import authority, needs
-from ..plugin_utils._issuance.desk import Desk
-from ..plugin_utils._issuance.ordering import Orders
+from ..plugin_utils._issuance import needs, order_store, sharing
+from ..plugin_utils._issuance.connection import Refused
+from ..plugin_utils._issuance.order_store import OrderStore
+from ..plugin_utils._issuance.ordering import Orders, Wish
 from ..plugin_utils._report.store import write
 from ..plugin_utils._rollout import schedule, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
@@ -23,7 +23,7 @@ NOTHING: Result = {"requests": {}, "first": [], "to_sign": [], "records": [], "a
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
         options = self.documented_options(DOCUMENTATION)
-        self._desk = Desk(self.inventory, self.host)
+        self._store = OrderStore(self.inventory, self.host, self.execute_leased)
         return {"changed": False, **getattr(self, "_" + options["step"])(options)}
 
     def _order(self, options: Result) -> Result:
@@ -33,17 +33,19 @@ class ActionModule(ChangeAction):
         read = self.execute({"certificates": without_nulls(references)}, "zlinux.crypto.pkcs11_certificate_info")
         if read.get("failed"):
             return read
-        held, left = read["certificates"], self._desk.orders()["unfinished"] or NOTHING
-        wanting = needs.wanting(self.inventory, held, options["renewal"])
+        held = read["certificates"]
+        wanting = needs.needing_certificate(self.inventory, held, options["renewal"])
+        this_run.note("to-order", self.host, wanting)
         if self._task.check_mode:
             actions = [f"have the CA issue the certificate {name!r}" for name in wanting]
             self.note_changes(actions)
             return {**NOTHING, "changed": bool(actions), "actions": actions, "leftovers": NOTHING}
+        left = self._store.record["unfinished"] or NOTHING
         work = {**NOTHING, "requests": self._requests(wanting, held)}
         work["first"] = [name for name in work["requests"] if not held[name]["pem"]]
         for name, request in list(work["requests"].items()):
             if declared[name]["issuer"] == "acme":
-                work = self._with_order(work, name, held[name]["pem"])
+                work = self._with_order(work, Wish(name, request, held[name]["pem"]))
             else:
                 work["to_sign"] = work["to_sign"] + self._to_sign(declared[name], request, held[name]["pem"])
         if work["answers"]:
@@ -52,15 +54,21 @@ class ActionModule(ChangeAction):
             key: [*work[key], *(each for each in left[key] if each not in work[key])]
             for key in ("records", "web_hosts")
         }
-        if work["requests"]:
-            self._desk.save(unfinished=leftovers)
+        if any(leftovers.values()):
+            self._store.save(unfinished=leftovers)
+            this_run.note("has-challenges", self.host, [])
+        this_run.note("installed", self.host, [[name, held[name]["pem"]] for name in work["requests"]])
         files = {key: self.task_file(f"zlinux_{key}") for key in ("sign_request", "acme_dns_add", "acme_dns_remove")}
         return {**work, **files, "changed": bool(work["requests"]), "leftovers": leftovers}
 
     def _requests(self, wanting: list[str], held: Result) -> dict[str, str]:
         """The host already has a request for a first certificate and for new names. This creates those for renewals."""
-        due = [each for each in self.inventory.certificates() if each["name"] in wanting]
-        due = [{**each, "due": True} for each in due if held[each["name"]]["pem"] and not held[each["name"]]["request"]]
+        is_stolen = {
+            name: held[name]["key"]["fingerprint"] in needs.history_of(self.inventory, name, held).stolen
+            for name in wanting
+        }
+        renewed = [name for name in wanting if held[name]["pem"] and (is_stolen[name] or not held[name]["request"])]
+        due = [{**each, "due": True} for each in self.inventory.certificates() if each["name"] in renewed]
         if due:
             options = {"certificates": without_nulls(due), "new_key": bool(self.setting("zlinux_renew_new_key"))}
             made = self.call(options, "zlinux.crypto.certificate_renewal")
@@ -69,16 +77,16 @@ class ActionModule(ChangeAction):
             held = {**held, **made["certificates"]}
         return {name: held[name]["request"] for name in wanting if held[name]["request"]}
 
-    def _with_order(self, work: Result, name: str, installed: str | None) -> Result:
-        settings = issuers.acme(self.inventory)
+    def _with_order(self, work: Result, wish: Wish) -> Result:
+        name, settings = wish.name, issuers.acme(self.inventory)
         try:
             if settings.challenge == issuers.HTTP and "restart_services" not in self.inventory.consent():
-                raise authority.Refused(
+                raise Refused(
                     "Answering http-01 reloads the web server, which needs restart_services. "
                     "Add that to zlinux_allow, or use dns-01."
                 )
-            challenges = Orders(settings, self._desk).open(name, work["requests"][name], installed)
-        except authority.Refused as reason:
+            challenges = Orders(self.inventory, self._store).open(wish)
+        except Refused as reason:
             self._refused(name, str(reason))
             return {**work, "requests": {key: each for key, each in work["requests"].items() if key != name}}
         kind = "records" if settings.challenge == issuers.DNS else "answers"
@@ -86,7 +94,7 @@ class ActionModule(ChangeAction):
 
     def _to_sign(self, declared: Result, request: str, installed: str | None) -> list[Result]:
         """The request to sign. Empty if an interrupted run already got a usable reply."""
-        file, reply_file = (self._desk.file(declared["name"], ending) for ending in ("csr", "reply"))
+        file, reply_file = (self._file(declared["name"], ending) for ending in ("csr", "reply"))
         with contextlib.suppress(InputError, OSError):
             if needs.is_improvement(key_material.certificates(reply_file.read_bytes()), request, installed):
                 return []
@@ -97,13 +105,14 @@ class ActionModule(ChangeAction):
 
     def _hosts_of(self, names: set[str]) -> list[str]:
         """This host, and every other in the inventory that the CA's request for one of the names could reach."""
-        found = [self.host]
-        for host in (each for each in self.task_vars["groups"]["all"] if each != self.host):
-            with contextlib.suppress(AnsibleError, AttributeError, TypeError):  # that host's own run reports these
-                theirs = (self.task_vars["hostvars"][host].get("zlinux_certificates") or {}).values()
-                listed = [each["names"] for each in theirs if each and each.get("issuer") == "acme" and "names" in each]
-                found += [host] if names & {str(name).lower() for each in listed for name in each} else []
-        return found
+        others = sharing.declared_by(
+            self.task_vars, (each for each in self.task_vars["groups"]["all"] if each != self.host)
+        )
+        found = (host for host, each in others if each.get("issuer") == "acme" and names & each["names"])
+        return [self.host, *dict.fromkeys(found)]
+
+    def _file(self, name: str, ending: str) -> Path:
+        return order_store.request_file(self.inventory, self.host, f"-{name}.{ending}")
 
     def _collect(self, options: Result) -> Result:
         issued = []
@@ -111,7 +120,7 @@ class ActionModule(ChangeAction):
             try:
                 this_run.note("reply", self.host, [[name, self._reply(name, request)]])
                 issued.append(name)
-            except authority.Refused as reason:
+            except Refused as reason:
                 self._refused(name, str(reason))
         actions = [f"have the CA issue the certificate {name!r}" for name in issued]
         self.note_changes(actions)
@@ -122,10 +131,11 @@ class ActionModule(ChangeAction):
 
     def _reply(self, name: str, request: str) -> str:
         if self.inventory.certificate(name)["issuer"] == "acme":
-            return Orders(issuers.acme(self.inventory), self._desk).complete(name, request)
-        location = self._desk.file(name, "reply")
+            installed = dict(this_run.notes("installed", self.host))[name]
+            return Orders(self.inventory, self._store).complete(Wish(name, request, installed))
+        location = self._file(name, "reply")
         if not location.exists():
-            raise authority.Refused(
+            raise Refused(
                 f"The tasks in zlinux_sign_request wrote no {location}. "
                 "They must save the certificate as zlinux_request.reply_file."
             )
@@ -137,7 +147,7 @@ class ActionModule(ChangeAction):
         this_run.note("unissued", self.host, [finding("certificate-not-issued", name, reason)])
 
     def _close(self, _options: Result) -> Result:
-        if not self._task.check_mode and self._desk.orders()["unfinished"]:
-            self._desk.save(unfinished=None)
+        if not self._task.check_mode and this_run.has("has-challenges", self.host):
+            self._store.save(unfinished=None)
         refused = [] if "__zlinux_playbook" in self.task_vars else this_run.notes("unissued", self.host)
         return {"failed": bool(refused), "msg": " ".join(f"{each['subject']}: {each['seen']}" for each in refused)}

@@ -9,6 +9,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._base import archives
 from ..plugin_utils._errors import InputError
+from ..plugin_utils._inventory import backups
 from ..plugin_utils._inventory.secrets import with_pins
 from ..plugin_utils._report.store import write
 from ..plugin_utils._rollout.actions import ChangeAction, Result, listed_tokens
@@ -17,6 +18,8 @@ from ..plugin_utils._rollout.actions import ChangeAction, Result, listed_tokens
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
         tokens, password, keys = listed_tokens(arguments), arguments.pop("password", None), {}
+        if arguments.get("dest") and tokens:
+            backups.require_lasting(Path(arguments["dest"]))
         for token in tokens if arguments.get("dest") and not self._task.check_mode else []:
             secret = next(iter(archives.secrets_of(token, password and str(password))), None)
             if not secret:
@@ -32,5 +35,6 @@ class ActionModule(ChangeAction):
             action = f"save the token {name} as {location} on the controller"
             result.update(changed=True, actions=[*result["actions"], action])
             self.note_changes([action])
+            self.note_changes([{"token": name, "file": str(location)}], "archives")
             Display().display(f"{self.host}: the token {name} is saved as {location}")
         return {**result, "archives": saved}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The steps of a rollout that run on the controller: plan each host, save its outcome, and roll it back."""
 
+import contextlib
 from collections.abc import Iterable
 
 from ansible.errors import AnsibleConnectionFailure
@@ -12,9 +13,10 @@ from ..modules.rollout import DOCUMENTATION
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._inventory import blanks, variables
 from ..plugin_utils._inventory.secrets import with_pins, without_secrets
+from ..plugin_utils._issuance import sharing
 from ..plugin_utils._report import result as results
 from ..plugin_utils._report.result import HostResult
-from ..plugin_utils._rollout import baseline, outcomes, schedule, this_run
+from ..plugin_utils._rollout import baseline, holdings, outcomes, schedule, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 
@@ -39,7 +41,17 @@ class ActionModule(ChangeAction):
         for sentence in blanks.sentences(self.inventory).values():
             Display().warning(sentence)
         this_run.note("plan", self.host, [plan])
+        if self._playbook in ("site", "replace_key"):
+            self._read_keys()
         return plan
+
+    def _read_keys(self) -> None:
+        """Where the keys of all hosts decide what happens to each. The host's own turn meets any failure again."""
+        is_limited = sharing.may_exceed_limit(self.task_vars, self.inventory)
+        if is_limited or self._playbook == "replace_key":
+            with contextlib.suppress(AnsibleConnectionFailure, InputError):
+                holdings.read(self, is_limited)
+            this_run.forget("reached", self.host)  # the search for a canary counts those that answer it
 
     def _reach(self) -> Result:
         self.reach()
@@ -77,7 +89,8 @@ class ActionModule(ChangeAction):
             self.release_lease({})
         if result["outcome"] != "restored" and this_run.notes("seen", self.host):
             result["client_changes"] = this_run.notes("seen", self.host)
-        results.add_findings(result, this_run.notes("unissued", self.host))
+        results.add_findings(result, [*this_run.notes("unissued", self.host), *this_run.notes("findings", self.host)])
+        outcomes.add_files(result)
         failed = result["status"] in outcomes.FAILING
         # One that never answered says nothing about the change.
         if failed and job.gated and not self._task.check_mode and (reached or result["status"] == "fail"):

@@ -8,12 +8,14 @@ from ansible.utils.display import Display
 from ..module_utils._jobs.survey import digest, secrets_in
 from ..plugin_utils._inventory.secrets import numbered, of_services, secrets_of
 from ..plugin_utils._inventory.variables import without_nulls
+from ..plugin_utils._issuance import sharing
 from ..plugin_utils._rollout import baseline, early_check, schedule, survey, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
 
 class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
+        sharing.require_within_limit(self.host)
         plans = this_run.notes("plan", self.host)
         planned = arguments.get("roles") or (plans[-1]["roles"] if plans else self.inventory.roles())
         context = self.task_vars, self._templar, self._loader

@@ -164,7 +164,9 @@ options:
         elements: str
         default: []
       subject:
-        description: Any of C(C), C(ST), C(L), C(O), C(OU) and C(CN). The first name is the default C(CN).
+        description:
+          - Any of C(C), C(ST), C(L), C(O), C(OU) and C(CN). The first name that is short enough is the default C(CN).
+          - If not given, a certificate keeps the subject of the one that it follows.
         type: dict
       digest:
         description: The hash algorithm that signs a self-signed certificate or a request.
@@ -194,6 +196,19 @@ options:
           - If this is set, a supplied certificate is treated as the CA's reply, and is installed whatever its dates.
         type: bool
         version_added: 1.1.0
+      by_acme:
+        description: Internal. Whether the request is for an ACME CA, which allows only a host name as the C(CN).
+        type: bool
+        version_added: 1.2.0
+      stolen_keys:
+        description: Internal. The fingerprints of stolen keys. A renewal records them, and replaces one that is in use.
+        type: list
+        elements: str
+        version_added: 1.2.0
+      install_older:
+        description: Whether to install a supplied certificate even if the installed one was issued later.
+        type: bool
+        version_added: 1.2.0
       key_transport:
         description:
           - Whether a new RSA key in a CCA or EP11 token may decrypt. The legacy suites with RSA key transport need

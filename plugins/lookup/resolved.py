@@ -68,6 +68,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "renewals": inventory.renewals,
             "issued_in_run": lambda: [each for each in inventory.certificates() if "due" in each],
             "archives": lambda: backups.archives(inventory),
+            "backup_dir": lambda: str(backups.folder(inventory)),
             "backup_password": lambda: backups.password(inventory) or "",
             "retirement": inventory.retirement,
             "cipher_suites": lambda: inventory.cipher_suites(state),

@@ -11,7 +11,7 @@ description:
   - Internal. Used by the collection's playbooks. Its terms may change in any release.
 options:
   _terms:
-    description: V(tags), V(tag), V(batches), V(needs_canary), V(awaits_site) or V(stopped).
+    description: V(tags), V(tag), V(batches), V(needs_canary), V(awaits_site), V(has_no_stolen_key) or V(stopped).
     type: list
     elements: str
     required: true
@@ -46,6 +46,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "batches": schedule.batches,
             "needs_canary": schedule.needs_canary,
             "awaits_site": lambda: this_run.has("awaits-site", (variables or {})["inventory_hostname"]),
+            "has_no_stolen_key": lambda: this_run.has("not-concerned", (variables or {})["inventory_hostname"]),
             "stopped": lambda: bool(schedule.why_stopped()),
         }
         return [answers[term]() for term in terms]

@@ -62,11 +62,11 @@ actions: {description: "What was changed, or in check mode would be.", returned:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import converge
+from ..module_utils._keys.certificates import declarations
 from ..module_utils._stack import confirmation
 
 OPTIONS = {
-    **converge.OPTIONS,
+    **declarations.OPTIONS,
     "endpoints": {"type": "list", "elements": "dict", "default": [], "options": confirmation.ENDPOINT_OPTIONS},
     "destroy_old_key": {"type": "bool", "default": False},
 }

@@ -48,6 +48,11 @@ certificates:
   description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns, with the renewal's C(request).
   returned: success
   type: dict
+skipped:
+  description: By name, why a certificate was not renewed.
+  returned: success
+  type: dict
+  version_added: 1.2.0
 roles:
   description: The roles that have to run next, to rebuild their products' key stores.
   returned: success
@@ -62,11 +67,11 @@ actions: {description: "What was changed, or in check mode would be.", returned:
 """
 
 from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import converge
+from ..module_utils._keys.certificates import declarations
 from ..module_utils._stack import renewal
 
 OPTIONS = {
-    **converge.OPTIONS,
+    **declarations.OPTIONS,
     **entry.CONSENT_OPTIONS,
     "within_days": {"type": "int", "default": 30},
     "by_life": {"type": "bool", "default": False},

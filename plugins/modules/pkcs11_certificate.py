@@ -9,6 +9,7 @@ short_description: Manage keys in PKCS#11 tokens or files, and their certificate
 description:
   - Generates a key in the token, sensitive and not extractable, and verifies those attributes from a new process. It
     can also import a key, or adopt an existing key with that label. An existing key is never replaced.
+  - A key is imported once, and a certificate never gives way to one that was issued earlier.
   - Self-signs a certificate, or makes a request and later installs the CA's certificate and chain. A certificate is
     checked against the key before it is installed, in the token and in C(/etc/zlinux-crypto/certificates).
   - A run with nothing to change does not log in to any token.

@@ -32,7 +32,8 @@ certificates:
       type: str
     key:
       description:
-        - The key's C(spec), C(token), C(location) (a PKCS#11 URI or a path), and C(protection) as read from the token.
+        - The key's C(spec), C(fingerprint), C(token), C(location) (a PKCS#11 URI or a path), and C(protection) as read
+          from the token.
       type: dict
     path:
       description: The file of the certificate and its chain.
@@ -47,6 +48,15 @@ certificates:
     request:
       description: The pending signing request, in PEM form.
       type: str
+    spare_keys:
+      description: The fingerprints of its retired keys, and of one that waits for its certificate.
+      type: list
+      elements: str
+      version_added: 1.2.0
+    history:
+      description: Internal. The fingerprints of its earlier certificates and keys, and of those that were stolen.
+      type: dict
+      version_added: 1.2.0
 hardware:
   description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
   returned: success

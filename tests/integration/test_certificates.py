@@ -117,7 +117,10 @@ def test_import(host, store, spec):
     assert not provide(host, store, **options)["changed"]
     if store:
         assert re.findall(r"Access: +(.*)", pkcs11_tool(host, store, "--list-objects --type privkey")) == ["sensitive"]
-    assert "is not the key to import" in refuse(host, store, key=spec, import_pem=key_pem(new_key(spec)))
+    another = host.converge(
+        "pkcs11_certificate", certificates=[certificate(store, key=spec, import_pem=key_pem(new_key(spec)))]
+    )
+    assert (another["changed"], "renew_certificate" in another["pending"][0]["waits_for"]) == (False, True)
 
 
 @pytest.mark.parametrize("form", ["pkcs12", "legacy-pkcs12", "pem"])

@@ -121,10 +121,11 @@ def test_renewing_from_both_kinds_of_ca_and_rebuilding_the_host(reader, web1, st
         steps = {
             "2. Get the first certificate": lambda: amend(reader, "web1", **acme.variables),
             "3. Renew every day": lambda: seen.append(served(web1)),
-            "From your own CA": lambda: seen.append(served(web1)),
+            "From your own CA": lambda: (seen.append(served(web1)), reader.follow("stolen-key.md")),
         }
         reader.follow("automatic-renewal.md", steps)
-        assert (len({*seen, served(web1)}), acme.orders) == (3, 2)
+        assert (len({*seen, served(web1)}), acme.orders) == (3, 3)
+        assert [acme.status_of(each.serial_number)["Status"] for each in seen] == ["Revoked"] * 2
     finally:
         hosts.remove(acme.host.name)
 

@@ -4,7 +4,9 @@ import itertools
 import re
 
 import pytest
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509.keys import PublicKey
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from lab import releases, snapshots
 from lab.examples import (
@@ -210,6 +212,22 @@ def test_a_site_is_not_given_back_to_files_that_are_no_longer_fit(adopted, damag
     owner.issue("shop")
     (change,) = owner.host.converge("service_config", **giving_back(owner))["client_changes"]
     assert change.startswith("port 443, shop.example.com:443: the certificate is CN=shop.example.com")
+
+
+def test_a_site_does_not_go_back_to_a_stolen_key(adopted):
+    owner = adopted
+    stolen = PublicKey(served(owner.host).public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo))
+    replacing = certificate(issuer="self", stolen_keys=[stolen.fingerprint])
+    owner.host.converge("certificate_renewal", certificates=[replacing])
+    owner.host.converge("certificate_confirmation", certificates=[replacing])
+    new = served(owner.host)
+    assert f"{KEYS}/shop.crt, whose key was stolen" in refused(owner, "service_config", **giving_back(owner))
+    undone = owner.host.converge("rollback", **rollback_options(), to="first")
+    assert (f"in {KEYS}/shop.key, was stolen" in " ".join(undone["obstacles"]), served(owner.host)) == (True, new)
+
+    owner.issue("shop")
+    owner.host.converge("service_config", **giving_back(owner))
+    assert served(owner.host).issuer == owner.issuing.certificate.subject
 
 
 def test_lines_by_hand_that_name_the_certificates_own_file_get_through_a_new_key(adopted_on):

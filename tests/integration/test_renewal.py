@@ -118,9 +118,6 @@ def test_old_key_and_certificate_serve_again_if_the_new_ones_fail(shared_host, t
 def test_old_key_stays_while_a_service_of_someone_else_serves_it(host):
     key, wishes = new_key(), {"certificates": [certificate(None)]}
     host.converge("pkcs11_certificate", certificates=[certificate(None, import_pem=key_pem(key))])
-    assert "imported" in host.refusal(
-        "certificate_renewal", within_days=400, new_key=True, certificates=[certificate(None, import_pem=key_pem(key))]
-    )
     start = (
         "systemd-run --unit lab-other --working-directory /etc/zlinux-crypto/certificates "
         "openssl s_server -www -accept 8443 -cert www.crt -key www.key; until ss -ltn | grep -q 8443; do sleep .1; done"

@@ -94,3 +94,18 @@ def test_execution_environment_lists_what_the_controller_imports():
     imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
     assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - {"ansible"} == listed
     assert "openssh" in (CHECKOUT / files["system"]).read_text()
+
+
+@pytest.mark.slow
+def test_request_and_archive_outlast_their_jobs(host, tmp_path):
+    declared = web_host(key="ec-p256")
+    declared["zlinux_certificates"]["www"]["issuer"] = "ca"
+    (request,) = Job(tmp_path / "site", "site", {host.name: declared}).artifacts["zlinux_artifact_requests"]
+    assert request["pem"].strip() == host.sh("cat /etc/zlinux-crypto/certificates/www.csr")
+
+    refused = Job(tmp_path / "lost", "backup_token", {host.name: declared})
+    assert (refused.status, "would be thrown away" in refused.events) == ("failed", True)
+    kept = Job(tmp_path / "kept", "backup_token", {host.name: declared}, zlinux_backup_dir=str(tmp_path / "archives"))
+    assert [Path(each["file"]) for each in kept.artifacts["zlinux_artifact_archives"]] == [
+        *(tmp_path / "archives").iterdir()
+    ]

@@ -2,30 +2,29 @@
 """A stand-in for an ACME CA, beneath the `acme` library's HTTP client, and with a clock that only tests move.
 
 It checks signatures, nonces, ownership and the order of steps as RFC 8555 asks, and shares no code with the library.
+On request it keeps rules of Let's Encrypt's Boulder, or of step-ca.
 """
 
 import base64
 import datetime
 import hashlib
 import hmac
+import ipaddress
 import itertools
 import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import josepy
 import pytest
 import requests
-from acme import client
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import authority
 
 from .authority import Authority, pem
 
@@ -35,7 +34,8 @@ Reply = tuple[int, Record | str, dict[str, str]]
 
 
 class Problem(Exception):
-    def __init__(self, kind: str, detail: str | None, status: int = 400, **more: Any) -> None:
+    def __init__(self, kind: str, detail: str | None, status: int = 400, wait: str = "", **more: Any) -> None:
+        self.headers = {"Content-Type": "application/problem+json", **({"Retry-After": wait} if wait else {})}
         self.status, self.body = status, {"type": f"urn:ietf:params:acme:error:{kind}", "detail": detail, **more}
 
 
@@ -43,7 +43,7 @@ class Killed(BaseException):
     """The controller's process ends here."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Order:
     account: str
     names: list[str]
@@ -53,6 +53,10 @@ class Order:
     ended: str | None = None  # its status from finalisation on
     error: Record | None = None
     certificate: x509.Certificate | None = None
+    replaces: x509.Certificate | None = None
+    profile: str | None = None
+    placed: float = 0
+    is_exempt: bool = False  # from the weekly limit
 
     @property
     def status(self) -> str:
@@ -81,6 +85,11 @@ class AcmeCa:
         self.bindings: dict[str, bytes] = {}  # if there are any, an account needs one
         self.windows: dict[int, tuple[float, float]] = {}  # when to renew, by serial number
         self.bad_nonces, self.is_deciding = 0, True
+        self.is_boulder, self.is_step_ca = False, False
+        self.profiles: list[str] = []
+        self.revoked: dict[x509.Certificate, int | None] = {}  # with the reason
+        self.backdating = 0
+        self.retry_after: str | None = None  # for what it has not decided
         self.private_root: str | None = None  # of its own TLS certificate
         self.instead: dict[str, Callable[[], Reply]] = {}  # by the kind of request
         self._nonces: set[str] = set()
@@ -96,25 +105,24 @@ class AcmeCa:
     def sign(self, request: str, names: list[str] | None = None) -> x509.Certificate:
         """From now on, by its clock. Without `names`, for those of the request."""
         asked = x509.load_pem_x509_csr(request.encode())
-        start, end = (_moment(self.now + days * DAY) for days in (0, self.days))
+        start, end = (_moment(self.now - self.backdating + days * DAY) for days in (0, self.days))
         serial, key = x509.random_serial_number(), self.issuer.key
         builder = x509.CertificateBuilder(self.issuer.name, asked.subject, asked.public_key(), serial, start, end)
-        builder = builder.add_extension(x509.SubjectAlternativeName(map(x509.DNSName, names or _names(asked))), False)
+        builder = builder.add_extension(x509.SubjectAlternativeName(map(_general_name, names or _names(asked))), False)
         builder = builder.add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(key.public_key()), False)
         self.issued.append(builder.sign(key, hashes.SHA256()))
         return self.issued[-1]
 
     def _take_over_clock(self, patch: pytest.MonkeyPatch) -> None:
         def sleep(seconds: float) -> None:
-            self.now += seconds
+            if seconds < 1:  # subprocess waits for a child that way
+                really_sleep(seconds)
+            else:
+                self.now += seconds
 
-        def now(_class: type, zone: datetime.tzinfo | None = None) -> datetime.datetime:
-            return datetime.datetime.fromtimestamp(self.now, zone)
+        really_sleep = time.sleep
 
-        stopped = type("datetime", (datetime.datetime,), {"now": classmethod(now)})
-        for module in (client, authority):
-            patch.setattr(module, "datetime", SimpleNamespace(**{**vars(datetime), "datetime": stopped}))
-        patch.setattr(client, "time", SimpleNamespace(sleep=sleep))
+        patch.setattr(time, "sleep", sleep)
         patch.setattr(time, "time", lambda: self.now)
 
     def _send(self, request: Any, verify: bool | str, timeout: float | None, **_more: Any) -> requests.Response:
@@ -128,7 +136,7 @@ class AcmeCa:
         try:
             status, body, headers = self._reply(kind, rest, request.url, signed)
         except Problem as problem:
-            status, body, headers = problem.status, problem.body, {"Content-Type": "application/problem+json"}
+            status, body, headers = problem.status, problem.body, problem.headers
         nonce = encoded(f"nonce {next(self._numbers)}".encode())
         self._nonces.add(nonce)
         response = requests.Response()
@@ -141,7 +149,12 @@ class AcmeCa:
         if kind in self.instead:
             return self.instead[kind]()
         if kind == "directory":
-            return 200, {name: f"{URL}/{name}" for name in ("newNonce", "newAccount", "newOrder", "renewalInfo")}, {}
+            meta = {
+                "caaIdentities": ["letsencrypt.org"] * self.is_boulder,
+                "profiles": dict.fromkeys(self.profiles, ""),
+            }
+            kinds = ("newNonce", "newAccount", "newOrder", "revokeCert", *["renewalInfo"] * (not self.is_step_ca))
+            return 200, {**{name: f"{URL}/{name}" for name in kinds}, "meta": meta}, {}
         if kind == "newNonce":
             return 200, "", {}
         if kind == "renewalInfo":
@@ -150,7 +163,9 @@ class AcmeCa:
         if kind == "newAccount":
             return self._new_account(header["jwk"], payload)
         if kind == "newOrder":
-            return self._new_order(header["kid"], [each["value"] for each in payload["identifiers"]])
+            return self._new_order(header["kid"], **payload)
+        if kind == "revokeCert":
+            return self._revoke(header["kid"], **payload)
         order = self.orders[int(rest[0])]
         if order.account != header["kid"]:
             raise Problem("unauthorized", "It belongs to another account", 403)
@@ -185,6 +200,8 @@ class AcmeCa:
         known = next((url for url, each in self.accounts.items() if each["key"] == key), None)
         if known:
             return 200, {"status": "valid"}, {"Location": known}
+        if wish.get("onlyReturnExisting"):
+            raise Problem("accountDoesNotExist", "No such account")
         if wish.get("termsOfServiceAgreed") is not True:
             raise Problem("malformed", "The terms were not agreed to")
         if self.bindings and not self._is_bound(key, wish.get("externalAccountBinding")):
@@ -200,26 +217,81 @@ class AcmeCa:
         expected = hmac.digest(secret, f"{binding['protected']}.{binding['payload']}".encode(), "sha256")
         return decoded(binding["signature"]) == expected and json.loads(decoded(binding["payload"])) == key
 
-    def _new_order(self, account: str, names: list[str]) -> Reply:
-        states = {name: "valid" if name in self.validated else "pending" for name in names}
-        tokens = {name: encoded(hashlib.sha256(str(next(self._numbers)).encode()).digest()) for name in names}
-        self.orders.append(Order(account, names, states, tokens))
-        return 201, self._order(self.orders[-1])[1], {"Location": self._url("order", self.orders[-1])}
+    def _new_order(
+        self, account: str, identifiers: list[Record], replaces: str | None = None, profile: str | None = None
+    ) -> Reply:
+        names = [each["value"] for each in identifiers]
+        if identifiers != list(map(_identifier, names)) or profile not in (None, *self.profiles):
+            raise Problem("malformed", "A name has the wrong type, or the profile is unknown")
+        if self.is_boulder and profile != "shortlived" and any(each["type"] == "ip" for each in identifiers):
+            raise Problem("rejectedIdentifier", "The profile does not permit addresses")
+        order = Order(account, names, {}, {}, replaces=self._replaced(account, names, replaces), profile=profile)
+        order = (self.is_boulder and self._as_boulder(order)) or order
+        if order not in self.orders:
+            order.states = {name: "valid" if name in self.validated else "pending" for name in names}
+            order.tokens = {name: encoded(hashlib.sha256(str(next(self._numbers)).encode()).digest()) for name in names}
+            self.orders.append(order)
+        return 201, self._order(order)[1], {"Location": self._url("order", order)}
+
+    def _replaced(self, account: str, names: list[str], replaces: str | None) -> x509.Certificate | None:
+        if replaces is None:
+            return None
+        key_id, serial = map(decoded, replaces.split("."))
+        issuer = x509.SubjectKeyIdentifier.from_public_key(self.issuer.key.public_key()).digest
+        number = int.from_bytes(serial, "big", signed=True) if key_id == issuer else None
+        earlier = next((it for it in self.orders if it.certificate and it.certificate.serial_number == number), None)
+        if not earlier or not set(earlier.names) & set(names):
+            raise Problem("malformed", "No such certificate, or it has none of the names", 404)
+        if earlier.account != account:
+            raise Problem("unauthorized", "Another account ordered it", 403)
+        if any(each.replaces == earlier.certificate and each.status != "invalid" for each in self.orders):
+            raise Problem("alreadyReplaced", "It has a replacement order", 409)
+        return earlier.certificate
+
+    def _as_boulder(self, wish: Order) -> Order | None:
+        """Applies the weekly limit. Returns the account's open order for the same names, whatever that replaces."""
+        alike = [each for each in self.orders if set(each.names) == set(wish.names)]
+        window = self.windows.get(wish.replaces.serial_number) if wish.replaces else None
+        wish.placed, wish.is_exempt = self.now, bool(window and window[0] <= self.now)
+        counted = [
+            each for each in alike if each.certificate and not each.is_exempt and each.placed > self.now - 7 * DAY
+        ]
+        if len(counted) >= 5 and not wish.is_exempt:
+            said = "too many certificates (5) already issued for this exact set of identifiers in the last 168h0m0s"
+            raise Problem("rateLimited", said, 429, wait=str(34 * 3600))
+        own = (each for each in alike if (each.account, each.profile) == (wish.account, wish.profile))
+        return next((each for each in own if each.status in ("pending", "ready")), None)
+
+    def _revoke(self, account: str, certificate: str, reason: int | None = None) -> Reply:
+        found = x509.load_der_x509_certificate(decoded(certificate))
+        if not any(each.certificate == found and each.account == account for each in self.orders):
+            raise Problem("unauthorized", "The account did not order it", 403)
+        if found in self.revoked:
+            raise Problem("alreadyRevoked", "It is revoked")
+        self.revoked[found] = reason
+        return 200, "", {}
 
     def _url(self, kind: str, order: Order, *more: str) -> str:
         return "/".join([URL, kind, str(self.orders.index(order)), *more])
 
     def _order(self, order: Order) -> Reply:
         body: Record = {"status": order.status, "finalize": self._url("finalize", order)}
-        body["identifiers"] = [{"type": "dns", "value": name} for name in order.names]
+        body["identifiers"] = list(map(_identifier, order.names))
         body["authorizations"] = [self._url("authorization", order, name) for name in order.names]
         body |= {"certificate": self._url("certificate", order)} if order.certificate else {}
-        return 200, body | ({"error": order.error} if order.error else {}), {}
+        return 200, body | ({"error": order.error} if order.error else {}), self._waiting()
+
+    def _waiting(self) -> dict[str, str]:
+        return {"Retry-After": self.retry_after} if self.retry_after else {}
 
     def _authorization(self, order: Order, name: str) -> Reply:
         state = order.states[name].replace("processing", "pending")
-        body: Record = {"status": state, "identifier": {"type": "dns", "value": name.removeprefix("*.")}}
-        return 200, {**body, "challenges": [self._described(order, name, kind) for kind in self.offered]}, {}
+        body: Record = {"status": state, "identifier": _identifier(name.removeprefix("*."))}
+        return (
+            200,
+            {**body, "challenges": [self._described(order, name, kind) for kind in self.offered]},
+            self._waiting(),
+        )
 
     def _described(self, order: Order, name: str, kind: str) -> Record:
         body = {"type": kind, "url": self._url("challenge", order, name, kind), "token": order.tokens[name]}
@@ -235,9 +307,12 @@ class AcmeCa:
         if kind == "dns-01":
             place, text = "_acme-challenge." + name.removeprefix("*."), encoded(hashlib.sha256(text.encode()).digest())
         order.states[name] = "processing" if not self.is_deciding else "valid"
+        order.errors.clear()
         if (place, text) not in self.published:
-            order.states[name] = "invalid"
+            order.states[name] = "pending" if self.is_step_ca else "invalid"
             order.errors[f"{name} {kind}"] = Problem("unauthorized", "No response was found").body
+        elif self.is_boulder:
+            self.validated.add(name)
         return (
             200,
             self._described(order, name, kind),
@@ -248,6 +323,9 @@ class AcmeCa:
         asked = x509.load_der_x509_csr(decoded(csr))
         if order.status != "ready":
             raise Problem("orderNotReady", "The order is not ready", 403)
+        common = [str(each.value) for each in asked.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)]
+        if any(_identifier(each)["type"] == "ip" or each not in order.names for each in common):
+            raise Problem("badCSR", "The common name is not one of the order's host names")
         if not asked.is_signature_valid or set(_names(asked)) != set(order.names):
             raise Problem("badCSR", "The request does not fit the order")
         request = f"-----BEGIN CERTIFICATE REQUEST-----\n{base64.b64encode(decoded(csr)).decode()}\n"
@@ -279,6 +357,15 @@ def _moment(seconds: float) -> datetime.datetime:
 
 
 def _names(request: x509.CertificateSigningRequest) -> list[str]:
-    return request.extensions.get_extension_for_class(x509.SubjectAlternativeName).value.get_values_for_type(
-        x509.DNSName
-    )
+    return [str(each.value) for each in request.extensions.get_extension_for_class(x509.SubjectAlternativeName).value]
+
+
+def _general_name(name: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ipaddress.ip_address(name))
+    except ValueError:
+        return x509.DNSName(name)
+
+
+def _identifier(name: str) -> Record:
+    return {"type": "dns" if isinstance(_general_name(name), x509.DNSName) else "ip", "value": name}

@@ -1,7 +1,7 @@
 """A throwaway certificate authority."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
 
 PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
+CA_DAYS = 1000
 
 
 def new_key(spec: str = "ec-p256") -> PrivateKey:
@@ -30,16 +31,17 @@ class Authority:
     def __init__(self, name: str = "Test root", parent: "Authority | None" = None, strict: bool = False) -> None:
         """A `strict` one keeps to the rules for public CAs, as scanners demand."""
         self.key, self.strict = new_key(), strict
+        self.clock: Callable[[], float] | None = None  # with one, certificates start at its time, and not earlier
         self.name = _named(name)
         is_ca = x509.BasicConstraints(ca=True, path_length=None)
-        self.certificate = (parent or self)._sign(self.name, self.key.public_key(), is_ca, 30)
+        self.certificate = (parent or self)._sign(self.name, self.key.public_key(), is_ca, CA_DAYS)
 
     def issue(
         self, key: CertificatePublicKeyTypes, name: str = "shop.example.com", days: int = 90, also: Sequence[str] = ()
     ) -> x509.Certificate:
         return self._sign(_named(name), key, x509.SubjectAlternativeName(map(x509.DNSName, [name, *also])), days)
 
-    def certify(self, other: "Authority", days: int = 30) -> x509.Certificate:
+    def certify(self, other: "Authority", days: int = CA_DAYS) -> x509.Certificate:
         """A further certificate for another CA, as for a renewal or cross-signing."""
         return self._sign(other.name, other.key.public_key(), x509.BasicConstraints(ca=True, path_length=None), days)
 
@@ -55,6 +57,9 @@ class Authority:
     ) -> x509.Certificate:
         now = datetime.datetime.now(datetime.timezone.utc)
         start, end = now - datetime.timedelta(days=1 if self.strict else 100), now + datetime.timedelta(days=days)
+        if self.clock:
+            start = datetime.datetime.fromtimestamp(self.clock(), datetime.timezone.utc)
+            end = start + datetime.timedelta(days=days)
         builder = x509.CertificateBuilder(self.name, subject, key, x509.random_serial_number(), start, end)
         is_ca = isinstance(extension, x509.BasicConstraints)
         if self.strict:

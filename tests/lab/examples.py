@@ -2,11 +2,13 @@
 
 import re
 import shlex
+import time
 from typing import Any
 
 from cryptography import x509
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import tls_groups
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509.certificates import timestamp
 
 from .remote import Host, Record
 
@@ -34,6 +36,12 @@ def token(kind: str = "soft", **changes: Any) -> Record:
 def certificate(kind: str | None = "soft", **changes: Any) -> Record:
     held = {"token": {"name": "main", "type": kind, "user_pin": USER_PIN}} if kind else {}
     return {"name": "www", "key": "ec-p256", "names": ["shop.example.com"], **held, **changes}
+
+
+def with_days_left(days: int) -> Record:
+    """The dates of a certificate for a year, as a probe describes them."""
+    end = time.time() + (days + 0.5) * 86400
+    return {"days_left": days, "not_before": timestamp(end - 365 * 86400), "not_after": timestamp(end)}
 
 
 def openssl_groups(has_hybrids: bool = True, **limits: Any) -> Record:

@@ -40,7 +40,9 @@ class FolderController:
         self.project, self.host, self.name = folder / "project", host, "web1"
         self.variables: Record = {}
         self.others: dict[str, Record] = {}  # the variables of the inventory's other hosts
+        self.play: list[str] = []  # the hosts of the play, if they are not just this one
         self.warnings: list[str] = []
+        self.shown: list[str] = []
         self.check_mode, self.is_reachable = False, True
         for each in (self.project, folder / "tmp"):
             each.mkdir(parents=True)
@@ -49,6 +51,8 @@ class FolderController:
         patch.setattr(constants, "DEFAULT_LOCAL_TMP", str(folder / "tmp"))
         patch.setattr(this_run, "_controller", lambda: "controller")
         patch.setattr(Display, "warning", lambda _self, text, **_more: self.warnings.append(text))
+        patch.setattr(Display, "display", lambda _self, text, **_more: self.shown.append(text))
+        patch.delenv("AWX_ISOLATED_DATA_DIR", raising=False)
         patch.setattr(lookup_loader, "get", lambda _name, **more: Lookup(**more))
 
     def task(self, action: str, arguments: Record | None = None, delegate_to: str | None = None) -> Record:
@@ -73,15 +77,27 @@ class FolderController:
         variables, loader = self._task_variables(), DataLoader()
         return inventory_of(variables, Templar(loader, variables), loader)
 
+    def turn_to(self, name: str) -> None:
+        """Makes one of the `others` the host that tasks run on. Each host's files wait in a folder of its own."""
+        if name != self.name:
+            root = self.host.root
+            root.rename(root.with_name(f"host-{self.name}"))
+            root.with_name(f"host-{name}").mkdir(exist_ok=True)
+            root.with_name(f"host-{name}").rename(root)
+            self.others[self.name] = self.variables
+            self.name, self.variables = name, self.others.pop(name)
+
     def end_run(self) -> None:
-        """However it ended. The host's lease has expired by the next."""
+        """However it ended. The hosts' leases have expired by the next."""
         this_run.end()
-        self.host.path("/run/zlinux-crypto/lease.json").unlink(missing_ok=True)
+        for lease in self.host.root.parent.glob("host*/run/zlinux-crypto/lease.json"):
+            lease.unlink()
 
     def _task_variables(self) -> Record:
         hosts = {self.name: self.variables, **self.others}
         return {
             **{"inventory_hostname": self.name, "inventory_dir": str(self.project), "ansible_play_batch": [self.name]},
             **{"groups": {"all": list(hosts)}, "hostvars": hosts, "ansible_delegated_vars": self.others},
+            **{"ansible_play_hosts_all": self.play or [self.name], "ansible_play_hosts": self.play or [self.name]},
             **{"ansible_check_mode": self.check_mode, **self.variables},
         }

@@ -77,6 +77,7 @@ class FolderHost:
     def __init__(self, root: Path, patch: pytest.MonkeyPatch) -> None:
         self.root, self.packages = root, {"openssl"}
         self.calls: list[tuple[str, Record]] = []  # each module with its options, as they came
+        self.warnings: list[str] = []
         self.systemd = Systemd(self.path("/etc/systemd/system"))
         self.programs: dict[str, Program] = {"systemctl": self.systemd, "dpkg-query": self._dpkg_query}
         self._patch, self._really_run = patch, commands.run
@@ -129,6 +130,7 @@ class FolderHost:
                 result.update(failed=True, msg=str(error))
             result.update(changed=bool(change.actions), actions=change.actions, pending=change.pending)
             result.update(diff=change.diffs)
+            self.warnings += change.warnings
 
         def run_query(spec: Record, read: Callable[[Record], Record], **_more: Any) -> None:
             try:

@@ -67,8 +67,8 @@ class Issuance:
         assert found.public_key() == serialization.load_pem_private_key(key.read_bytes(), None).public_key()
         return found
 
-    def _obtain(self, renewal: bool, killed_after: str | None) -> None:
-        order = self._step("order", **({"renewal": True} if renewal else {}))
+    def publish(self, order: Record) -> None:
+        """Does what the tasks between the steps `order` and `collect` do."""
         for request in order["to_sign"]:
             self.sign_request(request)
         if self.publishes:
@@ -77,6 +77,10 @@ class Issuance:
                 self.ca.published.add(
                     (f"http://{each['name']}/.well-known/acme-challenge/{each['token']}", each["text"])
                 )
+
+    def _obtain(self, renewal: bool, killed_after: str | None) -> None:
+        order = self._step("order", **({"renewal": True} if renewal else {}))
+        self.publish(order)
         if killed_after == "order":
             raise Killed
         self._step("collect", order={key: order[key] for key in ("requests", "first")})

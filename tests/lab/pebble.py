@@ -25,7 +25,7 @@ DNS_TASKS = """\
 
 
 class Pebble:
-    def __init__(self, name: str, work: Path) -> None:
+    def __init__(self, name: str, work: Path, reuses_authorizations: bool = False) -> None:
         """It rejects a third of all good nonces, and requires external account binding."""
         self.port = hosts.free_port()
         hosts.start(name, "debian13-pebble", [f"--publish=127.0.0.1:{self.port}:{PORT}"])
@@ -40,7 +40,9 @@ class Pebble:
         }
         self.host.write("/srv/pebble.json", json.dumps({"pebble": settings}))
         only_dns = "-http01 '' -https01 '' -tlsalpn01 '' -doh '' -defaultIPv4 '' -defaultIPv6 ''"
-        environment = "-E PEBBLE_VA_NOSLEEP=1 -E PEBBLE_WFE_NONCEREJECT=33 -E PEBBLE_AUTHZREUSE=0"
+        environment = (
+            f"-E PEBBLE_VA_NOSLEEP=1 -E PEBBLE_WFE_NONCEREJECT=33 -E PEBBLE_AUTHZREUSE={100 * reuses_authorizations}"
+        )
         self.host.sh(
             "cd /srv; openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=pebble -keyout api.key -out api.crt "
             "-addext subjectAltName=IP:127.0.0.1 2>/dev/null\n"
@@ -74,6 +76,10 @@ class Pebble:
     def count(self, words: str) -> int:
         """The number of lines in Pebble's log with these words."""
         return int(self.host.sh(f"journalctl --sync; journalctl -q -u pebble | grep -c '{words}' || true"))
+
+    def status_of(self, serial: int) -> Record:
+        """Its `Status`, and the `Reason` of a revocation."""
+        return dict(json.loads(self.host.sh(f"curl -sfk https://127.0.0.1:15000/cert-status-by-serial/{serial:x}")))
 
     @property
     def orders(self) -> int:

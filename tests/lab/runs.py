@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates, life
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.lease import new_run_id
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.probe import ENDPOINT_OPTIONS
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
@@ -40,7 +41,8 @@ def by_modules(host: Host, work: Path, book: str, declared: Record, check: bool 
     changes, pending, seen = (list(run.gathered(key)) for key in ("actions", "pending", "client_changes"))
     outcome = ("drifted" if changes or pending else "in-sync") if check else "changed" if changes else "unchanged"
     is_served = not check and book != "rollback" and not run.answers[-1].get("needs_site")
-    result = {"run": run.id, "outcome": outcome, "changes": [] if check else changes, "client_changes": seen}
+    result: Record = {"run": run.id, "outcome": outcome, "changes": [] if check else changes, "client_changes": seen}
+    result["requests"] = {name: it["request"] for name, it in run.certificates.items() if it["request"]}
     return {**result, "endpoints": run.verified_endpoints() if is_served else []}
 
 
@@ -60,6 +62,7 @@ class _Run:
         self.host, self.work, self.declared, self.check = host, work, declared, check
         self.id, self.inventory = new_run_id(), inventory_for("apache", declared, work)
         self.answers: list[Record] = []
+        self.certificates: Record = {}  # as the last module that describes them found them
 
     def site(self) -> None:
         roles = self.inventory.roles()
@@ -74,9 +77,22 @@ class _Run:
 
     def renew_certificate(self) -> None:
         due = self.inventory.renewals()
-        self._call("certificate_renewal", certificates=due, **self._given("renew", "within_days", "new_key"))
+        wishes = self._given("renew", "within_days", "new_key")
+        self._call("certificate_renewal", certificates=due, by_life=wishes["within_days"] is None, **wishes)
         others, wishes = self.inventory.other_endpoints(), self._given("renew", "destroy_old_key")
         self._call("certificate_confirmation", certificates=due, endpoints=others, **wishes)
+
+    def replace_key(self) -> None:
+        """For this host alone, and without revoking."""
+        references = self.inventory.certificate_references(with_pin=False)
+        held = self._call("pkcs11_certificate_info", certificates=references)["certificates"]
+        leaves = {name: certificates.from_pem(held[name]["pem"])[0] for name in self._setting("replace_keys")}
+        named = (life.keys_named(leaf, life.History(**held[name]["history"])) for name, leaf in leaves.items())
+        stolen = [key for keys in named for key in keys]
+        chosen = {"keys": stolen, "certificates": list(leaves)}
+        self.inventory = inventory_for("apache", self.declared, self.work, {"replacing": [chosen]})
+        self.renew_certificate()
+        self._call("stolen_key", certificates=self.inventory.renewals(), stolen_keys=stolen)
 
     def rotate_pin(self) -> None:
         self._call("pkcs11_pin", tokens=self.inventory.tokens_to_rotate())
@@ -127,6 +143,7 @@ class _Run:
         self.answers.append(self.host.module(module, check=self.check, **without_nulls(options), **of_run))
         if self.answers[-1].get("failed") or self.answers[-1].get("killed"):
             raise Failed(self.answers[-1].get("msg", f"{module} was killed"))
+        self.certificates = self.answers[-1].get("certificates", self.certificates)
         return self.answers[-1]
 
     def _setting(self, name: str) -> Any:

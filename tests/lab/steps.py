@@ -13,8 +13,8 @@ from . import CHECKOUT
 from .remote import Host, Record
 
 
-def inventory_for(role: str, declared: Record, work: Path | None = None) -> Inventory:
-    """The files that it names lie in `work`."""
+def inventory_for(role: str, declared: Record, work: Path | None = None, notes: Record | None = None) -> Inventory:
+    """The files that it names lie in `work`. `notes` are those of the run, by kind."""
     variables = {**yaml.safe_load((CHECKOUT / "roles" / role / "defaults/main.yml").read_text()), **declared}
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
     environment.filters["bool"] = boolean
@@ -25,7 +25,7 @@ def inventory_for(role: str, declared: Record, work: Path | None = None) -> Inve
     def read_file(path: str) -> bytes | None:
         return (work / path).read_bytes() if work and (work / path).is_file() else None
 
-    return Inventory(variables.get, read_file, render)
+    return Inventory(variables.get, read_file, render, lambda kind: (notes or {}).get(kind, []))
 
 
 def change_of(host: Host, role: str, declared: Record) -> Record:

@@ -1,7 +1,9 @@
 ---
 sources:
+  - plugin_utils/_issuance/account.py
   - plugin_utils/_issuance/authority.py
-  - plugin_utils/_issuance/desk.py
+  - plugin_utils/_issuance/connection.py
+  - plugin_utils/_issuance/order_store.py
   - plugin_utils/_issuance/needs.py
   - plugin_utils/_issuance/ordering.py
   - plugin_utils/_issuance/timing.py
@@ -13,7 +15,9 @@ tests:
   - test_acme_challenges.py
   - test_acme_orders.py
   - test_acme_refusals.py
+  - test_forgetful_controller.py
   - test_http_challenges.py
+  - test_real_cas.py
   - test_renewal_timing.py
   - test_signed_replies.py
 harmless:

@@ -8,6 +8,7 @@ from lab.acme_ca import AcmeCa
 from lab.card import snapshot
 from lab.card.model import Bus
 from lab.folder_controller import FolderController
+from lab.folder_fleet import Fleet
 from lab.folder_host import FolderHost
 from lab.issuance_role import Issuance
 
@@ -48,3 +49,8 @@ def ca(monkeypatch):
 @pytest.fixture
 def issuance(controller, ca):
     return Issuance(controller, ca)
+
+
+@pytest.fixture
+def fleet(issuance):
+    return Fleet(issuance)

@@ -2,8 +2,8 @@
 
 import base64
 import fcntl
+import hashlib
 import json
-import os
 import stat
 
 import pytest
@@ -50,13 +50,13 @@ def test_key_that_cannot_be_read_is_named_and_never_replaced(issuance, ca, contr
 
 def test_other_hosts_of_the_run_wait_while_one_makes_the_account_and_no_longer(issuance, ca):
     def look():
-        descriptor = os.open(this_run.folder(), os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            waits.append(False)
-        except BlockingIOError:
-            waits.append(True)
-        os.close(descriptor)
+        for lock in this_run.folder().glob(hashlib.sha256(b"acme-account").hexdigest() + ".lock"):
+            with lock.open() as stream:
+                try:
+                    fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                    waits.append(False)
+                except BlockingIOError:
+                    waits.append(True)
         raise Killed
 
     waits = []

@@ -3,7 +3,7 @@
 import pytest
 from cryptography import x509
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import authority
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import connection
 from lab.acme_ca import DAY, Killed, Problem, raising
 from lab.issuance_role import SHOP
 
@@ -183,6 +183,6 @@ def test_challenge_that_the_ca_is_still_checking_is_not_answered_twice(issuance,
 
 
 def test_controller_without_the_library_is_told_what_to_install(issuance, monkeypatch):
-    monkeypatch.setattr(authority, "MISSING", "is not installed")
+    monkeypatch.setattr(connection, "MISSING", "is not installed")
     with pytest.raises(Exception, match=r"is not installed.*pip install"):
         issuance.run()

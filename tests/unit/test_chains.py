@@ -12,12 +12,12 @@ from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import archives
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates
-from ansible_collections.zlinux.crypto.plugins.module_utils._rules.endpoints import Renewing, is_expiring
+from ansible_collections.zlinux.crypto.plugins.module_utils._rules.lives import Renewing, is_due
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import chain_checks
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import chains
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import key_material
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import authority
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import connection
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import web_host
 from lab.steps import inventory_for
@@ -139,8 +139,7 @@ def test_certificate_is_due_by_the_users_days_the_cas_time_or_its_life(life, lef
     end = time.time() + left * 86400 + 60
     dates = {"not_before": certificates.timestamp(end - life * 86400), "not_after": certificates.timestamp(end)}
     by_ca = {} if rule is None else {"shop": time.time() + rule}
-    endpoint = {"name": "shop", "certificate": {**dates, "days_left": left}}
-    assert is_expiring(endpoint, 30 if rule == 30 else Renewing(by_ca)) == expected
+    assert is_due(dates, 30 if rule == 30 else Renewing(by_ca), "shop") == expected
 
 
 @pytest.mark.parametrize(
@@ -163,9 +162,9 @@ def test_mistake_about_acme_is_named(variables, certificate, cause):
 
 
 def test_missing_library_says_how_to_get_it(monkeypatch):
-    monkeypatch.setattr(authority, "MISSING", "is not installed")
+    monkeypatch.setattr(connection, "MISSING", "is not installed")
     with pytest.raises(InputError, match=r"is not installed. Run `pip install 'acme"):
-        authority.require_library()
+        connection.require_library()
 
 
 def test_archive_that_was_altered_with_its_checksum_does_not_open():

@@ -10,6 +10,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import BY_TOPIC
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation, page, result
+from lab.examples import with_days_left
 
 A, P = {"type": "CEX8A"}, {"type": "CEX8P"}
 AES, CHACHA = "TLS_AES_256_GCM_SHA384", "TLS_CHACHA20_POLY1305_SHA256"
@@ -30,8 +31,8 @@ HEALTHY = {
         **{"name": "www", "port": 443, "verdict": "hardware", "reason": "Tracked.", "awaiting_certificate": False},
         **{"failed_handshakes": 0, "counters": [], "suite": AES, "suites": {"TLSv1.3": [AES]}},
     },
-    "certificate": {"key": "rsa-2048", "days_left": 90, "self_signed": False, "digest": "sha256", "fingerprint": "f"}
-    | {"names": [], "not_after": "2030-01-01"},
+    "certificate": {"key": "rsa-2048", "self_signed": False, "digest": "sha256", "fingerprint": "f"}
+    | {"names": [], **with_days_left(90)},
     "service": {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": True}
     | {"endpoints": [{"name": "www", "port": 443}], "missing_groups": [], "may_open_device": True}
     | {"traits": {"library": "OpenSSL", "role": "apache"}, "logged_errors": []},

@@ -8,6 +8,7 @@ import struct
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import keys
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import kept_files, sources
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import lease, records
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
@@ -97,7 +98,7 @@ def test_file_stays_if_it_is_renewed_meanwhile_or_its_copy_is_not_whole(path, mo
 @pytest.mark.parametrize(("imported_from", "remaining"), [("www.key", []), ("next.key", ["next.key"])])
 def test_import_is_forgotten_unless_it_was_from_another_file(path, imported_from, remaining):
     path.with_name("next.key").write_text(TEXT)
-    sources.note("www", str(path.with_name(imported_from)))
+    sources.note("www", str(path.with_name(imported_from)), keys.rsa_public(15, 3))
     remove(path)
     path.write_text(TEXT)
     assert [os.path.basename(each["path"]) for each in sources.remaining()] == remaining

@@ -10,7 +10,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap,
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor import metrics, program
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor.examination import Examined
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.proof import REMOTE
-from ansible_collections.zlinux.crypto.plugins.module_utils._rules import host, unserved
+from ansible_collections.zlinux.crypto.plugins.module_utils._rules import host, lives
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import finding
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import monitor
@@ -62,7 +62,7 @@ def test_declared_certificate_that_nothing_serves_has_its_dates_from_the_key_inv
         {"token": "softhsm-1", "name": "absent.crt", "fingerprints": ["issuer"]},
     ]
     held = {"chains": chains, "certificates": {name: {"fingerprint": name, **dates} for name in ("leaf", "issuer")}}
-    installed = unserved.installed({"key_inventory": held}, [{"name": "web"}, {"name": "absent"}])
+    installed = lives.installed({"key_inventory": held}, [{"name": "web"}, {"name": "absent"}])
     lines = metrics.render(examined()._replace(certificates=installed), 1, 0.5).splitlines()
     assert [line for line in lines if line.startswith("zlinux_crypto_certificate_")] == [
         'zlinux_crypto_certificate_not_before_timestamp_seconds{certificate="web",endpoint=""} 60',

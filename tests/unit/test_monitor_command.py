@@ -189,7 +189,7 @@ def test_host_without_endpoints_says_that_nothing_was_probed(monitor):
 
 @pytest.mark.parametrize("is_served", [True, False])
 @pytest.mark.parametrize(
-    ("start", "days", "is_due"), [("01", None, False), ("01", 80, False), ("01", 81, True), ("00", None, True)]
+    ("start", "days", "is_due"), [("01", None, False), ("01", 79, False), ("01", 80, True), ("00", None, True)]
 )
 def test_certificate_expires_by_the_users_days_or_else_by_its_life(monitor, is_served, start, days, is_due):
     held = {**CERTIFICATE, **({"not_after": "2030-01-14T00:00:00Z"} if start == "00" else {})}

@@ -5,7 +5,7 @@ import random
 import pytest
 import requests
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import authority, timing
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import connection, timing
 from lab.acme_ca import DAY, raising
 from lab.authority import pem
 
@@ -54,7 +54,7 @@ def test_users_days_decide_without_the_ca(two, ca):
     ca.now = two.installed("www").not_valid_after_utc.timestamp() - 10 * DAY - 1
     assert (ordered(two), ca.requests) == ([], [])
     ca.now += 1
-    assert ordered(two) == ["www"]
+    assert (ordered(two), ca.count("renewalInfo")) == (["www", "api"], 0)
 
 
 def test_ca_that_cannot_be_reached_fails_no_run_that_has_nothing_due(two, ca):
@@ -106,5 +106,5 @@ def test_report_and_every_run_draw_the_same_moment_from_the_cas_window(two, serv
 
 
 def test_report_needs_no_acme_library(served, ca, controller, monkeypatch):
-    monkeypatch.setattr(authority, "MISSING", "is not installed")
+    monkeypatch.setattr(connection, "MISSING", "is not installed")
     assert (timing.suggested_for(controller.inventory, served), ca.requests) == ({}, [])

@@ -25,6 +25,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import (
     table,
 )
 from lab import findings_page, fleet_results
+from lab.examples import with_days_left
 
 HOSTILE = '<script>alert(1)</script><img src="x" onerror=1>]]>&\x1b[2J'
 TOKEN = {
@@ -40,7 +41,7 @@ TOKEN = {
 }
 CERTIFICATE = {
     **{"subject": "CN=a", "issuer": "CN=CA", "self_signed": False, "serial": "1", "names": ["a"], "key": "rsa-3072"},
-    **{"digest": "sha256", "not_after": "2030-01-01T00:00:00Z", "days_left": 300, "fingerprint": "f"},
+    **{"digest": "sha256", "fingerprint": "f", **with_days_left(300)},
 }
 ENDPOINT = {
     **dict.fromkeys(result.ENDPOINT_FIELDS),
@@ -96,8 +97,8 @@ def merged(tmp_path, *results):
         ({"endpoint": {"verdict": "down", "certificate": None, "failed_handshakes": 3}}, "fail", ["endpoint-down"]),
         ({"endpoint": {"failed_handshakes": 1, "error": "reset"}}, "fail", ["handshakes-failing"]),
         ({"endpoint": {"expected_certificate": "other"}}, "fail", ["wrong-certificate"]),
-        ({"endpoint": {"certificate": {**CERTIFICATE, "days_left": -1}}}, "fail", ["certificate-expired"]),
-        ({"endpoint": {"certificate": {**CERTIFICATE, "days_left": 29}}}, "warn", ["certificate-expiring"]),
+        ({"endpoint": {"certificate": {**CERTIFICATE, **with_days_left(-1)}}}, "fail", ["certificate-expired"]),
+        ({"endpoint": {"certificate": {**CERTIFICATE, **with_days_left(29)}}}, "warn", ["certificate-expiring"]),
         ({"endpoint": {"suites": {"TLSv1.2": ["TLS_RSA_WITH_RC4_128_SHA"]}}}, "fail", ["broken-suites"]),
         (
             {"endpoint": {"suites": {"TLSv1.2": ["TLS_RSA_WITH_RC4_128_SHA"]}}, "legacy": True},

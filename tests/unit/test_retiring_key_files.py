@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import keys
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import installed, kept_files, sources
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import backup, folders, key_records
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records, registry
@@ -60,7 +61,7 @@ def waits_for(host, **more):
 
 def imported(host, content, path=KEY):
     (host.root / path).write_bytes(content if isinstance(content, bytes) else content.encode())
-    sources.note("www", host.path(path))
+    sources.note("www", host.path(path), keys.private_from_pem(WWW.key).public)
 
 
 def holders(host):
@@ -308,7 +309,7 @@ def test_only_the_named_copy_is_erased_at_once(host, clock, by_path):
 
 def test_copy_stays_for_users_that_have_turned_up_beside_its_path(host):
     host.write({"srv/app/old.key": WWW.key})
-    sources.note("www", host.path("srv/app/old.key"))
+    sources.note("www", host.path("srv/app/old.key"), keys.private_from_pem(WWW.key).public)
     remove(host, {"path": host.path("srv/app/old.key")})
     host.write({"srv/app/a.ini": "key = old.key", "srv/app/b.ini": "key = old.key"})
     (pending,) = host.retire(erase=["www"]).pending

@@ -9,6 +9,7 @@ import pytest
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine.undo import files
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import history, pruning
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import folders
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import journal, records, soundness
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.journal import Journal
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk
@@ -106,6 +107,18 @@ def test_backup_is_pruned_unless_asked_for_or_last_to_hold_a_key():
             by_hand(f"{home}/folder/{name}.object", "key")
     pruning.prune(3)
     assert sorted(os.listdir(records.path("backups", "token")))[:3] == ["run-00", "run-02", "run-04"]
+
+
+def test_backup_is_not_kept_for_a_certificate_alone_and_one_stays_for_many_keys():
+    certificate = b"\0" * 8 + folders.SOFTHSM_CERTIFICATE
+    for number in range(20):
+        home = records.path("backups", "token", f"run-{number:02}")
+        records.save(f"{home}/backup.json", {"on_request": False, "keys": ["in a database"] * (number == 7)})
+        disk.write_state(f"{home}/folder/certificate-{number}.object", FileState(certificate))
+        for key in range(number, 5):
+            by_hand(f"{home}/folder/destroyed-{key}.object", "key")
+    pruning.prune(3)
+    assert sorted(os.listdir(records.path("backups", "token")))[:3] == ["run-00", "run-07", "run-10"]
 
 
 def test_journal_of_version_0_1_is_read_whole(path):

@@ -180,3 +180,19 @@ def test_renewal_with_new_keys_under_traffic_fails_no_request(ca, server):
     assert (renewed.status, figures["failed"], figures["errors"], figures["download_whole"]) == (0, 0, [], True)
     assert validated(host).public_key() != before.public_key()
     assert (leftovers(), failure_flags(host)) == (["", ""], set())
+
+
+@pytest.mark.slow
+def test_stolen_key_is_replaced_under_traffic_and_pebble_confirms_the_revocation(ca):
+    stolen, other = validated(NGINX), validated(APACHE)
+    inventory = {host.name: declared(ca, server) for server, host in HOSTS.items()}
+    inventory[NGINX.name].update(zlinux_replace_keys=["www"], zlinux_allow=["restart_services", "destroy_keys"])
+    with under_load.load(NGINX, [SHARED]) as figures:
+        replaced = playbook(WORK, inventory, "zlinux.crypto.replace_key")
+    assert (replaced.status, figures["failed"], figures["errors"], figures["download_whole"]) == (0, 0, [], True)
+    assert (validated(NGINX).public_key() != stolen.public_key(), validated(APACHE)) == (True, other)
+    said = [ca.status_of(each.serial_number) for each in (stolen, other, validated(NGINX))]
+    assert [(each["Status"], each.get("Reason")) for each in said] == [("Revoked", 1), ("Valid", None), ("Valid", None)]
+    assert {each["outcome"] for each in playbook(WORK, inventory, "zlinux.crypto.replace_key").report["hosts"]} == {
+        "unchanged"
+    }

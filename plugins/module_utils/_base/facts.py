@@ -304,6 +304,8 @@ class Managed(TypedDict):
     tokens: List[str]  # their ids
     key_files: List[Record]  # the `path` of each that a `certificate` was imported from, and that still has the key
     removed_key_files: List[Record]  # those of which a `copy` is kept `until` a time
+    newer_in_sources: List[Record]  # each `certificate` whose file at `path` has a `newer` one
+    stolen_keys_in_use: List[Record]  # each `certificate` that still has one, and whether it is `revoked`
 
 
 class Services(TypedDict):

@@ -21,7 +21,7 @@ from .._base.x509 import certificates, keys
 from .._base.x509.certificates import Certificate
 from .._base.x509.keys import PublicKey
 from .._hardware import openssl
-from .._keys.certificates import installed, sources
+from .._keys.certificates import installed, sources, thefts
 from .._keys.pkcs11 import guard, key_records, key_uris, token
 from .._keys.pkcs11.token import Token
 from .._ledger.ownership import CONFIGURATION
@@ -71,6 +71,22 @@ def newly_expired(before: Sequence[Site], after: Sequence[Site]) -> List[Fault]:
             if (site["names"], site["addresses"]) in valid
             for path, leaf in _expired(site).items()
         ]
+
+
+def newly_stolen(before: Sequence[Site], after: Sequence[Site]) -> List[Fault]:
+    """Sites that would go back to their owner's files, although the key in those was stolen."""
+    stolen = thefts.fingerprints() if before else []
+    served = [(site["names"], site["addresses"], pair["certificate"]) for site in before for pair in site["pairs"]]
+    paths = [(site, pair["certificate"]) for site in after if stolen for pair in site["pairs"]]
+    coming = [
+        (site, path, leaf_in(path)) for site, path in paths if (site["names"], site["addresses"], path) not in served
+    ]
+    advice = "Put a new key and its certificate in its files first"
+    return [
+        Fault(f"{title_of(site)} would serve {path}, whose key was stolen. {advice}")
+        for site, path, leaf in coming
+        if leaf and leaf.public_key.fingerprint in stolen and not str(path).startswith(CONFIGURATION)
+    ]
 
 
 def taken_ports(configuration: Configuration, own: Collection[Socket]) -> List[Fault]:

@@ -63,8 +63,8 @@ class Watch:
         entries = [each for each in (registry.service(self.server.name), self._entry) if each and each["tokens"]]
         unchecked = configuration._replace(check=()) if validated else configuration
         found = startup.faults(unchecked, next(iter(entries), None), coming or {})
-        earlier = self._before and self._before.sites
-        self._refuse(found or startup.newly_expired(earlier or [], configuration.sites or []))
+        sites = (self._before and self._before.sites) or [], configuration.sites or []
+        self._refuse(found or startup.newly_expired(*sites) or startup.newly_stolen(*sites))
 
     def look(self, scope: str, taken_over: Sequence[str] = (), rewriting: Collection[str] = ()) -> None:
         """Notes what clients see. The owner's own edits are activated first, so that they are not taken for ours.

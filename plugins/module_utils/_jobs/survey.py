@@ -118,7 +118,7 @@ def _steps() -> None:
     from .._services.nginx import server as nginx
     from .._services.vse import decks
     from .._services.websphere import converge as websphere
-    from .._stack import abilities, ipsec, managed, pkcsslotd, service_state
+    from .._stack import abilities, ipsec, managed, open_orders, pkcsslotd, service_state
     from .._stack.channel import dasd, qeth
     from .._stack.ibmca import converge as ibmca
     from .._stack.zcrypt import converge as zcrypt

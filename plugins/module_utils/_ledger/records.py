@@ -23,6 +23,7 @@ WITHOUT_A_BACKUP = {
     "*/certificate-change*.json": _TOKEN_IS_HALFWAY,
     "*/pins.json": "check that the inventory has the token's PINs, and move it away. Each PIN is then tried once.",
     "*/renewals/*": "move it away, and run zlinux.crypto.renew_certificate.",
+    "*/orders.json": "move it away. The next run places new ACME orders.",
     "/run/*": "delete it once no run is in progress.",
     "*": "move it away, and run zlinux.crypto.site before any other playbook.",
 }

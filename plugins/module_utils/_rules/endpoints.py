@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rules about one probed endpoint."""
 
-import time
-from typing import Any, Iterator, List, Mapping, NamedTuple, Union
+from typing import Iterator, List
 
 from .._base.probed import Probed
 from .._base.x509 import certificates
@@ -11,27 +10,8 @@ from .catalogue import Finding, finding
 RANK = {"down": 0, "software": 1, "token": 2, "hardware": 3}
 
 
-class Renewing(NamedTuple):
-    """When a certificate counts as expiring, unless the user has set a number of days."""
-
-    by_ca: Mapping[str, float]  # the time that its CA suggests, by endpoint
-
-
-def is_expiring(endpoint: Probed, rule: Union[int, Renewing]) -> bool:
-    served = endpoint["certificate"]
-    return served is not None and is_due(served, rule, endpoint["name"])
-
-
-def is_due(certificate: Mapping[str, Any], rule: Union[int, Renewing], endpoint: str = "") -> bool:
-    if isinstance(rule, int):
-        return bool(certificate["days_left"] < rule)
-    start, end = (certificates.seconds_of(certificate[each]) for each in ("not_before", "not_after"))
-    return time.time() >= rule.by_ca.get(endpoint, end - certificates.renewal_seconds(start, end))
-
-
-def check(endpoint: Probed, expiry: Union[int, Renewing]) -> List[Finding]:
-    seen = [*_verdict(endpoint), *_certificate(endpoint, expiry)]
-    return [{**each, "subject": endpoint["name"]} for each in seen]
+def check(endpoint: Probed) -> List[Finding]:
+    return [{**each, "subject": endpoint["name"]} for each in (*_verdict(endpoint), *_certificate(endpoint))]
 
 
 def token_signed(endpoint: Probed) -> bool:
@@ -76,7 +56,7 @@ def _place(endpoint: Probed) -> Iterator[Finding]:
         yield finding("token-bypassed", None, refutations["token"])
 
 
-def _certificate(endpoint: Probed, expiry: Union[int, Renewing]) -> Iterator[Finding]:
+def _certificate(endpoint: Probed) -> Iterator[Finding]:
     served = endpoint["certificate"]
     if not served:
         return
@@ -84,10 +64,6 @@ def _certificate(endpoint: Probed, expiry: Union[int, Renewing]) -> Iterator[Fin
         yield finding("wrong-certificate", None, f"It serves {served['subject']}, serial {served['serial']}.")
     elif endpoint["key_location"] and not endpoint["token"]:
         yield finding("key-in-file", None, f"The key is {endpoint['key_location']}.")
-    if served["days_left"] < 0:
-        yield finding("certificate-expired", None, f"It expired on {served['not_after'][:10]}.")
-    elif is_expiring(endpoint, expiry):
-        yield finding("certificate-expiring", None, f"{served['days_left']} days left, to {served['not_after'][:10]}.")
     if served["self_signed"]:
         yield finding("certificate-self-signed", None, f"Issued by {served['issuer']} to itself.")
     if endpoint["server_name"] and not certificates.covers(served["names"], endpoint["server_name"]):

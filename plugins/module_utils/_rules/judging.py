@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Every rule that a host can apply to itself. `verify` and the monitor both start here."""
 
-from typing import List, Mapping, NamedTuple, Sequence, Union
+from typing import List, Mapping, NamedTuple, Sequence
 
 from .._base.facts import Facts
 from .._base.probed import Probed
 from .._base.shapes import Record
-from . import cards, endpoints, host, libraries, master_keys, services, system
+from . import cards, endpoints, host, libraries, lives, master_keys, services, system
 from .catalogue import Finding
 
 
 class Expected(NamedTuple):
     tokens: List[Record]
     certificates: Sequence[Record]
-    expiry_days: Union[int, endpoints.Renewing]
+    expiry_days: lives.Expiry
     cards_kept_offline: Sequence[str]
     logged_errors: Mapping[str, str]
 
@@ -21,7 +21,8 @@ class Expected(NamedTuple):
 def findings(facts: Facts, probed: List[Probed], expected: Expected) -> List[Finding]:
     return [
         *host.check(facts, expected.tokens),
-        *(each for endpoint in probed for each in endpoints.check(endpoint, expected.expiry_days)),
+        *(each for endpoint in probed for each in endpoints.check(endpoint)),
+        *lives.check(facts, probed, expected.certificates, expected.expiry_days),
         *cards.check(facts, expected.cards_kept_offline, services.needs_clear_key_card(probed)),
         *services.check(facts, probed, expected.logged_errors),
         *libraries.check(facts),

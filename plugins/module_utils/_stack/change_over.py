@@ -11,7 +11,7 @@ from .._base.x509 import certificates
 from .._engine import reloading, startup
 from .._engine.outage import RUN_AS_BEFORE, Outage
 from .._engine.undo import files, restoring
-from .._keys.certificates import installed, keyring
+from .._keys.certificates import history, installed, keyring
 from .._keys.pkcs11 import backup
 from .._ledger import journal, registry
 from .._ledger.changes import Change
@@ -101,6 +101,8 @@ def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect) -> None
     outage.drain()
     outage.begin()
     for each in renewals:
+        old, new = (certificates.from_pem(each.note[side])[0] for side in ("old", "new"))
+        history.note_use(each.declared["name"], new, after=old)
         renewal_notes.save(each.note)
     times = files.modified_at(path for texts in effect.texts.values() for path in texts)
     first, waiting = len(change.journal.recorded), [each for each in renewals if not each.is_installed]

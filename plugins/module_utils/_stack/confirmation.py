@@ -7,7 +7,8 @@ from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509 import certificates
 from .._engine import control, health
-from .._keys.certificates import converge, installed, keyring
+from .._keys.certificates import declarations, installed, keyring
+from .._keys.pkcs11 import backup
 from .._ledger.changes import Change
 from .._proof import clean_client
 from . import renewal_notes
@@ -23,12 +24,14 @@ ENDPOINT_OPTIONS = {
 
 def confirm(change: Change, options: Record) -> Record:
     served: Dict[str, Record] = {}
-    for wanted in converge.prepare(change, options["certificates"]):
-        declared, name = wanted.declared, wanted.declared["name"]
+    backup.recover(change)
+    keyring.recover(change, options["certificates"])
+    for declared in options["certificates"]:
+        name = declared["name"]
         note = renewal_notes.load(name)
         if note and note["new"] == certificates.to_pem(installed.chain(name)):
             others = [each for each in options["endpoints"] if each["certificate"] == name]
-            with converge.naming(declared):
+            with declarations.naming(declared):
                 served[name] = _confirm(change, declared, note, others, options["destroy_old_key"])
     return {"served": served}
 

@@ -6,6 +6,7 @@ from typing import Dict, List, Optional, Sequence, Tuple
 from .._base.shapes import Record
 from .._base.stored import Service
 from .._base.x509 import certificates, served_copy
+from .._keys.certificates import installed
 from .._keys.certificates.keyring import Uris
 from .._keys.pkcs11 import key_uris
 from .._ledger import records, registry
@@ -15,15 +16,15 @@ from .._system.disk import FileState
 
 
 def load(name: str) -> Optional[Record]:
-    return records.load(_path(name))
+    return records.load(installed.renewal_path(name))
 
 
 def save(note: Record) -> None:
-    records.save(_path(note["name"]), note)
+    records.save(installed.renewal_path(note["name"]), note)
 
 
 def remove(name: str) -> None:
-    disk.remove(_path(name))
+    disk.remove(installed.renewal_path(name))
 
 
 def fingerprints(note: Record) -> List[str]:
@@ -70,7 +71,3 @@ def journalled(change: Change, path: str, text: str, **details: object) -> FileS
     after = disk.inherit(wanted, before) or wanted
     change.journal.record_file(path, before, after, False, **details)
     return after
-
-
-def _path(name: str) -> str:
-    return records.path("renewals", name + ".json")

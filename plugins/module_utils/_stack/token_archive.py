@@ -27,6 +27,7 @@ def pack(token: Token, copy: str, keys: archives.Keys) -> Record:
     data = _cipher("-e", json.dumps({"about": about, "folders": inside, "files": contents}).encode(), keys)
     told = {"type": token.type, "label": token.info.label, "taken": about["taken"], "byte_order": sys.byteorder}
     told.update({"master_keys": about["master_keys"]} if about["master_keys"] else {})
+    told["keys"] = about["keys"]
     name = os.path.basename(os.path.dirname(copy))
     return {"name": name, "text": archives.sealed(told, base64.b64encode(data).decode(), keys)}
 

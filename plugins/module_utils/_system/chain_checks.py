@@ -45,7 +45,7 @@ def arrange(supplied: Sequence[Certificate], key: PublicKey) -> List[Certificate
 
 
 def path_from(leaf: Certificate, others: Sequence[Certificate]) -> List[Certificate]:
-    """The longest path through issuers that are valid today. Among equals, the order of `others` decides.
+    """The longest path through issuers that are valid today. Among equals, the issuer that lasts longest wins.
 
     An expired issuer of the leaf itself stays if there is no other, so that the refusal can name it.
     """
@@ -56,6 +56,7 @@ def path_from(leaf: Certificate, others: Sequence[Certificate]) -> List[Certific
         named = [each for each in named if (each.subject.whole, each.public_key) not in visited]
         signing = [each for each in named if _has_signed(each, path[-1])] if len(named) > 1 else named
         usable = [each for each in signing if _is_valid(each)] or ((signing or named)[:1] if len(path) == 1 else [])
+        usable = sorted(usable, key=lambda each: -each.not_after)
         return max((longest([*path, each]) for each in usable[:MOST_ISSUERS]), key=len, default=path)
 
     return [leaf] if leaf.self_signed else longest([leaf])
@@ -105,8 +106,8 @@ def require_usable(chain: Sequence[Certificate], names: Sequence[str]) -> None:
     if len(chain) > 1:
         texts = (certificates.to_pem(part).encode() for part in (chain[-1:], chain[1:], chain[:1]))
         with _scratch_files(*texts) as (top, issuers, own):
-            verify = ["openssl", "verify", "-partial_chain", "-no-CApath", "-CAfile", top, "-untrusted", issuers, own]
-            verified = commands.run(verify, check=False)
+            verify = ["openssl", "verify", "-partial_chain", "-no_check_time", "-no-CApath", "-CAfile", top]
+            verified = commands.run([*verify, "-untrusted", issuers, own], check=False)
         if verified.status != 0:
             raise HostError(f"The supplied chain does not verify: {verified.complaint.replace(own, 'certificate')}")
 

@@ -143,10 +143,7 @@ def _certificate(proposal: Proposal, listener: Record, pair: Record) -> str:
         return name
     by_acme = re.search(r"/(letsencrypt|dehydrated|\.?acme(\.sh)?)/", pair["key"])
     comments = (
-        [
-            f"{by_acme[1]} renews this certificate. After each renewal, "
-            "run site or renew_certificate to serve the new one."
-        ]
+        [f"{by_acme[1]} renews this certificate. After each renewal, run renew_certificate to serve the new one."]
         if by_acme
         else []
     )

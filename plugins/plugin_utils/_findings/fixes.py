@@ -13,7 +13,9 @@ def with_fitting_fix(found: Finding, endpoint: Probed, facts: Facts) -> Finding:
     """The collection's variables cannot fix an unmanaged server or certificate."""
     service = service_of(endpoint, facts)
     role = service["traits"]["role"] if service else None
-    is_ours = role in DESCRIPTIONS and (endpoint["key_location"] or not found["id"].startswith(("certificate", "key")))
+    is_ours = role in DESCRIPTIONS and (
+        endpoint["key_location"] or not found["id"].startswith(("certificate", "key", "issuer"))
+    )
     cache = f"zlinux_{role}_session_cache"
     is_adopted = service and endpoint["name"].partition("/")[0] in service.get("adopted", {})
     if is_adopted and found["id"].endswith(("-suites", "-protocols")):

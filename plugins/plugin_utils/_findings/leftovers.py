@@ -24,7 +24,7 @@ def check(facts: Facts, declared: Declared | None) -> Iterator[Finding]:
     if "services" not in facts or "managed" not in facts["services"]:
         return
     for each in facts["services"]["managed"]["key_files"]:
-        seen = f"The key is in the token, and still in {each['path']}."
+        seen = f"The imported key is still in {each['path']}."
         if "brought_back" in each:
             seen = f"{each['path']} was removed, and brought back on {each['brought_back'][:10]}."
         yield finding("key-file-remains", each["certificate"], seen)

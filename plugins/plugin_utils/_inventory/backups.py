@@ -1,15 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The archives on the controller that zlinux_restore_backups names."""
+"""The archives of tokens on the controller."""
+
+from pathlib import Path
 
 from ...module_utils._base import archives as sealed
 from ...module_utils._base.shapes import Record
-from .._errors import at
+from .. import _throwaway
+from .._errors import InputError, at
 from . import settings
 from .resolver import Inventory
 
 
 def password(inventory: Inventory) -> str | None:
     return inventory.secret("zlinux_backup_password")
+
+
+def folder(inventory: Inventory) -> Path:
+    return Path(settings.value("zlinux_backup_dir", inventory.variable) or "zlinux-backups").expanduser().absolute()
+
+
+def require_lasting(place: Path) -> None:
+    if _throwaway.holds(place):
+        raise InputError(
+            f"An archive in {place} would be thrown away with this job. Set zlinux_backup_dir to a folder outside the "
+            "job's own, which in an execution environment must be a mounted volume."
+        )
 
 
 def archives(inventory: Inventory) -> dict[str, str]:

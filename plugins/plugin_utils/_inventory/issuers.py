@@ -26,6 +26,7 @@ class Acme(NamedTuple):
     challenge: str
     http_port: int
     seconds: int
+    profile: str | None
 
 
 def _given(inventory: "Inventory", only: str = "") -> Record:
@@ -63,7 +64,7 @@ def acme(inventory: "Inventory") -> Acme:
         ca_pem = given["ca_file"] and inventory.files.certificates(given["ca_file"])
     contact = [each if ":" in each else f"mailto:{each}" for each in map(str.strip, given["contact"] or [])]
     url_safe = eab_key.replace("+", "-").replace("/", "_").rstrip("=") or None
-    rest = (given[key] for key in ("challenge", "http_port", "seconds"))
+    rest = (given[key] for key in ("challenge", "http_port", "seconds", "profile"))
     return Acme(directory, ca_pem, given["account_key"], contact, given["eab_kid"], url_safe, *rest)
 
 

@@ -36,12 +36,12 @@ class Inventory:
         variable: Callable[[str], Any],
         read_file: Callable[[str], bytes | None],
         render: Render | None = None,
-        replies: Callable[[], dict[str, str]] = dict,
+        notes: Callable[[str], list[Any]] = lambda _kind: [],
     ) -> None:
         """`variable` gives null for what is not set, and `read_file` for a controller file that does not exist."""
         self.variable = variable
         self.render = cast(Render, render)  # only a service's steps need it
-        self.replies = replies  # the chains that CAs have issued in this run, by certificate
+        self._notes = notes  # of this host, from earlier tasks of the run
         self.files = supplied.Files(read_file)
 
     def check(self) -> None:
@@ -279,6 +279,11 @@ class Inventory:
         files = self.files.of_certificate(entry)
         if self._is_issued_in_run(entry):
             files.update(issuer="ca", due=False, certificate_pem=self._reply(entry))
+            files.update({"by_acme": True} if entry["issuer"] == "acme" else {})
+        if entry["name"] in settings.value("zlinux_install_older", self.variable):
+            files["install_older"] = True
+        if stolen := self.stolen_keys():
+            files["stolen_keys"] = stolen
         if entry["token"] and any(suite.iana.startswith("TLS_RSA_") for suite in self.cipher_policy.suites):
             files["key_transport"] = True
         if entry["import_label"]:
@@ -286,7 +291,7 @@ class Inventory:
         return files
 
     def _reply(self, entry: Record) -> str | None:
-        reply = self.replies().get(entry["name"])
+        reply = dict(self._notes("reply")).get(entry["name"])
         return reply and reply + (self.files.certificates(entry["chain"]) if entry["chain"] else "")
 
     def issued_in_run(self) -> dict[str, Record]:
@@ -298,8 +303,17 @@ class Inventory:
         return bool(entry["issuer"] == "acme" or (entry["issuer"] == "ca" and by_tasks))
 
     def renewals(self) -> list[Record]:
-        chosen = settings.value("zlinux_renew_names", self.variable) or self._certificates.all()
+        chosen = self.chosen_for_renewal()
         return [each for tool in (None, "gskit") for each in self.certificates(tool) if each["name"] in chosen]
+
+    def chosen_for_renewal(self) -> list[str]:
+        for replacing in self._notes("replacing")[-1:]:
+            return list(replacing["certificates"])
+        return list(settings.value("zlinux_renew_names", self.variable) or self._certificates.all())
+
+    def stolen_keys(self) -> list[str]:
+        """The fingerprints of those that this run replaces."""
+        return [key for each in self._notes("replacing")[-1:] for key in each["keys"]]
 
     def certificate_references(self, with_pin: bool = True) -> list[Record]:
         return [self.certificate_reference(name, with_pin) for name in self._certificates.all()]
@@ -446,8 +460,9 @@ def _has_card_settings(token: Record) -> bool:
 
 
 def _complete_certificate(entry: Record) -> None:
-    entry["names"] = issue.identity(entry["names"], entry["subject"], entry["digest"]).names
-    if entry["issuer"] == "acme" and (entry["certificate"] or entry["chain"] or entry["tool"] or not entry["names"]):
+    by_acme = entry["issuer"] == "acme"
+    entry["names"] = issue.identity(entry["names"], entry["subject"], entry["digest"], by_acme=by_acme).names
+    if by_acme and (entry["certificate"] or entry["chain"] or entry["tool"] or not entry["names"]):
         raise InputError("`issuer: acme` needs `names`, and takes no `certificate`, `chain` or `tool`.")
     if entry["tool"] and (not entry["token"] or entry["import_key"] or (entry["key"] or "r")[0] != "r"):
         raise InputError(

@@ -18,7 +18,7 @@ SECRET_KEYS = {
     "zlinux_certificates": ("import_password",),
     **{each["variable"]: each["secrets"] for each in roles.DESCRIPTIONS.values() if "secrets" in each},
 }
-SECRET_VARIABLES = ("zlinux_backup_password", "zlinux_acme_eab_key")
+SECRET_VARIABLES = ("zlinux_backup_password", "zlinux_acme_eab_key", "zlinux_acme_account_key_pem")
 SECRET_OPTION = re.compile(r"(\w+_)?(user_pin|so_pin|password)|import_pem|hidden|archive_keys")
 
 

@@ -41,6 +41,8 @@ SPEC: schema.Spec = {
     "zlinux_renew_new_key": {"type": "bool"},
     "zlinux_renew_destroy_old_key": {"type": "bool"},
     "zlinux_renew_names": {"type": "list", "elements": "str"},
+    "zlinux_install_older": {"type": "list", "elements": "str", "default": []},
+    "zlinux_replace_keys": {"type": "list", "elements": "str", "default": []},
     "zlinux_report_note": {"type": "raw"},
     "zlinux_report_earlier": {"type": "str"},
     "zlinux_report_sources": {"type": "raw"},

@@ -25,6 +25,8 @@ VAULTED_TYPES = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
 
 
 def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inventory:
+    host = str(variables.get("inventory_hostname"))
+
     def variable(name: str) -> Any:
         try:
             return plain(templar.template(variables.get(name)))
@@ -60,10 +62,7 @@ def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inv
         except (AnsibleError, UnicodeDecodeError) as error:
             raise InputError(f"The template {path} cannot be rendered: {error}") from None
 
-    def replies() -> dict[str, str]:
-        return dict(this_run.notes("reply", str(variables.get("inventory_hostname"))))
-
-    return Inventory(variable, read_file, render, replies)
+    return Inventory(variable, read_file, render, lambda kind: this_run.notes(kind, host))
 
 
 def _without_quoting(where: str, written: Any, templar: Any) -> Iterator[str]:

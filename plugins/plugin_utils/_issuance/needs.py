@@ -4,48 +4,47 @@
 import time
 
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.x509 import certificates, der
+from ...module_utils._base.x509 import certificates, life
 from .._inventory import settings
 from .._inventory.resolver import Inventory
 from . import timing
 
 
-def wanting(inventory: Inventory, held: Record, is_renewal: bool) -> list[str]:
+def needing_certificate(inventory: Inventory, held: Record, is_renewal: bool) -> list[str]:
     """`held` is what the host has. `site` renews by ACME only, and a renewal makes no first certificate."""
-    chosen = settings.value("zlinux_renew_names", inventory.variable) if is_renewal else None
+    chosen = inventory.chosen_for_renewal() if is_renewal else list(inventory.issued_in_run())
     found = []
     renewable: dict[str, certificates.Certificate] = {}
     for name, declared in inventory.issued_in_run().items():
-        chain, by_acme = certificates.from_pem(held[name]["pem"] or ""), declared["issuer"] == "acme"
-        if is_renewal and (not chain or (chosen and name not in chosen)):
+        chain = certificates.from_pem(held[name]["pem"] or "")
+        if name not in chosen or (is_renewal and not chain):
             continue
         if not chain or held[name]["request"]:
             found.append(name)
-        elif by_acme or is_renewal:
+        elif declared["issuer"] == "acme" or is_renewal:
             renewable[name] = chain[0]
-    due = {*found, *timing.due(inventory, renewable)}
-    return [name for name in inventory.issued_in_run() if name in due]
+    days = settings.value("zlinux_renew_within_days", inventory.variable)
+    suggested = timing.suggested(inventory, renewable) if days is None else {}
+    for name, leaf in renewable.items():
+        found += [name] * life.is_due(leaf, history_of(inventory, name, held), time.time(), days, suggested.get(name))
+    return [name for name in inventory.issued_in_run() if name in found]
 
 
-def asked_in(request: str) -> certificates.Request:
-    return certificates.parse_request(der.from_pem("CERTIFICATE REQUEST", request)[0])
+def history_of(inventory: Inventory, name: str, held: Record) -> life.History:
+    """With the keys that this run is about to record as stolen."""
+    known = life.History(**held[name]["history"])
+    return known._replace(stolen=[*known.stolen, *inventory.stolen_keys()])
 
 
 def is_improvement(reply: str, request: str, installed: str | None) -> bool:
     """Whether what a CA issued earlier answers this request, so that it need not be asked again."""
-    asked = asked_in(request)
-    leaf = next((each for each in certificates.from_pem(reply) if each.public_key == asked.public_key), None)
-    if (
-        not leaf
-        or leaf.not_after < time.time()
-        or not all(certificates.covers(leaf.names, each) for each in asked.names)
-    ):
-        return False
+    asked, now = certificates.request_from_pem(request), time.time()
     current = next(iter(certificates.from_pem(installed or "")), None)
-    if (
-        not current
-        or current.self_signed
-        or (current.public_key, set(current.names)) != (leaf.public_key, set(leaf.names))
-    ):
-        return True
-    return leaf != current and leaf.not_before >= current.not_before
+    key = current.public_key if current else asked.public_key
+    held = life.Held(current, key, next_key=None if key == asked.public_key else asked.public_key)
+    _key, standing, leaf, _pool = life.decide(
+        held, life.Offer(None, certificates.from_pem(reply), (), asked.names), now
+    )
+    if not leaf or leaf.public_key != asked.public_key or leaf.not_after < now:
+        return False
+    return standing == life.NEWER and all(certificates.covers(leaf.names, each) for each in asked.names)

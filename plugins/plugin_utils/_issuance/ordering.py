@@ -1,47 +1,110 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A host's ACME orders. Each is saved on the controller as soon as it exists, so that a rerun resumes it."""
+"""A host's ACME orders. Each is saved as soon as it exists, so that a rerun resumes it.
+
+A CA may give all who ask for the same names one order, and hosts with the same key need only one. So the hosts of a run
+note which request each order was placed for, and take turns with a set of names.
+"""
 
 import contextlib
+import hashlib
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...module_utils._base.shapes import Record
-from .._inventory.issuers import Acme
-from . import authority, needs
-from .desk import Desk, one_at_a_time
+from ...module_utils._base.x509 import certificates
+from .._inventory import issuers
+from .._inventory.resolver import Inventory
+from .._rollout import this_run
+from . import account, authority, connection, needs, sharing
+from .authority import Authority
+from .connection import Refused
+from .order_store import OrderStore
+
+# Another controller with the same account can take an order away again.
+MOST_ORDERS = 4
+
+
+class Wish(NamedTuple):
+    name: str
+    request: str
+    installed: str | None
+
+    @property
+    def asked(self) -> certificates.Request:
+        return certificates.request_from_pem(self.request)
+
+
+@contextlib.contextmanager
+def logged_in(inventory: Inventory) -> Iterator[Authority]:
+    with contextlib.ExitStack() as session:
+        with this_run.locked("acme-account"):  # only the first host may make it
+            ca = session.enter_context(authority.opened(issuers.acme(inventory), account.provide_key(inventory)))
+            ca.log_in()
+        yield ca
 
 
 class Orders:
-    def __init__(self, settings: Acme, desk: Desk) -> None:
-        authority.require_library()
-        self._settings, self._desk = settings, desk
+    def __init__(self, inventory: Inventory, store: OrderStore) -> None:
+        connection.require_library()
+        self._inventory, self._store, self._directory = inventory, store, issuers.acme(inventory).directory
 
-    def open(self, name: str, request: str, installed: str | None) -> list[Record]:
+    def open(self, wish: Wish) -> list[Record]:
         """Returns the challenges to prepare. An earlier order for this key and these names goes on, if it can."""
-        asked = needs.asked_in(request)
-        subject = [self._settings.directory, asked.public_key.fingerprint, *sorted(asked.names)]
-        earlier = self._desk.orders()["orders"].get(name)
+        with logged_in(self._inventory) as ca, this_run.locked(self._group(wish)):
+            for url in self._known_urls(wish):
+                order = ca.order_at(url)
+                is_issued = order and order["status"] == "valid"
+                if order and (
+                    not is_issued or needs.is_improvement(ca.issued_for(order), wish.request, wish.installed)
+                ):
+                    self._remember(wish, url)
+                    return ca.challenges(order)
+            return self._place(ca, wish)[1]
 
-        def remember(url: str) -> None:
-            self._desk.save(orders={**self._desk.orders()["orders"], name: {"subject": subject, "url": url}})
+    def complete(self, wish: Wish) -> str:
+        with logged_in(self._inventory) as ca, this_run.locked(self._group(wish)):
+            url = self._known_urls(wish)[0]
+            for _order in range(MOST_ORDERS):
+                # Even another host's order is finished with its own request, since it replaces that host's certificate.
+                first = next(each for each in self._placed(wish) if each["url"] == url)
+                chain = ca.complete(url, first["request"])
+                if any(each.public_key == wish.asked.public_key for each in certificates.from_pem(chain)):
+                    self._remember(wish, url)
+                    return chain
+                url, challenges = self._place(ca, wish)
+                if challenges:
+                    raise Refused("Another host took the order, and the CA has new challenges for this one. Run again.")
+        raise Refused("Others with this ACME account keep taking the order for these names. Run again.")
 
-        with self._logged_in() as ca:
-            order = ca.order_at(earlier["url"], request) if earlier and earlier["subject"] == subject else None
-            if order and order.body.certificate and not needs.is_improvement(ca.issued_for(order), request, installed):
-                order = None
-            return ca.challenges(order or ca.new_order(request, remember))
+    def _place(self, ca: Authority, wish: Wish) -> tuple[str, list[Record]]:
+        try:
+            url = ca.new_order(wish.asked.names, next(iter(certificates.from_pem(wish.installed or "")), None))
+        except Refused as refusal:
+            if refusal.kind == "rateLimited" and "exact set" in str(refusal):
+                raise Refused(f"{refusal} {sharing.ADVICE}") from None
+            raise
+        self._remember(wish, url)
+        order = ca.order_at(url)
+        return url, ca.challenges(order) if order else []
 
-    def complete(self, name: str, request: str) -> str:
-        with self._logged_in() as ca:
-            order = ca.order_at(self._desk.orders()["orders"][name]["url"], request)
-            if order is None:
-                raise authority.Refused("The ACME order has failed or expired. The next run places a new one.")
-            return ca.complete(order)
+    def _known_urls(self, wish: Wish) -> list[str]:
+        """The run's latest order for this key and these names, and then the host's own."""
+        subject, own = self._subject(wish), self._store.record["orders"].get(wish.name)
+        found = [*[each for each in self._placed(wish) if each["subject"] == subject][-1:], own]
+        return list(dict.fromkeys(each["url"] for each in found if each and each["subject"] == subject))
 
-    @contextlib.contextmanager
-    def _logged_in(self) -> Iterator[authority.Authority]:
-        with contextlib.ExitStack() as session:
-            with one_at_a_time():
-                account = self._desk.account_key(self._settings.account_key)
-                ca = session.enter_context(authority.opened(self._settings, account))
-                ca.log_in()
-            yield ca
+    def _remember(self, wish: Wish, url: str) -> None:
+        order = {"subject": self._subject(wish), "url": url}
+        this_run.note("orders", self._group(wish), [{**order, "request": wish.request}])
+        self._store.save(orders={**self._store.record["orders"], wish.name: order})
+
+    def _placed(self, wish: Wish) -> list[Record]:
+        return this_run.notes("orders", self._group(wish))
+
+    def _subject(self, wish: Wish) -> list[str]:
+        return [self._directory, wish.asked.public_key.fingerprint, *sorted(wish.asked.names)]
+
+    def _group(self, wish: Wish) -> str:
+        """Hosts with another account or profile cannot use each other's orders."""
+        own = self._directory, issuers.acme(self._inventory).profile, account.stored_key(self._inventory)
+        return hashlib.sha256(repr((*own, sorted(wish.asked.names))).encode()).hexdigest()

@@ -8,6 +8,7 @@ variables, so they are encoded: a host's text must never be taken for a template
 import base64
 import hashlib
 import json
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from .result import HostResult
 
 SUMMARY = "zlinux_artifact_summary"
 RESULTS = "zlinux_artifact_results_"
+FILES = {"requests": "zlinux_artifact_requests", "archives": "zlinux_artifact_archives"}
 LARGEST_UNPACKED = 256 * 2**20
 
 
@@ -30,10 +32,14 @@ def of(report: Record, with_results: bool) -> Record:
         **{key: report[key] for key in ("generated", "summary", "outcomes")},
         "findings": dict(sorted(findings.items())),
     }
+    found: Record = {SUMMARY: summary}
+    for kind, name in FILES.items():
+        listed = [{"host": host["name"], **each} for host in hosts for each in host.get(kind) or []]
+        found |= {name: list(map(_without_templates, listed))} if listed else {}
     if not with_results:
-        return {SUMMARY: summary}
+        return found
     slice_id = hashlib.sha256(json.dumps([host["name"] for host in hosts]).encode()).hexdigest()[:16]
-    return {SUMMARY: summary, RESULTS + slice_id: _pack(hosts)}
+    return {**found, RESULTS + slice_id: _pack(hosts)}
 
 
 def unpack(name: str, packed: object) -> Iterator[HostResult]:
@@ -46,6 +52,10 @@ def unpack(name: str, packed: object) -> Iterator[HostResult]:
         raise InputError(f"The artifact {name} is truncated, or over the limit of {LARGEST_UNPACKED >> 20} MiB.")
     for line in lines.splitlines():
         yield store.parse_result(line, f"An entry of the artifact {name}")
+
+
+def _without_templates(entry: Record) -> Record:
+    return {key: re.sub(r"\{(?=[{%#])", "{ ", str(value)) for key, value in entry.items()}
 
 
 def _pack(hosts: list[Record]) -> str:

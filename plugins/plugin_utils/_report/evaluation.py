@@ -12,7 +12,7 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._hardware import ap
 from ...module_utils._rules import endpoints as endpoint_rules
 from ...module_utils._rules import host as host_rules
-from ...module_utils._rules import judging, unserved
+from ...module_utils._rules import judging, lives
 from ...module_utils._rules import services as service_rules
 from ...module_utils._rules.catalogue import finding
 from .._ciphers.groups import Groups
@@ -31,7 +31,7 @@ TOKEN_FIELDS = ("type", "label", "model", "slot", "library", "condition", "flags
 @dataclass(frozen=True)
 class Expectations:
     tokens: list[Record]
-    expiry_days: int | endpoint_rules.Renewing
+    expiry_days: lives.Expiry
     legacy_allowed: bool
     cards_kept_offline: Sequence[str] = ()
     certificates: Sequence[Record] = ()
@@ -66,7 +66,6 @@ def evaluate(
         fixes.with_fitting_fix(each, by_name[each["subject"]], facts) if each["subject"] in by_name else each
         for each in findings
     ]
-    findings += unserved.check(facts, endpoints, expectations.certificates, expectations.expiry_days)
     findings += post_quantum.check(endpoints, facts, expectations.groups)
     findings += leftover_rules.check(facts, expectations.declared)
     if not endpoints:

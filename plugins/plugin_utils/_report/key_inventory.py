@@ -176,9 +176,8 @@ class _Register:
                 _declare(key_entry, {**_in_token(self._devices[chain["token"]], chain["name"]), **_notes(declared)})
         for left in facts["services"].get("managed", {}).get("key_files", []) if "services" in facts else []:
             in_use = self._found.get(left["certificate"], {})
-            same = {fact: in_use.get(fact) for fact in ("algorithm", "fingerprint")}
-            copy = self.add_key(left["certificate"], LEFT, **_in_file(left["path"]))
-            _declare(copy, {**same, **_notes(in_use)})
+            own = {fact: left.get(fact) for fact in ("algorithm", "fingerprint")}
+            _declare(self.add_key(left["certificate"], LEFT, **_in_file(left["path"]), **own), _notes(in_use))
         for kept in facts["services"].get("managed", {}).get("removed_key_files", []) if "services" in facts else []:
             own = {fact: kept[fact] for fact in ("algorithm", "fingerprint")}
             copy = self.add_key(kept["certificate"], LEFT, **_in_file(kept["copy"]), **own)

@@ -29,6 +29,8 @@ class OptionalInResult(TypedDict, total=False):
     client_changes: list[str]
     undone: list[str]
     not_undone: list[str]
+    requests: list[Record]
+    archives: list[Record]
     audit: Record
     benchmark: Record
     discovery: Record

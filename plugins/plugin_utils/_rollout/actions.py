@@ -14,6 +14,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils._base.shapes import Record
+from .. import _terminal, _throwaway
 from .._errors import InputError
 from .._inventory import secrets, settings, variables
 from .._inventory.resolver import Inventory
@@ -175,11 +176,18 @@ class ChangeAction(Action):
     def _save_request(self, folder: Path, name: str, result: Result) -> None:
         held, location = result["certificates"][name], folder / f"{quote(self.host, safe='')}-{name}.csr"
         held["request_file"] = str(location)
+        is_lost = _throwaway.holds(location)
         if not location.exists() or location.read_text() != held["request"]:
-            result["changed"] = True
-            result["actions"].append(f"save the request as {location} on the controller")
+            if not is_lost:  # else every job would report a change
+                result["changed"] = True
+                result["actions"].append(f"save the request as {location} on the controller")
             if not self._task.check_mode:
                 write(location, held["request"])
+        if not self._task.check_mode and name not in self.inventory.issued_in_run():
+            self.note_changes([{"certificate": name, "file": str(location), "pem": held["request"]}], "requests")
+            where = ["", *held["request"].splitlines()] if is_lost else [f" It is saved as {location}"]
+            said = f"{self.host}: the request for the certificate {name} waits for its CA.{where[0]}"
+            Display().display(_terminal.joined([said, *where[1:]]))
 
     def execute_leased(self, arguments: Result, module: str | None = None) -> Result:
         # The task's own consent comes first.

@@ -7,7 +7,7 @@ from ...module_utils._base.probed import Probed
 from ...module_utils._base.shapes import Record
 from ...module_utils._rules import host as host_rules
 from ...module_utils._rules.catalogue import Finding, finding
-from ...module_utils._rules.endpoints import Renewing
+from ...module_utils._rules.lives import Renewing
 from .._findings import pins
 from .._findings.leftovers import Declared
 from .._inventory import blanks, hardware, system
@@ -97,6 +97,15 @@ def add_pending(result: HostResult) -> None:
         each["subject"]: each for each in this_run.notes("pending", result["name"]) if each["subject"] not in found
     }
     results.add_findings(result, [host_rules.pending(each) for each in waiting.values()])
+
+
+def add_files(result: HostResult) -> None:
+    """The requests that wait for a CA, and the archives that the run has made."""
+    requests = {each["certificate"]: each for each in this_run.notes("requests", result["name"])}
+    if requests:
+        result["requests"] = list(requests.values())
+    if archives := this_run.notes("archives", result["name"]):
+        result["archives"] = archives
 
 
 def add_drift(result: HostResult) -> None:

@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .._errors import InputError, at, mistakes_of
-from .._inventory import backups, issuers, names, settings
+from .._inventory import backups, names, settings
 from .._inventory.resolver import Inventory
 from .._inventory.roles import DESCRIPTIONS, SPECS
-from .._issuance import desk
+from .._issuance import account
 from . import this_run
 
 Variables = Mapping[str, Any]
@@ -35,6 +35,7 @@ JOBS = {
     "site": Job(restores_for=("failure", "finding")),
     # A finding about something else is no reason to serve a certificate that is about to expire.
     "renew_certificate": Job(restores_for=("failure",)),
+    "replace_key": Job(restores_for=("failure",)),
     "rotate_pin": Job(),
     "unlock_pin": Job(),
     "restore_token": Job(),
@@ -163,17 +164,22 @@ def _require_inputs(playbook: str, inventory: Inventory) -> None:
         backups.require_openable(inventory)
     if playbook == "restore_token" and not chosen:
         raise InputError("Say what to restore, as in -e '{zlinux_restore_backups: {main: latest}}', and use --limit.")
+    for name in settings.value("zlinux_install_older", inventory.variable):
+        with at("zlinux_install_older"):
+            inventory.certificate(name)
+    if playbook in ("backup_token", "rotate_pin", "unlock_pin") and inventory.token_references():
+        backups.require_lasting(backups.folder(inventory))
     if playbook == "restore_key_file" and not settings.value("zlinux_restore_key_files", inventory.variable):
         raise InputError("Name the file or its certificate, as in -e zlinux_restore_key_files=www, and use --limit.")
 
 
 def _require_means_to_order(playbook: str, inventory: Inventory) -> None:
     by_acme = any(each["issuer"] == "acme" for each in inventory.issued_in_run().values())
-    if by_acme and playbook in ("site", "renew_certificate"):
-        from .._issuance import authority  # the library is slow to load, and most runs need none
+    if by_acme and playbook in ("site", "renew_certificate", "replace_key"):
+        from .._issuance import connection  # the library is slow to load, and most runs need none
 
-        authority.require_library()
-        desk.stored_account_key(inventory, issuers.acme(inventory).account_key)
+        connection.require_library()
+        account.stored_key(inventory)
 
 
 def _listed(hosts: list[str]) -> str:

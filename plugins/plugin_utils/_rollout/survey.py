@@ -11,8 +11,7 @@ from .._errors import InputError
 from .._inventory import roles
 from .._inventory.resolver import Inventory
 from .._inventory.variables import inventory_of, plain, trusted
-from .._issuance import needs
-from .._issuance.desk import Desk
+from .._issuance import needs, order_store
 from .._services.service import Call, Steps, step_of, steps_of
 
 PREFIX = "zlinux.crypto."
@@ -90,8 +89,12 @@ def verification(task_vars: Record, templar: Any, loader: Any) -> Record | None:
 
 def issuance_steps(inventory: Inventory, host: str) -> Steps:
     """Its tasks are the user's, so it is judged by whether any certificate needs its CA."""
-    (answer,) = yield [Call("pkcs11_certificate", {"certificates": inventory.certificates()})]
-    if Desk(inventory, host).orders()["unfinished"] or needs.wanting(inventory, answer["certificates"], False):
+    held, orders = yield [
+        Call("pkcs11_certificate", {"certificates": inventory.certificates()}),
+        Call(order_store.MODULE, {}),
+    ]
+    has_leftovers = orders["record"]["unfinished"] or order_store.file_of_1_1(inventory, host).exists()
+    if has_leftovers or needs.needing_certificate(inventory, held["certificates"], False):
         raise MustRun
 
 

@@ -5,13 +5,15 @@ Each task runs in a fork, so they live in Ansible's temporary folder, which belo
 """
 
 import contextlib
+import fcntl
+import hashlib
 import json
 import multiprocessing
 import os
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -68,6 +70,22 @@ def note(kind: str, host: str, items: Iterable[Any]) -> None:
         stream.writelines(json.dumps(item) + "\n" for item in items)
 
 
+@contextlib.contextmanager
+def locked(name: str) -> Iterator[None]:
+    """One of the run's tasks at a time."""
+    with (folder() / f"{_short(name)}.lock").open("w") as stream:
+        fcntl.flock(stream, fcntl.LOCK_EX)
+        yield
+
+
+def once(name: str, work: Callable[[], Any]) -> Any:
+    """What `work` gave the first task of the run that asked for it."""
+    with locked(name):
+        if not has("once", _short(name)):
+            note("once", _short(name), [work()])
+    return notes("once", _short(name))[0]
+
+
 def note_failure(host: str, shown: str, in_full: str | None = None) -> None:
     """A message of our own needs no masking, which could only give away a PIN that resembles one of its words."""
     note("failure-message", host, [[shown, in_full or shown]])
@@ -93,6 +111,10 @@ def has(kind: str, host: str) -> bool:
 
 def hosts_with(kind: str) -> list[str]:
     return sorted(unquote(location.stem) for location in (folder() / kind).glob("*.notes"))
+
+
+def _short(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()
 
 
 def _notes_file(kind: str, host: str) -> Path:

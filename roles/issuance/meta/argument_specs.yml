@@ -24,6 +24,14 @@ argument_specs:
             if it is missing.
         type: str
         default: zlinux-acme-account.pem
+      zlinux_acme_account_key_pem:
+        description: The ACME account key itself, in PEM form. If it is set, no file is read or created.
+        type: raw
+        version_added: 1.2.0
+      zlinux_acme_profile:
+        description: The CA's profile to order with, such as V(shortlived). The CA's directory lists them.
+        type: str
+        version_added: 1.2.0
       zlinux_acme_contact:
         description: Mail addresses for a new account.
         type: list

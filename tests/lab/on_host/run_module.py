@@ -12,9 +12,12 @@ import runpy
 import shutil
 import signal
 import sys
+import time
 from types import FrameType
 
 PACKAGE = "ansible_collections.zlinux.crypto.plugins.modules."
+# The seconds by which a test has put the modules' clock forward.
+CLOCK = "/tmp/lab/clock"
 STEPS = frozenset(("os.rename", "os.fork", "subprocess.Popen"))
 # How often these poll depends on the machine's load, so each call of one is one step, taken at its first look.
 WAITS = ("_await_new_worker", "_wait_for_port")
@@ -49,6 +52,10 @@ def kill_before(step: int, is_resumed: bool) -> None:
 def main() -> None:
     name, kill_at, *unresumed = sys.argv[1:]
     del sys.argv[1:]
+    if os.path.exists(CLOCK):
+        with open(CLOCK) as stream:
+            ahead, really = float(stream.read()), time.time
+        time.time = lambda: really() + ahead
     if int(kill_at):
         kill_before(int(kill_at), not unresumed)
     runpy.run_module(PACKAGE + name, run_name="__main__", alter_sys=True)

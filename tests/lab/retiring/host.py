@@ -129,7 +129,7 @@ class Host(Machine):
             self.add_key(place, name, held)
         if imported_from:
             self.write({} if (self.root / imported_from).exists() else {imported_from: held.key})
-            sources.note(name, self.path(imported_from))
+            sources.note(name, self.path(imported_from), keys.private_from_pem(held.key).public)
         return {"name": name, "token": place and {**self.tokens[place], "user_pin": PIN}}
 
     def manage(self, name: str, certificate: str, place: str | None = None, port: int | None = None) -> Server:

@@ -37,7 +37,6 @@ PSS_DIGESTS = {
 # By the tag of a string. OpenSSL takes a TeletexString for Latin-1 too.
 ENCODINGS = {der.BMP_STRING: "utf-16-be", 0x14: "latin-1", 0x1C: "utf-32-be"}
 LABELS = ("CERTIFICATE", "X509 CERTIFICATE", "X.509 CERTIFICATE", "TRUSTED CERTIFICATE")
-RENEWAL_DAYS = 30
 
 
 class Certificate(NamedTuple):
@@ -50,6 +49,7 @@ class Certificate(NamedTuple):
     public_key: PublicKey
     names: List[str]
     digest: Optional[str]
+    other_names: bytes = b""  # the encoded alternative names that are neither host names nor addresses
 
     @property
     def fingerprint(self) -> str:
@@ -91,8 +91,9 @@ def parse(encoded: bytes) -> Certificate:
         not_before, not_after = (_seconds(moment) for moment in validity.children)
         extensions = [field.children[0] for field in fields[6:] if field.tag == der.CONTEXT | 3]
         key = PublicKey(public_key.whole)
+        others = b"".join(each.whole for each in _alternatives(extensions) if each.tag not in (DNS_NAME, IP_ADDRESS))
         certificate = Certificate(
-            encoded, serial, issuer, subject, not_before, not_after, key, _names(extensions), _digest(algorithm)
+            encoded, serial, issuer, subject, not_before, not_after, key, _names(extensions), _digest(algorithm), others
         )
         certificate.describe()  # reads the parts that are decoded on demand
     except (IndexError, ValueError):
@@ -110,6 +111,10 @@ def parse_request(encoded: bytes) -> Request:
         raise ParseError("This is not a certificate request that zlinux.crypto wrote.") from None
 
 
+def request_from_pem(text: str) -> Request:
+    return parse_request(next(iter(der.from_pem("CERTIFICATE REQUEST", text)), b""))
+
+
 def from_pem(text: str) -> List[Certificate]:
     label = f"(?:{'|'.join(map(re.escape, LABELS))})"
     return [parse(without_trust(encoded)) for encoded in der.from_pem(label, text)]
@@ -122,11 +127,6 @@ def without_trust(encoded: bytes) -> bytes:
     if any(each.tag == der.CONTEXT for each in settings):
         raise ParseError(f"The certificate {name_text(parse(certificate).subject)!r} is marked as rejected.")
     return certificate
-
-
-def renewal_seconds(not_before: float, not_after: float) -> float:
-    """How long before its end a certificate is renewed, unless the user or its CA says otherwise."""
-    return min(RENEWAL_DAYS * 86400, (not_after - not_before) / 3)
 
 
 def is_issuer_named(certificate: Certificate, other: Certificate) -> bool:
@@ -185,14 +185,18 @@ def _seconds(moment: der.Node) -> int:
     return calendar.timegm(time.strptime(text, "%Y%m%d%H%M%SZ"))
 
 
+def _alternatives(extension_lists: Sequence[der.Node]) -> List[der.Node]:
+    extensions = (extension.children for listed in extension_lists for extension in listed.children)
+    return [
+        name for each in extensions if each[0].oid == ALTERNATIVE_NAMES for name in der.read(each[-1].body).children
+    ]
+
+
 def _names(extension_lists: Sequence[der.Node]) -> List[str]:
     names = []
-    for extension in (extension for listed in extension_lists for extension in listed.children):
-        if extension.children[0].oid != ALTERNATIVE_NAMES:
-            continue
-        for name in der.read(extension.children[-1].body).children:
-            if name.tag == DNS_NAME:
-                names.append(name.body.decode("ascii", "replace").lower())
-            elif name.tag == IP_ADDRESS:
-                names.append(str(ipaddress.ip_address(name.body)))
+    for name in _alternatives(extension_lists):
+        if name.tag == DNS_NAME:
+            names.append(name.body.decode("ascii", "replace").lower())
+        elif name.tag == IP_ADDRESS:
+            names.append(str(ipaddress.ip_address(name.body)))
     return names

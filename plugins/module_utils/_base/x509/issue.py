@@ -25,19 +25,58 @@ class Identity(NamedTuple):
     """What a certificate is to say about its owner."""
 
     names: List[str]
-    subject: Dict[str, str]
+    subject: der.Node
     digest: str
+    other_names: bytes = b""
 
     def matches(self, issued: Union[Certificate, Request]) -> bool:
-        found = Identity(sorted(issued.names), certificates.name_parts(issued.subject), issued.digest or "")
-        return found == self._replace(names=sorted(self.names))
+        own = sorted(self.names), certificates.name_parts(self.subject), self.digest
+        return own == (sorted(issued.names), certificates.name_parts(issued.subject), issued.digest)
 
 
-def identity(names: Sequence[str], subject: Optional[Dict[str, str]], digest: str) -> Identity:
-    plain = list(dict.fromkeys(plain_name(name) for name in names))
-    parts = {str(part).upper(): str(value) for part, value in (subject or {}).items()}
-    if plain and len(plain[0]) <= LONGEST_NAME_PART["CN"]:
-        parts.setdefault("CN", plain[0])
+def identity(
+    names: Sequence[str],
+    subject: Optional[Dict[str, str]],
+    digest: str,
+    following: Optional[Certificate] = None,
+    by_acme: bool = False,
+) -> Identity:
+    """What is not declared is kept from the certificate that it is `following`."""
+    plain = list(dict.fromkeys(plain_name(name) for name in names)) or _names_of(following)
+    parts = _checked_parts(subject or {})
+    earlier = certificates.name_parts(following.subject).get("CN") if following else None
+    # An ACME CA takes the common name for one more host name to validate.
+    fitting = [each for each in plain if len(each) <= LONGEST_NAME_PART["CN"] and not (by_acme and is_address(each))]
+    if by_acme and parts.get("CN", "").lower() not in ("", *fitting):
+        raise HostError("With `issuer: acme`, the subject's CN must be one of the host names in `names`.")
+    is_free_text = following and earlier and not by_acme and earlier.lower() not in _names_of(following)
+    keeps_common_name = bool(earlier and (is_free_text or earlier.lower() in fitting))
+    common = {"CN": str(earlier)} if keeps_common_name else {"CN": fitting[0]} if fitting else {}
+    if parts or not following:
+        encoded = _name({**common, **parts})
+    elif keeps_common_name or (following.subject.body and not earlier):
+        encoded = following.subject.whole
+    else:
+        others = [each.whole for each in following.subject.children if not _is_common_name(each)]
+        encoded = der.sequence(*others, der.read(_name(common)).body)
+    other_names = following.other_names if following and not (names or by_acme) else b""
+    return Identity(plain, der.read(encoded), digest, other_names)
+
+
+def _names_of(certificate: Optional[Certificate]) -> List[str]:
+    """An old certificate has its one name as its common name."""
+    if not certificate or certificate.names:
+        return list(certificate.names) if certificate else []
+    common = certificates.name_parts(certificate.subject).get("CN", "").lower()
+    return [common] if HOST_NAME.fullmatch(common) else []
+
+
+def _is_common_name(group: der.Node) -> bool:
+    return any(pair.children[0].oid == certificates.NAME_PARTS["CN"] for pair in group.children)
+
+
+def _checked_parts(subject: Dict[str, str]) -> Dict[str, str]:
+    parts = {str(part).upper(): str(value) for part, value in subject.items()}
     for part, value in parts.items():
         if part not in LONGEST_NAME_PART:
             raise HostError(f"{part!r} cannot be part of a subject. Use {', '.join(LONGEST_NAME_PART)}.")
@@ -45,9 +84,12 @@ def identity(names: Sequence[str], subject: Optional[Dict[str, str]], digest: st
             raise HostError(f"The subject's C must be a two-letter country code in quotes, not {value!r}.")
         if not value.isprintable() or not 0 < len(value) <= LONGEST_NAME_PART[part]:
             raise HostError(f"The subject's {part} must be 1 to {LONGEST_NAME_PART[part]} printable characters.")
-    if plain and not parts:
-        raise HostError(f"{plain[0]} is too long for a common name. Give a `subject`.")
-    return Identity(plain, parts, digest)
+    return parts
+
+
+def own_subject(owner: Identity) -> der.Node:
+    """A certificate's issuer needs a name, even if no host name is short enough for a common name."""
+    return owner.subject if owner.subject.body else der.read(_name({"OU": owner.names[0][: LONGEST_NAME_PART["OU"]]}))
 
 
 def plain_name(name: str) -> str:
@@ -77,21 +119,19 @@ def self_signed(owner: Identity, key: PublicKey, days: int, sign: Signer) -> Cer
         der.element(der.CONTEXT, der.integer(2)),
         der.integer(int.from_bytes(os.urandom(16), "big") | 1 << 127),
         _algorithm(key, owner.digest),
-        _name(owner.subject),
+        own_subject(owner).whole,
         der.sequence(_moment(now - CLOCK_SKEW_SECONDS), _moment(now + days * 86400)),
-        _name(owner.subject),
+        own_subject(owner).whole,
         key.encoded,
-        der.element(der.CONTEXT | 3, der.sequence(_alternative_names(owner.names), *_server_extensions(key))),
+        der.element(der.CONTEXT | 3, der.sequence(_alternative_names(owner), *_server_extensions(key))),
     )
     return certificates.parse(_seal(signed, key, owner.digest, sign))
 
 
 def request(owner: Identity, key: PublicKey, sign: Signer) -> str:
-    extensions = der.element(der.SET, der.sequence(_alternative_names(owner.names)))
+    extensions = der.element(der.SET, der.sequence(_alternative_names(owner, critical=not owner.subject.body)))
     extension_request = der.sequence(der.oid("1.2.840.113549.1.9.14"), extensions)
-    signed = der.sequence(
-        der.integer(0), _name(owner.subject), key.encoded, der.element(der.CONTEXT, extension_request)
-    )
+    signed = der.sequence(der.integer(0), owner.subject.whole, key.encoded, der.element(der.CONTEXT, extension_request))
     return der.to_pem("CERTIFICATE REQUEST", _seal(signed, key, owner.digest, sign))
 
 
@@ -128,14 +168,14 @@ def _extension(oid: str, value: bytes, critical: bool = False) -> bytes:
     return der.sequence(der.oid(oid), flag, der.element(der.OCTET_STRING, value))
 
 
-def _alternative_names(names: Sequence[str]) -> bytes:
+def _alternative_names(owner: Identity, critical: bool = False) -> bytes:
     entries = [
         der.element(certificates.IP_ADDRESS, ipaddress.ip_address(name).packed)
         if is_address(name)
         else der.element(certificates.DNS_NAME, name.encode())
-        for name in names
+        for name in owner.names
     ]
-    return _extension(certificates.ALTERNATIVE_NAMES, der.sequence(*entries))
+    return _extension(certificates.ALTERNATIVE_NAMES, der.sequence(*entries, owner.other_names), critical)
 
 
 def _server_extensions(key: PublicKey) -> List[bytes]:

@@ -11,9 +11,8 @@ from ..._base.probed import Probed
 from ..._base.shapes import Record
 from ..._proof import counters, probe, surroundings
 from ..._proof.readings import Reading
-from ..._rules import host, judging, unserved
+from ..._rules import host, judging, lives
 from ..._rules.catalogue import SEVERITIES, Finding, finding
-from ..._rules.endpoints import Renewing
 from .. import crypto_facts
 
 
@@ -34,16 +33,15 @@ def examine(settings: Record) -> Examined:
         found.append(finding("facts-incomplete", "endpoints", str(error), "error"))
     # Only now, since handshakes can raise a token's failure flags.
     facts = host.readable(crypto_facts.gather(["all"]))
-    expiry = Renewing({}) if settings["expiry_days"] is None else settings["expiry_days"]
+    expiry = lives.Renewing({}) if settings["expiry_days"] is None else settings["expiry_days"]
     expected = judging.Expected(
         settings["tokens"], settings["certificates"], expiry, settings["cards_kept_offline"], settings["logged_errors"]
     )
     found += judging.findings(facts, endpoints, expected)
-    found += unserved.check(facts, endpoints, expected.certificates, expiry)
     if not settings["endpoints"]:
         found.append(finding("nothing-to-probe", None, "No TLS endpoint of this host was probed.", "info"))
     found.sort(key=lambda each: SEVERITIES.index(each["severity"]))
-    return Examined(settings, facts, endpoints, found, unserved.installed(facts, expected.certificates), _counters())
+    return Examined(settings, facts, endpoints, found, lives.installed(facts, expected.certificates), _counters())
 
 
 def _counters() -> Dict[str, Reading]:

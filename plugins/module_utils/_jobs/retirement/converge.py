@@ -11,8 +11,7 @@ from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
 from ..._base.x509.keys import PublicKey
 from ..._engine.outage import Outage
-from ..._keys.certificates import converge as certificates
-from ..._keys.certificates import installed, kept_files, keyring, sources
+from ..._keys.certificates import declarations, history, installed, kept_files, keyring, sources
 from ..._keys.pkcs11 import backup, discovery, folders, opencryptoki, pins, softhsm
 from ..._keys.pkcs11.token import Token
 from ..._ledger import records, registry
@@ -25,7 +24,7 @@ from . import key_files
 from .users import Users
 
 CONSENT = ["destroy_keys"]
-_REFERENCE = {**installed.REFERENCE_OPTIONS, "token": certificates.CERTIFICATE_OPTIONS["token"]}
+_REFERENCE = {**installed.REFERENCE_OPTIONS, "token": declarations.CERTIFICATE_OPTIONS["token"]}
 _TOKENS = {"type": "list", "elements": "dict", "default": [], "no_log": False, "options": discovery.REFERENCE_OPTIONS}
 _NAMES = {"type": "list", "elements": "str", "default": []}
 _KEY_FILE = {
@@ -55,12 +54,12 @@ def converge(change: Change, options: Record) -> Record:
         with contextlib.suppress(NotSetUp):
             _require_not_going(declared, going)
     for declared in options["certificates"]:
-        with certificates.naming(declared):
+        with declarations.naming(declared):
             _require_whole_declaration(declared, going)
     files = [each["path"] for each in (*options["key_files"], *kept_files.kept())]
     users = Users(options, [*files, *(path for each in options["certificates"] for path in _files_of(each))])
     for wish in options["key_files"]:
-        with certificates.naming(wish["certificate"]):
+        with declarations.naming(wish["certificate"]):
             key_files.remove(change, wish, options, users)
     # One that names no token and has no key file has its key, if any, in a token that is to go.
     following = [each for each in options["certificates"] if not (each["token"] or _has_key_file(each))]
@@ -95,7 +94,7 @@ def _require_unused(following: List[Record], change: Change, users: Users) -> No
 
 def _remove_certificate(change: Change, declared: Record, users: Users, staying: List[str]) -> None:
     """It waits with the tokens that are `staying` for now."""
-    with certificates.naming(declared):
+    with declarations.naming(declared):
         keyring.recover(change, [declared])
         keys, places = _keys_of(change, declared), installed.paths(declared["name"])
         if not (keys or os.path.exists(places.certificate) or os.path.exists(places.request)):
@@ -143,6 +142,7 @@ def _destroy(change: Change, declared: Record, keys: Dict[str, PublicKey]) -> No
         if change.begin(f"remove {path}"):
             disk.remove(path)
             renewal_notes.remove(name)
+            history.forget(name)
             sources.forget(name)
 
 
@@ -172,11 +172,11 @@ def _back_up(change: Change, declared: Record, endings: List[str]) -> str:
     return home
 
 
-def _tokens_to_erase(change: Change, declarations: List[Record]) -> Tuple[List[Token], List[str]]:
+def _tokens_to_erase(change: Change, absent: List[Record]) -> Tuple[List[Token], List[str]]:
     """Those that are there, and the titles of those that may be, behind a library that does not start."""
     going: List[Token] = []
     out_of_reach: List[str] = []
-    for declared in declarations:
+    for declared in absent:
         try:
             going += filter(None, [_token_that_is_there(declared)])
         except NotSetUp as error:

@@ -8,7 +8,7 @@ from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import keys
 from ..._base.x509.keys import PublicKey
-from ..._keys.certificates import file_contents, installed, kept_files, sources, token_key
+from ..._keys.certificates import file_contents, history, installed, kept_files, sources, token_key
 from ..._keys.pkcs11 import backup, discovery, folders, key_records
 from ..._ledger import registry
 from ..._ledger.changes import Change
@@ -34,7 +34,7 @@ def remove(change: Change, wish: Record, options: Record, users: Users) -> None:
     way_back = f"For {days} days, zlinux.crypto.restore_key_file can bring it back" if days else "No copy is kept"
     change.warnings.append(f"remove_key_file is set for {path}. {way_back}.")
     if change.begin(f"{what}, and keep a copy for {days} days" if days else what):
-        token, key = discovery.locate_ready(declared["token"]), installed.chain(name)[0].public_key
+        token, key = discovery.locate_ready(declared["token"]), _key_in(wish)
         copy = backup.take(change, token.identity(), on_request=True)
         if folders.object_names(token.folder) - folders.object_names(copy):
             raise HostError(f"The backup of the {token} is not complete, so {path} was not removed.")
@@ -106,10 +106,13 @@ def _why_it_is_needed(declared: Record, wish: Record, users: Users) -> Optional[
     if not sources.is_imported(declared["name"], path):
         return "this file to be imported"
     visible = token_key.look(token, label)
-    more = not_in_token(wish, visible.known_key, visible.all_certificates)
+    own = _key_in(wish)
+    # A renewal may have retired the imported key. The token still has it then, unless it was destroyed on request.
+    was_used = own.fingerprint in dict(history.load(declared["name"]).used).values()
+    more = not_in_token(wish, own if was_used else visible.known_key, visible.all_certificates)
     if more:
         return f"you to move out of the file what the token does not have: {', '.join(more)}"
-    others = [*users.of_file(path), *users.serving({served["key_fingerprint"]}, ours_too=False)]
+    others = [*users.of_file(path), *users.serving({served["key_fingerprint"], own.fingerprint}, ours_too=False)]
     if others:
         return f"these to stop using it: {', '.join(dict.fromkeys(others))}"
     for found in probe.probe_with_defaults(wish["endpoints"]):
@@ -117,6 +120,10 @@ def _why_it_is_needed(declared: Record, wish: Record, users: Users) -> Optional[
         if not is_own or found["failed_handshakes"] or {"token", found["expect"]} & set(found["refuted"]):
             return f"{found['name']} to pass verification"
     return None
+
+
+def _key_in(wish: Record) -> PublicKey:
+    return keys.private_from_pem(sources.unlock({**wish, "import_path": wish["path"]}).stdout).public
 
 
 def not_in_token(wish: Record, key: Optional[PublicKey], certificates: Collection[bytes]) -> List[str]:

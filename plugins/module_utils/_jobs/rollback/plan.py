@@ -15,7 +15,7 @@ from ..._engine import control, startup
 from ..._engine.reloading import tells_keys_apart
 from ..._engine.undo.plan import Plan
 from ..._engine.undo.steps import Step
-from ..._keys.certificates import installed, kept_files, keyring, sources
+from ..._keys.certificates import copies, installed, kept_files, keyring, sources, thefts
 from ..._keys.pkcs11 import opencryptoki, pins, secure_keys
 from ..._ledger import journal, registry
 from ..._ledger.changes import Change
@@ -30,6 +30,7 @@ class RollbackPlan(Plan):
     def __init__(self, change: Change, entries: Sequence[Entry], options: Record) -> None:
         self._declared = {installed.paths(each["name"]).certificate: each for each in options["certificates"]}
         self.certificates: List[Tuple[Record, List[Certificate]]] = []
+        self._is_own_run = options["to"] == "current"
         declared_pins = [pins.as_bytes(token, "user_pin") for token in options["tokens"]]
         super().__init__(change, steps.permitted(change, entries), steps.undoers(change), declared_pins)
         self.kept += steps.lasting(self.others, self.steps)
@@ -69,16 +70,24 @@ class RollbackPlan(Plan):
                 continue
             chain = certificates.from_pem(each.target.content.decode("ascii", "replace"))
             owner = self._declared.get(each.path)
-            if chain and owner and keyring.ending_of(self.change, owner, [chain[0].public_key]) is not None:
+            why = self._why_not(owner, chain) if owner else "the inventory no longer declares it."
+            if owner and not why:
                 self.certificates.append((owner, chain))
                 continue
             del self.files[each.path]
-            why = "the key of its earlier certificate is gone." if owner else "the inventory no longer declares it."
             self.obstacles.append(f"{each.path} was not restored, because {why}")
             earlier = {certificate.fingerprint for certificate in chain[:1]}
             for unit, entry in self.services.items():
                 if registry.path(unit) in self.files and earlier & registry.certificates_of(entry):
                     self.hold(unit, f"it served the earlier {each.path}.")
+
+    def _why_not(self, declared: Record, chain: List[Certificate]) -> Optional[str]:
+        if not chain or keyring.ending_of(self.change, declared, [chain[0].public_key]) is None:
+            return "the key of its earlier certificate is gone."
+        key, now = chain[0].public_key, installed.readable_chain(declared)
+        is_left = key.fingerprint in thefts.fingerprints() and not (now and now[0].public_key == key)
+        # A replacement that fails is rolled back in its own run, before anything is revoked.
+        return "the key of its earlier certificate was stolen." if is_left and not self._is_own_run else None
 
     def leave_what_is_still_needed(self) -> None:
         super().leave_what_is_still_needed()
@@ -126,6 +135,8 @@ class RollbackPlan(Plan):
             leaving = [site for name, site in entry.get("adopted", {}).items() if name not in staying]
             for path in [each for site in leaving for each in site["key_files"] if not self._has_key(each)][:1]:
                 self.hold(entry["unit"], f"the key that it served from before is no longer in {path}.")
+            for path in [each for site in leaving for each in site["key_files"] if copies.holds_stolen_key(each)][:1]:
+                self.hold(entry["unit"], f"the key that it served from before, in {path}, was stolen.")
 
     def _has_key(self, path: str) -> bool:
         """In check mode a removed file has not been brought back."""

@@ -4,18 +4,17 @@
 import glob
 import os
 import shutil
-from typing import Dict, List, Set
+from typing import Dict, List
 
 from ..._base.shapes import Record
 from ..._base.stored import Entry, Run
-from ..._keys.pkcs11 import backup, folders
+from ..._keys.pkcs11 import backup, backup_pruning
 from ..._ledger import debts, journal, records
 from ..._ledger.journal import FOLDED
 from ..._system import disk
 from . import history
 
 RUNS_KEPT = 50
-BACKUPS_KEPT = 10
 
 
 def prune(runs_kept: int) -> None:
@@ -29,7 +28,7 @@ def prune(runs_kept: int) -> None:
     for name in (records.load(journal.location_of(FOLDED)) or {"folded": []})["folded"]:
         shutil.rmtree(os.path.dirname(journal.location_of(name)), ignore_errors=True)
     for home in glob.glob(records.path("backups", "*")):
-        _prune_backups(os.path.basename(home))
+        backup_pruning.prune(os.path.basename(home))
 
 
 def condensed(entries: List[Entry]) -> List[Record]:
@@ -72,16 +71,3 @@ def _fold(runs: List[Run], every: List[Run]) -> None:
     )
     for copy in set(glob.glob(journal.copy_path(FOLDED, "*"))) - needed:
         disk.remove(copy)
-
-
-def _prune_backups(token_id: str) -> None:
-    """An old one stays if it was asked for, or is the last to hold some key or certificate."""
-    held: Set[str] = set()
-    for age, copy in enumerate(folders.backups(token_id)):
-        objects = {os.path.basename(path) for path in folders.object_files(copy) if os.path.getsize(path)}
-        if age >= BACKUPS_KEPT and objects <= held and not backup.describe(copy)["on_request"]:
-            os.rename(copy, os.path.join(os.path.dirname(copy), "incomplete"))
-        held |= objects
-    for home in glob.glob(records.path("backups", token_id, "*")):
-        if os.path.exists(os.path.join(home, "incomplete")):
-            shutil.rmtree(home)

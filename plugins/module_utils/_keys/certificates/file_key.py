@@ -15,12 +15,22 @@ from ..._system import commands, disk
 from ..pkcs11 import key_records
 
 
-def read_public_key(path: str) -> Optional[PublicKey]:
+def read_private_key(path: str) -> Optional[PrivateKey]:
     text = disk.read_text(path)
     try:
-        return None if text is None else keys.private_from_pem(text).public
+        return None if text is None else keys.private_from_pem(text)
     except HostError as error:
         raise HostError(f"{path}: {error}") from None
+
+
+def read_public_key(path: str) -> Optional[PublicKey]:
+    key = read_private_key(path)
+    return key.public if key else None
+
+
+def spare_fingerprints(path: str) -> List[str]:
+    spares = map(read_public_key, sorted(glob.glob(glob.escape(path) + "~?*")))
+    return [each.fingerprint for each in spares if each]
 
 
 class FileKey:
@@ -70,11 +80,17 @@ class FileKey:
         """What follows this key's path in the paths of its spare keys."""
         return [path[len(self._path) :] for path in sorted(glob.glob(glob.escape(self._path) + "~?*"))]
 
+    def spare_fingerprints(self) -> List[str]:
+        return spare_fingerprints(self._path)
+
     def give_way(self, spare: str, aside: str) -> None:
         if os.path.exists(self._path + spare):
             if os.path.exists(self._path):
                 os.rename(self._path, self._path + aside)
             os.rename(self._path + spare, self._path)
+
+    def relabel_spare(self, spare: str, ending: str) -> None:
+        os.rename(self._path + spare, self._path + ending)
 
     def destroy(self) -> None:
         disk.remove(self._path)

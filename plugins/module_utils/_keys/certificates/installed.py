@@ -9,9 +9,10 @@ from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
 from ..._base.x509.certificates import Certificate
+from ..._ledger import records
 from ..._system import disk
 from ..pkcs11 import discovery, key_records, key_uris, objects
-from . import file_key, token_key
+from . import file_key, history, token_key
 
 FOLDER = "/etc/zlinux-crypto/certificates"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -60,6 +61,15 @@ def readable_chain(declared: Record) -> List[Certificate]:
     return found if len(found) == text.count("-----BEGIN") else []
 
 
+def renewal_path(name: str) -> str:
+    """Of the record of a renewal that is under way."""
+    return records.path("renewals", name + ".json")
+
+
+def awaits_reply(name: str) -> bool:
+    return os.path.exists(paths(name).request) or bool((records.load(renewal_path(name)) or {}).get("request"))
+
+
 def describe(declared: Record) -> Record:
     """`state` is absent, requested (a CA has yet to answer), installed, or mismatched (with the key)."""
     places = paths(declared["name"])
@@ -74,10 +84,11 @@ def describe(declared: Record) -> Record:
         known = public_key is not None and record.get("fingerprint") == public_key.fingerprint
         protection = {name: record[name] for name in objects.PROTECTION} if known else None
         key = {"token": token.describe(), "location": location, "protection": protection}
+        spares = key_records.spare_fingerprints(token, label)
         key["decrypts"] = record.get("decrypts") if known else None
         key["exact_location"] = key_uris.exact(location, visible.key_id if record.get("named_by_id") else None)
     else:
-        public_key = file_key.read_public_key(places.key)
+        public_key, spares = file_key.read_public_key(places.key), file_key.spare_fingerprints(places.key)
         key = {"token": None, "location": places.key, "exact_location": places.key, "protection": None}
     installed, request = readable_chain(declared), disk.read_text(places.request)
     if installed:
@@ -86,11 +97,13 @@ def describe(declared: Record) -> Record:
         state = "requested" if request else "absent"
     return {
         "state": state,
-        "key": {**key, "spec": public_key.spec if public_key else None},
+        "key": {**key, "spec": public_key and public_key.spec, "fingerprint": public_key and public_key.fingerprint},
         "path": places.certificate,
         "certificate": installed[0].describe() if installed else None,
         "pem": certificates.to_pem(installed) or None,
         "request": request,
+        "spare_keys": spares,
+        "history": history.load(declared["name"])._asdict(),
     }
 
 

@@ -61,7 +61,10 @@ def describe() -> List[Record]:
 
 def brought_back() -> List[Record]:
     found = [each for each in load_all() if each["state"] == BACK and is_in_place(each)]
-    return [{key: each[key] for key in ("certificate", "path", "brought_back")} for each in found]
+    return [
+        {key: each[key] for key in ("certificate", "path", "algorithm", "fingerprint", "brought_back")}
+        for each in found
+    ]
 
 
 def is_due(record: Record) -> bool:

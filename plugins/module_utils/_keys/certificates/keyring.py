@@ -47,6 +47,13 @@ def retired_ending(key: PublicKey) -> str:
     return "~" + key.fingerprint[:12]
 
 
+def retire_next(change: Change, declared: Record, waiting: PublicKey) -> None:
+    """Makes room for another next key."""
+    ending = retired_ending(waiting)
+    with opened(change, declared) as key:
+        key.relabel_spare(NEXT, ending)
+
+
 def ending_of(change: Change, declared: Record, wanted: Sequence[PublicKey]) -> Optional[str]:
     """Where the host has one of these keys. It makes no login."""
     with opened(change, declared) as in_use:

@@ -55,6 +55,13 @@ def unlock(declared: Record) -> commands.Finished:
     raise complaint or HostError(f"{declared['import_password_file']} is empty.")
 
 
+def as_pkcs8(block: str) -> str:
+    """Of an unencrypted key in any PEM form."""
+    if "-----BEGIN PRIVATE KEY" in block or "ENCRYPTED" in block:
+        return block
+    return commands.run(["openssl", "pkey"], stdin=disk.encode(block)).stdout
+
+
 def read_certificates(files: List[Record], key: Optional[PublicKey]) -> List[Certificate]:
     """Each file has its `path`, and the `pem` of the controller's file of that name. That one counts if it fits."""
     sent = [certificates.from_pem(each.get("pem") or "") for each in files]
@@ -81,15 +88,16 @@ class Unopened(HostError):
     """A key file could not be opened. Another password may work."""
 
 
-def note(name: str, path: str) -> None:
+def note(name: str, path: str, key: PublicKey) -> None:
     """Records that this file's key has been imported into a token."""
-    if not is_imported(name, path):
-        records.save(_path(name), _note(name, path))
+    noted = {**_note(name, path), "algorithm": key.spec, "fingerprint": key.fingerprint}
+    if records.load(_path(name)) != noted:
+        records.save(_path(name), noted)
 
 
 def is_imported(name: str, path: str) -> bool:
     """Whether the file, with its current content, has been imported."""
-    return records.load(_path(name)) == _note(name, path)
+    return _note(name, path).items() <= (records.load(_path(name)) or {}).items()
 
 
 def _note(name: str, path: str) -> Record:
@@ -105,8 +113,13 @@ def digest_of(text: str) -> str:
 
 
 def remaining() -> List[Record]:
-    notes = [each for each in records.load_all("imports") if holds_key(each["path"])]
-    return [{key: each[key] for key in ("certificate", "path")} for each in notes]
+    """A file's key is unknown if another program has rewritten it since, or if 1.1.0 made the record."""
+    found = []
+    for each in (each for each in records.load_all("imports") if holds_key(each["path"])):
+        known = each if digest(each["path"]) == each["digest"] else {}
+        about_key = {fact: known.get(fact) for fact in ("algorithm", "fingerprint")}
+        found.append({"certificate": each["certificate"], "path": each["path"], **about_key})
+    return found
 
 
 def forget(name: str, path: Optional[str] = None) -> None:

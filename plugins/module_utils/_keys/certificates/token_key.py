@@ -142,13 +142,22 @@ class TokenKey:
         start = self._label + "~"
         return [label[len(self._label) :] for label in key_records.load(self._token) if label.startswith(start)]
 
+    def spare_fingerprints(self) -> List[str]:
+        return key_records.spare_fingerprints(self._token, self._label)
+
     def label_spare(self, spare: str, as_this: bool) -> None:
         """Its private half gets this key's label, or its own again."""
         own = self._label + spare
         self._logged_in(lambda session: objects.label_private_half(session, own, self._label if as_this else own))
 
     def give_way(self, spare: str, aside: str) -> None:
-        labels = self._label + spare, self._label, self._label + aside
+        self._shift(spare, "", aside)
+
+    def relabel_spare(self, spare: str, ending: str) -> None:
+        self._shift(spare, ending, ending + "~")
+
+    def _shift(self, *endings: str) -> None:
+        labels = [self._label + each for each in endings]
         self._logged_in(lambda session: objects.shift_labels(session, *labels))
         key_records.shift_labels(self._token, *labels)
 

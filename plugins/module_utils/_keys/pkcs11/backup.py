@@ -2,17 +2,17 @@
 """The safety net under every write to a token: free space, a copy of its folder, and a note of intent."""
 
 import contextlib
-import itertools
+import glob
 import os
 import shutil
-from typing import Iterator, List, Optional
+from typing import Dict, Iterator, List, Optional
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._ledger import records
 from ..._ledger.changes import Change
 from ..._system import access, commands, disk
-from . import folders, pins, read_only, secure_keys, softhsm
+from . import backup_pruning, folders, key_records, pins, read_only, secure_keys, softhsm
 from .process import Crashed
 from .token import Token, unasked
 
@@ -23,7 +23,7 @@ COPY_ATTEMPTS = 5
 def protected(change: Change, token: Token, setting_up: bool = False, sets_pins: bool = False) -> Iterator[Record]:
     """The note stays if the work is cut short, for `recover` to find. Work that `sets_pins` is all or nothing."""
     disk.require_space(token.folder or softhsm.token_root())
-    copy = take(change, token.identity()) if token.folder and os.path.isdir(token.folder) else None
+    copy = _present_copy(change, token) if token.folder and os.path.isdir(token.folder) else None
     change.journal.record("token", token=token.id, backup=copy)
     intent: Record = {"token": token.identity(), "backup": copy, "setting_up": setting_up, "sets_pins": sets_pins}
     if token.folder is None:
@@ -41,6 +41,9 @@ def protected(change: Change, token: Token, setting_up: bool = False, sets_pins:
     # Any later login can damage the token, and a new key would then be in no backup.
     if copy and folders.object_names(token.folder) - folders.object_names(copy):
         take(change, token.identity())
+    # A run with many keys must not fill the disk before its end. A change of PIN may still need its copy.
+    if not sets_pins and len(folders.backups(token.id)) >= 2 * backup_pruning.KEPT:
+        backup_pruning.prune(token.id)
 
 
 def recover(change: Change) -> None:
@@ -71,10 +74,12 @@ def take(change: Change, identity: Record, on_request: bool = False) -> str:
     """Returns the copy of the folder. Those taken `on_request` are never pruned."""
     token_id, folder = identity["id"], identity["folder"]
     disk.require_space(records.ROOT, _size(folder))
-    homes = (records.path("backups", token_id, f"{change.run.id}-{number}") for number in itertools.count(1))
-    home = next(each for each in homes if not os.path.exists(each))
+    stem = records.path("backups", token_id, change.run.id)
+    numbers = [each.rpartition("-")[2] for each in glob.glob(glob.escape(stem) + "-*")]
+    home = f"{stem}-{max(map(int, filter(str.isdigit, numbers)), default=0) + 1}"
     about = {"token": token_id, "label": identity["label"], "source": folder, "taken": records.now()}
-    about.update(on_request=on_request, pins=pins.Memory(token_id).record)
+    keys = sorted({each["fingerprint"] for each in key_records.of_id(token_id).values() if "fingerprint" in each})
+    about.update(on_request=on_request, pins=pins.Memory(token_id).record, keys=keys)
     records.save(f"{home}/backup.json", {**about, "master_keys": secure_keys.possible_patterns(unasked(identity))})
     draft, copy = os.path.join(home, "incomplete"), os.path.join(home, "folder")
     for _attempt in range(COPY_ATTEMPTS):
@@ -91,7 +96,7 @@ def describe(copy: str) -> Record:
     about = records.load(os.path.join(os.path.dirname(copy), "backup.json"))
     if about is None or not os.path.isdir(copy):
         raise HostError(f"{os.path.dirname(copy)} is not a backup: it must hold backup.json and folder.")
-    return {"label": None, "on_request": False, "pins": None, "master_keys": [], **about}
+    return {"label": None, "on_request": False, "pins": None, "master_keys": [], "keys": [], **about}
 
 
 def describe_all() -> List[Record]:
@@ -109,6 +114,20 @@ def describe_all() -> List[Record]:
 
 def is_recovery_due() -> bool:
     return os.path.exists(_intent_path())
+
+
+def _present_copy(change: Change, token: Token) -> str:
+    """The run's last backup serves again if nothing has changed, as after a login that only signed."""
+    for copy in folders.backups(token.id)[:1]:
+        about = describe(copy)
+        is_own = os.path.basename(os.path.dirname(copy)).startswith(change.run.id + "-")
+        if is_own and about["pins"] == pins.Memory(token.id).record and _contents(copy) == _contents(str(token.folder)):
+            return copy
+    return take(change, token.identity())
+
+
+def _contents(folder: str) -> Dict[str, Optional[str]]:
+    return {os.path.relpath(path, folder): disk.read_text(path) for path in folders.all_files(folder)}
 
 
 def _intent_path() -> str:

@@ -13,6 +13,7 @@ from ..._system.access import Access, Fault
 from . import constants as ck
 
 SOFTHSM_PRIVATE_KEY = struct.pack(">3Q", ck.CKA_CLASS, 2, ck.CKO_PRIVATE_KEY)
+SOFTHSM_CERTIFICATE = struct.pack(">3Q", ck.CKA_CLASS, 2, ck.CKO_CERTIFICATE)
 # openCryptoki leaves IDX.TMP behind whenever an object is destroyed.
 NOT_OBJECTS = ("/OBJ.IDX", ".TMP", "/token.object")
 
@@ -80,6 +81,21 @@ def private_objects(folder: Optional[str]) -> Optional[Set[str]]:
     return {os.path.basename(path) for path in paths if _is_private(path)}
 
 
+def is_certificate(path: str) -> bool:
+    """openCryptoki stores a public object in clear: a header, its file's name, and the attributes."""
+    if path.endswith(".object"):
+        return _start_of(path)[8:32] == SOFTHSM_CERTIFICATE
+    content = _start_of(path, -1)
+    name = content.find(os.fsencode(os.path.basename(path)), 0, 48)
+    place = name + 8 if name > 0 and content[4:5] == b"\0" else len(content)
+    while place + 16 <= len(content):
+        kind, _pointer, length, value = struct.unpack_from("=4I", content, place)
+        if kind == ck.CKA_CLASS:
+            return bool(value == ck.CKO_CERTIFICATE)
+        place += 12 + length
+    return False
+
+
 def faults(folder: str, group: str, outer_group: Optional[str] = None, readers: Collection[int] = ()) -> List[Fault]:
     """The group has all rights to a token and others have none. Any member but the `readers` may own a file.
 
@@ -100,10 +116,14 @@ def faults(folder: str, group: str, outer_group: Optional[str] = None, readers: 
 
 
 def _is_private(path: str) -> bool:
+    start = _start_of(path)
+    # openCryptoki has a flag after a length or version. SoftHSM has a counter, and then the attribute CKA_CLASS.
+    return start[8:32] == SOFTHSM_PRIVATE_KEY if path.endswith(".object") else start[4:5] == b"\1"
+
+
+def _start_of(path: str, length: int = 48) -> bytes:
     try:
         with open(path, "rb") as stream:
-            start = stream.read(32)
+            return stream.read(length)
     except FileNotFoundError:
-        return False
-    # openCryptoki has a flag after a length or version. SoftHSM has a counter, and then the attribute CKA_CLASS.
-    return start[8:] == SOFTHSM_PRIVATE_KEY if path.endswith(".object") else start[4:5] == b"\1"
+        return b""

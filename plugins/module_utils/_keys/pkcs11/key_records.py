@@ -69,6 +69,12 @@ def describe(token: Token) -> Dict[str, Record]:
     return {label: {**record, "presence": presence(token, label)} for label, record in load(token).items()}
 
 
+def spare_fingerprints(token: Token, label: str) -> List[str]:
+    return [
+        it["fingerprint"] for name, it in load(token).items() if name.startswith(label + "~") and "fingerprint" in it
+    ]
+
+
 def master_keys(token: Token) -> Dict[str, str]:
     """By label, the pattern of the master key that wrapped each secure key in use when it was last read back."""
     return {label: it["master_key"] for label, it in load(token).items() if it.get("master_key") and "~" not in label}

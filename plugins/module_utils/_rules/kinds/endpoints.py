@@ -35,7 +35,8 @@ KINDS = {
         why="Whoever can read that file or a backup of it has the key, whatever the token protects.",
         fix=(
             "First give everything else that uses the file a key of its own, such as a mail server, or Java's "
-            "outbound connections. Then set `remove_key_file: true` on the certificate. zlinux.crypto.site leaves the "
+            "outbound connections. Then set `remove_key_file: true` on the certificate, beside an `import_key` that "
+            "names the file and `remote_src: true`. zlinux.crypto.site leaves the "
             "file while it finds a user, or anything in it that the token lacks. In case it misses one, "
             "zlinux.crypto.restore_key_file can bring the file back for zlinux_key_file_days, by default 30. "
             "A key database is never removed: delete it by hand once nothing needs any of its keys."
@@ -138,6 +139,64 @@ KINDS = {
         why="Clients will refuse it from that day.",
         fix="Run zlinux.crypto.renew_certificate.",
         fix_if_unmanaged="Replace the certificate that the server reads, and reload the server.",
+    ),
+    "issuer-expiring": Kind(
+        "warning",
+        "An issuer expires soon, or before its certificate",
+        why="Clients refuse the site from that day, however long its own certificate is valid.",
+        fix=(
+            "Name the CA's current intermediates in the certificate's `chain`, and run zlinux.crypto.site. "
+            "If the CA has none with the same key, renew the certificate."
+        ),
+        fix_if_unmanaged="Give the server the CA's current intermediates, or a new certificate, and reload it.",
+    ),
+    "certificate-short-lived": Kind(
+        "warning",
+        "A daily run would miss the certificate's renewal",
+        why="It is due for less than a day, so it can expire between two daily runs.",
+        fix="Run zlinux.crypto.renew_certificate that often, or have the CA issue for at least three days.",
+    ),
+    "newer-certificate-not-served": Kind(
+        "warning",
+        "A newer certificate is in the imported files, and is not served",
+        why="Another program renews those files. The site serves its own copy, which will expire.",
+        fix="Run zlinux.crypto.renew_certificate, now and after each of that program's renewals.",
+    ),
+    "renewal-skipped": Kind(
+        "warning",
+        "A certificate in zlinux_renew_names was not renewed",
+        why="It has the same certificate and key as before.",
+        fix=(
+            "To renew it now, set zlinux_renew_within_days above the days that it has left. "
+            "For a stolen key, run zlinux.crypto.replace_key."
+        ),
+    ),
+    "stolen-key-in-use": Kind(
+        "warning",
+        "A stolen key is still in use",
+        why="Whoever has the key can pose as the site. It is an error once the certificate is revoked.",
+        fix="Run zlinux.crypto.replace_key with this certificate, and provide what it waits for.",
+    ),
+    "key-not-replaced": Kind(
+        "warning",
+        "The key was replaced earlier, and not again",
+        why="A second run finishes a replacement. It does not begin another.",
+        fix="If the present key is stolen too, give its fingerprint in zlinux_replace_keys.",
+    ),
+    "certificate-not-revoked": Kind(
+        "warning",
+        "A stolen key's certificate is not revoked",
+        why="Whoever has the key can pose as the site until it expires. It is an error if the ACME CA failed.",
+        fix="Provide what it waits for and run zlinux.crypto.replace_key again, or give your CA these details.",
+    ),
+    "stolen-key-remains": Kind(
+        "warning",
+        "Copies of a stolen key remain",
+        why="A restore or a rebuild from one of them would put the key back in use.",
+        fix=(
+            "Add destroy_keys to zlinux_allow and run zlinux.crypto.replace_key again, for the retired key. Take a "
+            "new backup with zlinux.crypto.backup_token, and then delete the other copies by hand."
+        ),
     ),
     "chain-incomplete": Kind(
         "warning",

@@ -95,7 +95,8 @@ def converge(change: Change, options: Record) -> Record:
 
 
 def _identity(owner: issue.Identity, options: Record) -> List[str]:
-    words = ["-dn", gskit.distinguished_name(list(owner.subject.items())), "-size", options["key"][4:]]
+    subject = certificates.name_parts(issue.own_subject(owner))
+    words = ["-dn", gskit.distinguished_name(list(subject.items())), "-size", options["key"][4:]]
     words += ["-sigalg", f"{options['digest'].upper()}WithRSA"]
     for option, is_address in (("-san_dnsname", False), ("-san_ipaddr", True)):
         names = [name for name in owner.names if issue.is_address(name) == is_address]

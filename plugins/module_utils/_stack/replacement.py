@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What is left to do on a host once stolen keys have been renewed away: destroying them, and listing their copies."""
+
+from typing import Dict, List
+
+from .._base.shapes import Record
+from .._base.x509 import certificates
+from .._keys.certificates import copies, declarations, history, installed, keyring, thefts
+from .._keys.pkcs11 import backup
+from .._ledger.changes import Change
+from . import renewal_notes
+
+OPTIONS: Record = {
+    **declarations.OPTIONS,
+    "stolen_keys": {"type": "list", "elements": "str", "default": [], "no_log": False},
+    "revoked": {"type": "list", "elements": "str", "default": []},
+}
+
+
+def converge(change: Change, options: Record) -> Record:
+    """By key: the certificates that are `waiting` to leave it, those that are `unrevoked`, and its `copies`."""
+    everything = options["certificates"]
+    if options["revoked"]:
+        if change.begin(f"record the revocation of {len(options['revoked'])} certificates"):
+            for declared in everything:
+                history.note_revoked(declared["name"], options["revoked"])
+        return {"keys": {}}
+    backup.recover(change)
+    keyring.recover(change, everything)
+    held = installed.describe_all(everything)
+    stolen = dict.fromkeys([*options["stolen_keys"], *thefts.fingerprints()])
+    having = {key: [each for each in everything if key in _keys_of(held[each["name"]])] for key in stolen}
+    return {"keys": {key: _deal_with(change, key, own, held) for key, own in having.items() if own}}
+
+
+def _keys_of(held: Record) -> List[str]:
+    return [held["key"]["fingerprint"], *held["spare_keys"], *(key for _certificate, key in held["history"]["used"])]
+
+
+def _deal_with(change: Change, fingerprint: str, having: List[Record], held: Record) -> Record:
+    in_use = [each for each in having if held[each["name"]]["key"]["fingerprint"] == fingerprint]
+    waiting = [each["name"] for each in having if each in in_use or _is_unconfirmed(each, fingerprint)]
+    unrevoked: Dict[str, Record] = {}
+    for declared in having:
+        with declarations.naming(declared):
+            _retire(change, declared, fingerprint, may_destroy=not waiting)
+        for leaf in history.revocable(declared["name"], fingerprint):
+            thefts.note(change, fingerprint, leaf.public_key)
+            unrevoked[leaf.fingerprint] = {"certificate": declared["name"], "pem": certificates.to_pem([leaf])}
+    return {"waiting": waiting, "unrevoked": unrevoked, "copies": copies.of(fingerprint, having)}
+
+
+def _retire(change: Change, declared: Record, fingerprint: str, may_destroy: bool) -> None:
+    with keyring.opened(change, declared) as in_use:
+        spares = in_use.spares() if fingerprint in in_use.spare_fingerprints() else []
+    for ending in spares:
+        with keyring.opened(change, declared, ending) as key:
+            if not key.public_key or key.public_key.fingerprint != fingerprint:
+                continue
+            thefts.note(change, fingerprint, key.public_key)
+            if may_destroy and not change.missing_consent(["destroy_keys"]) and change.begin(f"destroy the {key}"):
+                key.destroy()
+
+
+def _is_unconfirmed(declared: Record, fingerprint: str) -> bool:
+    """An endpoint has yet to be seen serving the new key."""
+    note = renewal_notes.load(declared["name"])
+    return bool(note and certificates.from_pem(note["old"])[0].public_key.fingerprint == fingerprint)
