@@ -12,7 +12,7 @@ _LOOKS: List[Dict[object, Any]] = []
 
 @contextlib.contextmanager
 def one_look() -> Iterator[None]:
-    """The host must not be changed inside it, since readers would get stale answers."""
+    """Only a token may be changed inside it, which makes it forget. Any other change would leave stale answers."""
     _LOOKS.append({})
     try:
         yield
@@ -37,3 +37,8 @@ def forget(reader: Callable[..., Any]) -> None:
     """For a reader without arguments whose answer has just changed."""
     for answers in _LOOKS:
         answers.pop((getattr(reader, "__wrapped__", reader), repr(())), None)
+
+
+def forget_all() -> None:
+    for answers in _LOOKS:
+        answers.clear()

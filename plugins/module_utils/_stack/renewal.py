@@ -4,6 +4,7 @@
 import time
 from typing import Dict, List, Optional
 
+from .._base.cache import one_look
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509 import certificates, issue, life
@@ -21,9 +22,10 @@ def renew(change: Change, options: Record) -> Record:
     everything = declarations.prepare(change, options["certificates"])
     _note_thefts(change, options["certificates"])
     notes: Dict[str, Record] = {}
-    for declaration in everything:
-        with declarations.naming(declaration.declared):
-            notes[declaration.declared["name"]] = _renew(change, declaration, options)
+    with one_look():
+        for declaration in everything:
+            with declarations.naming(declaration.declared):
+                notes[declaration.declared["name"]] = _renew(change, declaration, options)
     ready = [Renewal(each.declared, notes[each.declared["name"]]) for each in everything]
     ready = [each for each in ready if each.note.get("new")]
     waiting = change_over.carry_out(change, ready)
@@ -33,11 +35,10 @@ def renew(change: Change, options: Record) -> Record:
     for declaration in everything if not change.check_mode else []:
         declarations.note_sources(declaration, installed.readable_chain(declaration.declared))
     users = [entry["traits"] for each in done for entry in renewal_notes.users(each.note)]
+    with one_look():
+        described = installed.describe_all(options["certificates"])
     return {
-        "certificates": {
-            each["name"]: {**installed.describe(each), "request": notes[each["name"]].get("request")}
-            for each in options["certificates"]
-        },
+        "certificates": {name: {**each, "request": notes[name].get("request")} for name, each in described.items()},
         "skipped": {name: note["skipped"] for name, note in notes.items() if "skipped" in note},
         "roles": sorted({traits["role"] for traits in users if traits["key_store"] and traits["role"]}),
     }

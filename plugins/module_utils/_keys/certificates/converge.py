@@ -4,6 +4,7 @@
 import time
 from typing import List
 
+from ..._base.cache import one_look
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates, issue, keys, life
@@ -20,11 +21,13 @@ OPTIONS = declarations.OPTIONS
 
 
 def converge(change: Change, options: Record) -> Record:
-    for each in declarations.prepare(change, options["certificates"]):
-        with declarations.naming(each.declared), keyring.opened(change, each.declared) as key:
-            _converge(change, each, key)
-        report_awaited(change, each.declared)
-    return {"certificates": installed.describe_all(options["certificates"])}
+    everything = declarations.prepare(change, options["certificates"])
+    with one_look():
+        for each in everything:
+            with declarations.naming(each.declared), keyring.opened(change, each.declared) as key:
+                _converge(change, each, key)
+            report_awaited(change, each.declared)
+        return {"certificates": installed.describe_all(options["certificates"])}
 
 
 def report_awaited(change: Change, declared: Record) -> None:

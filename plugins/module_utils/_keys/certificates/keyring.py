@@ -86,13 +86,13 @@ def uris(change: Change, declared: Record, wanted: PublicKey) -> Optional[Uris]:
         return Uris(in_use.location, own, list(exact.values()), bool(in_use.key_id))
 
 
+@one_look()
 def offer(change: Change, declared: Record, chain: Sequence[Certificate], aside: Optional[str] = None) -> None:
     """Lets services load a certificate's key, while those that run keep theirs. `finish` has to follow."""
     earlier = records.load(_intent_path(declared["name"]))
     if earlier and not earlier.get("offered"):
         _carry_out(change, declared, earlier)
-    with one_look():
-        spare = ending_of(change, declared, [chain[0].public_key])
+    spare = ending_of(change, declared, [chain[0].public_key])
     with opened(change, declared) as key:
         if spare is None or key.public_key is None:
             raise HostError(f"The {key}, or the key of its new certificate, is not on the host.")

@@ -11,6 +11,7 @@ import signal
 import traceback
 from typing import Callable, NoReturn, Sequence, TypeVar, Union
 
+from ..._base import cache
 from ..._base.errors import HostError
 from ..._system import accounts, commands
 from . import shared_memory
@@ -27,6 +28,8 @@ class Crashed(HostError):
 @shared_memory.labelling_new()
 def isolated(work: Callable[[], Result], groups: Union[str, Sequence[str]], writes: bool = False) -> Result:
     """Work that `writes` has no time limit and outlives the run: a kill in a login's write loses the token."""
+    if writes:
+        cache.forget_all()
     reader, writer = os.pipe()
     child = os.fork()
     if child == 0:
