@@ -11,6 +11,7 @@
     step: revoke
     dest: "{{ zlinux_report_dir | default(omit) }}"
   become: true
+  register: zlinux_result
 
 - name: Close the run
   ansible.builtin.import_tasks: ../tasks/close.yml

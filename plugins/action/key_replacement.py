@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The controller's steps of `replace_key`, around the renewal that replaces the keys."""
 
+from collections.abc import Callable
+
 from ansible.errors import AnsibleConnectionFailure
 from ansible.utils.display import Display
 
@@ -17,7 +19,7 @@ from ..plugin_utils._report import result as results
 from ..plugin_utils._rollout import controller_copies, holdings, outcomes, stolen_keys, this_run
 from ..plugin_utils._rollout.actions import ChangeAction, Result
 
-ON_HOST = "zlinux.crypto.stolen_key"
+ON_HOST, LISTENERS = "zlinux.crypto.stolen_key", "zlinux.crypto.discovery"
 
 
 class ActionModule(ChangeAction):
@@ -47,14 +49,24 @@ class ActionModule(ChangeAction):
         return f"{' and '.join(steps)} the key of the certificate {name!r}{', and revoke it' * is_by_acme}"
 
     def _retire(self) -> Result:
-        """Destroys the stolen keys that the host has left, with consent, and reads what remains."""
+        """Every host learns of the theft and is searched, since any may have a copy, or be given one later."""
         chosen = this_run.notes("replacing", self.host)
-        if not (chosen and chosen[-1]["certificates"] and outcomes.latest(self.host)):
+        if not (chosen and outcomes.latest(self.host)):
             return {}
         answer = self._on_host(stolen_keys=chosen[-1]["keys"])
         if not answer.get("failed"):
             this_run.note("replaced", self.host, [answer["keys"]])
+            this_run.note("serving-stolen", self.host, self._listeners_with(list(answer["keys"])))
         return {"changed": bool(answer.get("actions"))}
+
+    def _listeners_with(self, keys: list[str]) -> list[Result]:
+        found = self._answer_of(lambda: self.execute(without_nulls(self.inventory.discovery()), LISTENERS))
+        served = ((each, (each["certificate"] or {}).get("key_fingerprint")) for each in found.get("listeners", []))
+        return [
+            {"key": key, "place": f"port {each['port']} ({each['config'] or each['process'] or 'unknown program'})"}
+            for each, key in served
+            if key in keys
+        ]
 
     def _revoke(self) -> Result:
         """Every host has retired its keys by now."""
@@ -63,9 +75,11 @@ class ActionModule(ChangeAction):
         states = (item for each in this_run.notes("replaced", self.host) for item in each.items())
         for key, state in (each for each in states if not (self._task.check_mode and each[1]["waiting"])):
             for fingerprint, each in state["unrevoked"].items():
-                problem = self._revoked(key, each["certificate"], certificates.from_pem(each["pem"])[0])
+                problem = self._revoked(key, each)
                 found += [problem] if problem else []
                 revoked += [] if problem else [fingerprint]
+            places = dict.fromkeys(each["place"] for each in stolen_keys.still_serving(self.host, key))
+            found += [finding("stolen-key-served", key, f"It is served on {', '.join(places)}.")] if places else []
             copies = [*state["copies"], *controller_copies.copies_of(key, self.inventory, self.host)]
             if copies and not state["waiting"]:
                 found.append(finding("stolen-key-remains", key, "\n".join(["It is still in:", *copies])))
@@ -75,7 +89,9 @@ class ActionModule(ChangeAction):
         for each in found:
             heading = f"{self.host}: {each['title']} ({each['subject']})"
             Display().display(_terminal.joined([heading, *("  " + line for line in each["seen"].splitlines())]))
-        return {"changed": bool(revoked)}
+        result = outcomes.latest(self.host)
+        concluded = {**outcomes.summary(result), "outcome": result.get("outcome")} if result else {}
+        return {**concluded, "changed": bool(revoked)}
 
     def _not_again(self) -> list[Finding]:
         chosen, words = this_run.notes("replacing", self.host), self.setting("zlinux_replace_keys")
@@ -86,13 +102,16 @@ class ActionModule(ChangeAction):
             if each["name"] in done
         ]
 
-    def _revoked(self, key: str, name: str, leaf: Certificate) -> Finding | None:
+    def _revoked(self, key: str, unrevoked: Result) -> Finding | None:
         """Returns why not."""
+        name, leaf = unrevoked["certificate"], certificates.from_pem(unrevoked["pem"])[0]
         declared, about = self.inventory.certificate(name), leaf.describe()
         needed = stolen_keys.still_needed_by(key, {**declared, "names": leaf.names}, self.task_vars)
         why, severity = "Ask its CA to revoke it.", None
         if needed:
             why = f"Revoking it now would break sites: {'; '.join(needed)}."
+        elif unrevoked["file"]:
+            why = f"It is in {unrevoked['file']}, and was never served here. {why}"
         elif declared["issuer"] == "acme":
             try:
                 if not self._task.check_mode:
@@ -116,13 +135,18 @@ class ActionModule(ChangeAction):
             ca.revoke(leaf)
 
     def _on_host(self, **options: object) -> Result:
-        """A failure is the host's finding, so that the others go on and the report is written."""
-        try:
-            answer = self.execute_leased({"certificates": without_nulls(self.inventory.renewals()), **options}, ON_HOST)
-        except AnsibleConnectionFailure:
-            answer = {"failed": True, "msg": "The host can no longer be reached."}
+        arguments = {"certificates": without_nulls(self.inventory.renewals()), **options}
+        answer = self._answer_of(lambda: self.execute_leased(arguments, ON_HOST))
         if answer.get("actions") and not self._task.check_mode:
             self.release_lease({})
+        return answer
+
+    def _answer_of(self, call: Callable[[], Result]) -> Result:
+        """A failure is the host's finding, so that the others go on and the report is written."""
+        try:
+            answer = call()
+        except AnsibleConnectionFailure:
+            answer = {"failed": True, "msg": "The host can no longer be reached."}
         failure = [finding("run-failed", None, answer["msg"])] if answer.get("failed") else []
         self._add_to_result(failure, answer.get("actions", []))
         return answer

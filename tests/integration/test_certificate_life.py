@@ -102,8 +102,18 @@ def test_imported_key_is_replaced_and_its_copies_are_listed_by_its_own_fingerpri
     waiting = playbook(tmp_path, replacing, "zlinux.crypto.replace_key")
     assert (waiting.status, "stolen-key-in-use" in waiting.findings()) == (0, True)
 
+    own = f"openssl s_server -www -accept 8443 -cert {TOOL}/www.pem -key {TOOL}/www.key"
+    host.sh(f"systemd-run --unit lab-own {own}; until ss -ltn | grep -q 8443; do sleep .1; done")
     reply = authority.answer(waiting.host()["requests"][0]["pem"])
     host.write(f"{TOOL}/www.pem", pem(reply))
+    held_up = playbook(tmp_path, replacing, "zlinux.crypto.replace_key")
+    assert (held_up.status, held_up.findings()["stolen-key-served"]["seen"]) == (
+        2,
+        "It is served on port 8443 (openssl).",
+    )
+    assert "would break sites: port 8443" in held_up.findings()["certificate-not-revoked"]["seen"]
+
+    host.sh("systemctl stop lab-own")
     done = playbook(tmp_path, replacing, "zlinux.crypto.replace_key")
     assert (done.status, served(host), private_keys(host, "soft")) == (0, reply, ["www"])
     copies = done.findings()["stolen-key-remains"]

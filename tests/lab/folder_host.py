@@ -23,7 +23,13 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease, ownership
-from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle, commands, disk, distributions
+from ansible_collections.zlinux.crypto.plugins.module_utils._system import (
+    bundle,
+    commands,
+    disk,
+    distributions,
+    listeners,
+)
 
 PLUGINS = bundle.PACKAGE.rpartition(".")[0]
 PLACE = re.compile(r"(?<![^ =])(?=/(etc|opt|var|run|sys|dev/(shm|z\w+)|usr/local(?!/sbin))(/|$))")
@@ -90,6 +96,7 @@ class FolderHost:
         patch.setattr(distributions, "os_release", lambda: {"ID": "debian"})
         patch.setattr(distributions, "first_existing", lambda _libraries: None)
         patch.setattr(disk, "label", lambda *_paths: None)
+        patch.setattr(listeners, "_tables", list)
         patch.setattr(changes, "_boot", lambda: "this boot")
         patch.setattr(os, "fsync", lambda _descriptor: None)
         patch.setattr(socket.socket, "connect", lambda _self, address: pytest.fail(f"It connects to {address}."))

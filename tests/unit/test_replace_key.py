@@ -92,7 +92,7 @@ def test_key_that_was_renewed_away_before_its_theft_was_known_is_revoked_and_not
 def test_every_host_with_the_key_is_changed_and_no_other(shared, ca, batch):
     stolen, other = ca.issued
     results = replace(shared, batch=batch)
-    assert [each["outcome"] for each in results.values()] == ["changed", "changed", "unchanged"]
+    assert results["web3"]["changes"] == [f"record that the key {fingerprint(stolen)[:16]} is stolen"]
     now = [shared.installed(name)[number] for number, name in enumerate(("www", "shop", "api"))]
     assert (fingerprint(stolen) in map(fingerprint, now), now[2], list(ca.revoked)) == (False, other, [stolen])
     assert "shared.key on the controller" in seen(results["web1"], "stolen-key-remains")
@@ -304,3 +304,54 @@ def test_nothing_is_revoked_before_other_hosts_endpoints_are_verified(shared, ca
         True,
         {},
     )
+
+
+def test_host_that_never_had_the_key_refuses_it_later(shared):
+    replace(shared)
+    shared.variables["web3"]["zlinux_certificates"]["late"] = shared.variables["web1"]["zlinux_certificates"]["www"]
+    with pytest.raises(Failed, match="was stolen"):
+        shared.play("site", limit=["web3"])
+
+
+def test_key_of_a_certificate_that_is_no_longer_declared_is_listed(shared):
+    shared.variables["web2"]["zlinux_certificates"] = {}
+    assert "certificates/shop.key" in seen(replace(shared)["web2"], "stolen-key-remains")
+
+
+def test_only_the_named_key_is_destroyed(fleet, ca, host):
+    fleet.play("site")
+    replace(fleet)
+    replace(fleet, fingerprint(ca.issued[1]), zlinux_allow=["restart_services", "destroy_keys"])
+    spares = host.path("/etc/zlinux-crypto/certificates").glob("*~*")
+    assert [each.name for each in spares] == [f"www.key~{fingerprint(ca.issued[0])[:12]}"]
+
+
+def test_certificate_that_a_tool_got_for_the_stolen_key_is_listed_and_a_wrong_reply_names_the_new_key(fleet, host):
+    authority, key = Authority(), new_key()
+    files = {
+        "import_key": str(host.write("/etc/tool/key.pem", key_pem(key))),
+        "certificate": str(host.write("/etc/tool/www.pem", pem(authority.issue(key.public_key())))),
+    }
+    fleet.variables["web1"]["zlinux_certificates"] = {"www": {"remote_src": True, **files}}
+    fleet.play("site")
+    request = replace(fleet)["web1"]["requests"][0]["pem"]
+    later, reply = authority.issue(key.public_key()), authority.answer(request)
+    host.write("/etc/tool/later.pem", pem(later))
+    host.write("/etc/tool/www.pem", pem(authority.issue(new_key().public_key())))
+    with pytest.raises(Failed, match=fingerprint(reply)[:16]):
+        replace(fleet)
+    host.write("/etc/tool/www.pem", pem(reply))
+    said = seen(replace(fleet)["web1"], "certificate-not-revoked")
+    assert ("later.pem, and was never served" in said, f"Serial: {later.serial_number:x}" in said) == (True, True)
+
+
+def test_replacement_imports_no_key_that_a_second_run_would_take_for_stolen(fleet, ca, host):
+    path = host.write("/etc/tool/key.pem", key_pem(new_key()))
+    fleet.variables["web1"]["zlinux_certificates"]["www"].update(remote_src=True, import_key=str(path))
+    fleet.play("site")
+    replace(fleet)
+    key, authority = new_key(), Authority()
+    authority.clock = lambda: ca.now + DAY
+    path.write_text(key_pem(key) + pem(authority.issue(key.public_key())))
+    ca.now += 2 * DAY
+    assert (replace(fleet)["web1"]["changes"], fleet.installed()) == ([], ca.issued[1:])

@@ -110,7 +110,9 @@ def _offered(change: Change, wanted: Wanted, current: List[Certificate]) -> List
     leaf = wanted.decision.leaf
     if not wanted.supplied or wanted.decision.certificate == life.CURRENT:
         return []
-    chain = chain_checks.arrange(wanted.supplied, leaf.public_key if leaf else current[0].public_key)
+    chain = chain_checks.arrange(
+        wanted.supplied, leaf.public_key if leaf else wanted.held.next_key or current[0].public_key
+    )
     chain = chain_checks.with_issuers(chain, current)
     chain_checks.require_usable(chain, wanted.names)
     if keyring.ending_of(change, wanted.declared, [chain[0].public_key]) is None:

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What is left to do on a host once stolen keys have been renewed away: destroying them, and listing their copies."""
 
-from typing import Dict, List
+from typing import Dict, List, Optional, Tuple
 
 from .._base.shapes import Record
 from .._base.x509 import certificates
+from .._base.x509.certificates import Certificate
 from .._keys.certificates import copies, declarations, history, installed, keyring, thefts
 from .._keys.pkcs11 import backup
 from .._ledger.changes import Change
@@ -28,9 +29,12 @@ def converge(change: Change, options: Record) -> Record:
     backup.recover(change)
     keyring.recover(change, everything)
     held = installed.describe_all(everything)
-    stolen = dict.fromkeys([*options["stolen_keys"], *thefts.fingerprints()])
+    # A key that only waited beside a stolen one has no certificate, so no CA can need it.
+    used = {key for each in held.values() for _certificate, key in each["history"]["used"]}
+    spares = {key for each in held.values() for key in each["spare_keys"]}
+    stolen = dict.fromkeys([*options["stolen_keys"], *(key for key in thefts.fingerprints() if key in spares - used)])
     having = {key: [each for each in everything if key in _keys_of(held[each["name"]])] for key in stolen}
-    return {"keys": {key: _deal_with(change, key, own, held) for key, own in having.items() if own}}
+    return {"keys": {key: _deal_with(change, key, own, held) for key, own in having.items()}}
 
 
 def _keys_of(held: Record) -> List[str]:
@@ -38,15 +42,26 @@ def _keys_of(held: Record) -> List[str]:
 
 
 def _deal_with(change: Change, fingerprint: str, having: List[Record], held: Record) -> Record:
+    thefts.note(change, fingerprint)
     in_use = [each for each in having if held[each["name"]]["key"]["fingerprint"] == fingerprint]
     waiting = [each["name"] for each in having if each in in_use or _is_unconfirmed(each, fingerprint)]
     unrevoked: Dict[str, Record] = {}
     for declared in having:
         with declarations.naming(declared):
             _retire(change, declared, fingerprint, may_destroy=not waiting)
-        for leaf in history.revocable(declared["name"], fingerprint):
+        used = {each for it in having for each, _key in held[it["name"]]["history"]["used"]}
+        leaves: List[Tuple[Optional[str], Certificate]] = [
+            *((None, leaf) for leaf in history.revocable(declared["name"], fingerprint)),
+            *(
+                (path, leaf)
+                for path, leaf in copies.certificates_of(fingerprint, declared)
+                if leaf.fingerprint not in used
+            ),
+        ]
+        for path, leaf in leaves:
             thefts.note(change, fingerprint, leaf.public_key)
-            unrevoked[leaf.fingerprint] = {"certificate": declared["name"], "pem": certificates.to_pem([leaf])}
+            about = {"certificate": declared["name"], "pem": certificates.to_pem([leaf]), "file": path}
+            unrevoked[leaf.fingerprint] = about
     return {"waiting": waiting, "unrevoked": unrevoked, "copies": copies.of(fingerprint, having)}
 
 

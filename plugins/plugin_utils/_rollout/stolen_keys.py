@@ -24,7 +24,7 @@ def named_by(
     for word in words:
         start = word.strip().replace(":", "").lower()
         if word.strip() == name and leaf:
-            found[word] = life.keys_named(leaf, history)
+            found[word] = [key for key in life.keys_named(leaf, history) if key in known]
         elif FINGERPRINT.fullmatch(start) and any(key.startswith(start) for key in known):
             found[word] = [key for key in known if key.startswith(start)]
     return found
@@ -57,6 +57,12 @@ def still_needed_by(key: str, own: Record, task_vars: Mapping[str, Any]) -> list
     return list(dict.fromkeys(reasons))
 
 
+def still_serving(host: str, key: str) -> list[Record]:
+    """The listeners that a handshake has found with the key, once none of the host's certificates waits to leave it."""
+    is_waiting = any(each.get(key, {}).get("waiting") for each in this_run.notes("replaced", host))
+    return [each for each in this_run.notes("serving-stolen", host) if each["key"] == key and not is_waiting]
+
+
 def _named(hosts: list[str]) -> dict[str, list[str]]:
     """A name does not mean a key that one of the hosts got as a replacement, though another has only imported it."""
     every = [each for host in hosts for each in this_run.notes("held", host)]
@@ -74,6 +80,7 @@ def _uses(host: str, key: str) -> Iterator[str]:
     before = [each["name"] for each in this_run.notes("held", host) if each["key"] == key and each["is_installed"]]
     for name in after[-1].get(key, {}).get("waiting", []) if after else before:
         yield f"{host} has not finished replacing the key of {name}"
+    yield from (f"{each['place']} on {host} still serves it" for each in still_serving(host, key))
     results = this_run.notes("result", host)[-1:]
     if this_run.has("has-endpoints", host) and not any(each["machine"] for each in results):
         yield f"the zlinux_endpoints of {host} were not verified"

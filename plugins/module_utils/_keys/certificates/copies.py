@@ -4,11 +4,13 @@
 import contextlib
 import glob
 import os
-from typing import Iterator, List, Optional, Set
+import time
+from typing import Iterable, Iterator, List, Optional, Set, Tuple
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
-from ..._base.x509 import der, keys
+from ..._base.x509 import certificates, der, keys
+from ..._base.x509.certificates import Certificate
 from ..._ledger import journal, records
 from ..._system import disk
 from ..pkcs11 import backup, folders, key_records
@@ -27,6 +29,15 @@ def of(key: str, declarations: List[Record]) -> List[str]:
     ]
 
 
+def certificates_of(key: str, declared: Record) -> Iterator[Tuple[str, Certificate]]:
+    """A CA's valid ones in and beside its files, since the tool that owns them may have gone on renewing the key."""
+    named = [declared["import_path"], *(each["path"] for each in declared["certificate_files"])]
+    for path in _files_in(folder for each in named if each for folder in _folders_of(each)):
+        with contextlib.suppress(HostError):
+            own = (each for each in certificates.from_pem(_small_text(path)) if each.public_key.fingerprint == key)
+            yield from ((path, each) for each in own if not each.self_signed and each.not_after > time.time())
+
+
 def holds_stolen_key(path: str) -> bool:
     """Also a file that was removed, and that a rollback would bring back."""
     recorded = [*(each for each in sources.remaining() if each["path"] == path), *kept_files.about(path)[:1]]
@@ -37,9 +48,21 @@ def holds_stolen_key(path: str) -> bool:
 
 
 def _keys_in_pem(path: str) -> List[str]:
+    return list(filter(None, (_key_of(each.group()) for each in sources.PRIVATE_KEY.finditer(_small_text(path)))))
+
+
+def _small_text(path: str) -> str:
     is_small = os.path.isfile(path) and os.path.getsize(path) <= LARGEST_KEY_FILE
-    blocks = sources.PRIVATE_KEY.finditer((is_small and disk.read_text(path)) or "")
-    return list(filter(None, (_key_of(each.group()) for each in blocks)))
+    return (is_small and disk.read_text(path)) or ""
+
+
+def _folders_of(path: str) -> List[str]:
+    """certbot and others keep earlier files beside the one that they link to."""
+    return [os.path.dirname(path), os.path.dirname(os.path.realpath(path))]
+
+
+def _files_in(places: Iterable[str]) -> List[str]:
+    return sorted({path for place in set(places) for path in glob.glob(os.path.join(glob.escape(place), "*"))})
 
 
 def _in_tokens(key: str) -> Iterator[str]:
@@ -55,13 +78,11 @@ def _files(key: str, declarations: List[Record]) -> List[str]:
     found: Set[str] = {kept_files.copy_of(each) for each in kept_files.kept() if each["fingerprint"] == key}
     found.update(each["path"] for each in sources.remaining() if each["fingerprint"] == key)
     places = [installed.FOLDER, *glob.glob(records.path("retired", "*"))]
+    places += [folder for path in found for folder in _folders_of(path)]
     for declared in (each for each in declarations if each["import_path"]):
-        # certbot and others keep earlier keys beside the one that they link to.
-        path = declared["import_path"]
-        places += [os.path.dirname(path), os.path.dirname(os.path.realpath(path))]
-        found.update([path] if _key_in(declared) == key else [])
-    for path in {path for place in places for path in glob.glob(os.path.join(glob.escape(place), "*"))} - found:
-        found.update([path] if key in _keys_in_pem(path) else [])
+        places += _folders_of(declared["import_path"])
+        found.update([declared["import_path"]] if _key_in(declared) == key else [])
+    found.update([path for path in _files_in(places) if path not in found and key in _keys_in_pem(path)])
     return sorted(set(map(os.path.realpath, found)))
 
 

@@ -115,7 +115,7 @@ def decide(change: Change, declaration: Declaration, key: Key, current: List[Cer
     if imported and decision.key == life.NEWER:
         require_spec(imported.public, declared["key"], "key to import")
     if imported and supplied and not decision.leaf:
-        chain_checks.arrange(supplied, imported.public)  # says that they do not belong together
+        chain_checks.arrange(supplied, next_key or imported.public)  # says that they do not belong together
     if decision.certificate in (life.OLDER, life.EXPIRED) and decision.leaf:
         _report_unused(change, name, decision.leaf, is_older=decision.certificate == life.OLDER)
     return Wanted(declared, declaration.offer.names, owner_of(declared, leaf), imported, supplied, held, decision)

@@ -177,6 +177,12 @@ KINDS = {
         why="Whoever has the key can pose as the site. It is an error once the certificate is revoked.",
         fix="Run zlinux.crypto.replace_key with this certificate, and provide what it waits for.",
     ),
+    "stolen-key-served": Kind(
+        "error",
+        "A site that the collection does not manage serves a stolen key",
+        why="Whoever has the key can pose as the site, and revoking its certificate would break the site.",
+        fix="Give the site a new key and certificate, or adopt it. Then run zlinux.crypto.replace_key again.",
+    ),
     "key-not-replaced": Kind(
         "warning",
         "The key was replaced earlier, and not again",
@@ -194,7 +200,7 @@ KINDS = {
         "Copies of a stolen key remain",
         why="A restore or a rebuild from one of them would put the key back in use.",
         fix=(
-            "Add destroy_keys to zlinux_allow and run zlinux.crypto.replace_key again, for the retired key. Take a "
+            "For the retired key, run zlinux.crypto.replace_key with this fingerprint and destroy_keys. Take a "
             "new backup with zlinux.crypto.backup_token, and then delete the other copies by hand."
         ),
     ),
@@ -365,7 +371,7 @@ KINDS = {
         "warning",
         "A change is pending",
         why="The host differs from the inventory, and the verdicts describe the earlier configuration.",
-        fix="Provide what it waits for and run zlinux.crypto.site.",
+        fix="Provide what it waits for, and run the playbook again.",
     ),
     "change-interrupted": Kind(
         "warning",
