@@ -12,7 +12,7 @@ class ActionModule(ChangeAction):
     def act(self, arguments: Result) -> Result:
         result = self.call({"by_life": "within_days" not in arguments, **arguments})
         if self.task_vars.get("__zlinux_playbook") in (None, "renew_certificate"):
-            self._say_skipped(result.get("skipped", {}))
+            self._say_skipped(result.get("not_renewed", {}))
         roles = [role for role in self.inventory.roles() if role in result["roles"]] if result.get("roles") else []
         return {**result, "roles": roles, "role_sequence": schedule.role_sequence(roles)}
 

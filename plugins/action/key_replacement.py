@@ -55,8 +55,8 @@ class ActionModule(ChangeAction):
             return {}
         answer = self._on_host(stolen_keys=chosen[-1]["keys"])
         if not answer.get("failed"):
-            this_run.note("replaced", self.host, [answer["keys"]])
-            this_run.note("serving-stolen", self.host, self._listeners_with(list(answer["keys"])))
+            this_run.note("replaced", self.host, [answer["stolen"]])
+            this_run.note("serving-stolen", self.host, self._listeners_with(list(answer["stolen"])))
         return {"changed": bool(answer.get("actions"))}
 
     def _listeners_with(self, keys: list[str]) -> list[Result]:

@@ -48,7 +48,7 @@ certificates:
   description: By name, what M(zlinux.crypto.pkcs11_certificate_info) returns, with the renewal's C(request).
   returned: success
   type: dict
-skipped:
+not_renewed:
   description: By name, why a certificate was not renewed.
   returned: success
   type: dict

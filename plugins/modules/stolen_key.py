@@ -34,7 +34,7 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-keys:
+stolen:
   description: By key, the certificates that are C(waiting) to leave it, those that are C(unrevoked), and its C(copies).
   returned: success
   type: dict

@@ -39,7 +39,7 @@ def renew(change: Change, options: Record) -> Record:
         described = installed.describe_all(options["certificates"])
     return {
         "certificates": {name: {**each, "request": notes[name].get("request")} for name, each in described.items()},
-        "skipped": {name: note["skipped"] for name, note in notes.items() if "skipped" in note},
+        "not_renewed": {name: note["skipped"] for name, note in notes.items() if "skipped" in note},
         "roles": sorted({traits["role"] for traits in users if traits["key_store"] and traits["role"]}),
     }
 

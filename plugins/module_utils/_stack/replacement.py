@@ -25,7 +25,7 @@ def converge(change: Change, options: Record) -> Record:
         if change.begin(f"record the revocation of {len(options['revoked'])} certificates"):
             for declared in everything:
                 history.note_revoked(declared["name"], options["revoked"])
-        return {"keys": {}}
+        return {"stolen": {}}
     backup.recover(change)
     keyring.recover(change, everything)
     held = installed.describe_all(everything)
@@ -34,7 +34,7 @@ def converge(change: Change, options: Record) -> Record:
     spares = {key for each in held.values() for key in each["spare_keys"]}
     stolen = dict.fromkeys([*options["stolen_keys"], *(key for key in thefts.fingerprints() if key in spares - used)])
     having = {key: [each for each in everything if key in _keys_of(held[each["name"]])] for key in stolen}
-    return {"keys": {key: _deal_with(change, key, own, held) for key, own in having.items()}}
+    return {"stolen": {key: _deal_with(change, key, own, held) for key, own in having.items()}}
 
 
 def _keys_of(held: Record) -> List[str]:

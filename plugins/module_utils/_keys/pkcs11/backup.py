@@ -42,7 +42,7 @@ def protected(change: Change, token: Token, setting_up: bool = False, sets_pins:
     if copy and folders.object_names(token.folder) - folders.object_names(copy):
         take(change, token.identity())
     # A run with many keys must not fill the disk before its end. A change of PIN may still need its copy.
-    if not sets_pins and len(folders.backups(token.id)) >= 2 * backup_pruning.KEPT:
+    if not sets_pins and len(_numbers_taken(change, token.id)) >= 2 * backup_pruning.KEPT:
         backup_pruning.prune(token.id)
 
 
@@ -74,9 +74,7 @@ def take(change: Change, identity: Record, on_request: bool = False) -> str:
     """Returns the copy of the folder. Those taken `on_request` are never pruned."""
     token_id, folder = identity["id"], identity["folder"]
     disk.require_space(records.ROOT, _size(folder))
-    stem = records.path("backups", token_id, change.run.id)
-    numbers = [each.rpartition("-")[2] for each in glob.glob(glob.escape(stem) + "-*")]
-    home = f"{stem}-{max(map(int, filter(str.isdigit, numbers)), default=0) + 1}"
+    home = records.path("backups", token_id, f"{change.run.id}-{max(_numbers_taken(change, token_id), default=0) + 1}")
     about = {"token": token_id, "label": identity["label"], "source": folder, "taken": records.now()}
     keys = sorted({each["fingerprint"] for each in key_records.of_id(token_id).values() if "fingerprint" in each})
     about.update(on_request=on_request, pins=pins.Memory(token_id).record, keys=keys)
@@ -114,6 +112,12 @@ def describe_all() -> List[Record]:
 
 def is_recovery_due() -> bool:
     return os.path.exists(_intent_path())
+
+
+def _numbers_taken(change: Change, token_id: str) -> List[int]:
+    """Those of this run's backups that are still there."""
+    homes = glob.glob(glob.escape(records.path("backups", token_id, change.run.id)) + "-*")
+    return [int(number) for number in (each.rpartition("-")[2] for each in homes) if number.isdigit()]
 
 
 def _present_copy(change: Change, token: Token) -> str:
