@@ -71,9 +71,13 @@ def _warm_ansible(_environment: frozenset[tuple[str, str]]) -> str:
     folder = Path(tempfile.mkdtemp(prefix="zlinux-lab-"))
     command = [sys.executable, str(caches.PARTS / "warm_ansible.py"), str(folder / "socket")]
     settings = write_config(folder / "ansible.cfg")
-    server = subprocess.Popen(command, env=settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    # Not this process's standard error, which ssh can leave non-blocking. Ansible refuses that.
+    server = subprocess.Popen(
+        command, env=settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
     atexit.register(shutil.rmtree, folder)
     atexit.register(server.communicate)
-    if not (server.stdout and server.stdout.readline()):
-        raise AssertionError("Ansible or the collection cannot be imported. LAB_NO_CACHES=1 shows why.")
+    said = server.stdout.readline() if server.stdout else b""
+    if said != b"ready\n":
+        raise AssertionError(f"Ansible did not start, and said {said!r}. LAB_NO_CACHES=1 shows more.")
     return command[-1]
