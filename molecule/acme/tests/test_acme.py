@@ -53,10 +53,10 @@ def declared(ca, server, names=(SHARED,), **more):
     return {**ca.variables, **variables, f"zlinux_{server}_sites": sites, "zlinux_canary_size": 0, **more}
 
 
-def run(ca, book, *words, servers=HOSTS, **more):
+def run(ca, book, *words, servers=HOSTS, environment=None, **more):
     inventory = {host.name: declared(ca, server, **more) for server, host in HOSTS.items()}
     limit = "--limit=" + ",".join(HOSTS[server].name for server in servers)
-    return playbook(WORK, inventory, f"zlinux.crypto.{book}", limit, *words)
+    return playbook(WORK, inventory, f"zlinux.crypto.{book}", limit, *words, **(environment or {}))
 
 
 def validated(host, name=SHARED):
@@ -148,7 +148,9 @@ def test_dns_order_that_is_killed_goes_on_and_its_records_are_removed(ca):
     by_dns = {"zlinux_acme_challenge": "dns-01", "servers": ["nginx"], "names": (SHARED, "*.s0.example.com")}
     killing = "- local_action: ansible.builtin.command pkill -KILL -f playbook.*limit=acme-nginx.*forks=7\n"
     (WORK / "kill.yml").write_text((WORK / "set.yml").read_text() + killing)
-    assert run(ca, "site", "--forks=7", zlinux_acme_dns_add="kill.yml", **by_dns).status == -9
+    # With an environment of its own it is no fork of the warm Ansible, and so has its own command line.
+    killed = run(ca, "site", "--forks=7", environment={"NO_COLOR": "1"}, zlinux_acme_dns_add="kill.yml", **by_dns)
+    assert killed.status == -9
     assert (ca.orders, validated(NGINX)) == (orders + 1, before)
     assert run(ca, "site", **by_dns).status == 0
     assert (ca.orders, validated(NGINX, "a.s0.example.com") != before) == (orders + 1, True)
