@@ -53,15 +53,22 @@ class ActionModule(ChangeAction):
         chosen = this_run.notes("replacing", self.host)
         if not (chosen and outcomes.latest(self.host)):
             return {}
-        answer = self._on_host(stolen_keys=chosen[-1]["keys"])
+        keys = chosen[-1]["keys"]
+        serving = self._listeners_with(keys)
+        if serving is not None:
+            this_run.note("serving-stolen", self.host, serving)
+        served = keys if serving is None else [each["key"] for each in serving]
+        answer = self._on_host(stolen_keys=keys, served=served)
         if not answer.get("failed"):
             this_run.note("replaced", self.host, [answer["stolen"]])
-            this_run.note("serving-stolen", self.host, self._listeners_with(list(answer["stolen"])))
         return {"changed": bool(answer.get("actions"))}
 
-    def _listeners_with(self, keys: list[str]) -> list[Result]:
+    def _listeners_with(self, keys: list[str]) -> list[Result] | None:
+        """None unless every port was probed."""
         found = self._answer_of(lambda: self.execute(without_nulls(self.inventory.discovery()), LISTENERS))
-        served = ((each, (each["certificate"] or {}).get("key_fingerprint")) for each in found.get("listeners", []))
+        if found.get("failed") or any("was not probed" in each for each in found["problems"]):
+            return None
+        served = ((each, (each["certificate"] or {}).get("key_fingerprint")) for each in found["listeners"])
         return [
             {"key": key, "place": f"port {each['port']} ({each['config'] or each['process'] or 'unknown program'})"}
             for each, key in served

@@ -19,6 +19,11 @@ options:
     type: list
     elements: str
     default: []
+  served:
+    description: Those of them that a port may still serve. They are not destroyed.
+    type: list
+    elements: str
+    default: []
   revoked:
     description: The fingerprints of certificates to record as revoked. The task then does nothing else.
     type: list

@@ -112,6 +112,7 @@ def test_imported_key_is_replaced_and_its_copies_are_listed_by_its_own_fingerpri
         "It is served on port 8443 (openssl).",
     )
     assert "would break sites: port 8443" in held_up.findings()["certificate-not-revoked"]["seen"]
+    assert len(private_keys(host, "soft")) == 2
 
     host.sh("systemctl stop lab-own")
     done = playbook(tmp_path, replacing, "zlinux.crypto.replace_key")

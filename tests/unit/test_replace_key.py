@@ -7,6 +7,7 @@ from ansible.errors import AnsibleActionFail
 from cryptography.hazmat.primitives import serialization
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import archives
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import discovery
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import managed
 from lab.acme_ca import DAY, Problem, raising
 from lab.authority import Authority, key_pem, new_key, pem
@@ -355,3 +356,12 @@ def test_replacement_imports_no_key_that_a_second_run_would_take_for_stolen(flee
     path.write_text(key_pem(key) + pem(authority.issue(key.public_key())))
     ca.now += 2 * DAY
     assert (replace(fleet)["web1"]["changes"], fleet.installed()) == ([], ca.issued[1:])
+
+
+def test_nothing_is_revoked_or_destroyed_while_a_port_was_not_probed(fleet, ca, host, monkeypatch):
+    fleet.play("site")
+    problem = "Port 443: it was not probed, because a login to the token has failed."
+    monkeypatch.setattr(discovery, "_shake_hands", lambda _places, problems: problems.append(problem))
+    result = replace(fleet, zlinux_allow=["restart_services", "destroy_keys"])["web1"]
+    assert (ca.revoked, key_files(host)) == ({}, ["www.key", "www.key~"])
+    assert "not all ports of web1 were probed" in seen(result, "certificate-not-revoked")

@@ -14,6 +14,7 @@ from . import renewal_notes
 OPTIONS: Record = {
     **declarations.OPTIONS,
     "stolen_keys": {"type": "list", "elements": "str", "default": [], "no_log": False},
+    "served": {"type": "list", "elements": "str", "default": []},
     "revoked": {"type": "list", "elements": "str", "default": []},
 }
 
@@ -34,21 +35,23 @@ def converge(change: Change, options: Record) -> Record:
     spares = {key for each in held.values() for key in each["spare_keys"]}
     stolen = dict.fromkeys([*options["stolen_keys"], *(key for key in thefts.fingerprints() if key in spares - used)])
     having = {key: [each for each in everything if key in _keys_of(held[each["name"]])] for key in stolen}
-    return {"stolen": {key: _deal_with(change, key, own, held) for key, own in having.items()}}
+    return {
+        "stolen": {key: _deal_with(change, key, own, held, key in options["served"]) for key, own in having.items()}
+    }
 
 
 def _keys_of(held: Record) -> List[str]:
     return [held["key"]["fingerprint"], *held["spare_keys"], *(key for _certificate, key in held["history"]["used"])]
 
 
-def _deal_with(change: Change, fingerprint: str, having: List[Record], held: Record) -> Record:
+def _deal_with(change: Change, fingerprint: str, having: List[Record], held: Record, is_served: bool) -> Record:
     thefts.note(change, fingerprint)
     in_use = [each for each in having if held[each["name"]]["key"]["fingerprint"] == fingerprint]
     waiting = [each["name"] for each in having if each in in_use or _is_unconfirmed(each, fingerprint)]
     unrevoked: Dict[str, Record] = {}
     for declared in having:
         with declarations.naming(declared):
-            _retire(change, declared, fingerprint, may_destroy=not waiting)
+            _retire(change, declared, fingerprint, may_destroy=not (waiting or is_served))
         used = {each for it in having for each, _key in held[it["name"]]["history"]["used"]}
         leaves: List[Tuple[Optional[str], Certificate]] = [
             *((None, leaf) for leaf in history.revocable(declared["name"], fingerprint)),

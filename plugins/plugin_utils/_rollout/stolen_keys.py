@@ -80,6 +80,8 @@ def _uses(host: str, key: str) -> Iterator[str]:
     before = [each["name"] for each in this_run.notes("held", host) if each["key"] == key and each["is_installed"]]
     for name in after[-1].get(key, {}).get("waiting", []) if after else before:
         yield f"{host} has not finished replacing the key of {name}"
+    if not this_run.has("serving-stolen", host):
+        yield f"not all ports of {host} were probed"
     yield from (f"{each['place']} on {host} still serves it" for each in still_serving(host, key))
     results = this_run.notes("result", host)[-1:]
     if this_run.has("has-endpoints", host) and not any(each["machine"] for each in results):
