@@ -13,6 +13,8 @@ from typing import Any
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import generations
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation, key_inventory, result, store
 
+from .examples import with_days_left
+
 Record = dict[str, Any]
 
 SUITES = {
@@ -107,8 +109,7 @@ def _endpoint(host_name: str, name: str, port: int, verdict: str, days: int) -> 
             **{"subject": f"CN={server_name}", "issuer": "CN=Example CA", "self_signed": False},
             **{"serial": f"{chance.getrandbits(128):032x}", "names": names, "key": "rsa-3072", "digest": "sha256"},
             **{"fingerprint": _hash(server_name), "key_fingerprint": _hash("key of " + server_name)},
-            "not_before": "2029-01-01T00:00:00Z",
-            **{"days_left": days, "not_after": f"2030-{days // 28 + 1:02}-{days % 28 + 1:02}T00:00:00Z"},
+            **with_days_left(days),
         },
     }
 
