@@ -1,31 +1,31 @@
 ---
 requires_ansible: ">=2.16.0"
 plugin_routing:
-  # Those that change a host, need a description, or are called by the playbooks, and have no action of their own.
+  # The modules that change a host or need something from the controller, and have no action plugin of their own.
   modules:
-    acme_orders: &shared {action_plugin: zlinux.crypto.host_module}
-    apache_info: *shared
+    apache_info: &shared {action_plugin: zlinux.crypto.host_module}
     certificate_confirmation: *shared
-    cipher_suites_info: *shared
+    certificate_renewal: *shared
     dasd: *shared
     db2: *shared
     gskit_certificate: *shared
     gskit_keystore: *shared
+    ibmca: *shared
     ipsec: *shared
     java_security: *shared
-    managed_info: *shared
+    journal_info: *shared
     monitor: *shared
     nginx_info: *shared
     opencryptoki: *shared
-    packages: *shared
     pkcs11_certificate: *shared
     pkcs11_certificate_info: *shared
     pkcs11_pin: *shared
     pkcs11_token: *shared
+    pkcs11_token_backup: *shared
+    pkcs11_token_restore: *shared
     qeth: *shared
-    retirement: *shared
+    rollback: *shared
     service_config: *shared
-    stolen_key: *shared
     vse: *shared
     websphere: *shared
     zcrypt: *shared

@@ -12,7 +12,6 @@
       block:
         - name: Find and verify the TLS listeners, and propose variables
           zlinux.crypto.discovery:
-            dest: "{{ zlinux_report_dir | default(omit) }}"
           register: zlinux_result
 
       rescue:

@@ -1,5 +1,5 @@
 ---
-# The plays of each playbook that changes hosts. It sets __zlinux_playbook to its name, which is that of its tasks.
+# The plays of each playbook that changes hosts. It sets __zlinux_playbook to its name.
 # Every play is linear, whatever Ansible's default: otherwise the report is written before all hosts have a result.
 - name: Check the inventory
   hosts: "{{ zlinux_hosts | default('all') }}"
@@ -12,8 +12,8 @@
       block:
         - name: Check the host's variables
           zlinux.crypto.rollout:
-            step: plan
-          become: true  # a few runs read the host's keys here
+            phase: plan
+          become: true  # a few runs read the host's journal or keys here
           register: __zlinux_plan
       rescue:
         - name: Record the failure
@@ -35,7 +35,7 @@
     - name: Check that the host answers
       tags: *tags
       zlinux.crypto.rollout:
-        step: reach
+        phase: reach
       failed_when: false
 
 - name: Change the hosts
@@ -60,15 +60,7 @@
           when: __zlinux_plan.before is truthy
 
         - name: Do the playbook's work
-          ansible.builtin.import_tasks: ../tasks/{{ __zlinux_playbook | default('site') }}.yml
-
-        - name: Verify
-          ansible.builtin.import_role:
-            name: zlinux.crypto.verify
-            rolespec_validate: false
-          vars:
-            zlinux_verify_fail_on_error: false
-          when: __zlinux_plan.verifies and query('zlinux.crypto.rollout', 'awaits_site', 'has_no_stolen_key') is not any
+          ansible.builtin.import_tasks: ../tasks/{{ __zlinux_tasks | default('work') }}.yml
       rescue:
         - name: Record the failure
           ansible.builtin.import_tasks: ../tasks/record_failure.yml
@@ -76,8 +68,8 @@
     - name: Save the host's outcome, and roll it back if it failed
       tags: *tags
       zlinux.crypto.rollout:
-        step: finish
-        dest: "{{ zlinux_report_dir | default(omit) }}"
+        phase: finish
+        has_after_hook: "{{ __zlinux_plan.after is truthy }}"
       register: zlinux_result
 
     - name: Keep a failure for the report
@@ -85,15 +77,14 @@
       block:
         - name: Run zlinux_after_host
           ansible.builtin.include_tasks:
-            file: "{{ __zlinux_plan.after[0] }}"
+            file: "{{ __zlinux_plan.after }}"
             apply:
               become: false
           when: __zlinux_plan.after is truthy and zlinux_result.serves and zlinux_result.disturbed
       rescue:
         - name: Record that the hook failed
           zlinux.crypto.rollout:
-            step: hook_failed
-            dest: "{{ zlinux_report_dir | default(omit) }}"
+            phase: hook_failed
           register: zlinux_result
 
 - name: Report

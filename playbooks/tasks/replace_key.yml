@@ -1,9 +1,11 @@
 ---
 - name: Find the certificates that have a stolen key
   zlinux.crypto.key_replacement:
-    step: choose
-  register: __zlinux_stolen
+    phase: choose
+    work: "{{ __zlinux_plan.work }}"
+  register: __zlinux_chosen
 
 - name: Renew them with new keys
-  ansible.builtin.include_tasks: ../tasks/renew_certificate.yml
-  when: __zlinux_stolen.certificates | default([]) is truthy
+  ansible.builtin.import_tasks: work.yml
+  vars:
+    __zlinux_first_work: "{{ __zlinux_chosen.work }}"

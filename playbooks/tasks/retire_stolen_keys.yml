@@ -2,14 +2,12 @@
 # After all batches, since a certificate that several hosts serve can be revoked only when the last has left it.
 - name: Destroy the stolen keys if that is allowed, and find their copies
   zlinux.crypto.key_replacement:
-    step: retire
-    dest: "{{ zlinux_report_dir | default(omit) }}"
+    phase: retire
   become: true
 
 - name: Revoke their certificates
   zlinux.crypto.key_replacement:
-    step: revoke
-    dest: "{{ zlinux_report_dir | default(omit) }}"
+    phase: revoke
   become: true
   register: zlinux_result
 

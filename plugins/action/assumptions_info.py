@@ -7,33 +7,35 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ansible.release import __version__ as core_version
-from ansible.utils.display import Display
 
+from ..module_utils._base.shapes import Record
 from ..module_utils._ledger.records import now
 from ..plugin_utils import _terminal
+from ..plugin_utils._ansible import show
+from ..plugin_utils._calls.action import Action
+from ..plugin_utils._declared import roles
 from ..plugin_utils._errors import InputError
-from ..plugin_utils._inventory import roles
-from ..plugin_utils._rollout.actions import Action, Result
-from ..plugin_utils._services.service import description_for
+from ..plugin_utils._services.service import for_host
 
 
 class ActionModule(Action):
-    def act(self, arguments: Result) -> Result:
+    def act(self, arguments: Record) -> Record:
         folder = arguments.pop("dest", None)
-        servers = [{"platforms": each["platforms"]} for each in roles.DESCRIPTIONS.values() if "platforms" in each]
-        result = self.execute({**arguments, "servers": servers, **description_for("assumptions_info", arguments)})
+        described = [role.description for role in roles.SERVICES.values()]
+        servers = [{"platforms": each["platforms"]} for each in described if "platforms" in each]
+        result = self.execute({**arguments, "servers": servers, "description": for_host(roles.SERVICES["apache"])})
         if folder and not result.get("failed"):
             bundle = Path(folder).expanduser().absolute() / f"{quote(self.host, safe='')}.zip"
             try:
                 save(bundle, result)
             except OSError as error:
                 raise InputError(f"The bundle cannot be written: {error}") from None
-            Display().display(f"\n{self.host}\n{listing(result['checks'])}\nBundle: {bundle}\n")
+            show(f"\n{self.host}\n{listing(result['checks'])}\nBundle: {bundle}\n")
             result["bundle"] = str(bundle)
         return result
 
 
-def listing(checks: list[Result]) -> str:
+def listing(checks: list[Record]) -> str:
     lines = []
     for check in checks:
         if check["status"] in ("differs", "noted"):
@@ -44,7 +46,7 @@ def listing(checks: list[Result]) -> str:
     return _terminal.joined(lines) + "\n"
 
 
-def save(bundle: Path, result: Result) -> None:
+def save(bundle: Path, result: Record) -> None:
     commands = {
         name: {key: each[key] for key in ("command", "status", "stderr")} for name, each in result["outputs"].items()
     }

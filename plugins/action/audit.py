@@ -3,16 +3,17 @@
 
 from pathlib import Path
 
+from ..module_utils._base.shapes import Record
 from ..modules.audit import DOCUMENTATION
+from ..plugin_utils import _this_run
 from ..plugin_utils._audit import fleet
+from ..plugin_utils._calls.action import ControllerAction
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._report import store, table
-from ..plugin_utils._rollout import this_run
-from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 
 class ActionModule(ControllerAction):
-    def act(self, arguments: Result) -> Result:
+    def act(self, arguments: Record) -> Record:
         options = self.documented_options(DOCUMENTATION)
         if not options["src"]:
             raise InputError("Name the folder to audit: -e zlinux_audit_dir=FOLDER for the playbook, or src.")
@@ -20,6 +21,6 @@ class ActionModule(ControllerAction):
         for result in fleet.audit_all(Path(options["src"]).absolute(), folder):
             if keys := result.get("master_keys"):
                 keys["group"] = options["master_key_group"]
-            store.save_result(folder, {**result, "run": this_run.run_id()})
+            store.save_result(folder, {**result, "run": _this_run.run_id()})
             hosts.append({"name": result["name"], "status": result["status"]})
         return {"changed": False, "hosts": [host["name"] for host in hosts], **table.conclusion(hosts)}

@@ -1,83 +1,98 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The controller's steps of the role `issuance`. Between them the role runs user tasks and publishes challenges."""
+"""The controller's phases of the role `issuance`. Between them the role runs user tasks and publishes challenges."""
 
 import contextlib
+from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 
+from ..module_utils._base.shapes import Record
 from ..module_utils._rules.catalogue import finding
-from ..modules.issuance import DOCUMENTATION
+from ..plugin_utils import _notes
+from ..plugin_utils._calls.action import Action
+from ..plugin_utils._calls.follow_up import follow_up, save_progress
+from ..plugin_utils._declared import key_material
 from ..plugin_utils._errors import InputError, at
-from ..plugin_utils._inventory import issuers, key_material
-from ..plugin_utils._inventory.variables import without_nulls
+from ..plugin_utils._files import write
+from ..plugin_utils._inventory import issuers
 from ..plugin_utils._issuance import needs, order_store, sharing
 from ..plugin_utils._issuance.connection import Refused
 from ..plugin_utils._issuance.order_store import OrderStore
 from ..plugin_utils._issuance.ordering import Orders, Wish
-from ..plugin_utils._report.store import write
-from ..plugin_utils._rollout import schedule, this_run
-from ..plugin_utils._rollout.actions import ChangeAction, Result
+from ..plugin_utils._parts import roles
+from ..plugin_utils._parts.work import Work
+from ..plugin_utils._step import Step
 
-NOTHING: Result = {"requests": {}, "first": [], "to_sign": [], "records": [], "answers": [], "web_hosts": []}
+NOTHING: Record = {"requests": {}, "to_sign": [], "records": [], "answers": [], "web_hosts": []}
+NOT_ISSUED = "certificate-not-issued"
 
 
-class ActionModule(ChangeAction):
-    def act(self, arguments: Result) -> Result:
-        options = self.documented_options(DOCUMENTATION)
-        self._store = OrderStore(self.inventory, self.host, self.execute_leased)
-        return {"changed": False, **getattr(self, "_" + options["step"])(options)}
+class ActionModule(Action):
+    def act(self, arguments: Record) -> Record:
+        phases = {
+            "order": lambda: self._order(Work(**arguments.get("work", {"parts": ["issuance"]}))),
+            "collect": lambda: self._collect(arguments["requests"], Work(**arguments["work"])),
+            "close": lambda: self._close(arguments["leftovers"]),
+        }
+        return {"changed": False, **phases[arguments["phase"]]()}
 
-    def _order(self, options: Result) -> Result:
-        """Also lists the challenges that a killed run left in DNS or on a web server, so that this run removes them."""
-        declared = self.inventory.issued_in_run()
-        references = [self.inventory.certificate_reference(name) for name in declared]
-        read = self.execute({"certificates": without_nulls(references)}, "zlinux.crypto.pkcs11_certificate_info")
+    @cached_property
+    def _store(self) -> OrderStore:
+        return OrderStore(self.inventory, self.ask)
+
+    def _order(self, work: Work) -> Record:
+        """Opens the orders. The `leftovers` to remove afterwards include the challenges that a killed run has left."""
+        read = self.ask(roles.issued_certificates(self.inventory))
         if read.get("failed"):
             return read
         held = read["certificates"]
-        wanting = needs.needing_certificate(self.inventory, held, options["renewal"])
-        this_run.note("to-order", self.host, wanting)
-        if self._task.check_mode:
-            actions = [f"have the CA issue the certificate {name!r}" for name in wanting]
-            self.note_changes(actions)
-            return {**NOTHING, "changed": bool(actions), "actions": actions, "leftovers": NOTHING}
+        work = replace(work, ordered=roles.certificates_to_order(self.inventory, work, held))
+        if self.check_mode:
+            return {**NOTHING, **self._issued(work.ordered), "leftovers": NOTHING, "work": asdict(work)}
         left = self._store.record["unfinished"] or NOTHING
-        work = {**NOTHING, "requests": self._requests(wanting, held)}
-        work["first"] = [name for name in work["requests"] if not held[name]["pem"]]
-        for name, request in list(work["requests"].items()):
-            if declared[name]["issuer"] == "acme":
-                work = self._with_order(work, Wish(name, request, held[name]["pem"]))
+        order = {**NOTHING, "requests": self._requests(work, held)}
+        for name, wish in list(order["requests"].items()):
+            declared = self.inventory.certificate(name)
+            if declared["issuer"] == "acme":
+                order = self._with_order(order, Wish(name, wish["request"], wish["installed"]))
             else:
-                work["to_sign"] = work["to_sign"] + self._to_sign(declared[name], request, held[name]["pem"])
-        if work["answers"]:
-            work["web_hosts"] = self._hosts_of({each["name"] for each in work["answers"]})
+                order["to_sign"] = order["to_sign"] + self._to_sign(declared, wish["request"], wish["installed"])
+        if order["answers"]:
+            order["web_hosts"] = self._hosts_of({each["name"] for each in order["answers"]})
         leftovers = {
-            key: [*work[key], *(each for each in left[key] if each not in work[key])]
+            key: [*order[key], *(each for each in left[key] if each not in order[key])]
             for key in ("records", "web_hosts")
         }
         if any(leftovers.values()):
             self._store.save(unfinished=leftovers)
-            this_run.note("has-challenges", self.host, [])
-        this_run.note("installed", self.host, [[name, held[name]["pem"]] for name in work["requests"]])
         files = {key: self.task_file(f"zlinux_{key}") for key in ("sign_request", "acme_dns_add", "acme_dns_remove")}
-        return {**work, **files, "changed": bool(work["requests"]), "leftovers": leftovers}
+        return {**order, **files, "changed": bool(order["requests"]), "leftovers": leftovers, "work": asdict(work)}
 
-    def _requests(self, wanting: list[str], held: Result) -> dict[str, str]:
-        """The host already has a request for a first certificate and for new names. This creates those for renewals."""
-        is_stolen = {
-            name: held[name]["key"]["fingerprint"] in needs.history_of(self.inventory, name, held).stolen
-            for name in wanting
-        }
-        renewed = [name for name in wanting if held[name]["pem"] and (is_stolen[name] or not held[name]["request"])]
-        due = [{**each, "due": True} for each in self.inventory.certificates() if each["name"] in renewed]
-        if due:
-            options = {"certificates": without_nulls(due), "new_key": bool(self.setting("zlinux_renew_new_key"))}
-            made = self.call(options, "zlinux.crypto.certificate_renewal")
+    def _requests(self, work: Work, held: Record) -> dict[str, Record]:
+        """The signing request and the installed chain, by certificate.
+
+        The host already has a request for a first certificate and for new names. This creates those for renewals.
+        """
+
+        def needs_request(own: Record) -> bool:
+            is_stolen = own["key"]["fingerprint"] in needs.history_of(own, work.stolen_keys).stolen
+            return bool(own["pem"] and (is_stolen or not own["request"]))
+
+        renewed = self.inventory.renewals([name for name in work.ordered if needs_request(held[name])])
+        requests = {name: held[name]["request"] for name in work.ordered}
+        if renewed:
+            due = [{**each, "due": True, "stolen_keys": work.stolen_keys or None} for each in renewed]
+            step = Step(
+                "certificate_renewal", {"certificates": due, "new_key": self.inventory.setting("zlinux_renew_new_key")}
+            )
+            made = self.ask(step)
+            follow_up(self, step, made)
             if made.get("failed"):
                 raise InputError(made["msg"])
-            held = {**held, **made["certificates"]}
-        return {name: held[name]["request"] for name in wanting if held[name]["request"]}
+            requests.update({name: each["request"] for name, each in made["certificates"].items()})
+        return {name: {"request": each, "installed": held[name]["pem"]} for name, each in requests.items() if each}
 
-    def _with_order(self, work: Result, wish: Wish) -> Result:
+    def _with_order(self, order: Record, wish: Wish) -> Record:
         name, settings = wish.name, issuers.acme(self.inventory)
         try:
             if settings.challenge == issuers.HTTP and "restart_services" not in self.inventory.consent():
@@ -88,11 +103,11 @@ class ActionModule(ChangeAction):
             challenges = Orders(self.inventory, self._store).open(wish)
         except Refused as reason:
             self._refused(name, str(reason))
-            return {**work, "requests": {key: each for key, each in work["requests"].items() if key != name}}
+            return {**order, "requests": {key: each for key, each in order["requests"].items() if key != name}}
         kind = "records" if settings.challenge == issuers.DNS else "answers"
-        return {**work, kind: work[kind] + [each for each in challenges if each not in work[kind]]}
+        return {**order, kind: order[kind] + [each for each in challenges if each not in order[kind]]}
 
-    def _to_sign(self, declared: Result, request: str, installed: str | None) -> list[Result]:
+    def _to_sign(self, declared: Record, request: str, installed: str | None) -> list[Record]:
         """The request to sign. Empty if an interrupted run already got a usable reply."""
         file, reply_file = (self._file(declared["name"], ending) for ending in ("csr", "reply"))
         with contextlib.suppress(InputError, OSError):
@@ -112,28 +127,38 @@ class ActionModule(ChangeAction):
         return [self.host, *dict.fromkeys(found)]
 
     def _file(self, name: str, ending: str) -> Path:
-        return order_store.request_file(self.inventory, self.host, f"-{name}.{ending}")
+        return order_store.request_file(self.inventory, f"-{name}.{ending}")
 
-    def _collect(self, options: Result) -> Result:
-        issued = []
-        for name, request in options["order"]["requests"].items():
+    def _collect(self, requests: dict[str, Record], work: Work) -> Record:
+        """Returns the `work` that installs the CA's replies, followed by the rest of the host's work."""
+        replies = {}
+        for name, each in requests.items():
             try:
-                this_run.note("reply", self.host, [[name, self._reply(name, request)]])
-                issued.append(name)
+                replies[name] = self._reply(Wish(name, each["request"], each["installed"]))
             except Refused as reason:
                 self._refused(name, str(reason))
-        actions = [f"have the CA issue the certificate {name!r}" for name in issued]
-        self.note_changes(actions)
-        first = set(issued) & set(options["order"]["first"])
-        waiting = [role for role, each in self.inventory.services.items() if first & each.certificate_names]
-        roles = ["pkcs11_certificate", *waiting] if first else []
-        return {"changed": bool(issued), "actions": actions, "role_sequence": schedule.role_sequence(roles)}
+        work = replace(work, parts=work.parts[1:], waits_for=None, replies=replies)
+        if "renewal" not in work.parts:
+            first = {name for name in replies if not requests[name]["installed"]}
+            waiting = [role for role, each in self.inventory.services.items() if first & each.certificate_names]
+            # Renewals come before first certificates, because only a renewal changes a key.
+            installing = ["renewal", *(["pkcs11_certificate", *waiting] if first else [])]
+            work = replace(work, parts=[*installing, *work.parts], renewing=list(self.inventory.issued_in_run()))
+        return {**self._issued(list(replies)), "work": asdict(work)}
 
-    def _reply(self, name: str, request: str) -> str:
-        if self.inventory.certificate(name)["issuer"] == "acme":
-            installed = dict(this_run.notes("installed", self.host))[name]
-            return Orders(self.inventory, self._store).complete(Wish(name, request, installed))
-        location = self._file(name, "reply")
+    def _issued(self, names: list[str]) -> Record:
+        actions, progress = (
+            [f"have the CA issue the certificate {name!r}" for name in names],
+            _notes.progress_of(self.host),
+        )
+        progress.changes += actions
+        save_progress(self, progress)
+        return {"changed": bool(actions), "actions": actions}
+
+    def _reply(self, wish: Wish) -> str:
+        if self.inventory.certificate(wish.name)["issuer"] == "acme":
+            return Orders(self.inventory, self._store).complete(wish)
+        location = self._file(wish.name, "reply")
         if not location.exists():
             raise Refused(
                 f"The tasks in zlinux_sign_request wrote no {location}. "
@@ -144,10 +169,13 @@ class ActionModule(ChangeAction):
 
     def _refused(self, name: str, reason: str) -> None:
         """A refusal fails the run, but does not roll back its other changes."""
-        this_run.note("unissued", self.host, [finding("certificate-not-issued", name, reason)])
+        with _notes.progressing(self.host) as progress:
+            progress.findings.append(finding(NOT_ISSUED, name, reason))
 
-    def _close(self, _options: Result) -> Result:
-        if not self._task.check_mode and this_run.has("has-challenges", self.host):
-            self._store.save(unfinished=None)
-        refused = [] if "__zlinux_playbook" in self.task_vars else this_run.notes("unissued", self.host)
-        return {"failed": bool(refused), "msg": " ".join(f"{each['subject']}: {each['seen']}" for each in refused)}
+    def _close(self, leftovers: Record) -> Record:
+        """Records that the challenges are removed. A role that runs alone fails here if the CA has refused."""
+        if leftovers["records"] or leftovers["web_hosts"]:
+            self._store.save(unfinished={})
+        findings = [] if self.playbook else _notes.progress_of(self.host).findings
+        refused = [f"{each['subject']}: {each['seen']}" for each in findings if each["id"] == NOT_ISSUED]
+        return {"failed": bool(refused), "msg": " ".join(refused)}

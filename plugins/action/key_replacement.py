@@ -1,72 +1,76 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The controller's steps of `replace_key`, around the renewal that replaces the keys."""
+"""The controller's phases of `replace_key`, around the renewal that replaces the keys."""
 
-from collections.abc import Callable
+from dataclasses import asdict, replace
 
 from ansible.errors import AnsibleConnectionFailure
-from ansible.utils.display import Display
 
+from ..module_utils._base.shapes import Record
 from ..module_utils._base.x509 import certificates
 from ..module_utils._base.x509.certificates import Certificate
 from ..module_utils._rules.catalogue import Finding, finding
-from ..modules.key_replacement import DOCUMENTATION
-from ..plugin_utils import _terminal
+from ..plugin_utils import _notes, _terminal
+from ..plugin_utils._ansible import show
+from ..plugin_utils._calls import lease
+from ..plugin_utils._calls.action import Action
 from ..plugin_utils._inventory import issuers
-from ..plugin_utils._inventory.variables import without_nulls
 from ..plugin_utils._issuance import account, authority, sharing
 from ..plugin_utils._issuance.connection import Refused
+from ..plugin_utils._notes import Theft
+from ..plugin_utils._parts.work import Work
 from ..plugin_utils._report import result as results
-from ..plugin_utils._rollout import controller_copies, holdings, outcomes, stolen_keys, this_run
-from ..plugin_utils._rollout.actions import ChangeAction, Result
+from ..plugin_utils._results import outcomes
+from ..plugin_utils._rollout import controller_copies, holdings, stolen_keys
+from ..plugin_utils._step import Step
 
-ON_HOST, LISTENERS = "zlinux.crypto.stolen_key", "zlinux.crypto.discovery"
 
+class ActionModule(Action):
+    def act(self, arguments: Record) -> Record:
+        phases = {
+            "choose": lambda: self._choose(Work(**arguments["work"])),
+            "retire": self._retire,
+            "revoke": self._revoke,
+        }
+        return {"changed": False, **phases[arguments["phase"]]()}
 
-class ActionModule(ChangeAction):
-    def act(self, arguments: Result) -> Result:
-        options = self.documented_options(DOCUMENTATION)
-        self._dest = options["dest"]
-        return {"changed": False, **getattr(self, "_" + options["step"])()}
-
-    def _choose(self) -> Result:
-        if not this_run.has("held", self.host):
+    def _choose(self, work: Work) -> Record:
+        """Returns the `work`, narrowed to the certificates that have or had a stolen key."""
+        if _notes.KEYS.get(self.host) is None:
             holdings.read(self, sharing.may_exceed_limit(self.task_vars, self.inventory))
-        stolen = stolen_keys.of_run(self.setting("zlinux_replace_keys"), self.host)
+        stolen = stolen_keys.of_run(self.inventory.setting("zlinux_replace_keys"), self.host)
         sharing.require_within_limit(self.host, stolen)
-        held = this_run.notes("held", self.host)
+        held = _notes.certificates_of(self.host)
         chosen = [each for each in held if {each["key"], each["import_key"], *each["earlier_keys"]} & set(stolen)]
         in_use = {each["name"]: each["is_installed"] and each["key"] in stolen for each in chosen}
-        this_run.note("replacing", self.host, [{"keys": stolen, "certificates": in_use}])
-        if not (chosen or self.inventory.foreign_endpoints()):
-            this_run.note("not-concerned", self.host, [])
+        _notes.THEFT.set(self.host, Theft(stolen, in_use))
         if self.task_vars["ansible_check_mode"]:
-            self.note_changes([self._prediction(name) for name in in_use if in_use[name]])
-        return {"certificates": list(in_use)}
+            with _notes.progressing(self.host) as progress:
+                progress.changes += [self._prediction(name) for name in in_use if in_use[name]]
+        if not chosen:  # only its zlinux_endpoints could still serve such a key
+            verifies = "verify" in work.parts and self.inventory.foreign_endpoints()
+            work = replace(work, parts=["verify"] if verifies else [])
+        return {"work": asdict(replace(work, renewing=list(in_use), stolen_keys=stolen))}
 
     def _prediction(self, name: str) -> str:
         is_by_acme = self.inventory.certificate(name)["issuer"] == "acme"
         steps = ["replace", *["destroy"] * ("destroy_keys" in self.inventory.consent())]
         return f"{' and '.join(steps)} the key of the certificate {name!r}{', and revoke it' * is_by_acme}"
 
-    def _retire(self) -> Result:
-        """Every host learns of the theft and is searched, since any may have a copy, or be given one later."""
-        chosen = this_run.notes("replacing", self.host)
-        if not (chosen and outcomes.latest(self.host)):
+    def _retire(self) -> Record:
+        """Tells every host of the theft and searches it, since any may have a copy, or be given one later."""
+        theft = _notes.THEFT.get(self.host)
+        if not (theft and _notes.RESULT.get(self.host)):
             return {}
-        keys = chosen[-1]["keys"]
-        serving = self._listeners_with(keys)
-        if serving is not None:
-            this_run.note("serving-stolen", self.host, serving)
-        served = keys if serving is None else [each["key"] for each in serving]
-        answer = self._on_host(stolen_keys=keys, served=served)
-        if not answer.get("failed"):
-            this_run.note("replaced", self.host, [answer["stolen"]])
+        theft.listeners = self._listeners_with(theft.keys)
+        served = theft.keys if theft.listeners is None else [each["key"] for each in theft.listeners]
+        answer = self._on_host(theft, stolen_keys=theft.keys, served=served)
+        _notes.THEFT.set(self.host, replace(theft, remains=answer.get("stolen")))
         return {"changed": bool(answer.get("actions"))}
 
-    def _listeners_with(self, keys: list[str]) -> list[Result] | None:
-        """None unless every port was probed."""
-        found = self._answer_of(lambda: self.execute(without_nulls(self.inventory.discovery()), LISTENERS))
-        if found.get("failed") or any("was not probed" in each for each in found["problems"]):
+    def _listeners_with(self, keys: list[str]) -> list[Record] | None:
+        """The listeners that serve one of the keys. None unless every port was probed."""
+        found = self._answer_of(Step("listeners_info", self.inventory.discovery()))
+        if found.get("failed") or not found["is_complete"]:
             return None
         served = ((each, (each["certificate"] or {}).get("key_fingerprint")) for each in found["listeners"])
         return [
@@ -75,12 +79,12 @@ class ActionModule(ChangeAction):
             if key in keys
         ]
 
-    def _revoke(self) -> Result:
-        """Every host has retired its keys by now."""
+    def _revoke(self) -> Record:
+        """Revokes the certificates that no host needs any more. Every host has retired its keys by now."""
+        theft = _notes.THEFT.get(self.host) or Theft([], {})
         revoked: list[str] = []
-        found = list(self._not_again())
-        states = (item for each in this_run.notes("replaced", self.host) for item in each.items())
-        for key, state in (each for each in states if not (self._task.check_mode and each[1]["waiting"])):
+        found, states = self._replaced_earlier(theft), (theft.remains or {}).items()
+        for key, state in (each for each in states if not (self.check_mode and each[1]["waiting"])):
             for fingerprint, each in state["unrevoked"].items():
                 problem = self._revoked(key, each)
                 found += [problem] if problem else []
@@ -90,27 +94,28 @@ class ActionModule(ChangeAction):
             copies = [*state["copies"], *controller_copies.copies_of(key, self.inventory, self.host)]
             if copies and not state["waiting"]:
                 found.append(finding("stolen-key-remains", key, "\n".join(["It is still in:", *copies])))
-        if revoked and not self._task.check_mode:
-            self._on_host(revoked=revoked)
+        if revoked and not self.check_mode:
+            self._on_host(theft, revoked=revoked)
         self._add_to_result(found)
         for each in found:
             heading = f"{self.host}: {each['title']} ({each['subject']})"
-            Display().display(_terminal.joined([heading, *("  " + line for line in each["seen"].splitlines())]))
-        result = outcomes.latest(self.host)
+            show(_terminal.joined([heading, *("  " + line for line in each["seen"].splitlines())]))
+        result = _notes.RESULT.get(self.host)
         concluded = {**outcomes.summary(result), "outcome": result.get("outcome")} if result else {}
         return {**concluded, "changed": bool(revoked)}
 
-    def _not_again(self) -> list[Finding]:
-        chosen, words = this_run.notes("replacing", self.host), self.setting("zlinux_replace_keys")
-        done = [name for each in chosen[-1:] for name, key in each["certificates"].items() if not key and name in words]
+    def _replaced_earlier(self, theft: Theft) -> list[Finding]:
+        """A finding for each named certificate whose key an earlier run has replaced already."""
+        words = self.inventory.setting("zlinux_replace_keys")
+        done = [name for name, is_in_use in theft.in_use.items() if not is_in_use and name in words]
         return [
             finding("key-not-replaced", each["name"], f"Its present key is {each['key']}.")
-            for each in this_run.notes("held", self.host)
+            for each in _notes.certificates_of(self.host)
             if each["name"] in done
         ]
 
-    def _revoked(self, key: str, unrevoked: Result) -> Finding | None:
-        """Returns why not."""
+    def _revoked(self, key: str, unrevoked: Record) -> Finding | None:
+        """Revokes a certificate, or else returns the finding that says why not."""
         name, leaf = unrevoked["certificate"], certificates.from_pem(unrevoked["pem"])[0]
         declared, about = self.inventory.certificate(name), leaf.describe()
         needed = stolen_keys.still_needed_by(key, {**declared, "names": leaf.names}, self.task_vars)
@@ -121,7 +126,7 @@ class ActionModule(ChangeAction):
             why = f"It is in {unrevoked['file']}, and was never served here. {why}"
         elif declared["issuer"] == "acme":
             try:
-                if not self._task.check_mode:
+                if not self.check_mode:
                     self._by_acme(leaf)
                 self._add_to_result([], [f"have the CA revoke the certificate with serial {about['serial']}"])
                 return None
@@ -141,17 +146,17 @@ class ActionModule(ChangeAction):
             ca.log_in(may_register=False)
             ca.revoke(leaf)
 
-    def _on_host(self, **options: object) -> Result:
-        arguments = {"certificates": without_nulls(self.inventory.renewals()), **options}
-        answer = self._answer_of(lambda: self.execute_leased(arguments, ON_HOST))
-        if answer.get("actions") and not self._task.check_mode:
-            self.release_lease({})
+    def _on_host(self, theft: Theft, **options: object) -> Record:
+        certificates = self.inventory.renewals(list(theft.in_use))
+        answer = self._answer_of(Step("stolen_key", {"certificates": certificates, **options}))
+        if answer.get("actions") and not self.check_mode:
+            lease.release(self)
         return answer
 
-    def _answer_of(self, call: Callable[[], Result]) -> Result:
-        """A failure is the host's finding, so that the others go on and the report is written."""
+    def _answer_of(self, step: Step) -> Record:
+        """Runs the step. A failure becomes the host's finding, so that the others go on and the report is written."""
         try:
-            answer = call()
+            answer = self.ask(step)
         except AnsibleConnectionFailure:
             answer = {"failed": True, "msg": "The host can no longer be reached."}
         failure = [finding("run-failed", None, answer["msg"])] if answer.get("failed") else []
@@ -159,12 +164,12 @@ class ActionModule(ChangeAction):
         return answer
 
     def _add_to_result(self, findings: list[Finding], changes: list[str] | None = None) -> None:
-        result = outcomes.latest(self.host)
+        result = _notes.RESULT.get(self.host)
         if result and (findings or changes):
-            is_check = self._task.check_mode
+            is_check = self.check_mode
             listed = result.setdefault("drift", []) if is_check else result["changes"]
             listed += [each for each in changes or [] if each not in listed]
             if changes and result.get("outcome") in ("unchanged", "in-sync"):
                 result["outcome"] = "drifted" if is_check else "changed"
             results.add_findings(result, findings)
-            outcomes.save(self._dest, result, "replace_key")
+            outcomes.save(self.report_folder, result, "replace_key")

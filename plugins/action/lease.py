@@ -1,11 +1,22 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Releases the lease. It connects only if this run changed the host, since only then is there a lease."""
+"""Releases the lease. It connects only if this run has changed the host, since only then is there a lease."""
 
-from ..plugin_utils._rollout import this_run
-from ..plugin_utils._rollout.actions import ChangeAction, Result
+from ansible.errors import AnsibleConnectionFailure
+
+from ..module_utils._base.shapes import Record
+from ..plugin_utils import _notes, _this_run
+from ..plugin_utils._calls.action import Action
+from ..plugin_utils._calls.lease import WILL_EXPIRE
+from ..plugin_utils._parts import playbooks
 
 
-class ActionModule(ChangeAction):
-    def act(self, arguments: Result) -> Result:
-        holds_lease = this_run.notes("changes", self.host) and not self._task.check_mode
-        return self.release_lease(arguments) if holds_lease else {"changed": False}
+class ActionModule(Action):
+    def act(self, arguments: Record) -> Record:
+        if self.check_mode or not _notes.progress_of(self.host).holds_lease:
+            return {"changed": False}
+        try:
+            return self.execute(
+                {**playbooks.releasing(self.inventory).options, **arguments, "run": _this_run.identity()}
+            )
+        except AnsibleConnectionFailure:
+            return WILL_EXPIRE

@@ -4,16 +4,16 @@
 import os
 from itertools import chain
 
-from ansible.utils.display import Display
-
+from ..module_utils._base.shapes import Record
 from ..modules.report import DOCUMENTATION
+from ..plugin_utils._ansible import show
+from ..plugin_utils._calls.action import ControllerAction
 from ..plugin_utils._errors import InputError
 from ..plugin_utils._report import artifacts, store, table
-from ..plugin_utils._rollout.actions import ControllerAction, Result
 
 
 class ActionModule(ControllerAction):
-    def act(self, arguments: Result) -> Result:
+    def act(self, arguments: Record) -> Record:
         options = self.documented_options(DOCUMENTATION)
         folder = store.folder_of(options["dest"])
         sources = [match for pattern in options["sources"] or [] for match in store.folders_matching(pattern)]
@@ -28,7 +28,7 @@ class ActionModule(ControllerAction):
         earlier = options["earlier"] or (own if os.path.isfile(own) else None)
         changes = store.changes_since(earlier, report) if earlier else {}
         files = store.save_report(folder, {**report, "note": options["note"], "key_changes": changes or None})
-        Display().display(f"\n{table.render(report)}\n\nReport: {files['html']}\n")
+        show(f"\n{table.render(report)}\n\nReport: {files['html']}\n")
         if options["earlier"] and "problem" in changes:
             raise InputError(f"The report was written without a comparison: {changes['problem']}")
         return {

@@ -1,30 +1,26 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Examines a host in one call, and saves its result on the controller."""
+"""Verifies a host in one call, and saves its result on the controller."""
 
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.module_utils.common.yaml import yaml_load
-
-from ..modules.host_result import DOCUMENTATION
-from ..plugin_utils._ciphers import catalogue
-from ..plugin_utils._errors import InputError
-from ..plugin_utils._inventory.variables import plain
-from ..plugin_utils._rollout import early_check, outcomes
-from ..plugin_utils._rollout.actions import Action, Result
+from ..module_utils._base.shapes import Record
+from ..plugin_utils import _notes
+from ..plugin_utils._ansible import without_nulls
+from ..plugin_utils._calls.action import Action
+from ..plugin_utils._parts import roles
+from ..plugin_utils._results import outcomes, verification
 
 
 class ActionModule(Action):
-    def act(self, arguments: Result) -> Result:
-        spec = {**yaml_load(DOCUMENTATION)["options"], "dest": {"type": "path"}}
-        given = {key: value for key, value in arguments.pop("result", {}).items() if value not in (None, "")}
-        checked = ArgumentSpecValidator(spec).validate(given)
-        if checked.error_messages:
-            raise InputError(" ".join(checked.error_messages))
-        options = plain(checked.validated_parameters)
-        found = early_check.take(self.host, arguments, self.task_vars["ansible_play_batch"]) or self.execute(arguments)
+    def act(self, arguments: Record) -> Record:
+        found = self.execute(without_nulls(roles.verification(self.inventory).options))
         if found.get("failed"):
             return found
-        endpoints, facts = found.pop("endpoints"), found["ansible_facts"]["zlinux_crypto"]
-        catalogue.name_suites(endpoints)
-        days = options["expiry_days"] if "expiry_days" in given else None
-        result = outcomes.judged(self.host, self.inventory, facts, endpoints, days)
-        return {**found, **outcomes.concluded(result, options, self.task_vars.get("__zlinux_playbook"))}
+        examined = {key: found.pop(key) for key in ("endpoints", "facts")}
+        result = verification.judged(self.host, self.inventory, examined, _notes.progress_of(self.host).changes)
+        outcomes.save(self.report_folder, result, self.playbook)
+        said = outcomes.summary(result)
+        return {
+            **found,
+            **said,
+            "ansible_facts": {**found.get("ansible_facts", {}), "zlinux_crypto": examined["facts"]},
+            "failed": bool(said["msg"] and self.inventory.flag("zlinux_verify_fail_on_error", True)),
+        }

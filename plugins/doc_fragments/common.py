@@ -71,12 +71,9 @@ options:
       - The disruptive actions that the module may take. A change that needs one that is not listed is reported as
         pending.
       - If not given, the variable C(zlinux_allow) is used.
-      - V(reboot) is accepted but has no effect. The collection never reboots a host, and reports a change that needs a
-        reboot as pending.
     type: list
     elements: str
-    choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, change_mpm, reboot,
-              destroy_keys]
+    choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, destroy_keys]
     default: [restart_services]
 """
 

@@ -157,20 +157,6 @@ options:
             type: str
 """
 
-    LISTENING = r"""
-options:
-  readers:
-    description: Internal. How to read each web server's configuration, from its role's C(meta/service.yml).
-    type: list
-    elements: dict
-    default: []
-  exclude_ports:
-    description: Local ports not to connect to.
-    type: list
-    elements: int
-    default: []
-"""
-
     PROBED = r"""
 options:
   endpoints:

@@ -1,6 +1,6 @@
 # GNU General Public License v3.0+ (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Gives the roles their variables, checked and resolved."""
+"""Gives a user's tasks the host's variables, checked and resolved."""
 
 DOCUMENTATION = r"""
 name: resolved
@@ -9,15 +9,15 @@ version_added: 1.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - Returns what the inventory declares, in the form that the collection's modules take as options.
-  - The values of V(tokens), V(tokens_to_rotate), V(certificates), V(certificate_references), V(renewals) and several
-    internal terms hold secrets. Pass them straight to a module, and never store or print them.
+  - The values of V(tokens), V(tokens_to_rotate), V(certificates), V(certificate_references) and V(renewals) hold
+    secrets. Pass them straight to a module, and never store or print them.
 options:
   _terms:
     description:
       - What to resolve.
       - For your own playbooks there are V(tokens), V(tokens_to_rotate), V(token_references), V(certificates),
         V(certificate_references), V(renewals), V(endpoints) and V(cipher_suites).
-      - The other terms are internal to the collection's roles, and may change.
+      - The term C(peers) is internal to the collection's roles, and may change.
     type: list
     elements: str
     required: true
@@ -40,16 +40,15 @@ _raw:
 """
 
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
-from ansible.utils.display import Display
 
+from ..plugin_utils._ansible import plain, warn, without_nulls
 from ..plugin_utils._errors import InputError
-from ..plugin_utils._inventory import backups, blanks, hardware, monitor, system
-from ..plugin_utils._inventory.variables import inventory_of, plain, without_nulls
-from ..plugin_utils._services.jvm import Jvm
+from ..plugin_utils._inventory import blanks
+from ..plugin_utils._inventory.variables import inventory_of
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
@@ -58,38 +57,22 @@ class LookupModule(LookupBase):  # type: ignore[misc]
         state = plain(self.get_option("state"))
         inventory = inventory_of(variables or {}, self._templar, self._loader)
         resolvers: dict[str, Callable[[], Any]] = {
-            "opencryptoki": inventory.opencryptoki,
             "tokens": inventory.tokens,
             "tokens_to_rotate": inventory.tokens_to_rotate,
             "token_references": inventory.token_references,
-            "token_components": inventory.token_components,
             "certificates": inventory.certificates,
             "certificate_references": inventory.certificate_references,
             "renewals": inventory.renewals,
-            "issued_in_run": lambda: [each for each in inventory.certificates() if "due" in each],
-            "archives": lambda: backups.archives(inventory),
-            "backup_dir": lambda: str(backups.folder(inventory)),
-            "backup_password": lambda: backups.password(inventory) or "",
-            "retirement": inventory.retirement,
-            "cipher_suites": lambda: inventory.cipher_suites(state),
-            "zcrypt": lambda: hardware.zcrypt(inventory.variable),
-            "ibmca": lambda: hardware.ibmca(inventory.variable),
-            "ibmca_components": inventory.ibmca_components,
             "endpoints": inventory.endpoints,
-            "other_endpoints": inventory.other_endpoints,
-            "monitor": lambda: monitor.options(inventory),
-            "db2": lambda: system.db2(inventory.variable),
-            "qeth": lambda: system.qeth(inventory.variable),
-            "dasd": lambda: system.dasd(inventory.variable),
-            "vse": lambda: system.vse(inventory.variable),
-            "peers": lambda: cast(Jvm, inventory.services[state["role"]]).peers(),
+            "peers": inventory.peers,
+            "cipher_suites": lambda: inventory.cipher_suites(state),
         }
         unknown = [term for term in terms if term not in resolvers]
         if unknown:
             raise AnsibleLookupError(f"There is no term {unknown[0]!r}. Use: {', '.join(resolvers)}.")
         try:  # all but the suites become the options of a module
             for sentence in blanks.sentences(inventory).values() if "certificates" in terms else ():
-                Display().warning(sentence)
+                warn(sentence)
             return [
                 resolvers[term]() if term == "cipher_suites" else without_nulls(resolvers[term]()) for term in terms
             ]

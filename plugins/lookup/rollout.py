@@ -11,7 +11,7 @@ description:
   - Internal. Used by the collection's playbooks. Its terms may change in any release.
 options:
   _terms:
-    description: V(tags), V(tag), V(batches), V(needs_canary), V(awaits_site), V(has_no_stolen_key) or V(stopped).
+    description: V(tags), V(batches), V(needs_canary) or V(stopped).
     type: list
     elements: str
     required: true
@@ -35,18 +35,15 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._rollout import schedule, this_run
+from ..plugin_utils._rollout import schedule, tags
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
         answers: dict[str, Callable[[], Any]] = {
-            "tag": lambda: schedule.tag(variables or {}),
-            "tags": lambda: schedule.tags(variables or {}),
+            "tags": lambda: tags.of_tasks(variables or {}),
             "batches": schedule.batches,
             "needs_canary": schedule.needs_canary,
-            "awaits_site": lambda: this_run.has("awaits-site", (variables or {})["inventory_hostname"]),
-            "has_no_stolen_key": lambda: this_run.has("not-concerned", (variables or {})["inventory_hostname"]),
             "stopped": lambda: bool(schedule.why_stopped()),
         }
         return [answers[term]() for term in terms]

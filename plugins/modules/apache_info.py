@@ -52,12 +52,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.apache import httpd as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache import httpd as step
 
 
 def main() -> None:
-    entry.run_query(step.OPTIONS, step.query)
+    query.run(step.OPTIONS, step.query)
 
 
 if __name__ == "__main__":

@@ -59,12 +59,12 @@ bundle:
   type: str
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.assumptions import checks
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.assumptions import checks
 
 
 def main() -> None:
-    entry.run_query(checks.OPTIONS, checks.run, with_hardware=False)
+    query.run(checks.OPTIONS, checks.run, with_hardware=False)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: benchmark_info
 short_description: Find out which of the benchmark's set-ups and tools a host has
 description:
-  - Internal. Reports for OpenSSL and for JSSE which set-ups can be measured (software, CPACF, CPACF with cards, and a
+  - Reports for OpenSSL and for JSSE which set-ups can be measured (software, CPACF, CPACF with cards, and a
     temporary token), and why the others cannot. Also reports whether the host is emulated or virtual.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
@@ -51,12 +51,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.benchmark import setups
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.benchmark import setups
 
 
 def main() -> None:
-    entry.run_query(setups.CHOICE_OPTIONS, lambda options: {"benchmark": setups.Host(options).describe()})
+    query.run(setups.CHOICE_OPTIONS, lambda options: {"benchmark": setups.Host(options).describe()})
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: certificate_confirmation
 short_description: Check that each endpoint serves the renewed certificate
 description:
-  - Internal. Makes a handshake with each endpoint that uses a renewed certificate. The renewal stays pending until all
+  - Makes a handshake with each endpoint that uses a renewed certificate. The renewal stays pending until all
     of them serve the new serial number.
 extends_documentation_fragment:
   - zlinux.crypto.common.change
@@ -61,19 +61,12 @@ served:
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import declarations
-from ..module_utils._stack import confirmation
-
-OPTIONS = {
-    **declarations.OPTIONS,
-    "endpoints": {"type": "list", "elements": "dict", "default": [], "options": confirmation.ENDPOINT_OPTIONS},
-    "destroy_old_key": {"type": "bool", "default": False},
-}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack import confirmation as step
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, confirmation.confirm)
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

@@ -20,16 +20,8 @@ options:
     description:
       - Renews a certificate that expires within this many days. A certificate supplied by the CA is installed
         regardless.
+      - By default it renews when 30 days or a third of the certificate's lifetime are left, whichever is less.
     type: int
-    default: 30
-  by_life:
-    description:
-      - Internal. Ignores O(within_days), and renews when 30 days or a third of the certificate's lifetime are left,
-        whichever is less.
-      - The action plugin sets it unless O(within_days) is given.
-    type: bool
-    default: false
-    version_added: 1.1.0
   new_key:
     description: Whether the renewed certificate gets a new key, of the declared type.
     type: bool
@@ -58,29 +50,15 @@ roles:
   returned: success
   type: list
   elements: str
-role_sequence:
-  description: The same roles, in the form that the playbook C(zlinux.crypto.renew_certificate) loops over.
-  returned: success
-  type: list
-  elements: str
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import declarations
-from ..module_utils._stack import renewal
-
-OPTIONS = {
-    **declarations.OPTIONS,
-    **entry.CONSENT_OPTIONS,
-    "within_days": {"type": "int", "default": 30},
-    "by_life": {"type": "bool", "default": False},
-    "new_key": {"type": "bool", "default": False},
-}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack import renewal as step
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, renewal.renew)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

@@ -125,18 +125,19 @@ ansible_facts:
           type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.crypto_facts import gather
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.crypto_facts import gather
 
 OPTIONS = {"gather_subset": {"type": "list", "elements": "str", "default": ["all"]}}
 
 
-def read(options: entry.Options) -> entry.Options:
+def read(options: Record) -> Record:
     return {"ansible_facts": {"zlinux_crypto": gather(options["gather_subset"])}}
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, read, with_hardware=False)
+    query.run(OPTIONS, read, with_hardware=False)
 
 
 if __name__ == "__main__":

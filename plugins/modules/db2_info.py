@@ -43,8 +43,9 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.db2 import clp, plan
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.db2 import clp, plan
 
 OPTIONS = {
     "instance": {"type": "str", "required": True},
@@ -52,13 +53,13 @@ OPTIONS = {
 }
 
 
-def read(options: entry.Options) -> entry.Options:
+def read(options: Record) -> Record:
     names = plan.parse({"registry": {}, "dbm": {}, "databases": dict.fromkeys(options["databases"])})["databases"]
     return {"db2": clp.Instance(options["instance"]).read(list(names))}
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, read)
+    query.run(OPTIONS, read)
 
 
 if __name__ == "__main__":

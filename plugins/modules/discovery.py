@@ -9,16 +9,19 @@ short_description: Find and check a host's TLS listeners and tokens, and propose
 version_added: 1.1.0
 description:
   - Internal. Used by the playbook C(discover). It changes nothing on the host, and does not log in to any token.
-  - Set only O(dest). The action plugin sets the other options.
+  - The action plugin sets the options. It saves the proposed variables in the report's subfolder C(host_vars).
 extends_documentation_fragment:
   - zlinux.crypto.common.query
-  - zlinux.crypto.service.listening
 options:
-  dest:
-    description:
-      - The report folder on the controller, by default C(zlinux-report). The proposed variables go to its subfolder
-        C(host_vars).
-    type: path
+  readers:
+    description: The options with which each web server's configuration is read, by role.
+    type: dict
+    default: {}
+  exclude_ports:
+    description: Local ports not to connect to.
+    type: list
+    elements: int
+    default: []
 """
 
 EXAMPLES = r"""
@@ -32,12 +35,12 @@ findings: {description: "The host's findings.", returned: success, type: list, e
 proposal: {description: The file with the proposed variables., returned: success, type: str}
 """
 
-from ..module_utils._jobs import discovery as step
-from ..module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import discovery as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
 
 
 def main() -> None:
-    entry.run_query({**step.OPTIONS, "dest": {"type": "path"}}, step.query, with_hardware=False)
+    query.run(step.OPTIONS, step.query, with_hardware=False)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,11 @@ description:
 extends_documentation_fragment:
   - zlinux.crypto.common.change
   - zlinux.crypto.common.consent
-  - zlinux.crypto.service.listening
 options:
+  readers:
+    description: The options with which each web server's configuration is read, by role.
+    type: dict
+    default: {}
   answers:
     description: The challenge responses, each with its C(name), C(token) and C(text).
     type: list
@@ -43,7 +46,7 @@ RETURN = r"""
 answering: {description: Whether a web server listens on the port., returned: success, type: bool}
 """
 
-from ..module_utils._jobs import challenges, entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import challenges, entry
 
 
 def main() -> None:

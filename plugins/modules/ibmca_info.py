@@ -33,16 +33,17 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import crypto_facts, entry
-from ..module_utils._stack.ibmca import state
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import crypto_facts, query
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.ibmca import state
 
 
-def read(options: entry.Options) -> entry.Options:
+def read(options: Record) -> Record:
     return {"ibmca": crypto_facts.ibmca_state(options["interface"], options["algorithms"])}
 
 
 def main() -> None:
-    entry.run_query(state.CHOICE_OPTIONS, read)
+    query.run(state.CHOICE_OPTIONS, read)
 
 
 if __name__ == "__main__":

@@ -41,17 +41,18 @@ hardware:
   type: dict
 """
 
-from ..module_utils._hardware import libica
-from ..module_utils._jobs import crypto_facts, entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import libica
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import crypto_facts, query
 
 
-def read(_options: entry.Options) -> entry.Options:
+def read(_options: Record) -> Record:
     reason = crypto_facts.why_no_libica()
     return {"available": not reason, "reason": reason, "users": [] if reason else libica.counters()}
 
 
 def main() -> None:
-    entry.run_query({}, read)
+    query.run({}, read)
 
 
 if __name__ == "__main__":

@@ -30,12 +30,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._stack import ipsec
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack import ipsec
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: {"ipsec": ipsec.describe()})
+    query.run({}, lambda _options: {"ipsec": ipsec.describe()})
 
 
 if __name__ == "__main__":

@@ -8,10 +8,9 @@ module: issuance
 short_description: Request new and renewed certificates from a CA
 version_added: 1.1.0
 description: Internal. Used by the role C(issuance). Its options and results may change in any release.
-extends_documentation_fragment:
-  - zlinux.crypto.common.controller
+author: zlinux.crypto maintainers (!UNKNOWN)
 options:
-  step:
+  phase:
     description:
       - V(order) connects to the host to create the signing requests, and opens the ACME orders.
       - V(collect) completes the orders, and reads the replies that the tasks in C(zlinux_sign_request) wrote.
@@ -19,24 +18,34 @@ options:
     type: str
     required: true
     choices: [order, collect, close]
-  renewal:
-    description: Whether the playbook is C(renew_certificate).
-    type: bool
-    default: false
-  order:
-    description: For V(collect), the C(requests) and C(first) that V(order) returned.
+  work:
+    description: The host's work, which starts with this role. V(collect) takes what V(order) returned.
+    type: dict
+  requests:
+    description: For V(collect), what V(order) returned.
+    type: dict
+  leftovers:
+    description: For V(close), what V(order) returned.
     type: dict
 """
 
 EXAMPLES = r"""
 - name: Open the orders
   zlinux.crypto.issuance:
-    step: order
+    phase: order
 """
 
 RETURN = r"""
 requests:
-  description: The signing request of each certificate, by name.
-  returned: for O(step=order)
+  description: By certificate, its signing C(request) and the chain that is C(installed).
+  returned: for O(phase=order)
+  type: dict
+leftovers:
+  description: The DNS C(records) and the C(web_hosts) from which challenges have to be removed.
+  returned: for O(phase=order)
+  type: dict
+work:
+  description: The host's work, for M(zlinux.crypto.steps). After V(collect) it has the CA's C(replies).
+  returned: for O(phase=order) and O(phase=collect)
   type: dict
 """

@@ -158,12 +158,13 @@ actions: {description: "What was changed, or in check mode would be.", returned:
 pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.java import converge as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine.service_request import PRODUCT_OPTION
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.java import converge as step
 
 
 def main() -> None:
-    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
+    entry.run_change({**step.OPTIONS, **PRODUCT_OPTION, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

@@ -36,14 +36,14 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.java import jdks
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.java import jdks
 
 OPTIONS = {"homes": {"type": "list", "elements": "path", "default": []}}
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, lambda options: {"jdks": [jdk.describe() for jdk in jdks.find_all(options["homes"])]})
+    query.run(OPTIONS, lambda options: {"jdks": [jdk.describe() for jdk in jdks.find_all(options["homes"])]})
 
 
 if __name__ == "__main__":

@@ -35,17 +35,12 @@ backups:
   elements: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.rollback import history
-from ..module_utils._keys.pkcs11 import backup
-
-
-def read(_options: entry.Options) -> entry.Options:
-    return {"runs": history.describe(), "backups": backup.describe_all()}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import listing as step
 
 
 def main() -> None:
-    entry.run_query({}, read, with_hardware=False)
+    query.run(step.OPTIONS, step.query, with_hardware=False)
 
 
 if __name__ == "__main__":

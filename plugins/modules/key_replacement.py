@@ -8,10 +8,9 @@ module: key_replacement
 short_description: Choose the stolen keys of a run, and revoke their certificates
 version_added: 1.2.0
 description: Internal. Used by the playbook C(replace_key). Its options and results may change in any release.
-extends_documentation_fragment:
-  - zlinux.crypto.common.controller
+author: zlinux.crypto maintainers (!UNKNOWN)
 options:
-  step:
+  phase:
     description:
       - V(choose) finds the host's certificates that have a key which C(zlinux_replace_keys) names on any host.
       - V(retire) destroys the replaced keys, with consent, and finds their copies.
@@ -19,21 +18,20 @@ options:
     type: str
     required: true
     choices: [choose, retire, revoke]
-  dest:
-    description: The report's folder on the controller.
-    type: path
+  work:
+    description: For V(choose), the host's work.
+    type: dict
 """
 
 EXAMPLES = r"""
-- name: Choose the certificates
+- name: Destroy the replaced keys
   zlinux.crypto.key_replacement:
-    step: choose
+    phase: retire
 """
 
 RETURN = r"""
-certificates:
-  description: The names of the certificates that have or had a stolen key.
-  returned: for O(step=choose)
-  type: list
-  elements: str
+work:
+  description: The host's work, narrowed to the certificates that have or had a stolen key.
+  returned: for O(phase=choose)
+  type: dict
 """

@@ -7,8 +7,8 @@ DOCUMENTATION = r"""
 module: lease
 short_description: Release this run's lease on the host
 description:
-  - Internal. A run takes a lease (a lock) with its first change to a host, and other runs wait for it. The collection's
-    playbooks end with this module.
+  - A run takes a lease (a lock) with its first change to a host, and other runs wait for it. End a play of your
+    own with this module. The collection's playbooks release the lease themselves.
   - If it is not released, the lease expires after C(zlinux_lease_seconds). The next run from the same controller can
     take it over at once.
   - It also prunes the journal and the token backups.
@@ -31,22 +31,12 @@ EXAMPLES = r"""
 
 RETURN = ""
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.rollback import pruning
-from ..module_utils._ledger import lease
-from ..module_utils._ledger.changes import Change
-
-
-def release(change: Change, options: entry.Options) -> entry.Options:
-    if not change.check_mode:
-        if lease.is_held_by(change.run):
-            pruning.prune(options["keep_runs"])
-        lease.release(change.run)
-    return {}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import release as step
 
 
 def main() -> None:
-    entry.run_change({"keep_runs": {"type": "int", "default": pruning.RUNS_KEPT}}, release, repairs=False)
+    entry.run_change(step.OPTIONS, step.converge, step.REPAIRS)
 
 
 if __name__ == "__main__":

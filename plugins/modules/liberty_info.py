@@ -63,12 +63,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.liberty import installation as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.liberty import installation as step
 
 
 def main() -> None:
-    entry.run_query(step.OPTIONS, step.query)
+    query.run(step.OPTIONS, step.query)
 
 
 if __name__ == "__main__":

@@ -45,18 +45,19 @@ hardware:
   type: dict
 """
 
-from ..module_utils._hardware import ap, mainframe
-from ..module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import ap, mainframe
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
 
 
-def read(_options: entry.Options) -> entry.Options:
+def read(_options: Record) -> Record:
     bus = ap.read_bus()
     missing = "There is no AP bus." if mainframe.is_ibm_z() else mainframe.why_not_ibm_z()
     return {"available": bool(bus), "reason": None if bus else missing, "bus": bus, "cards": ap.read_cards()}
 
 
 def main() -> None:
-    entry.run_query({}, read)
+    query.run({}, read)
 
 
 if __name__ == "__main__":

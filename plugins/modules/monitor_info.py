@@ -31,12 +31,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.monitor import converge
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor import converge
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: {"monitor": converge.describe()})
+    query.run({}, lambda _options: {"monitor": converge.describe()})
 
 
 if __name__ == "__main__":

@@ -52,12 +52,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.pkcs11 import slots
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import slots
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: {"opencryptoki": slots.describe()})
+    query.run({}, lambda _options: {"opencryptoki": slots.describe()})
 
 
 if __name__ == "__main__":

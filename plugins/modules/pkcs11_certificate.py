@@ -38,8 +38,8 @@ certificates:
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import converge as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import converge as step
 
 
 def main() -> None:

@@ -63,14 +63,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.certificates import installed
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import installed as step
 
 
 def main() -> None:
-    entry.run_query(
-        installed.LIST_OPTIONS, lambda given: {"certificates": installed.describe_all(given["certificates"])}
-    )
+    query.run(step.OPTIONS, step.query)
 
 
 if __name__ == "__main__":

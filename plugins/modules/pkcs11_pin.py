@@ -35,18 +35,12 @@ RETURN = r"""
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-import functools
-
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.products import PIN_STORES
-from ..module_utils._keys.pkcs11 import discovery
-from ..module_utils._stack import rotation
-
-OPTIONS = {**discovery.LIST_OPTIONS, **entry.CONSENT_OPTIONS, "unlock": {"type": "bool", "default": False}}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import pin_change as step
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, functools.partial(rotation.converge, stores=PIN_STORES))
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

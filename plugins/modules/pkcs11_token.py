@@ -36,8 +36,8 @@ tokens:
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.pkcs11 import setup as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import setup as step
 
 
 def main() -> None:

@@ -52,21 +52,12 @@ archives:
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.pkcs11 import discovery
-from ..module_utils._stack import token_restore
-
-OPTIONS = {
-    **discovery.LIST_OPTIONS,
-    "dest": {"type": "path"},
-    "password": {"type": "str", "no_log": True},
-    "archive_keys": {"type": "dict", "no_log": True},
-    "newest": {"type": "bool", "default": False},
-}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack import token_backup as step
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, token_restore.back_up)
+    entry.run_change(step.OPTIONS, step.converge)
 
 
 if __name__ == "__main__":

@@ -49,19 +49,20 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._keys.pkcs11 import discovery
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import discovery
 
 OPTIONS = discovery.REFERENCE_LIST_OPTIONS
 
 
-def read(options: entry.Options) -> entry.Options:
+def read(options: Record) -> Record:
     resolved = {declared["name"]: discovery.describe(declared) for declared in options["tokens"]}
     return {**discovery.describe_all(), "resolved": resolved}
 
 
 def main() -> None:
-    entry.run_query(OPTIONS, read)
+    query.run(OPTIONS, read)
 
 
 if __name__ == "__main__":

@@ -68,28 +68,12 @@ needs_site:
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-import functools
-
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.products import PIN_STORES
-from ..module_utils._keys.certificates import installed
-from ..module_utils._keys.pkcs11 import discovery
-from ..module_utils._stack import token_restore
-
-OPTIONS = {
-    **discovery.LIST_OPTIONS,
-    **installed.LIST_OPTIONS,
-    **entry.CONSENT_OPTIONS,
-    "backups": {"type": "dict", "required": True},
-    "archives": {"type": "dict", "default": {}},
-    "password": {"type": "str", "no_log": True},
-    "archive_keys": {"type": "dict", "no_log": True},
-    "discard_newer": {"type": "bool", "default": False},
-}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import backup_restore as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, functools.partial(token_restore.restore, stores=PIN_STORES))
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

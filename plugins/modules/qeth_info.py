@@ -29,12 +29,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._stack.channel import qeth_state
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.channel import qeth_state
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: {"qeth": qeth_state.describe()})
+    query.run({}, lambda _options: {"qeth": qeth_state.describe()})
 
 
 if __name__ == "__main__":

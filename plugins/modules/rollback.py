@@ -69,21 +69,12 @@ obstacles:
 actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs.rollback import converge
-from ..module_utils._keys.certificates import converge as certificates
-from ..module_utils._keys.pkcs11 import discovery
-
-OPTIONS = {
-    **discovery.LIST_OPTIONS,
-    **certificates.OPTIONS,
-    **entry.CONSENT_OPTIONS,
-    "to": {"type": "str", "default": "last"},
-}
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.rollback import converge as step
 
 
 def main() -> None:
-    entry.run_change(OPTIONS, converge.converge)
+    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

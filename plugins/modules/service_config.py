@@ -99,12 +99,12 @@ client_changes:
   version_added: 1.2.0
 """
 
-from ..module_utils._engine import service_request as step
-from ..module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine import service_request as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
 
 
 def main() -> None:
-    entry.run_change({**step.OPTIONS, **entry.CONSENT_OPTIONS}, step.converge)
+    entry.run_change({**step.OPTIONS, **step.PRODUCT_OPTION, **entry.CONSENT_OPTIONS}, step.converge)
 
 
 if __name__ == "__main__":

@@ -103,12 +103,12 @@ endpoints:
       type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._proof import probe
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe
 
 
 def main() -> None:
-    entry.run_query(probe.OPTIONS, probe.probe_all, with_hardware=False)
+    query.run(probe.OPTIONS, probe.probe_all, with_hardware=False)
 
 
 if __name__ == "__main__":

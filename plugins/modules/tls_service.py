@@ -5,44 +5,37 @@
 
 DOCUMENTATION = r"""
 module: tls_service
-short_description: Configure a service as the inventory declares it
+short_description: Configure the service that a role describes
 version_added: 1.1.0
+author: zlinux.crypto maintainers (!UNKNOWN)
 description:
-  - Internal. Used by each service role. It installs the service, reads the host's state, renders the role's templates
-    and passes them to M(zlinux.crypto.service_config) or the product's own module.
-  - Set only O(role) and O(peers). The action plugin sets the other options when it reads the host's state.
-extends_documentation_fragment:
-  - zlinux.crypto.common
-  - zlinux.crypto.common.described
-  - zlinux.crypto.keys.certificate_references
-  - zlinux.crypto.common.ibmca_wishes
+  - The one task of a service role, also of a role outside the collection. It reads the role's C(meta/service.yml),
+    installs the server, renders the role's templates for the declared sites, and changes the service as
+    M(zlinux.crypto.service_config) does.
 options:
   role:
-    description: A role of the collection that has a C(meta/service.yml).
+    description: The role whose description to use. By default the calling role.
     type: str
   peers:
-    description: The results of M(zlinux.crypto.pkcs11_certificate_info) for the hosts that trust stores name.
+    description: Internal. The results of M(zlinux.crypto.pkcs11_certificate_info) for the hosts that trust stores name.
     type: list
     elements: dict
+attributes:
+  check_mode:
+    description: Reports what would change. Writes nothing and does not log in to any token.
+    support: full
+  diff_mode:
+    description: Shows what changes, without secrets.
+    support: full
 """
 
 EXAMPLES = r"""
 - name: Serve the declared sites
   zlinux.crypto.tls_service:
-    role: "{{ role_name }}"
+  register: zlinux_stunnel_result
 """
 
-RETURN = ""
-
-from ..module_utils._jobs import entry
-from ..module_utils._stack import service_state as step
-
-
-def main() -> None:
-    entry.run_query(
-        {**step.OPTIONS, "role": {"type": "str"}, "peers": {"type": "list", "elements": "dict"}}, step.query
-    )
-
-
-if __name__ == "__main__":
-    main()
+RETURN = r"""
+actions: {description: "What was changed, or in check mode would be.", returned: always, type: list, elements: str}
+pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list, elements: dict}
+"""

@@ -8,23 +8,17 @@ module: verification
 short_description: Probe a host's endpoints, gather its facts, and save its result
 version_added: 1.1.0
 description:
-  - Internal. Does the work of M(zlinux.crypto.tls_probe), M(zlinux.crypto.crypto_facts) and
-    M(zlinux.crypto.host_result) with one call to the host.
+  - Internal. The task of the role C(verify). It does the work of M(zlinux.crypto.tls_probe) and
+    M(zlinux.crypto.crypto_facts) in one call to the host, applies the collection's rules, and saves the result.
+  - The action plugin sets the options from the host's variables.
 extends_documentation_fragment:
   - zlinux.crypto.common.query
   - zlinux.crypto.service.probed
-options:
-  result:
-    description: The options of M(zlinux.crypto.host_result), except C(facts) and C(endpoints).
-    type: dict
-    default: {}
 """
 
 EXAMPLES = r"""
 - name: Verify the host
   zlinux.crypto.verification:
-    endpoints: "{{ lookup('zlinux.crypto.resolved', 'endpoints') }}"
-    result: {expiry_days: 14}
 """
 
 RETURN = r"""
@@ -32,12 +26,12 @@ status: {description: "V(pass), V(warn) or V(fail).", returned: success, type: s
 findings: {description: "The host's findings.", returned: success, type: list, elements: dict}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._jobs import verification as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import verification as step
 
 
 def main() -> None:
-    entry.run_query(step.OPTIONS, step.query, with_hardware=False)
+    query.run(step.OPTIONS, step.query, with_hardware=False)
 
 
 if __name__ == "__main__":

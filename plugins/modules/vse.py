@@ -95,8 +95,8 @@ actions: {description: "What was changed, or in check mode would be.", returned:
 pending: {description: Each pending C(change) and what it C(waits_for)., returned: always, type: list}
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.vse import decks as step
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.vse import decks as step
 
 
 def main() -> None:

@@ -28,12 +28,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.vse import decks
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.vse import decks
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: dict(decks.describe()))
+    query.run({}, lambda _options: dict(decks.describe()))
 
 
 if __name__ == "__main__":

@@ -37,12 +37,12 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import entry
-from ..module_utils._services.websphere import converge, profile
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import query
+from ansible_collections.zlinux.crypto.plugins.module_utils._services.websphere import converge, profile
 
 
 def main() -> None:
-    entry.run_query(profile.OPTIONS, lambda options: {"websphere": converge.describe(options)})
+    query.run(profile.OPTIONS, lambda options: {"websphere": converge.describe(options)})
 
 
 if __name__ == "__main__":

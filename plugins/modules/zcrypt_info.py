@@ -32,11 +32,11 @@ hardware:
   type: dict
 """
 
-from ..module_utils._jobs import crypto_facts, entry
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import crypto_facts, query
 
 
 def main() -> None:
-    entry.run_query({}, lambda _options: {"zcrypt": crypto_facts.zcrypt_state()})
+    query.run({}, lambda _options: {"zcrypt": crypto_facts.zcrypt_state()})
 
 
 if __name__ == "__main__":

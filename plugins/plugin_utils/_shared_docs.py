@@ -60,7 +60,7 @@ server_name:
   description: The server name to send in the handshake (SNI). By default the host.
   type: str
 expect:
-  description: The expected verdict. It is copied to the result, for M(zlinux.crypto.host_result) to check.
+  description: The expected verdict. It is copied to the result, where the role C(verify) checks it.
   type: str
   choices: [hardware, token, software]
 accelerated:

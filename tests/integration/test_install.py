@@ -127,6 +127,25 @@ def test_playbooks_run_without_a_warning(tarball, start_host, tmp_path, core, im
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
+def test_no_secret_shows_even_where_a_vaulted_pin_is_part_of_a_word(tarball, host, tmp_path, core):
+    variables = installed.install(tarball, tmp_path, toolboxes.environment(core))
+    (tmp_path / "password").write_text("vault-password")
+    encrypt = ["ansible-vault", "encrypt_string", "--vault-password-file=password", "--name=vault_pin", "2048"]
+    vaulted = subprocess.run(
+        encrypt, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
+    )
+    (tmp_path / "pins.yml").write_text(vaulted.stdout)
+    declared = {host.name: web_host(user_pin="{{ vault_pin }}")}
+    words = ["-vvvv", "--diff", "--extra-vars=@pins.yml", "--vault-password-file=password"]
+    done = playbook(tmp_path, declared, "zlinux.crypto.site", *words, **variables)
+    table = done.output.partition("\nHOST ")[2].partition("\nReport: ")[0]
+    assert (done.status, "pin-guessable" in table, "REDACTED" in table) == (0, True, False)
+    assert (SO_PIN in done.output, SO_PIN in host.sh("journalctl --no-pager")) == (False, False)
+    assert done.host()["endpoints"][0]["certificate"]["key"] == "rsa-2048"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["java", "three_tier"])
 @pytest.mark.parametrize("core", ["oldest-core", "newest-core"])
 def test_middleware_roles_run_without_a_warning(tarball, request, tmp_path, core, scenario):

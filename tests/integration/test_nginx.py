@@ -109,4 +109,4 @@ def test_ibmca_and_the_ica_token_reach_the_simulated_card(start_host, tmp_path):
         (endpoint,) = by_playbook(host, tmp_path, "site", declared)["endpoints"]
         assert (endpoint["verdict"], endpoint["path"][1]["name"]) == ("hardware", interface)
         again = playbook(tmp_path, {host.name: declared}, "zlinux.crypto.site", "--skip-tags=verify")
-        assert (again.host()["outcome"], "included:" in again.output) == ("unchanged", False)
+        assert again.host()["outcome"] == "unchanged"

@@ -1,13 +1,14 @@
-"""What users and contributors add to the roles: tasks, templates, their own files, and a whole service."""
+"""What users add to the roles: their own tasks, templates and files, a whole service, and Mitogen."""
 
 import json
 import re
-import shutil
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
-from lab import CHECKOUT, caches, releases, snapshots
-from lab.examples import OTHER_PIN, failure_flags, managed_files, signature_count, web_host
+from lab import BUILD, CHECKOUT, outside_role, snapshots
+from lab.examples import OTHER_PIN, USER_PIN, failure_flags, managed_files, served, signature_count, web_host
 from lab.remote import playbook
 from lab.runs import by_modules
 
@@ -38,15 +39,6 @@ def headers(host):
 def serving(shared_host):
     snapshots.converged(shared_host, web_host(key="ec-p256"))
     return shared_host
-
-
-@pytest.fixture
-def fork(tmp_path):
-    """A copy of the collection to edit, and the variables for a run that uses it."""
-    copy = tmp_path / "fork" / releases.COLLECTION
-    for part in ("meta", "playbooks", "plugins", "roles"):
-        shutil.copytree(CHECKOUT / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
-    return copy, {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "fork"), **caches.controller_environment()}
 
 
 @pytest.mark.slow
@@ -85,7 +77,7 @@ def test_users_task_and_template_stand_beside_the_role(serving, tmp_path):
     )
     assert re.findall(r"max-age=60|X-Site: shop open", headers(host)) == ["max-age=60", "X-Site: shop open"]
     under_site = host.site(tmp_path, mine, "--skip-tags=verify")
-    assert (under_site.host()["outcome"], "included:" in under_site.output) == ("unchanged", False)
+    assert under_site.host()["outcome"] == "unchanged"
     assert (
         '+Header set X-Site "shop shut"' in host.site(tmp_path, {**mine, "motto": "shut"}, "--check", "--diff").output
     )
@@ -96,65 +88,70 @@ def test_users_task_and_template_stand_beside_the_role(serving, tmp_path):
     assert (managed_files(host), host.sh("ls /tmp/lab/other")) == (converged, "/tmp/lab/other")
 
 
-def test_task_added_to_a_role_runs_on_a_converged_host(serving, fork, tmp_path):
-    host, (copy, environment) = serving, fork
-    added = {
-        "opencryptoki": "ansible.builtin.command: touch /tmp/lab/added",
-        "pkcs11_token": "zlinux.crypto.opencryptoki: {members: [admin]}",
-    }
-    for role, task in added.items():
-        tasks = copy / "roles" / role / "tasks/main.yml"
-        original = tasks.read_text()
-        tasks.write_text(f"{original}\n- name: Added\n  {task}\n")
-        run = playbook(tmp_path, {host.name: declared()}, "zlinux.crypto.site", "--skip-tags=verify", **environment)
-        assert re.findall(r"included: zlinux.crypto.(\w+)", run.output)[0] == role
-        tasks.write_text(original)
-    assert host.sh("ls /tmp/lab/added; getent group pkcs11").endswith("admin")
-
-
-@pytest.mark.slow
-def test_survey_meets_what_only_a_real_run_would(host, tmp_path):
-    variables = {"zlinux_opencryptoki_members": ["leaver"]}
-    host.sh("useradd leaver")
-    assert host.site(tmp_path, variables, "--skip-tags=verify").status == 0
-    example = {"zlinux.crypto.survey": None, "register": "found"}
-    play(
-        host, tmp_path, variables, example, {"ansible.builtin.assert": {"that": "found.converged == ['opencryptoki']"}}
-    )
-    host.sh("sed -i /^leaver:/d /etc/passwd /etc/shadow")
-    assert "There is no user leaver" in host.site(tmp_path, variables, "--skip-tags=verify").failure
-
-
-def test_service_added_as_the_architecture_page_says_is_verified_and_lives(host, fork, tmp_path):
-    copy, environment = fork
-    section = (CHECKOUT / "docs/architecture.md").read_text().partition("## Adding a service")[2].partition("\n## ")[0]
-    files = re.findall(r"(?s)`(roles/\S+)`[^`]*?:\n\n```\w*\n(.*?)```", section)
-    assert len(files) == 5
-    for path, text in files:
-        (copy / path).parent.mkdir(parents=True, exist_ok=True)
-        (copy / path).write_text(text)
-    variables = declared()
+def test_manuals_role_in_another_collection_is_configured_verified_renewed_rotated_and_rolled_back(host, tmp_path):
+    outside_role.write(tmp_path / "theirs" / outside_role.COLLECTION)
+    environment = {"ANSIBLE_COLLECTIONS_PATH": f"{BUILD / 'collections'}:{tmp_path / 'theirs'}"}
+    variables = declared(zlinux_roles=[outside_role.NAME])
     variables["zlinux_stunnel_sites"] = {
         "shop": {**variables.pop("zlinux_apache_sites")["shop"], "proxy": "http://localhost:80"}
     }
 
     def run(name, *words, **more):
-        done = playbook(tmp_path, {host.name: {**variables, **more}}, f"zlinux.crypto.{name}", *words, **environment)
+        done = playbook(tmp_path, {host.name: {**variables, **more}}, name, *words, **environment)
         assert done.status == 0
         return done
 
-    (endpoint,) = run("site").host()["endpoints"]
+    first = run("zlinux.crypto.site")
+    (endpoint,) = first.host()["endpoints"]
     assert (endpoint["verdict"], endpoint["path"][0]["name"]) == ("token", "stunnel@zlinux.service")
+    assert f"{host.name}: stunnel changed: install stunnel4" in first.output
     before = signature_count(host)
     assert "200 OK" in headers(host)
     assert signature_count(host) == before + 1
-    assert "included:" not in run("site", "--tags=stunnel", "--skip-tags=verify").output
+    assert run("zlinux.crypto.verify").host()["endpoints"][0]["verdict"] == "token"
+
+    alone = {"hosts": "all", "gather_facts": False, "become": True, "roles": [outside_role.NAME]}
+    alone["post_tasks"] = [{"ansible.builtin.assert": {"that": "zlinux_stunnel_result is not changed"}}]
+    (tmp_path / "alone.yml").write_text(json.dumps([alone]))
+    run("alone.yml", zlinux_roles=[])
+    host.sh("echo '; edited' >>/etc/stunnel/zlinux.conf")
+    assert "stunnel changed: " in run("zlinux.crypto.site", "--tags=stunnel", "--skip-tags=verify").output
+
+    old = served(host)
+    renewed = run("zlinux.crypto.renew_certificate", zlinux_renew_within_days=9999, zlinux_renew_new_key=True)
+    assert (served(host).public_key() != old.public_key(), renewed.host()["endpoints"][0]["verdict"]) == (True, "token")
+    run("zlinux.crypto.rollback")
+    assert served(host) == old
 
     variables["zlinux_tokens"]["main"]["user_pin"] = OTHER_PIN
-    run("rotate_pin", "--skip-tags=verify")
+    assert run("zlinux.crypto.rotate_pin").host()["endpoints"][0]["verdict"] == "token"
     assert (host.failed_handshakes(4, 2), failure_flags(host)) == (0, set())
-    run("rollback", zlinux_rollback_to="first")
+
+    run("zlinux.crypto.rollback", zlinux_rollback_to="first")
     assert host.run("systemctl is-active stunnel@zlinux || test -e /etc/stunnel/zlinux.conf").returncode == 1
+
+
+def test_roles_and_modules_work_under_mitogen(host, tmp_path):
+    """Its Python outlives each task, so the second play also shows that no state is left in it."""
+    needed = [
+        f"zlinux.crypto.{name}" for name in ("opencryptoki", "pkcs11_token", "pkcs11_certificate", "apache", "verify")
+    ]
+    own = {"zlinux.crypto.service_config": {"unit": "apache2", "files": [{"path": HSTS, "content": HEADERS}]}}
+    tasks = [
+        own,
+        {"zlinux.crypto.crypto_facts": None},
+        {"zlinux.crypto.apache_info": None},
+        {"zlinux.crypto.lease": None},
+    ]
+    each = {"hosts": "all", "gather_facts": False, "become": True, "roles": needed, "tasks": tasks}
+    unchanged = {"ansible.builtin.assert": {"that": "zlinux_apache_result is not changed"}}
+    (tmp_path / "own.yml").write_text(json.dumps([each, {**each, "post_tasks": [unchanged]}]))
+    plugins = Path(find_spec("ansible_mitogen").origin).with_name("plugins") / "strategy"
+    settings = {"ANSIBLE_STRATEGY": "mitogen_linear", "ANSIBLE_STRATEGY_PLUGINS": str(plugins)}
+    done = playbook(tmp_path, {host.name: declared()}, "own.yml", "-vvv", **settings)
+    assert (done.status, "[mux " in done.output, "AnsiballZ" in done.output) == (0, True, False)
+    assert json.loads(next(done.report_folder.glob("hosts/*.json")).read_text())["endpoints"][0]["verdict"] == "token"
+    assert (USER_PIN in done.output, "Automatic recovery" in done.output) == (False, False)
 
 
 @pytest.mark.parametrize("name", ["site", "rollback"])

@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-from collections import Counter
 
 import pytest
 from cryptography.hazmat.primitives import serialization
@@ -51,18 +50,13 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     assert re.search(r"changed=0 +unreachable=0 +failed=0", run.output)
     assert (folder_state(host, kind), host.sh(ALL_FILES)) == before
 
-    remote_calls = Counter()
-    for task in run.output.split("\nTASK [")[1:]:
-        remote_calls[task.partition(" : ")[0].partition("]")[0]] += task.count("SSH: EXEC ssh")
     results = len(re.findall(r"^(ok|changed|skipping|included): ", run.output, re.MULTILINE))
-    print(f"{remote_calls.total()} remote calls, {results} task results")
-    assert 3 <= remote_calls.total() <= 4
-    assert max(remote_calls.values()) <= 3
-    assert 15 <= results <= 17
-    assert remote_calls["Find the roles that have work to do"] == 2
+    # One to connect, one to read, and one to compare and verify.
+    assert (run.output.count("SSH: EXEC ssh"), run.output.count("Using module file"), results <= 13) == (3, 2, True)
+
     signed = signature_count(host)
     third = host.site(tmp_path, declared, "-vvv", "--skip-tags=cipher_suites")
-    assert (third.output.count("SSH: EXEC ssh"), "included:" in third.output) == (1, False)
+    assert third.output.count("Using module file") == 2
     (endpoint,) = third.host()["endpoints"]
     assert (endpoint["verdict"], endpoint["handshakes"] >= 20) == ("token", True)
     if kind == "soft":  # SoftHSM2 counts nothing
@@ -71,14 +65,13 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
 
 
 @pytest.mark.slow
-def test_survey_never_passes_over_an_httpd_that_differs(shared_host, tmp_path):
+def test_check_mode_finds_every_way_in_which_httpd_differs(shared_host, tmp_path):
     host, declared, config = shared_host, web_host(), "/etc/apache2/sites-enabled/zlinux-crypto.conf"
 
     def drift(variables):
         return " ".join(host.site(tmp_path, variables, "--check").host()["drift"])
 
     snapshots.converged(host, declared)
-    assert host.site(tmp_path, declared, "--skip-tags=verify").status == 0  # leaves its calls on the host
     assert config in drift({**declared, "zlinux_apache_session_timeout": 77})
     pin_file = "/etc/zlinux-crypto/apache/pin.cnf"
     for path, edit in ((config, "echo '#' >>"), (config, "chmod 600"), (pin_file, "echo >>")):

@@ -97,7 +97,7 @@ def _endpoint(host_name: str, name: str, port: int, verdict: str, days: int) -> 
     refuted = "software" if verdict == "hardware" else "hardware"
     names = [server_name, f"{_word(chance)}.{_word(chance)}.example.com"]
     return {
-        **dict.fromkeys((*result.ENDPOINT_FIELDS, "token", "stopped_by", "expected_certificate")),
+        **dict.fromkeys((*result.ENDPOINT_FIELDS, "chain", "token", "stopped_by", "expected_certificate")),
         **{"name": name, "host": "localhost", "port": port, "server_name": server_name, "key_location": "/key"},
         **{"verdict": verdict, "evidence": "cards"},
         **{"refuted": [refuted], "refutations": {refuted: "A counter says so."}},
@@ -162,6 +162,7 @@ def _facts(chance: random.Random, endpoints: list[Record]) -> Record:
         "openssl": {"version": "3.5.0"},
         "services": {
             "services": [{**service, "endpoints": endpoints}],
+            "managed": {"certificates": [], "tokens": [], "key_files": [], "removed_key_files": []},
             "pending": [],
             "interrupted": [],
             "wrong_permissions": [],

@@ -18,9 +18,9 @@ from ansible.utils.display import Display
 
 from ansible_collections.zlinux.crypto.plugins.lookup import resolved
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
+from ansible_collections.zlinux.crypto.plugins.plugin_utils import _this_run
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import inventory_of
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import this_run
 
 from .folder_host import PLUGINS, FolderHost
 
@@ -49,7 +49,7 @@ class FolderController:
         patch.chdir(self.project)
         patch.setenv("HOME", str(folder / "home"))
         patch.setattr(constants, "DEFAULT_LOCAL_TMP", str(folder / "tmp"))
-        patch.setattr(this_run, "_controller", lambda: "controller")
+        patch.setattr(_this_run, "_controller", lambda: "controller")
         patch.setattr(Display, "warning", lambda _self, text, **_more: self.warnings.append(text))
         patch.setattr(Display, "display", lambda _self, text, **_more: self.shown.append(text))
         patch.delenv("AWX_ISOLATED_DATA_DIR", raising=False)
@@ -89,7 +89,7 @@ class FolderController:
 
     def end_run(self) -> None:
         """However it ended. The hosts' leases have expired by the next."""
-        this_run.end()
+        _this_run.end()
         for lease in self.host.root.parent.glob("host*/run/zlinux-crypto/lease.json"):
             lease.unlink()
 

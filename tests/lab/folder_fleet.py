@@ -8,15 +8,9 @@ import copy
 from collections.abc import Iterator, Sequence
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import sharing
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import outcomes
+from ansible_collections.zlinux.crypto.plugins.plugin_utils import _notes
 
-from .issuance_role import Issuance
-
-
-class Failed(AssertionError):
-    """A module failed."""
+from .issuance_role import Failed, Issuance
 
 
 class Fleet:
@@ -48,58 +42,47 @@ class Fleet:
         for each in self.variables.values():
             each.update(extra, __zlinux_playbook=book)
         try:
-            for _host in self.each(hosts):
-                self._task("rollout", step="plan")
+            plans = {host: self._task("rollout", phase="plan")["work"] for host in self.each(hosts)}
             reached = [each for each in hosts if each not in self.unreachable]
             for start in range(0, len(reached), batch):
-                self._change(book, reached[start : start + batch])
-            for step in ("retire", "revoke") if book == "replace_key" else ():
+                self._change(book, {host: plans[host] for host in reached[start : start + batch]})
+            for phase in ("retire", "revoke") if book == "replace_key" else ():
                 for _host in self.each(hosts):
-                    self._task("key_replacement", step=step)
-            return {name: dict(outcomes.latest(name) or {}) for name in reached}
+                    self._task("key_replacement", phase=phase)
+            return {name: dict(_notes.RESULT.get(name) or {}) for name in reached}
         finally:
             self.controller.end_run()
             for name, each in self.variables.items():
                 each.clear()
                 each.update(before[name])
 
-    def _change(self, book: str, hosts: list[str]) -> None:
-        orders, is_renewal = {}, book != "site"
-        for host in self.each(hosts):
-            if book == "replace_key":
-                self._task("key_replacement", step="choose")
-            elif book == "site":
-                sharing.require_within_limit(host)
-                self._for_certificates("pkcs11_certificate", self.controller.inventory.certificates())
-        for host in self.each(hosts):
-            if self.controller.inventory.issued_in_run():
-                orders[host] = self._task("issuance", step="order", renewal=is_renewal)
-                self.issuance.publish(orders[host])
+    def _change(self, book: str, plans: dict[str, Record]) -> None:
+        """`plans` has the work of each host of the batch."""
+        hosts = list(plans)
+        for host in self.each(hosts) if book == "replace_key" else ():
+            plans[host] = self._task("key_replacement", phase="choose", work=plans[host])["work"]
+        rests = {host: self._steps(plans[host]) for host in self.each(hosts)}
+        orders = {}
+        for host in (each for each in self.each(hosts) if rests[each]):
+            orders[host] = self._task("issuance", phase="order", work=rests[host])
+            self.issuance.publish(orders[host])
         for host in (each for each in self.each(hosts) if each in orders):
-            self._task("issuance", step="collect", order={key: orders[host][key] for key in ("requests", "first")})
+            given = {key: orders[host][key] for key in ("requests", "work")}
+            rests[host] = self._task("issuance", phase="collect", **given)["work"]
         self.issuance.ca.published.clear()
         for host in self.each(hosts):
-            self._install(is_renewal)
             if host in orders:
-                self._task("issuance", step="close")
-            self._task("rollout", step="finish")
+                self._steps(rests[host])
+                self._task("issuance", phase="close", leftovers=orders[host]["leftovers"])
+            self._task("rollout", phase="finish")
 
-    def _install(self, is_renewal: bool) -> None:
-        inventory, given = self.controller.inventory, self.controller.variables
-        due = inventory.renewals() if is_renewal else [each for each in inventory.certificates() if "due" in each]
-        wishes = {"within_days": given.get("zlinux_renew_within_days"), "new_key": given.get("zlinux_renew_new_key")}
-        self._for_certificates("certificate_renewal", due, **wishes)
-        self._for_certificates("certificate_confirmation", due)
-        if not is_renewal and inventory.issued_in_run():
-            self._for_certificates("pkcs11_certificate", inventory.certificates())
-
-    def _for_certificates(self, module: str, declared: list[Record], **options: object) -> None:
-        folder = {"request_dir": "zlinux-requests"} if module != "certificate_confirmation" else {}
-        if declared:
-            self._task(module, certificates=declared, **folder, **options)
+    def _steps(self, work: Record) -> Record:
+        """Runs the parts about certificates, and returns the rest of the work."""
+        parts = [each for each in work["parts"] if each in ("pkcs11_certificate", "issuance", "renewal", "release")]
+        return dict(self._task("steps", work={**work, "parts": parts, "takes_baseline": False})["rest"])
 
     def _task(self, action: str, **options: object) -> Record:
-        result = self.controller.task(action, without_nulls(options))
+        result = self.controller.task(action, options)
         if result.get("failed"):
             raise Failed(result["msg"])
         return result

@@ -13,16 +13,16 @@ import re
 import socket
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from types import ModuleType, SimpleNamespace
+from typing import Any, NoReturn
 
 import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import entry
-from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease, ownership
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import discreet, entry, query, resume
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import (
     bundle,
     commands,
@@ -38,6 +38,10 @@ Program = Callable[[list[str]], str]
 
 class Failure(Exception):
     """A stand-in's program ends with this complaint, and status 1."""
+
+
+class Exited(BaseException):
+    """A module has ended with this result."""
 
 
 class Systemd:
@@ -98,6 +102,9 @@ class FolderHost:
         patch.setattr(disk, "label", lambda *_paths: None)
         patch.setattr(listeners, "_tables", list)
         patch.setattr(changes, "_boot", lambda: "this boot")
+        patch.setattr(resume, "stand_by", lambda *_call: None)
+        patch.setattr(entry, "is_root", lambda: True)
+        patch.setattr(query, "mainframe", SimpleNamespace(describe=dict))
         patch.setattr(os, "fsync", lambda _descriptor: None)
         patch.setattr(socket.socket, "connect", lambda _self, address: pytest.fail(f"It connects to {address}."))
 
@@ -116,39 +123,42 @@ class FolderHost:
 
     def module(self, name: str, options: Record, check_mode: bool = False) -> Record:
         """Its result, as Ansible gives it to a task."""
-        options, result = json.loads(json.dumps(options)), {}
+        options = json.loads(json.dumps(options))
         self.calls.append((name, json.loads(json.dumps(options))))
         commands.SECRETS.clear()
 
-        def checked(spec: Record) -> Record:
-            validated = ArgumentSpecValidator(spec).validate(options)
-            assert not validated.error_messages
-            return dict(validated.validated_parameters)
+        host = self
 
-        def run_change(spec: Record, converge: Callable[..., Record], repairs: bool = True) -> None:
-            given = checked({**spec, **entry.RUN_OPTIONS})
-            run = lease.Run(**(given["run"] or {"id": lease.new_run_id()}))
-            change = changes.Change(run, check_mode, given.get("allow", []) if run.allow is None else run.allow)
-            try:
-                with lease.host_lock(create=not check_mode):
-                    change.repair(ownership.faults() if repairs else [])
-                    result.update(converge(change, given))
-            except HostError as error:
-                result.update(failed=True, msg=str(error))
-            result.update(changed=bool(change.actions), actions=change.actions, pending=change.pending)
-            result.update(diff=change.diffs)
-            self.warnings += change.warnings
+        class Module:
+            """What the entry points use of AnsibleModule."""
 
-        def run_query(spec: Record, read: Callable[[Record], Record], **_more: Any) -> None:
-            try:
-                result.update(read(checked(spec)), changed=False)
-            except HostError as error:
-                result.update(failed=True, msg=str(error))
+            def __init__(self, spec: Record, **_more: Any) -> None:
+                validated = ArgumentSpecValidator(spec).validate(options)
+                assert not validated.error_messages
+                self.params, self.check_mode, self._diff = validated.validated_parameters, check_mode, True
 
-        self._patch.setattr(entry, "run_change", run_change)
-        self._patch.setattr(entry, "run_query", run_query)
-        importlib.import_module(f"{PLUGINS}.modules.{name}").main()
-        return dict(json.loads(json.dumps(result)))
+            def warn(self, text: str) -> None:
+                host.warnings.append(text)
+
+            def exit_json(self, **result: Any) -> NoReturn:
+                raise Exited(result)
+
+            def fail_json(self, **result: Any) -> NoReturn:
+                raise Exited({**result, "failed": True})
+
+        for user, attribute in ((entry, "DiscreetModule"), (discreet, "DiscreetModule"), (query, "AnsibleModule")):
+            self._patch.setattr(user, attribute, Module)
+        with pytest.raises(Exited) as end:
+            importlib.import_module(f"{PLUGINS}.modules.{name}").main()
+        return dict(json.loads(json.dumps(end.value.args[0])))
+
+    @property
+    def steps(self) -> list[tuple[str, Record]]:
+        """Each step that it was sent, alone or in a batch, with its options."""
+        found: list[tuple[str, Record]] = []
+        for name, options in self.calls:
+            found += [(each["name"], each["options"]) for each in options.get("steps", [])] or [(name, options)]
+        return found
 
     def _which(self, program: str) -> str | None:
         return program if program == "openssl" or os.path.basename(program) in self.programs else None

@@ -10,8 +10,8 @@ import jinja2
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared import hardware, system
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import hardware, system
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 
 from . import CHECKOUT

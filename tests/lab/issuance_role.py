@@ -8,13 +8,16 @@ from cryptography import x509
 from cryptography.hazmat.primitives import serialization
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.shapes import Record
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
 
 from .acme_ca import URL, AcmeCa, Killed
 from .authority import pem
 from .folder_controller import FolderController
 
 SHOP = "shop.example.com"
+
+
+class Failed(AssertionError):
+    """A task failed."""
 
 
 class Issuance:
@@ -24,7 +27,7 @@ class Issuance:
         self.controller, self.ca, self.variables = controller, ca, controller.variables
         self.sign_request: Callable[[Record], object] = self.sign
         self.publishes = True
-        self.results: Record = {}  # of the last run, by step
+        self.results: Record = {}  # of the last run, by phase
         self.variables.update(zlinux_acme_directory=f"{URL}/directory", zlinux_acme_accept_terms=True)
         self.variables.update(zlinux_certificates={}, zlinux_acme_seconds=5)
         self.declare("www")
@@ -45,11 +48,13 @@ class Issuance:
         """`site`, or else `renew_certificate`. Returns why certificates were refused."""
         self.results = {}
         try:
-            if not renewal:
-                self._for_certificates("pkcs11_certificate")
-            self._obtain(renewal, killed_after)
-            self._install()
-            closed = self._step("close")
+            parts = ["issuance", "renewal"] if renewal else ["pkcs11_certificate", "issuance"]
+            rest = self._steps({"parts": parts, "renewing": self.controller.inventory.chosen_for_renewal() * renewal})
+            if not rest:
+                return ""
+            order = self._phase("order", work=rest)
+            self._steps(self._obtain(order, killed_after))
+            closed = self._phase("close", leftovers=order["leftovers"])
         except Killed:
             return "killed"
         finally:
@@ -68,7 +73,7 @@ class Issuance:
         return found
 
     def publish(self, order: Record) -> None:
-        """Does what the tasks between the steps `order` and `collect` do."""
+        """Does what the tasks between the phases `order` and `collect` do."""
         for request in order["to_sign"]:
             self.sign_request(request)
         if self.publishes:
@@ -78,30 +83,29 @@ class Issuance:
                     (f"http://{each['name']}/.well-known/acme-challenge/{each['token']}", each["text"])
                 )
 
-    def _obtain(self, renewal: bool, killed_after: str | None) -> None:
-        order = self._step("order", **({"renewal": True} if renewal else {}))
+    def _obtain(self, order: Record, killed_after: str | None) -> Record:
+        """Returns the work that installs the replies."""
         self.publish(order)
         if killed_after == "order":
             raise Killed
-        self._step("collect", order={key: order[key] for key in ("requests", "first")})
+        collected = self._phase("collect", requests=order["requests"], work=order["work"])
         self.ca.published -= {(each["name"], each["value"]) for each in order["leftovers"]["records"]}
         if self.controller.name in order["leftovers"]["web_hosts"]:
             self.ca.published -= {each for each in self.ca.published if each[0].startswith("http:")}
         if killed_after == "collect":
             raise Killed
+        return dict(collected["work"])
 
-    def _install(self) -> None:
-        self._for_certificates("certificate_renewal", new_key=bool(self.variables.get("zlinux_renew_new_key")))
-        self._for_certificates("certificate_confirmation")
-        if self.results["collect"]["role_sequence"]:
-            self._for_certificates("pkcs11_certificate")
+    def _steps(self, work: Record) -> Record:
+        """Returns the rest of the work. The lab's host has no web server, so the services are left out."""
+        parts = [each for each in work["parts"] if each not in self.controller.inventory.services]
+        result = self.controller.task("steps", {"work": {**work, "parts": parts}})
+        if result.get("failed"):
+            raise Failed(result["msg"])
+        return dict(result["rest"])
 
-    def _for_certificates(self, module: str, **options: object) -> None:
-        declared = without_nulls(self.controller.inventory.certificates())
-        result = self.controller.task(module, {"certificates": declared, **options})
-        assert not result.get("failed"), result["msg"]
-
-    def _step(self, step: str, **options: object) -> Record:
-        self.results[step] = self.controller.task("issuance", {"step": step, **options})
-        assert step == "close" or not self.results[step].get("failed"), self.results[step]["msg"]
-        return dict(self.results[step])
+    def _phase(self, phase: str, **options: object) -> Record:
+        self.results[phase] = self.controller.task("issuance", {"phase": phase, **options})
+        if phase != "close" and self.results[phase].get("failed"):
+            raise Failed(self.results[phase]["msg"])
+        return dict(self.results[phase])

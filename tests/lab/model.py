@@ -6,7 +6,7 @@ from pathlib import Path
 from cryptography import x509
 from cryptography.hazmat.primitives.hashes import SHA256
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._ansible import without_nulls
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import evaluation
 
 from . import damage
@@ -119,7 +119,7 @@ class Model:
         return served(self.host, pem=done.stdout.decode()) if done.returncode == 0 else None
 
     def _require_invariants(self) -> None:
-        endpoints = without_nulls(inventory_for("apache", self._declared()).endpoints())
+        endpoints = without_nulls(inventory_for(self._declared()).endpoints())
         probed = self.host.converge("tls_probe", endpoints=endpoints, scan=False)["endpoints"]
         facts = self.host.converge("crypto_facts")["ansible_facts"]["zlinux_crypto"]
         self._require_agreement(

@@ -6,7 +6,7 @@ from typing import Any
 
 from cryptography.hazmat.primitives import serialization
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._ansible import without_nulls
 
 from .authority import Authority, key_pem, new_key, pem
 from .examples import SO_PIN, USER_PIN, token
@@ -81,7 +81,7 @@ class Owner:
     def prepare(self, declared: Record) -> Record:
         """Sets up the token and the key. Returns the options for `service_config`."""
         self.host.converge("pkcs11_token", tokens=[token()])
-        certificates = without_nulls(inventory_for(self.role, declared).certificates())
+        certificates = without_nulls(inventory_for(declared).certificates())
         self.host.converge("pkcs11_certificate", certificates=certificates)
         return change_of(self.host, self.role, declared)
 

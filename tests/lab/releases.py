@@ -75,7 +75,7 @@ def interface(collections: Path) -> dict[str, Record]:
     for kind in PLUGINS:
         for name, entry in documentation(collections, kind).items():
             doc = entry["entry_points"]["main"] if kind == "role" else entry["doc"]
-            names[f"{kind} {name}"] = {}
+            names[f"{kind} {name}"] = {"description": doc.get("description")}
             names.update(fields(doc.get("options"), f"{kind} {name} option "))
             names.update(fields(entry.get("return"), f"{kind} {name} returns "))
             if kind == "lookup":

@@ -13,7 +13,8 @@ from typing import Any
 
 import yaml
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import description_for
+from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.lease import new_run_id
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.own_tasks import description_for
 
 from . import CHECKOUT, controller, hosts
 from .agents import Agents
@@ -95,8 +96,16 @@ class Host:
     ) -> Record:
         """The real module without a controller, which is many times quicker. {"killed": True} if it gave no result.
 
-        Unless it is `resumed`, the host does not finish a killed call by itself.
+        Unless it is `resumed`, the host does not finish a killed call by itself. A step that has no module of its own
+        runs alone in the module `steps`.
         """
+        if not (CHECKOUT / "plugins" / "modules" / f"{name}.py").exists():
+            run = {"id": new_run_id(), "allow": options.pop("allow", ["restart_services"])}
+            run = {**run, **options.pop("run", {})}
+            batch = self.module(
+                "steps", check, kill_at, resumed, under, steps=[{"name": name, "options": options}], run=run
+            )
+            return {**batch, **batch.pop("answers", [{}])[0]}
         options = {**description_for(name, options), **options}  # as its action plugin would
         arguments = {"ANSIBLE_MODULE_ARGS": {**options, "_ansible_check_mode": check, "_ansible_diff": True}}
         given, words = json.dumps(arguments).encode(), [name, str(kill_at), *([] if resumed else ["unresumed"])]

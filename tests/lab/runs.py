@@ -1,24 +1,31 @@
 """Two ways to do a playbook's work on a web host, which give the same keys of the host's result.
 
 `by_modules` takes a quarter of the time. It is for a feature's further cases, once one has gone `by_playbook`. It has
-no survey, hooks, findings or report, installs nothing, and does not roll back the earlier roles of a run that fails.
+no hooks, findings or report, installs no package that a service does not ask for, and does not roll back a failed run.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates, life
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.lease import new_run_id
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.probe import ENDPOINT_OPTIONS
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._ansible import without_nulls
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._calls.preparation import prepared
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import backups, settings
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._parts import playbooks, table
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._parts.work import Work
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._step import Step
 
 from .remote import Host, Record, playbook
-from .steps import inventory_for
+from .steps import drive, inventory_for
 
 Way = Callable[..., Record]
+OF_SITE = ("pkcs11_token", "pkcs11_certificate", "retirement")
+LEFT_OUT = ("pkcs11_token_backup", "serving_info")
 
 
 class Failed(AssertionError):
@@ -35,7 +42,7 @@ def by_playbook(host: Host, work: Path, book: str, declared: Record, check: bool
 def by_modules(host: Host, work: Path, book: str, declared: Record, check: bool = False) -> Record:
     run = _Run(host, work, declared, check)
     try:
-        getattr(run, book)()
+        run.do(book)
     finally:
         run.end()
     changes, pending, seen = (list(run.gathered(key)) for key in ("actions", "pending", "client_changes"))
@@ -56,62 +63,32 @@ def failure(host: Host, work: Path, book: str, declared: Record) -> str:
 
 
 class _Run:
-    """It has a method for each playbook."""
+    """It runs the playbook's own steps, each by itself."""
 
     def __init__(self, host: Host, work: Path, declared: Record, check: bool) -> None:
-        self.host, self.work, self.declared, self.check = host, work, declared, check
-        self.id, self.inventory = new_run_id(), inventory_for("apache", declared, work)
+        self.host, self.check, self.id = host, check, new_run_id()
+        self.inventory = inventory_for(declared, work)
         self.answers: list[Record] = []
-        self.certificates: Record = {}  # as the last module that describes them found them
+        self.certificates: Record = {}  # as the last step that describes them found them
 
-    def site(self) -> None:
-        roles = self.inventory.roles()
-        if "pkcs11_token" in roles:
-            self._call("pkcs11_token", tokens=self.inventory.tokens())
-        if "pkcs11_certificate" in roles:
-            self._call("pkcs11_certificate", certificates=self.inventory.certificates())
-        for role in (each for each in roles if each in self.inventory.services):
-            self._serve(role)
-        if "retirement" in roles:
-            self._call("retirement", **self.inventory.retirement())
-
-    def renew_certificate(self) -> None:
-        due = self.inventory.renewals()
-        wishes = self._given("renew", "within_days", "new_key")
-        self._call("certificate_renewal", certificates=due, by_life=wishes["within_days"] is None, **wishes)
-        others, wishes = self.inventory.other_endpoints(), self._given("renew", "destroy_old_key")
-        self._call("certificate_confirmation", certificates=due, endpoints=others, **wishes)
-
-    def replace_key(self) -> None:
-        """For this host alone, and without revoking."""
-        references = self.inventory.certificate_references(with_pin=False)
-        held = self._call("pkcs11_certificate_info", certificates=references)["certificates"]
-        leaves = {name: certificates.from_pem(held[name]["pem"])[0] for name in self._setting("replace_keys")}
-        named = (life.keys_named(leaf, life.History(**held[name]["history"])) for name, leaf in leaves.items())
-        stolen = [key for keys in named for key in keys]
-        chosen = {"keys": stolen, "certificates": list(leaves)}
-        self.inventory = inventory_for("apache", self.declared, self.work, {"replacing": [chosen]})
-        self.renew_certificate()
-        self._call("stolen_key", certificates=self.inventory.renewals(), stolen_keys=stolen)
-
-    def rotate_pin(self) -> None:
-        self._call("pkcs11_pin", tokens=self.inventory.tokens_to_rotate())
-
-    def rollback(self) -> None:
-        held = {"tokens": self.inventory.tokens(), "certificates": self.inventory.certificate_references()}
-        self._call("rollback", **held, **self._given("rollback", "to"))
-
-    def restore_token(self) -> None:
-        tokens, texts = self.inventory.tokens_to_rotate(), backups.archives(self.inventory)
-        archived = (each for each in tokens if each["name"] in texts)
-        keys = {each["name"]: backups.keys(texts[each["name"]], each, None).as_option() for each in archived}
-        held = {"tokens": tokens, "certificates": self.inventory.certificate_references(with_pin=False)}
-        wishes = self._given("restore", "backups", "discard_newer")
-        self._call("pkcs11_token_restore", archives=texts, archive_keys=keys, **held, **wishes)
+    def do(self, book: str) -> None:
+        inventory, work = self.inventory, Work([], peers=[], renewing=self.inventory.chosen_for_renewal())
+        if book == "site":
+            parts = [each for each in inventory.roles() if each in (*OF_SITE, *inventory.services)]
+        else:
+            parts = ["renewal" if book in ("renew_certificate", "replace_key") else book]
+        if book == "replace_key":
+            work = self._with_stolen_keys(work)
+        for part in parts:
+            for step in drive(table.steps_of(part, inventory, work), partial(self._run, part)):
+                self._run(part, step)
+        if book == "replace_key":  # on this host alone, and without revoking
+            options = {"certificates": inventory.renewals(work.renewing), "stolen_keys": work.stolen_keys}
+            self._run(book, Step("stolen_key", options))
 
     def end(self) -> None:
         if not self.check:
-            self.host.converge("lease", run={"id": self.id}, keep_runs=self._setting("journal_keep"))
+            self.host.converge("lease", run={"id": self.id}, **playbooks.releasing(self.inventory).options)
 
     def gathered(self, key: str) -> Iterator[Any]:
         return (item for answer in self.answers for item in answer.get(key, []))
@@ -127,27 +104,24 @@ class _Run:
                 raise AssertionError(f"An endpoint is not as it was declared: {each}")
         return list(found)
 
-    def _serve(self, role: str) -> None:
-        steps = inventory_for(role, self.declared, self.work).services[role].steps([])
-        calls = next(steps)
-        while True:
-            answers = [self._call(module, **options) for module, options in calls]
-            try:
-                calls = steps.send(answers)
-            except StopIteration:
-                return
+    def _with_stolen_keys(self, work: Work) -> Work:
+        references = self.inventory.certificate_references(with_pin=False)
+        held = self._run("replace_key", Step("pkcs11_certificate_info", {"certificates": references}))["certificates"]
+        names = self.inventory.setting("zlinux_replace_keys")
+        leaves = {name: certificates.from_pem(held[name]["pem"])[0] for name in names}
+        named = (life.keys_named(leaf, life.History(**held[name]["history"])) for name, leaf in leaves.items())
+        return replace(work, renewing=list(leaves), stolen_keys=[key for keys in named for key in keys])
 
-    def _call(self, module: str, /, **options: Any) -> Record:
-        run = {"id": self.id, "allow": self.inventory.consent(), "drain_seconds": self._setting("drain_seconds")}
-        of_run: Record = {} if module.endswith("_info") else {"run": run}
-        self.answers.append(self.host.module(module, check=self.check, **without_nulls(options), **of_run))
-        if self.answers[-1].get("failed") or self.answers[-1].get("killed"):
-            raise Failed(self.answers[-1].get("msg", f"{module} was killed"))
-        self.certificates = self.answers[-1].get("certificates", self.certificates)
-        return self.answers[-1]
-
-    def _setting(self, name: str) -> Any:
-        return settings.value(f"zlinux_{name}", self.declared.get)
-
-    def _given(self, prefix: str, *options: str) -> Record:
-        return {option: self.declared.get(f"zlinux_{prefix}_{option}") for option in options}
+    def _run(self, part: str, step: Step) -> Record:
+        if step.name in LEFT_OUT or (step.name == "packages" and part not in self.inventory.services):
+            return {}
+        inventory = self.inventory
+        run = {"id": self.id, "allow": inventory.consent(), "drain_seconds": inventory.setting("zlinux_drain_seconds")}
+        of_run: Record = {} if step.name.endswith("_info") else {"run": run}
+        options = without_nulls(prepared(step, self.check).options)
+        answer = self.host.module(step.name, check=self.check, **options, **of_run)
+        self.answers.append(answer)
+        if answer.get("failed") or answer.get("killed"):
+            raise Failed(answer.get("msg", f"{step.name} was killed"))
+        self.certificates = answer.get("certificates", self.certificates)
+        return answer

@@ -33,7 +33,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import 
 )
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import lease, records, registry
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes import Change
-from ansible_collections.zlinux.crypto.plugins.module_utils._stack import rotation, token_restore
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack import rotation, token_backup, token_restore
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import (
     accounts,
     commands,
@@ -90,7 +90,7 @@ class TokenHost:
 
     def back_up(self, **declared: Any) -> str:
         options = {**self.tokens(**declared), "newest": False, "dest": None}
-        return str(self._run(token_restore.back_up, options, False)["backups"]["main"])
+        return str(self._run(token_backup.converge, options, False)["backups"]["main"])
 
     def restore(self, chosen: str, **declared: Any) -> None:
         options = {"backups": {"main": chosen}, "archives": {}, "certificates": [], "discard_newer": False}

@@ -8,11 +8,13 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache imp
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import adoptable as nginx_hosts
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server as nginx
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import served_files, service_openssl
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared.roles import SERVICES
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import for_host
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._step import Step
 
 from .examples import NO_HARDWARE, openssl_groups, web_host
 from .remote import Record
-from .steps import inventory_for
+from .steps import drive, inventory_for
 
 NAME = "shop.example.com"
 
@@ -57,23 +59,27 @@ class WebHost:
     def _change(self, role: str, text: str, site: Record, variables: Record) -> Record:
         declared = {**web_host(self.key["token"]["type"], self.key["spec"]), **self.variables, **variables}
         declared.update({"zlinux_apache_sites": None, f"zlinux_{role}_sites": {"shop": {"certificate": "www", **site}}})
-        service = inventory_for(role, declared).services[role]
+        service = inventory_for(declared).services[role]
         server, held = {**self._read(role, text), "openssl": self.openssl, **self.server}, {"www": self.held}
         server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, held)
         for each in server["tls_hosts"]:
             each["kept"] = served_files.describe(each, takes_parameters=role == "apache")
             each["stapled_serial"] = nginx_hosts.stapled_serial(each, str(self.folder))
         host = {"httpd" if role == "apache" else role: server, "certificates": held}
-        steps = service.steps([])
-        calls = next(steps)
-        while calls[-1].module != "service_config":
-            self.installs.append(calls[0].options)
-            chosen = [self.offered] if "refresh" in calls[0].options else []
-            calls = steps.send([{"components": chosen}, {**host, "ibmca": None, "offload": NO_HARDWARE}])
-        return calls[-1].options
+
+        def answer(step: Step) -> Record:
+            if step.name != "packages":
+                return {**host, "ibmca": None, "offload": NO_HARDWARE}
+            self.installs.append(step.options)
+            return {"components": [self.offered] if "refresh" in step.options else []}
+
+        return drive(service.steps([]), answer)[-1].options
 
     def _read(self, role: str, text: str) -> Record:
-        main, layout = self.folder / "main.conf", {**for_host(role)["platforms"]["debian"], "family": "debian"}
+        main, layout = (
+            self.folder / "main.conf",
+            {**for_host(SERVICES[role])["platforms"]["debian"], "family": "debian"},
+        )
         if role == "nginx":
             main.write_text(f"http {{\n{text}\ninclude zlinux-*.conf;\n}}\n")
             found = nginx.read(str(main), [str(self.folder)], "nobody")

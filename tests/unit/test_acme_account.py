@@ -7,12 +7,12 @@ import json
 import stat
 
 import pytest
-from ansible.errors import AnsibleActionFail
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import this_run
+from ansible_collections.zlinux.crypto.plugins.plugin_utils import _this_run
 from lab.acme_ca import DAY, Killed, raising
 from lab.authority import key_pem, new_key
 from lab.examples import USER_PIN
+from lab.issuance_role import Failed
 
 KEY_FILE, BINDING = "zlinux-acme-account.pem", b"the secret of the binding"
 EAB = {"zlinux_acme_eab_kid": "shop", "zlinux_acme_eab_key": base64.b64encode(BINDING).decode()}
@@ -43,14 +43,14 @@ def test_users_own_key_is_used_and_left_as_it_is(issuance, controller, spec):
 @pytest.mark.parametrize("text", ["", key_pem(new_key())[:-40], "$ANSIBLE_VAULT;1.1;AES256\n3030\n"])
 def test_key_that_cannot_be_read_is_named_and_never_replaced(issuance, ca, controller, text):
     (controller.project / KEY_FILE).write_text(text)
-    with pytest.raises(AnsibleActionFail, match=f"zlinux_acme_account_key: {KEY_FILE}"):
+    with pytest.raises(Failed, match=f"zlinux_acme_account_key: {KEY_FILE}"):
         issuance.run()
     assert ((controller.project / KEY_FILE).read_text(), ca.requests) == (text, [])
 
 
 def test_other_hosts_of_the_run_wait_while_one_makes_the_account_and_no_longer(issuance, ca):
     def look():
-        for lock in this_run.folder().glob(hashlib.sha256(b"acme-account").hexdigest() + ".lock"):
+        for lock in _this_run.folder().glob(hashlib.sha256(b"acme-account").hexdigest() + ".lock"):
             with lock.open() as stream:
                 try:
                     fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -75,7 +75,7 @@ def test_account_has_the_contact_that_the_user_gave(issuance, ca, given, sent):
 
 def test_no_account_is_made_until_the_user_accepts_the_terms(issuance, ca):
     del issuance.variables["zlinux_acme_accept_terms"]
-    with pytest.raises(AnsibleActionFail, match="zlinux_acme_accept_terms"):
+    with pytest.raises(Failed, match="zlinux_acme_accept_terms"):
         issuance.run()
     assert ca.requests == []
 
@@ -95,5 +95,5 @@ def test_asking_what_a_host_holds_sends_it_no_pin(issuance, controller, host):
     issuance.variables["zlinux_tokens"] = {"main": {"type": "soft", "user_pin": USER_PIN}}
     issuance.variables["zlinux_certificates"]["www"]["token"], controller.check_mode = "main", True
     host.module = lambda name, options, _check_mode: host.calls.append((name, options)) or {"failed": True}
-    controller.task("issuance", {"step": "order"})
+    controller.task("issuance", {"phase": "order"})
     assert (len(host.calls), USER_PIN in json.dumps(host.calls)) == (1, False)

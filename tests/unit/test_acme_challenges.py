@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from ansible.errors import AnsibleActionFail, AnsibleError
+from ansible.errors import AnsibleError
 
-from lab.issuance_role import SHOP
+from lab.issuance_role import SHOP, Failed
 
 
 def test_wildcard_and_its_base_name_each_get_a_record(issuance, ca, controller):
@@ -53,7 +53,7 @@ def test_challenges_of_killed_runs_are_removed_once_even_if_their_orders_are_not
     ca.validated = {SHOP}
     assert (issuance.run(), ca.published) == ("", set())
     issuance.run()
-    assert issuance.results["order"]["leftovers"] == {"records": [], "web_hosts": []}
+    assert issuance.results == {}
 
 
 def test_challenge_that_is_taken_up_again_is_removed_only_once(issuance):
@@ -78,7 +78,7 @@ def test_check_mode_neither_removes_nor_forgets_what_a_killed_run_left(issuance,
 def test_damaged_record_of_orders_is_named_before_any_order(issuance, ca, controller, text):
     issuance.variables["zlinux_request_dir"] = "."
     (controller.project / "web1.orders.json").write_text(text)
-    with pytest.raises(AnsibleActionFail, match=r"web1\.orders\.json is damaged"):
+    with pytest.raises(Failed, match=r"web1\.orders\.json is damaged"):
         issuance.run()
     assert ca.requests == []
 

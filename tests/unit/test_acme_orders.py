@@ -22,16 +22,16 @@ def test_first_run_installs_a_certificate_and_the_second_orders_and_changes_noth
     before = host.files("/etc")
     assert issuance.run() == ""
     assert (len(ca.orders), host.files("/etc")) == (1, before)
-    assert [result["changed"] for result in issuance.results.values()] == [False] * 3
+    assert issuance.results == {}
 
 
 def test_sites_that_waited_for_a_first_certificate_are_configured_once_it_is_there(issuance, ca):
     issuance.variables["zlinux_nginx_sites"] = {"shop": {"certificate": "www"}}
     issuance.run()
-    assert issuance.results["collect"]["role_sequence"] == ["pkcs11_certificate", "pkcs11_certificate > nginx"]
+    assert issuance.results["collect"]["work"]["parts"] == ["renewal", "pkcs11_certificate", "nginx"]
     ca.now += 70 * DAY
     issuance.run()
-    assert (issuance.installed(), issuance.results["collect"]["role_sequence"]) == (ca.issued[1], [])
+    assert (issuance.installed(), issuance.results["collect"]["work"]["parts"]) == (ca.issued[1], ["renewal"])
 
 
 def test_check_mode_names_the_order_and_neither_asks_nor_writes(issuance, ca, controller, host):

@@ -2,15 +2,14 @@
 
 import pytest
 import requests
-from ansible.errors import AnsibleActionFail
 
 from lab.acme_ca import DAY, Problem, raising
 from lab.authority import pem
-from lab.issuance_role import SHOP
+from lab.issuance_role import SHOP, Failed
 
 
 def test_http_01_is_not_ordered_without_consent_to_reload(issuance, ca):
-    issuance.variables["zlinux_allow"] = ["reboot"]
+    issuance.variables["zlinux_allow"] = ["destroy_keys"]
     assert "needs restart_services" in issuance.run()
     assert (ca.requests, issuance.results["order"]["answers"], issuance.results["order"]["web_hosts"]) == ([], [], [])
 
@@ -115,7 +114,7 @@ def test_host_that_cannot_make_the_request_fails_before_any_order(issuance, ca, 
     issuance.run()
     ca.now += 70 * DAY
     issuance.variables["zlinux_certificates"]["www"]["key"] = "rsa-2048"
-    with pytest.raises(AnsibleActionFail, match="is ec-p256, not rsa-2048"):
+    with pytest.raises(Failed, match="is ec-p256, not rsa-2048"):
         issuance.run(renewal=True)
     assert len(ca.orders) == 1
 
@@ -124,5 +123,5 @@ def test_host_whose_certificate_cannot_be_read_fails_before_any_order(issuance, 
     host.write(
         "/etc/zlinux-crypto/certificates/www.crt", "-----BEGIN CERTIFICATE-----\nMAA=\n-----END CERTIFICATE-----"
     )
-    result = controller.task("issuance", {"step": "order"})
+    result = controller.task("issuance", {"phase": "order"})
     assert (result["failed"], "www.crt" in result["msg"], ca.requests) == (True, True, [])

@@ -197,15 +197,15 @@ def test_mistake_in_a_site_is_named(role, site, cause):
     declared = {**web_host(), "zlinux_apache_sites": None, f"zlinux_{role}_sites": {"shop": site}}
     declared["zlinux_certificates"].update(rsa={"key": "rsa-2048", "names": ["a"]}, old={"state": "absent"})
     with pytest.raises(InputError, match=f"zlinux_{role}_sites.shop: .*{cause}"):
-        inventory_for(role, declared).roles()
+        inventory_for(declared).roles()
 
 
 @pytest.mark.parametrize(
     ("sites", "calls"), [(None, []), ({}, ["managed_info"]), ({"a": {"state": "absent"}}, ["managed_info"])]
 )
 def test_host_that_never_had_sites_is_neither_read_nor_given_a_server(sites, calls):
-    steps = inventory_for("apache", {"zlinux_apache_sites": sites}).services["apache"].steps([])
-    assert [each.module for each in next(steps)] == calls
+    steps = inventory_for({"zlinux_apache_sites": sites}).services["apache"].steps([])
+    assert [each.name for each in next(steps)] == calls
     with pytest.raises(StopIteration):
         steps.send([{"roles": ["nginx"]}] * len(calls))
 
@@ -214,7 +214,7 @@ def test_key_that_another_certificate_keeps_is_not_retired():
     declared = web_host()
     declared["zlinux_certificates"]["old"] = {"state": "absent", "token": "main", "label": "www"}
     with pytest.raises(InputError, match=r"zlinux_certificates\.old: its key is also that of www"):
-        inventory_for("apache", declared).roles()
+        inventory_for(declared).roles()
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._rules import lives
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import managed
 from lab.acme_ca import DAY
 from lab.authority import Authority, key_pem, new_key, pem
-from lab.folder_fleet import Failed
-from lab.issuance_role import SHOP
+from lab.issuance_role import SHOP, Failed
 
 NOW = {"zlinux_renew_within_days": 10000}
 FULL_SUBJECT = x509.Name.from_rfc4514_string(f"CN={SHOP},OU=Web,OU=IT,O=Example,C=DE,DC=example")

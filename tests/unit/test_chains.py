@@ -14,9 +14,9 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.lives import Renewing, is_due
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import chain_checks
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared import key_material
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import chains
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import key_material
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._issuance import connection
 from lab.authority import Authority, key_pem, new_key, pem
 from lab.examples import web_host
@@ -158,7 +158,7 @@ def test_mistake_about_acme_is_named(variables, certificate, cause):
     declared = web_host(**{**ACME, **variables})
     declared["zlinux_certificates"]["www"].update(issuer="acme", **certificate)
     with pytest.raises(InputError, match=cause):
-        inventory_for("apache", declared).roles()
+        inventory_for(declared).roles()
 
 
 def test_missing_library_says_how_to_get_it(monkeypatch):

@@ -17,11 +17,12 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._system import (
     selinux,
     systemd,
 )
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import description_for, for_host
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared.roles import SERVICES
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import for_host
 from lab.distributions import recipe
 
 RHEL, SLES, UBUNTU = 'ID="rhel"\nID_LIKE="fedora"\n', "ID='sles'\r\nID_LIKE=suse # and more\n", "ID=ubuntu\n"
-needs = partial(selinux_policy.Needs, for_host("apache")["selinux"])
+needs = partial(selinux_policy.Needs, for_host(SERVICES["apache"])["selinux"])
 
 
 def asks(argv):
@@ -52,7 +53,10 @@ def install(monkeypatch):
         change.leased, change.journal.record = True, lambda *_kind, **_details: {}
         packages.converge(
             change,
-            {"components": components, "description": {}, **description_for("packages", {"components": components})},
+            {
+                "components": [each for each in components if each != "httpd"],
+                "description": for_host(SERVICES["apache"]) if "httpd" in components else {},
+            },
         )
         done = [argv for argv in asked_for if not asks(argv)]
         return " ".join(

@@ -16,7 +16,8 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import Input
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import blanks
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import result, table
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import baseline, schedule, this_run
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._results import baseline
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import plan
 from lab import fleet_results
 from lab.authority import Authority, new_key
 from lab.examples import web_host
@@ -25,7 +26,7 @@ from lab.examples import web_host
 def mistakes(variables):
     variables = {"ansible_check_mode": False, **variables}
     with pytest.raises(InputError) as refusal:
-        schedule.plan(variables, Inventory(variables.get, lambda _path: None), lambda _moment: [])
+        plan.make("site", variables, Inventory(variables.get, lambda _path: None), lambda _moment: [])
     return str(refusal.value).splitlines()
 
 
@@ -108,13 +109,13 @@ def test_each_finding_stands_on_its_own_row_and_a_site_that_waits_is_not_down():
     ("subject", "verdict", "is_new"),
     [("www", "token", False), ("api", "token", True), ("www", "software", True), ("www", "unproven", False)],
 )
-def test_only_an_error_that_is_new_or_worse_is_a_reason_to_restore(monkeypatch, subject, verdict, is_new):
+def test_only_an_error_that_is_new_or_worse_is_a_reason_to_restore(subject, verdict, is_new):
     def falling_short(name, found):
         endpoints = [{"name": name, "verdict": found, "refuted": ["hardware"]}]
         return result.new("web1", [finding("below-expectation", name, "Seen.")], endpoints=endpoints)
 
-    monkeypatch.setattr(this_run, "notes", lambda _kind, _host: [falling_short("www", "token")])
-    assert baseline.mark_old_errors(falling_short(subject, verdict)) == is_new
+    before = {"errors": [["below-expectation", "www"]], "verdicts": {"www": "token"}}
+    assert baseline.mark_old_errors(falling_short(subject, verdict), before) == is_new
 
 
 def test_failed_rollback_calls_no_service_down_if_none_is(monkeypatch):

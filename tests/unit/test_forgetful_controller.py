@@ -4,12 +4,12 @@ import json
 import shutil
 
 import pytest
-from ansible.errors import AnsibleActionFail
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils import _throwaway
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import artifacts
 from lab.authority import key_pem, new_key
 from lab.examples import token
+from lab.issuance_role import Failed
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def job(controller, monkeypatch):
 
 
 def test_account_key_that_would_be_lost_is_not_made(issuance, ca, job):
-    with pytest.raises(AnsibleActionFail, match=r"thrown away.*zlinux_acme_account_key_pem"):
+    with pytest.raises(Failed, match=r"thrown away.*zlinux_acme_account_key_pem"):
         issuance.run()
     assert ca.requests == []
 
@@ -60,8 +60,9 @@ def test_request_is_in_the_output_and_the_artifacts_of_every_job_and_is_a_change
 
 @pytest.mark.parametrize("folder", ["zlinux-backups", "../artifacts/7/backups"])
 def test_archive_that_would_be_lost_is_refused_before_the_host_is_asked(controller, host, job, folder):
-    with pytest.raises(AnsibleActionFail, match="would be thrown away"):
-        controller.task("pkcs11_token_backup", {"tokens": [token()], "dest": folder})
+    assert (
+        "would be thrown away" in controller.task("pkcs11_token_backup", {"tokens": [token()], "dest": folder})["msg"]
+    )
     assert host.calls == []
 
 

@@ -16,7 +16,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import 
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease, records
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk, distributions, processes, systemd
 from ansible_collections.zlinux.crypto.plugins.module_utils._system.disk import FileState
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.roles import DESCRIPTIONS
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared.roles import SERVICES
 from lab import CHECKOUT
 
 
@@ -35,7 +35,7 @@ def test_host_code_is_python_3_6_and_standard_library_only():
                 imported |= {alias.name.partition(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and node.level == 0:
                 imported.add(node.module.partition(".")[0])
-    assert imported - sys.stdlib_module_names == {"ansible"}
+    assert imported - sys.stdlib_module_names == {"ansible", "ansible_collections"}
     assert imported.isdisjoint({"dataclasses", "__future__", "contextvars"})
 
 
@@ -103,8 +103,10 @@ def test_record_that_cannot_be_read_is_never_taken_for_none(tmp_path, text, caus
 def test_distribution_is_recognised_and_names_every_component(release, family):
     found = distributions.family_of(release)
     assert found.name == family
-    assert all(family in each["platforms"] for each in DESCRIPTIONS.values() if "platforms" in each)
-    assert {*found.packages, *packages.CHOICES, "httpd"} == set(packages.COMPONENTS)
+    assert all(
+        family in each["platforms"] for each in (role.description for role in SERVICES.values()) if "platforms" in each
+    )
+    assert {*found.packages, *packages.CHOICES} == set(packages.COMPONENTS)
 
 
 def test_other_distribution_is_refused():

@@ -1,7 +1,9 @@
 """Putting http-01 answers on a host's web server and taking them off again: with consent, and proved first."""
 
+import re
+
 import pytest
-from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
+from ansible.errors import AnsibleConnectionFailure
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import journal
 from ansible_collections.zlinux.crypto.plugins.module_utils._system.listeners import Socket
@@ -78,7 +80,7 @@ def test_server_is_not_reloaded_without_consent(servers, controller, host):
 
 def test_another_host_is_asked_only_with_its_own_consent(servers, controller, host):
     server = servers.nginx(80)
-    controller.others["web2"]["zlinux_allow"] = ["reboot"]
+    controller.others["web2"]["zlinux_allow"] = ["destroy_keys"]
     assert (publish(controller, ANSWER, on="web2"), host.calls) == ({"changed": False}, [])
     assert "web2 does not have restart_services" in controller.warnings[0]
     controller.others["web2"]["zlinux_allow"], controller.variables["zlinux_allow"] = ["restart_services"], []
@@ -95,8 +97,7 @@ def test_only_another_host_may_be_unreachable(servers, controller):
 
 def test_bad_variable_of_another_host_names_that_host(servers, controller):
     controller.others["web2"]["zlinux_acme_http_port"] = "eighty"
-    with pytest.raises(AnsibleActionFail, match=r"web2 is to answer.*zlinux_acme_http_port"):
-        publish(controller, ANSWER, on="web2")
+    assert re.match(r"web2 is to answer.*zlinux_acme_http_port", publish(controller, ANSWER, on="web2")["msg"])
 
 
 @pytest.mark.parametrize(("on", "is_being_changed"), [(None, False), (None, True), ("web2", True)])

@@ -4,11 +4,12 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_dump
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache import httpd, mod_ssl, placement
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared.roles import SERVICES
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import for_host
 from lab.examples import NO_HARDWARE, openssl_groups, web_host
-from lab.steps import inventory_for
+from lab.steps import drive, inventory_for
 
 ENGINE, PROVIDER = "ENGINE_load_private_key", "OSSL_STORE_open"
 SECTIONS = dict.fromkeys(("init", "engines", "providers", "default_provider"))
@@ -20,7 +21,7 @@ def written(tmp_path):
 
     def render(version, functions, plugins=("engine",), family="suse", kind="soft", openssl="3.5.0", **others):
         (tmp_path / "mod_ssl.so").write_text("\0".join(["", *functions, f"mod_ssl/{version}", ""]))
-        layout = {**for_host("apache")["platforms"][family], "family": family, "command": "absent"}
+        layout = {**for_host(SERVICES["apache"])["platforms"][family], "family": family, "command": "absent"}
         found = {f"pkcs11_{each}": each in plugins for each in ("engine", "provider")}
         server = {
             **httpd.describe({**layout, "module_folders": [str(tmp_path)]}),
@@ -30,9 +31,9 @@ def written(tmp_path):
         token = {"library": "/lib/p11.so", "type": kind}
         key = {"spec": "rsa-2048", "token": token, **dict.fromkeys(("location", "exact_location"), "pkcs11:")}
         held = {"www": {"state": "installed", "pem": "PEM", "path": "/www.crt", "key": key}}
-        steps = inventory_for("apache", web_host(kind)).services["apache"].steps([])
-        next(steps)
-        (change,) = steps.send([{}, {"httpd": server, "certificates": held, "ibmca": None, "offload": NO_HARDWARE}])
+        steps = inventory_for(web_host(kind)).services["apache"].steps([])
+        read = {"httpd": server, "certificates": held, "ibmca": None, "offload": NO_HARDWARE}
+        (change,) = drive(steps, lambda step: read if step.name == "apache_info" else {})
         return "\n".join(each["content"] for each in change.options["files"])
 
     return render

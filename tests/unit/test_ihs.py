@@ -12,7 +12,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._services.ihs import
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import ihs
 from lab import CHECKOUT
-from lab.steps import inventory_for
+from lab.steps import drive, inventory_for
 
 OLD, NEW = "8.5.5.20", "9.0.5.16"
 GCM, CHACHA = (f"TLS_ECDHE_RSA_WITH_{each}" for each in ("AES_256_GCM_SHA384", "CHACHA20_POLY1305_SHA256"))
@@ -45,13 +45,15 @@ class Server:
         """Returns our file, once the server has accepted it."""
         certificates = {name: {"key": "rsa-2048", "names": names} for name, names in NAMES.items()}
         declared = {"zlinux_certificates": certificates, "zlinux_ihs_sites": sites, **variables}
-        inventory = inventory_for("ihs", declared)
-        steps = inventory.services["ihs"].steps([])
-        _read, *shaping = next(steps)
+        inventory = inventory_for(declared)
         inventory.rendered_policy = lambda naming, _hosts: inventory.cipher_policy.render(naming)
         found = {**server.describe(str(self.home), None, None), "adopted": self.adopted, **(state or {})}
-        steps.send([{"ihs": found, "certificates": dict.fromkeys(NAMES, HELD)}, *shaping])
-        ((_module, options),) = steps.send([{"labels": []}])
+        answers = {
+            "ihs_info": {"ihs": found, "certificates": dict.fromkeys(NAMES, HELD)},
+            "gskit_keystore": {"labels": []},
+        }
+        (change,) = drive(inventory.services["ihs"].steps([]), lambda step: answers.get(step.name, {}))
+        options = change.options
         for text in foreign_files.edited(options["edits"]).values():
             self.config.write_text(text)
         self.endpoints = options["endpoints"]
@@ -67,7 +69,7 @@ class Server:
 @pytest.fixture
 def web(tmp_path, monkeypatch):
     made = Server(tmp_path)
-    monkeypatch.setattr(ihs.Display(), "warning", made.warnings.append)
+    monkeypatch.setattr(ihs, "warn", made.warnings.append)
     return made
 
 

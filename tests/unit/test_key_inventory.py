@@ -187,7 +187,9 @@ def test_file_that_a_key_was_imported_from_is_a_clear_copy_that_nothing_serves(m
     managed = {"certificates": [], "tokens": [], "key_files": [{"certificate": "www", "path": "/etc/ssl/old.key"}]}
     services = {key: [] for key in ("services", "pending", "interrupted", "wrong_permissions", "damaged_records")}
     machine.endpoints[0]["key_location"] = str(machine.folder / "www.key")
-    rows, _bom, _section = written(machine.result(services={**services, "managed": managed}))
+    rows, _bom, _section = written(
+        machine.result(services={**services, "managed": {**managed, "removed_key_files": []}})
+    )
     assert cells((row for row in rows if row["name"] == "www"), "status", "protection", "endpoint") == [
         ("left after import", "clear", ""),
         ("managed", "clear", "shop"),

@@ -12,7 +12,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._services.liberty im
 )
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from lab.examples import web_host
-from lab.steps import inventory_for
+from lab.steps import drive, inventory_for
 
 SHOP = "usr/servers/shop"
 NO_HARDWARE = {
@@ -57,11 +57,9 @@ def change(tmp_path):
             **dict(state),
         }
         servers = {"shop": {"home": "/opt/wlp", "certificate": "www", **dict(keys)}}
-        role = inventory_for("liberty", web_host(zlinux_liberty_servers=servers, **variables)).services["liberty"]
-        steps = role.steps([])
-        next(steps)
-        offload = [{"offload": NO_HARDWARE}] * role.inventory.shapes_suites
-        (call,) = steps.send([{"servers": {"shop": server}}, *offload])
+        role = inventory_for(web_host(zlinux_liberty_servers=servers, **variables)).services["liberty"]
+        answers = {"liberty_info": {"servers": {"shop": server}}, "cipher_suites_info": {"offload": NO_HARDWARE}}
+        (call,) = drive(role.steps([]), lambda step: answers[step.name])
         root = ElementTree.fromstring(call.options["files"][0]["content"])
         return call.options, {each.tag: each.attrib for each in root.iter()}
 

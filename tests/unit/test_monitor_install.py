@@ -10,8 +10,8 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor import converge, program
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._ansible import without_nulls
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import monitor
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
 from lab.examples import SO_PIN, USER_PIN, web_host
 from lab.folder_host import Failure
 

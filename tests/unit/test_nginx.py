@@ -38,7 +38,7 @@ def plan(found, version="1.26.3", start=("/usr/sbin/nginx",), variables=(), kind
     state["openssl"] = {"pkcs11_engine": True, "pkcs11_provider": False, "version": "3.0.13"}
     state["openssl"]["groups"] = openssl_groups()
     host = {"certificates": {"www": held}, "ibmca": None, "offload": NO_HARDWARE}
-    return inventory_for("nginx", declared).services["nginx"].plan({**found, **state}, host)
+    return inventory_for(declared).services["nginx"].plan({**found, **state}, host)
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ import email.utils
 import ipaddress
 
 import pytest
-from ansible.errors import AnsibleActionFail
 from cryptography import x509
 
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from lab.acme_ca import DAY, Problem, raising
 from lab.authority import key_pem, new_key
-from lab.issuance_role import SHOP
+from lab.issuance_role import SHOP, Failed
 
 
 @pytest.fixture
@@ -62,7 +61,7 @@ def test_six_hosts_with_keys_of_their_own_are_told_before_anything_is_made(
 ):
     fleet.grow(6)
     controller.check_mode = check_mode
-    with pytest.raises(InputError, match=rf"6 certificates for {SHOP}.*5 a week.*`import_key`"):
+    with pytest.raises(Failed, match=rf"6 certificates for {SHOP}.*5 a week.*`import_key`"):
         fleet.play("site")
     assert (boulder.orders, [host.files("/etc") for _name in fleet.each()]) == ([], [{}] * 6)
 
@@ -117,7 +116,7 @@ def test_unknown_profile_is_named_with_those_that_the_ca_has(issuance, boulder):
 
 def test_common_name_that_is_not_among_the_names_is_refused(issuance, ca):
     issuance.variables["zlinux_certificates"]["www"]["subject"] = {"CN": "Example Shop"}
-    with pytest.raises((AnsibleActionFail, InputError), match="CN must be one of the host names"):
+    with pytest.raises((Failed, InputError), match="CN must be one of the host names"):
         issuance.run()
 
 

@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import names, schema
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared import schema
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared.host_variables import DEPRECATED_CONSENTS
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import names
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from lab import BUILD, CHECKOUT, releases
 from lab.examples import web_host
@@ -17,8 +19,12 @@ TARGETS = "help demo demo-z test test-all scenario lint reference dist bench ben
 # These lost their default in 1.2.0, because it overrode a server's own setting. A new server still gets that value.
 LEFT_TO_THE_SERVER = (
     r"(kernel_limits|unlimited_policy|open_files|zlinux_cipher_policy|zlinux_ihs_session_(cache|timeout)"
-    r"|zlinux_liberty_servers (port|client_auth))$"
+    r"|zlinux_liberty_servers (port|client_auth)"
+    # Its action plugin has always ignored this default.
+    r"|certificate_renewal option within_days)$"
 )
+# It was for the collection's own playbook to loop over. `roles` has the same roles.
+WITHDRAWN = ["module zlinux.crypto.certificate_renewal returns role_sequence"]
 # Those that no argument spec of the release lists: the playbooks' settings, and the keys of named things.
 UNLISTED = {
     "1.0.0": """
@@ -46,8 +52,19 @@ def release(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def then(release):
-    return releases.interface(release[1])
+def then(release, internal):
+    """The names that the release has promised."""
+    found = releases.interface(release[1])
+    return {name: each for name, each in found.items() if not any(f"{name} ".startswith(f"{it} ") for it in internal)}
+
+
+@pytest.fixture(scope="module")
+def internal(tmp_path_factory):
+    """The plugins and options whose documentation calls them internal, in the last release."""
+    folder = tmp_path_factory.mktemp("last")
+    releases.unpack(releases.VERSIONS[-1], folder)
+    found = releases.interface(folder)
+    return [*(name for name in found if re.match(r"\W*Internal\.", str(found[name].get("description")))), *WITHDRAWN]
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +74,7 @@ def now():
 
 def narrowed(name, old, new):
     """How an option refuses or reads otherwise what it took before."""
+    old = {**old, "choices": [each for each in old.get("choices") or [] if each not in DEPRECATED_CONSENTS]}
     old = {**old, "default": None} if re.search(LEFT_TO_THE_SERVER, name) else old
     problems = [key for key in ("type", "elements", "default") if old.get(key) != new.get(key)]
     problems += ["required"] if new.get("required") and not old.get("required") else []
@@ -98,6 +116,11 @@ def test_documented_terms_still_answer(then, tmp_path):
     tasks = [{"ansible.builtin.set_fact": {"answer": f"{{{{ query('{name}', '{term}') }}}}"}} for name, term in terms]
     (tmp_path / "terms.yml").write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": tasks}]))
     assert playbook(tmp_path, {"nowhere": web_host()}, "terms.yml").status == 0
+
+
+def test_few_modules_are_internal(now):
+    modules = {name: each for name, each in now.items() if re.fullmatch(r"module \S+", name)}
+    assert 0 < sum("Internal." in str(each["description"]) for each in modules.values()) <= 14
 
 
 def test_make_targets_are_still_there():

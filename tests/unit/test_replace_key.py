@@ -3,16 +3,14 @@
 import hashlib
 
 import pytest
-from ansible.errors import AnsibleActionFail
 from cryptography.hazmat.primitives import serialization
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import archives
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import discovery
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import listening
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import managed
 from lab.acme_ca import DAY, Problem, raising
 from lab.authority import Authority, key_pem, new_key, pem
-from lab.folder_fleet import Failed
-from lab.issuance_role import SHOP
+from lab.issuance_role import SHOP, Failed
 
 KEY_COMPROMISE = 1
 
@@ -226,7 +224,7 @@ def test_check_mode_says_what_it_would_do_and_does_none_of_it(fleet, ca, host, c
 )
 def test_name_that_no_host_has_is_refused_before_any_change(fleet, ca, words, said):
     fleet.play("site")
-    with pytest.raises(AnsibleActionFail, match=said):
+    with pytest.raises(Failed, match=said):
         fleet.play("replace_key", zlinux_replace_keys=words)
     assert len(ca.orders) == 1
 
@@ -360,8 +358,8 @@ def test_replacement_imports_no_key_that_a_second_run_would_take_for_stolen(flee
 
 def test_nothing_is_revoked_or_destroyed_while_a_port_was_not_probed(fleet, ca, host, monkeypatch):
     fleet.play("site")
-    problem = "Port 443: it was not probed, because a login to the token has failed."
-    monkeypatch.setattr(discovery, "_shake_hands", lambda _places, problems: problems.append(problem))
+    skipped = {"port": 443, "error": "it was not probed, because a login to the token has failed"}
+    monkeypatch.setattr(listening, "_shake_hands", lambda _places: [skipped])
     result = replace(fleet, zlinux_allow=["restart_services", "destroy_keys"])["web1"]
     assert (ca.revoked, key_files(host)) == ({}, ["www.key", "www.key~"])
     assert "not all ports of web1 were probed" in seen(result, "certificate-not-revoked")

@@ -44,7 +44,7 @@ CERTIFICATE = {
     **{"digest": "sha256", "fingerprint": "f", **with_days_left(300)},
 }
 ENDPOINT = {
-    **dict.fromkeys(result.ENDPOINT_FIELDS),
+    **dict.fromkeys((*result.ENDPOINT_FIELDS, "chain")),
     **{"name": "www", "host": "localhost", "port": 443, "server_name": "a", "verdict": "token", "reason": "Because."},
     **{"handshakes": 20, "failed_handshakes": 0, "counters": [], "certificate": CERTIFICATE, "token": TOKEN},
     **{"expected_certificate": "f", "key_location": "pkcs11:", "awaiting_certificate": False, "stopped_by": None},

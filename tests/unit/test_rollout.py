@@ -5,13 +5,13 @@ import pytest
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import names
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import schedule
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import plan as planning
 from lab.examples import web_host
 
 
 def plan(**variables):
     variables = {"ansible_check_mode": False, **web_host(zlinux_cipher_policy="modern"), **variables}
-    return schedule.plan(variables, Inventory(variables.get, lambda _path: None), lambda _moment: [])
+    return planning.make("site", variables, Inventory(variables.get, lambda _path: None), lambda _name: None)["work"]
 
 
 def test_each_variable_that_the_resolver_reads_is_known():
@@ -31,7 +31,7 @@ def test_near_name_is_suggested(name):
     "claim", [{"zlinux_own_variables": "zlinux_team"}, {"motd": {"lines": ["Ask {{ zlinux_team | upper }}"]}}]
 )
 def test_users_own_variable_is_accepted(claim):
-    assert plan(zlinux_team="blue", **claim)["verifies"]
+    assert "verify" in plan(zlinux_team="blue", **claim)["parts"]
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_users_own_variable_is_accepted(claim):
 )
 def test_tags_choose_roles(run, skip, roles, verifies):
     planned = plan(ansible_run_tags=run, ansible_skip_tags=skip)
-    assert (planned["roles"], planned["verifies"]) == (roles.split(), verifies)
+    assert planned["parts"] == [*roles.split(), "verify" if verifies else "release"]
 
 
 @pytest.mark.parametrize(("given", "sizes"), [(5, ["5"]), ("5", ["5"]), ("30 %", ["30%"]), ([2, "50%"], ["2", "50%"])])
 def test_batch_sizes_as_people_write_them(given, sizes):
-    assert plan(zlinux_batch_size=given)["batches"] == sizes
+    assert planning.batches("site", Inventory({"zlinux_batch_size": given}.get, lambda _path: None)).sizes == sizes

@@ -6,14 +6,15 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import token_conf
-from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import constants as ck
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import (
+    configured_slot,
     empty_slots,
     key_records,
     objects,
     opencryptoki,
     secure_keys,
 )
+from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import constants as ck
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import records
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules import master_keys as rules
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import BY_TOPIC
@@ -37,6 +38,7 @@ EP11_FILE = "# APQN_ALLOWLIST would list them\nFORCE_SENSITIVE\nAPQN_ANY # all\n
 @pytest.fixture(autouse=True)
 def etc(tmp_path, monkeypatch):
     monkeypatch.setattr(opencryptoki, "CONFIG", str(tmp_path / "opencryptoki.conf"))
+    monkeypatch.setattr(configured_slot, "CONFIG_FOLDER", str(tmp_path))
     monkeypatch.setattr(opencryptoki, "TOKEN_ROOT", str(tmp_path))
     monkeypatch.setattr(commands, "ENVIRONMENT_FILE", str(tmp_path / "environment"))
     monkeypatch.setattr(records, "ROOT", str(tmp_path / "state"))

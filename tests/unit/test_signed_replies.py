@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import pytest
-from ansible.errors import AnsibleActionFail
 
 from lab.acme_ca import DAY
 from lab.authority import pem
-from lab.issuance_role import SHOP
+from lab.issuance_role import SHOP, Failed
 
 
 @pytest.fixture
@@ -106,5 +105,5 @@ def test_useless_reply_is_not_taken_for_the_answer_of_tasks_that_wrote_none(sign
 
 def test_reply_that_is_no_certificate_is_named(signing):
     signing.sign_request = lambda request: Path(request["reply_file"]).write_text("Access denied")
-    with pytest.raises(AnsibleActionFail, match=r"web1-www\.reply"):
+    with pytest.raises(Failed, match=r"web1-www\.reply"):
         signing.run()

@@ -8,8 +8,8 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._rules import system
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.vse import decks
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import ipsec
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack.channel import qeth_state
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared import system
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import system
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import result, store
 from lab import CHECKOUT, needs

@@ -10,8 +10,8 @@ from cryptography.hazmat.primitives.serialization import Encoding, PrivateFormat
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError, ParseError
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates, issue, keys
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared import key_material
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import key_material
 from lab.authority import Authority, key_pem, new_key, pem
 
 KEY = new_key()

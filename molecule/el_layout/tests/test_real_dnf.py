@@ -2,6 +2,8 @@
 
 import pytest
 
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared.roles import SERVICES
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import for_host
 from lab import layouts
 
 BROKEN = "/etc/yum.repos.d/broken.repo"
@@ -46,8 +48,9 @@ def test_mod_ssl_that_was_installed_and_never_started_gets_its_certificate(bare)
     bare.sh("dnf --assumeyes install mod_ssl")
     assert b"localhost.crt" in bare.run("httpd -t").stderr
     assert bare.converge("apache_info")["httpd"]["installed"]
-    assert bare.converge("packages", components=["httpd"])["actions"] == ["start httpd-init.service"]
-    assert not bare.converge("packages", components=["httpd"])["changed"]
+    httpd = {"components": [], "description": for_host(SERVICES["apache"])}
+    assert bare.converge("packages", **httpd)["actions"] == ["start httpd-init.service"]
+    assert not bare.converge("packages", **httpd)["changed"]
     found = bare.converge("apache_info")["httpd"]
     assert (found["interfaces"], found["version"] in bare.sh("httpd -v")) == (["engine", "provider"], True)
 

@@ -1,31 +1,61 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A cache for one read-only pass over the host (a "look"), in which each costly source is read only once."""
+"""Caches in which each costly source is read only once, for as long as the host does not change."""
 
 import contextlib
 import functools
-from typing import Any, Callable, Dict, Iterator, List, TypeVar, cast
+from typing import Any, Callable, Dict, Iterator, List, Optional, TypeVar, cast
 
 Reader = TypeVar("Reader", bound=Callable[..., Any])
 
-_LOOKS: List[Dict[object, Any]] = []
+# The innermost one is in use. None stands for a shared one that is paused.
+_CACHES: List[Optional[Dict[object, Any]]] = []
+_SHARED_AT: List[int] = []
+_PER_CALL: List[Any] = []
 
 
 @contextlib.contextmanager
-def one_look() -> Iterator[None]:
-    """Only a token may be changed inside it, which makes it forget. Any other change would leave stale answers."""
-    _LOOKS.append({})
+def cached_reads(inherit: bool = False) -> Iterator[None]:
+    """Caches the reads inside it. Only a token may be changed there, which empties the cache.
+
+    The cache starts empty. With `inherit`, one that is already in use is kept.
+    """
+    outer = _CACHES[-1] if inherit and _CACHES else None
+    _CACHES.append({} if outer is None else outer)
     try:
         yield
     finally:
-        _LOOKS.pop()
+        _CACHES.pop()
 
 
-def once_per_look(read: Reader) -> Reader:
-    """Outside a look every call reads, as counters and changes need."""
+@contextlib.contextmanager
+def shared_reads() -> Iterator[None]:
+    """Caches reads across the steps of a call. Whoever changes the host calls `pause_sharing` first."""
+    _SHARED_AT.append(len(_CACHES))
+    try:
+        with cached_reads():
+            yield
+    finally:
+        _SHARED_AT.pop()
+
+
+def pause_sharing() -> None:
+    for position in _SHARED_AT:
+        _CACHES[position] = None
+
+
+def resume_sharing() -> None:
+    for position in (each for each in _SHARED_AT if _CACHES[each] is None):
+        _CACHES[position] = {}
+
+
+def cached(read: Reader) -> Reader:
+    """Caches a reader. Outside a cache every call reads, as counters and changes need."""
 
     @functools.wraps(read)
     def remembered(*arguments: object) -> Any:
-        answers, question = _LOOKS[-1] if _LOOKS else {}, (read, repr(arguments))
+        answers, question = _CACHES[-1] if _CACHES else None, (read, repr(arguments))
+        if answers is None:
+            return read(*arguments)
         if question not in answers:
             answers[question] = read(*arguments)
         return answers[question]
@@ -35,10 +65,22 @@ def once_per_look(read: Reader) -> Reader:
 
 def forget(reader: Callable[..., Any]) -> None:
     """For a reader without arguments whose answer has just changed."""
-    for answers in _LOOKS:
+    for answers in filter(None, _CACHES):
         answers.pop((getattr(reader, "__wrapped__", reader), repr(())), None)
 
 
 def forget_all() -> None:
-    for answers in _LOOKS:
+    for answers in filter(None, _CACHES):
         answers.clear()
+
+
+def per_call(read: Reader) -> Reader:
+    """Caches a reader of what only new packages or drivers can change, which ends a call."""
+    _PER_CALL.append(functools.lru_cache(maxsize=None)(read))
+    return cast(Reader, _PER_CALL[-1])
+
+
+def start_call() -> None:
+    """Under Mitogen, one Python runs many calls."""
+    for each in _PER_CALL:
+        each.cache_clear()

@@ -2,11 +2,12 @@
 """Importing this halves the time that a host spends compiling the collection's code.
 
 Ansible sends a module's code as a zip of sources. Python's importer compiles each of them twice: once to tell its file
-name, and once to run it. Where the code does not come from a zip, as on the controller, this does nothing.
+name, and once to run it. This affects the collection's own folders only, and does nothing unless they are in a zip.
 """
 
 import os
 import sys
+import zipfile
 import zipimport
 
 
@@ -16,18 +17,13 @@ class Importer(zipimport.zipimporter):
         return os.path.join(stem, "__init__.py") if self.is_package(fullname) else stem + ".py"
 
 
-def use_for(folder: str) -> None:
-    """`folder` lies in a zip, and so do the folders below it."""
-
-    def hook(path: str) -> Importer:
-        if not path.startswith(folder):
-            raise ImportError(path)
-        return Importer(path)
-
-    sys.path_hooks.insert(0, hook)
-    for path in [each for each in sys.path_importer_cache if each.startswith(folder)]:
-        del sys.path_importer_cache[path]
+def use_for(archive: str, top: str) -> None:
+    """Gives the folder `top` in the archive, and each folder below it, an `Importer`."""
+    with zipfile.ZipFile(archive) as packed:
+        folders = {os.path.dirname(os.path.join(archive, name)) for name in packed.namelist()}
+    sys.path_importer_cache.update({each: Importer(each) for each in folders if (each + "/").startswith(top + "/")})
 
 
-if isinstance(globals().get("__loader__"), zipimport.zipimporter):
-    use_for(os.path.dirname(os.path.dirname(__file__)))
+_LOADER = globals().get("__loader__")
+if isinstance(_LOADER, zipimport.zipimporter):
+    use_for(_LOADER.archive, os.path.dirname(os.path.dirname(__file__)))

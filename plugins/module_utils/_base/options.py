@@ -19,6 +19,7 @@ class Description(TypedDict, total=False):
     """What a host is told of a role's meta/service.yml."""
 
     traits: Traits
+    product: str
     platforms: Dict[str, Record]
     selinux: SelinuxNeeds
 
@@ -52,7 +53,6 @@ class ServiceOptions(TypedDict):
     owner: Optional[str]
     description: Description
     scripts: Optional[Record]
-    product: Optional[str]
     files: List[File]
     endpoints: List[Endpoint]
     tokens: List[Login]

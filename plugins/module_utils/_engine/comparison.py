@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Collection, Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple, cast
 
-from .._base.cache import one_look
+from .._base.cache import cached_reads
 from .._base.configuration import Configuration, Site
 from .._base.shapes import Record, TypedDict
 from .._base.stored import Service
@@ -100,7 +100,7 @@ def tls_ports(configuration: Configuration, declared: Collection[int]) -> Set[in
 
 def attributed(wanted: Sequence[Target], views: Sequence[View], sites: Sequence[Site]) -> List[Target]:
     """Where another site answers for a name than the one that lists it, its certificate tells which."""
-    with one_look():
+    with cached_reads():
         leaves = [[startup.leaf_in(pair["certificate"]) for pair in site["pairs"]] for site in sites]
     held = [{each.fingerprint for each in own if each} for own in leaves]
     found = []

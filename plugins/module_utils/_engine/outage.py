@@ -91,7 +91,7 @@ class Outage:
             watch.require_startable_as_it_is(changing, keys_change)
         if self._change.check_mode:
             restarting = [each for each in self._servers if each.name not in (*self.reloading, *ending)]
-            self._change.foretell_restart(control.with_followers(restarting))
+            self._change.predict_restart(control.with_followers(restarting))
 
     def require_pins(self) -> None:
         """For a change that gives the services no PIN: the guard would keep one with a stale PIN from starting."""

@@ -24,8 +24,7 @@ CHOICES = {
 }
 # For these, a second that is installed will do.
 EITHER = ("db2",)
-# The last is released, and stands for the packages in a description.
-COMPONENTS = [*distributions.DEBIAN.packages, *CHOICES, "httpd"]
+COMPONENTS = [*distributions.DEBIAN.packages, *CHOICES]
 OPTIONS: Record = {
     "components": {"type": "list", "elements": "str", "required": True, "choices": COMPONENTS},
     "refresh": {"type": "bool", "default": True},
@@ -45,9 +44,9 @@ def missing(names: Sequence[str]) -> List[str]:
 
 def converge(change: Change, options: Record) -> Record:
     family, description = distributions.family(), options["description"]
-    service = distributions.platform_of(description) if description or COMPONENTS[-1] in options["components"] else {}
+    service = distributions.platform_of(description) if description else {}
     manager = package_managers.of(family)
-    asked = [component for component in options["components"] if component != COMPONENTS[-1]]
+    asked = options["components"]
     for component in (each for each in asked if each in IBM_Z_ONLY and not mainframe.is_ibm_z()):
         raise HostError(
             f"{IBM_Z_ONLY[component]} exists only on IBM Z, and this host is {platform.machine()}. "

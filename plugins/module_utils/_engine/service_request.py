@@ -49,10 +49,11 @@ TOKEN_OPTIONS = {
     "token": {"type": "dict", "required": True, "no_log": False, "options": discovery.LOGIN_OPTIONS},
     "pin_files": {"type": "list", "elements": "dict", "required": True, "options": PIN_FILE_OPTIONS},
 }
+# For a user's own task. The action plugin turns it into `description`.
+PRODUCT_OPTION: Dict[str, Record] = {"product": {"type": "str", "choices": ["java", "liberty", "websphere", "ihs"]}}
 SERVICE_OPTIONS: Dict[str, Record] = {
     "unit": {"type": "str"},
     "scripts": {"type": "dict", "options": control.SCRIPT_OPTIONS},
-    "product": {"type": "str", "choices": list(registry.PRODUCTS)},
     "files": {
         "type": "list",
         "elements": "dict",
@@ -191,12 +192,6 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     )
 
 
-def as_role(options: Record, role: str) -> Record:
-    """For the module of a role, which stands for that role also when it is called without its description."""
-    traits = {**registry.traits_of(options["product"]), "role": role}
-    return {**options, "description": options["description"] or {"traits": traits}}
-
-
 def _completed(given: Record) -> ServiceOptions:
     """Other modules give only the options that they need."""
     options = {**{name: option.get("default") for name, option in OPTIONS.items()}, **given}
@@ -205,7 +200,7 @@ def _completed(given: Record) -> ServiceOptions:
 
 
 def _traits(options: ServiceOptions) -> stored.Traits:
-    return options["description"].get("traits") or registry.traits_of(options["product"])
+    return options["description"].get("traits") or registry.PLAIN
 
 
 def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[Token], files: Files) -> stored.Service:
@@ -215,7 +210,7 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
         for token, use in zip(tokens, options["tokens"])
     ]
     # An entry that differs means a restart, so what does not apply is left out.
-    product = options["product"]
+    product = options["description"].get("product")
     optional: Record = {"scripts": options["scripts"], "product": product, "log": product and options["log"]}
     adopted = {name: {"address": None, "server_name": None, **each} for name, each in options["adopted"].items()}
     # A role without a reader of its own describes its check, and a user's task gives it.

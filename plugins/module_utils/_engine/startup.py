@@ -11,7 +11,7 @@ import re
 import time
 from typing import Collection, Dict, Iterator, List, Mapping, NamedTuple, Optional, Sequence
 
-from .._base.cache import once_per_look, one_look
+from .._base.cache import cached, cached_reads
 from .._base.configuration import Configuration, Site, file_of, title_of
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -52,7 +52,7 @@ def faults(
     """The server's own check loads no key from a token, unless it `logs_in` and the guard admits the service."""
     if configuration.fault:
         return [Fault(f"its configuration is not valid: {configuration.fault}")]
-    with one_look():
+    with cached_reads():
         found = [it for site in configuration.sites or [] for pair in site["pairs"] for it in _of(site, pair, coming)]
     complaint = None if found else _complaint(configuration, entry, logs_in)
     return [Fault(f"its configuration is not valid: {complaint}")] if complaint else found
@@ -60,7 +60,7 @@ def faults(
 
 def newly_expired(before: Sequence[Site], after: Sequence[Site]) -> List[Fault]:
     """Sites that would go from a valid certificate to an expired one."""
-    with one_look():
+    with cached_reads():
         valid = [(each["names"], each["addresses"]) for each in before if not _expired(each)]
         return [
             Fault(
@@ -111,7 +111,7 @@ def has_token_keys(configuration: Configuration) -> bool:
     return any(_uri(pair["key"]) for site in configuration.sites or [] for pair in site["pairs"])
 
 
-@once_per_look
+@cached
 def leaf_in(path: Optional[str]) -> Optional[Certificate]:
     with contextlib.suppress(HostError, OSError):
         return next(iter(certificates.from_pem(_text(path))), None)
@@ -202,10 +202,10 @@ def _named_in(uri: str) -> List[Token]:
     return [each for each in _tokens() if key_uris.attributes(uri).get("token") == each.info.label.encode()]
 
 
-_tokens = once_per_look(surroundings.readable_tokens)
+_tokens = cached(surroundings.readable_tokens)
 
 
-@once_per_look
+@cached
 def _records(held: Token) -> List[Record]:
     with contextlib.suppress(HostError):  # a damaged record is a finding of its own
         return list(key_records.describe(held).values())

@@ -137,7 +137,7 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
     reloads = active and is_simple and service.reload_takes_up(stale) and service.server.can_reload()
     stopping = [*service.dependents, service.unit] if active and service.restart_disrupts and not reloads else []
     if change.check_mode and stopping:
-        change.foretell_restart(control.with_followers([*map(control.find, service.dependents), service.server]))
+        change.predict_restart(control.with_followers([*map(control.find, service.dependents), service.server]))
     verb = "reload" if reloads else "restart" if active else "start"
     if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
         # Workers that fail by chance show nothing to compare with, and no file changes.
@@ -242,7 +242,8 @@ def _swap_and_verify(change: Change, service: Service, swap: Swap, disturbed: bo
             read_only.apply()
         if service.after_swap:
             service.after_swap()
-        systemd.reread_units()
+        if was_disturbed or not swap.debt["reload"] or any("/systemd/" in path for path in swap.files):
+            systemd.reread_units()
         if own:
             own.require_startable(validated=bool(service.validate))
         disturbed = True

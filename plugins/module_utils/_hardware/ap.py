@@ -2,14 +2,14 @@
 """The AP bus as sysfs shows it: its settings, the Crypto Express cards and their queues, and what guests hold."""
 
 import contextlib
-import functools
 import glob
+import io
 import json
 import os
 import re
 from typing import Callable, Dict, List, Optional, Sequence, Set
 
-from .._base.cache import once_per_look
+from .._base.cache import cached, per_call
 from .._base.facts import Activity, Bus, Card, CardAbility, Queue
 from .._base.parsers import pasted
 from .._system import disk, sysfs
@@ -77,7 +77,7 @@ def read_masks() -> Dict[str, Set[int]]:
     return {name: set(range(256) if ids is None else ids) for name, ids in found.items()}
 
 
-@once_per_look
+@cached
 def read_cards() -> List[Card]:
     masks = read_masks()
     return [_card(folder[-2:], masks) for folder in card_folders()]
@@ -88,16 +88,16 @@ def request_count(folders: Sequence[str]) -> int:
     total = 0
     for folder in folders:
         try:
-            total += int(os.pread(_kept_open(folder + "/request_count"), 32, 0))
+            total += int(os.pread(_kept_open(folder + "/request_count").fileno(), 32, 0))
         except (OSError, ValueError):
             continue
     return total
 
 
-@functools.lru_cache(maxsize=None)
-def _kept_open(attribute: str) -> int:
+@per_call
+def _kept_open(attribute: str) -> io.FileIO:
     """The probe reads it many times in a millisecond, and sysfs gives a fresh value at each read from the start."""
-    return os.open(attribute, os.O_RDONLY)
+    return io.FileIO(attribute)
 
 
 def usable(card: Card) -> bool:

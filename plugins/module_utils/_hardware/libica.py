@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """libica: what it can do, and what it has counted for each user."""
 
-import functools
 import os
 from typing import List, Optional
 
-from .._base.cache import once_per_look
+from .._base.cache import cached, per_call
 from .._base.errors import HostError
 from .._base.facts import Icainfo
 from .._base.parsers import icainfo, icastats
@@ -14,13 +13,13 @@ from .._system import accounts, commands
 from . import openssl, segments
 
 
-@functools.lru_cache(maxsize=None)
+@per_call
 def capabilities() -> Icainfo:
     # icainfo loads OpenSSL, which must not load ibmca, which would load libica again.
     return icainfo.parse(commands.run(["icainfo"], env=openssl.SOFTWARE_ONLY).stdout)
 
 
-@once_per_look
+@cached
 def counters() -> List[Record]:
     return read_counters()
 

@@ -4,7 +4,7 @@
 import os
 import platform
 
-from .._base.cache import once_per_look
+from .._base.cache import cached
 from .._base.facts import Hardware, Mainframe
 from .._base.parsers import sysinfo
 from .._system import disk
@@ -21,7 +21,7 @@ def why_not_ibm_z() -> str:
     return f"This host is {platform.machine()}, not IBM Z."
 
 
-@once_per_look
+@cached
 def machine() -> Mainframe:
     text = disk.read_text("/proc/sysinfo")
     found = sysinfo.parse(text) if text else {}

@@ -4,14 +4,14 @@
 from typing import List
 
 from .._base import token_types
-from .._base.cache import forget, once_per_look
+from .._base.cache import cached, forget
 from .._base.facts import Card, KeyedQueue, Registers
 from .._base.parsers import mkvps
 from .._system import sysfs
 from . import ap
 
 
-@once_per_look
+@cached
 def read_queues() -> List[KeyedQueue]:
     """The CCA and EP11 queues that can take a request."""
     queues = [queue for card in ap.read_cards() if card["mode"] in token_types.SECURE for queue in _queues(card)]

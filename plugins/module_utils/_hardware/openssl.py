@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The host's OpenSSL: its folders, the sections of its configuration, and the suites that it has."""
 
-import functools
 import glob
 import os
 import re
 from typing import Dict, List, Optional, Sequence, Tuple
 
 from .._base import tls_groups
+from .._base.cache import per_call
 from .._base.facts import Openssl, OpensslGroups
 from .._base.parsers import openssl_conf
 from .._system import commands, disk
@@ -18,7 +18,7 @@ SOFTWARE_ONLY = {"OPENSSL_CONF": os.devnull, "OPENSSL_s390xcap": "nocex"}
 PROVIDER_FEATURES = {"rsa_key_exchange": b"\0RAND_priv_bytes_ex\0", "threads": b"pkcs11-module-cache-keys\0"}
 
 
-@functools.lru_cache(maxsize=None)
+@per_call
 def _build_details() -> str:
     return commands.run(["openssl", "version", "-a"], env=SOFTWARE_ONLY).stdout if commands.which("openssl") else ""
 

@@ -17,11 +17,11 @@ from .._engine import control, transaction
 from .._ledger import records
 from .._ledger.changes import Change
 from .._system import disk, listeners
-from . import discovery, survey
+from . import web_servers
 
 NOTE = records.path("challenges.json")
 OPTIONS: Record = {
-    **discovery.OPTIONS,
+    **web_servers.OPTIONS,
     "requester": {"type": "str", "required": True},
     "answers": {"type": "list", "elements": "dict", "default": []},
     "port": {"type": "int", "default": 80},
@@ -38,8 +38,8 @@ def converge(change: Change, options: Record) -> Record:
     noted = {name: each for name, each in {**earlier, options["requester"]: own}.items() if each}
     answers = sorted({Answer(*each) for listed in noted.values() for each in listed})
     problems: List[str] = []
-    found = dict(discovery.servers(options["readers"], problems))
-    steps = {each["role"]: survey.step_named(each["step"]) for each in options["readers"]}
+    found = web_servers.read(options["readers"], problems)
+    steps = {role: step for role, (step, _key) in web_servers.READERS.items()}
     able = [(steps[role], server) for role, server in found.items() if hasattr(steps[role], "challenge_texts")]
     able = [(step, server) for step, server in able if server["installed"]]
     chosen = _on_port(able, port)

@@ -131,7 +131,7 @@ def gather(subsets: List[str]) -> Record:
         raise HostError(f"There is no subset {', '.join(unknown)}. Choose from: all, {', '.join(SUBSETS)}.")
     included = [name for name in subsets if not name.startswith("!")] or ["all"]
     chosen = [name for name in SUBSETS if (name in included or "all" in included) and "!" + name not in subsets]
-    with cache.one_look():
+    with cache.cached_reads():
         return {name: _subset(name) for name in chosen}
 
 

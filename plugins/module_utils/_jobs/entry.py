@@ -1,25 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What every module's entry point shares: common options, the host lock, and turning errors into results."""
+"""The entry point of the modules that change a host: common options, the host lock, and errors turned into results."""
 
 import contextlib
 import os
-import re
-from typing import Any, Callable, Dict, Optional
-
-from ansible.module_utils.basic import AnsibleModule
+from typing import Iterator, Sequence
 
 from .._base import compile_once  # noqa: F401  # pylint: disable=unused-import
+from .._base.configuration import Configuration
 from .._base.errors import HostError
+from .._base.shapes import Record
 from .._engine.undo import trial
-from .._hardware import mainframe
 from .._ledger import lease, ownership, soundness
-from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change
-from .._system import commands, processes
-from . import configurations, resume
+from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change, Converge
+from .discreet import DiscreetModule
 
-Options = Dict[str, Any]
-
-RUN_OPTIONS: Options = {
+RUN_OPTIONS: Record = {
     "run": {
         "type": "dict",
         "options": {
@@ -34,81 +29,81 @@ RUN_OPTIONS: Options = {
         },
     }
 }
-CONSENT_OPTIONS: Options = {
+CONSENT_OPTIONS: Record = {
     "allow": {"type": "list", "elements": "str", "choices": list(DISRUPTIONS), "default": DEFAULT_CONSENT}
 }
 
 
-class DiscreetModule(AnsibleModule):  # type: ignore[misc]
-    """Never repeats its options, in the host's log or in its result, and so needs none of Ansible's masking.
-
-    That would miss a secret that quoting has changed, and turn rsa-2048 into rsa-******** if the PIN is 2048.
-    """
-
-    def __init__(self, options: Options) -> None:
-        super().__init__(options, supports_check_mode=True)
-        if not self._keep_remote_files:
-            _remove_own_file()
-        commands.SECRETS.update(map(str, self.no_log_values))
-        self.no_log_values.clear()
-
-    def log(self, msg: str, log_args: Optional[Options] = None) -> None:
-        super().log("Invoked" if msg.startswith("Invoked with") else msg)
-
-    def exit_json(self, **result: Any) -> None:
-        super().exit_json(**{**result, "invocation": {}})
-
-    def fail_json(self, msg: str, **result: Any) -> None:
-        super().fail_json(msg=msg, **{**result, "invocation": {}})
-
-
-def _remove_own_file() -> None:
-    """Without pipelining the options arrive in a file, which Ansible removes only if it lives to see the end."""
-    for word in processes.read(os.getpid(), "cmdline").split("\0"):
-        if re.fullmatch(r"/.*/ansible-tmp-[^/]+/AnsiballZ_\w+\.py", word):
-            with contextlib.suppress(OSError):
-                os.unlink(word)
-
-
-def run_change(options: Options, converge: resume.Converge, repairs: bool = True) -> None:
-    """Runs `converge` with the lock held from its first read to its last write.
-
-    First it `repairs` our own folders, since what is in them is about to be trusted.
-    """
-    module = DiscreetModule({**options, **RUN_OPTIONS})
-    run = lease.Run(**(module.params["run"] or {"id": lease.new_run_id()}))
-    change = Change(run, module.check_mode, module.params.get("allow", []) if run.allow is None else run.allow)
-    change.read_configuration = configurations.read
-    result: Options
+def run_change(spec: Record, converge: Converge, repairs: bool = True) -> None:
+    """Runs one step as a module, with the lock held from its first read to its last write."""
+    module = DiscreetModule({**spec, **RUN_OPTIONS})
+    change = new_change(run_of(module.params), module.check_mode, module.params.get("allow", []))
     try:
-        if os.geteuid() != 0:
-            raise HostError("This module must run as root. Set `become: true`.")
-        with lease.host_lock(create=not module.check_mode), resume.standing_by(change, converge, module.params):
-            if repairs:
-                change.repair(ownership.faults())
-            # In a real run, verification finds them.
-            for damage in soundness.damage() if module.check_mode else []:
-                halt = f"make no change until this is fixed: {damage.rstrip('.')}"
-                change.report_pending("the host's records", halt, "an administrator")
-            result = _converged(change, converge, module.params)
-            result.update({"client_changes": change.client_changes} if change.client_changes else {})
-            if not module.check_mode:
-                lease.renew(run)
+        require_root()
+        with lease.host_lock(create=not module.check_mode):
+            answer = carry_out(change, converge, module.params, repairs)
     except lease.Leased as busy:
         module.fail_json(msg=str(busy), lease_holder=busy.holder)
     except (HostError, OSError) as error:
-        result = {"failed": True, "msg": str(error)}
-    for warning in change.warnings:
+        answer = answer_of(change, failure(str(error)))
+    for warning in answer.pop("notices"):
         module.warn(warning)
-    result.update(changed=bool(change.actions), actions=change.actions, pending=change.pending)
-    if change.down:
-        result["down"] = sorted(change.down)
-    if module._diff and change.diffs:
-        result["diff"] = change.diffs
-    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+    if not module._diff:
+        answer.pop("diff", None)
+    (module.fail_json if answer.pop("failed", False) else module.exit_json)(**answer)
 
 
-def _converged(change: Change, converge: resume.Converge, options: Options) -> Options:
+def run_of(options: Record) -> lease.Run:
+    return lease.Run(**(options["run"] or {"id": lease.new_run_id()}))
+
+
+def new_change(run: lease.Run, check_mode: bool, own_consent: Sequence[str] = ()) -> Change:
+    """The action plugin leaves the run's consent out if the task has its own."""
+    change = Change(run, check_mode, own_consent if run.allow is None else run.allow)
+    change.read_configuration = _read_configuration
+    return change
+
+
+def is_root() -> bool:
+    return os.geteuid() == 0
+
+
+def require_root() -> None:
+    if not is_root():
+        raise HostError("This module must run as root. Set `become: true`.")
+
+
+def carry_out(change: Change, converge: Converge, options: Record, repairs: bool) -> Record:
+    """Runs a step that may change the host, and returns its answer. The caller holds the host's lock.
+
+    With `repairs`, the owners and modes of the collection's own folders are corrected before their files are trusted.
+    """
+    with _standing_by(change, converge, options):
+        if repairs:
+            change.repair(ownership.faults())
+        # In a real run, verification finds them.
+        for damage in soundness.damage() if change.check_mode else []:
+            halt = f"make no change until this is fixed: {damage.rstrip('.')}"
+            change.report_pending("the host's records", halt, "an administrator")
+        found = _converged(change, converge, options)
+        if not change.check_mode:
+            lease.renew(change.run)
+    return answer_of(change, {**found, **({"client_changes": change.client_changes} if change.client_changes else {})})
+
+
+def failure(message: str) -> Record:
+    """`own_message` tells the controller that the text holds no secret. Masking it could only reveal one."""
+    return {"failed": True, "msg": message, "own_message": True}
+
+
+def answer_of(change: Change, own: Record) -> Record:
+    """The step's `own` results, with what it has changed and left pending. Its warnings are in `notices`."""
+    answer = {**own, "changed": bool(change.actions), "actions": change.actions, "pending": change.pending}
+    optional = {"down": sorted(change.down), "diff": change.diffs}
+    return {**answer, "notices": change.warnings, **{key: value for key, value in optional.items() if value}}
+
+
+def _converged(change: Change, converge: Converge, options: Record) -> Record:
     """A change that was restored for differences that turn out not to be ours is made again."""
     trial.recover(change)
     try:
@@ -121,16 +116,25 @@ def _converged(change: Change, converge: resume.Converge, options: Options) -> O
     return converge(change, options)
 
 
-def run_query(options: Options, read: Callable[[Options], Options], with_hardware: bool = True) -> None:
-    """Runs a read-only module. It waits for a change in progress, and so never sees half of one."""
-    module = AnsibleModule(options, supports_check_mode=True)
-    try:
-        with lease.host_lock(create=False):
-            result = read(module.params)
-            if with_hardware:
-                result["hardware"] = mainframe.describe()
-    except PermissionError as error:
-        module.fail_json(msg=f"{error}. Set `become: true`.")
-    except (HostError, OSError) as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=False, **result)
+# Only a step that disturbs a service needs the code that the next two import, and a host compiles it at every call.
+
+
+@contextlib.contextmanager
+def _standing_by(change: Change, converge: Converge, options: Record) -> Iterator[None]:
+    """Has the host ready to finish the step by itself, from the first moment at which a service is about to stop."""
+    with contextlib.ExitStack() as cleanup:
+
+        def start() -> None:
+            from . import resume
+
+            change.before_outage = lambda: None
+            resume.stand_by(cleanup, change, converge, options)
+
+        change.before_outage = start
+        yield
+
+
+def _read_configuration(unit: str, scripts: Record) -> Configuration:
+    from . import configurations
+
+    return configurations.read(unit, scripts)

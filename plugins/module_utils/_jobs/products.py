@@ -3,9 +3,7 @@
 
 from .._services.liberty import key_stores
 from .._services.websphere import converge as websphere
-from .assumptions import websphere as websphere_assumptions
 
 PIN_STORES = {"websphere": websphere.set_pin}
 UNDOERS = websphere.UNDOERS
 KEY_STORES = key_stores
-CHECKS = websphere_assumptions.run

@@ -16,7 +16,7 @@ import shutil
 import sys
 import tempfile
 import time
-from typing import Callable, Iterator, Optional
+from typing import Optional
 
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
@@ -24,11 +24,9 @@ from .._engine import control
 from .._engine.undo import trial
 from .._keys.pkcs11 import backup, pin_handover, pins
 from .._ledger import debts, lease, registry
-from .._ledger.changes import Change
+from .._ledger.changes import Change, Converge
 from .._system import bundle, commands
 from . import configurations
-
-Converge = Callable[[Change, Record], Record]
 
 NAME = "zlinux-crypto-resume"
 # Gives a controller that is still connected time to act first.
@@ -37,24 +35,12 @@ START_SECONDS = 30
 WAIT = 'call=$(cat {0}/call)\n[ ! -d {0} ] || printf %s "$call" | {1} -I {0}/resume.pyz {0}\n'
 
 
-@contextlib.contextmanager
-def standing_by(change: Change, converge: Converge, options: Record) -> Iterator[None]:
-    """From the first moment at which a service is about to be stopped."""
-    with contextlib.ExitStack() as cleanup:
-
-        def start() -> None:
-            change.before_outage = lambda: None
-            try:
-                _start(
-                    cleanup, (pickle.dumps(converge), json.loads(json.dumps(options)), change.run, list(change.allowed))
-                )
-            except (HostError, OSError) as error:
-                change.warnings.append(
-                    f"Automatic recovery from a killed run was not available during this change: {error}"
-                )
-
-        change.before_outage = start
-        yield
+def stand_by(cleanup: contextlib.ExitStack, change: Change, converge: Converge, options: Record) -> None:
+    """Starts the unit that waits for this module to die. `cleanup` ends it."""
+    try:
+        _start(cleanup, (pickle.dumps(converge), json.loads(json.dumps(options)), change.run, list(change.allowed)))
+    except (HostError, OSError) as error:
+        change.warnings.append(f"Automatic recovery from a killed run was not available during this change: {error}")
 
 
 def main() -> int:

@@ -11,7 +11,7 @@ from .._keys.pkcs11 import token
 from .._keys.pkcs11.token import Token
 from .._ledger import registry
 from .._proof import surroundings
-from . import discovery
+from . import web_servers
 
 ENDPOINT_OPTIONS = {
     "name": {"type": "str", "required": True},
@@ -23,7 +23,7 @@ OPTIONS = {
     "units": {"type": "list", "elements": "str", "default": []},
     "endpoints": {"type": "list", "elements": "dict", "default": [], "options": ENDPOINT_OPTIONS},
     "sites": {"type": "list", "elements": "dict", "default": [], "options": ENDPOINT_OPTIONS},
-    "readers": discovery.OPTIONS["readers"],
+    **web_servers.OPTIONS,
 }
 
 
@@ -57,7 +57,7 @@ def _serves_tls(options: Record) -> bool:
 
 def _places(options: Record) -> Iterator[Record]:
     yield from options["sites"]
-    for _role, server in discovery.servers(options["readers"], []):
+    for server in web_servers.read(options["readers"], []).values():
         for host in server["tls_hosts"]:
             for each in (it for it in host["addresses"] if it["port"]):
                 address = "localhost" if each["address"] == "*" else each["address"]

@@ -5,10 +5,10 @@ from .._base.shapes import Record
 from .._proof import probe
 from . import crypto_facts
 
-OPTIONS: Record = {**probe.OPTIONS, "result": {"type": "dict", "default": {}}}
+OPTIONS: Record = probe.OPTIONS
 
 
 def query(options: Record) -> Record:
     probed = probe.probe_all(options)
     # Facts come last, because handshakes can set a token's failed-login flags.
-    return {**probed, "ansible_facts": {"zlinux_crypto": crypto_facts.gather(["all"])}}
+    return {**probed, "facts": crypto_facts.gather(["all"])}

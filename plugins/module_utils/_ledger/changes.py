@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What one module call does to a host: check mode, consent, the lease, the journal and the diff."""
+"""What one step does to a host: check mode, consent, the lease, the journal and the diff."""
 
 import difflib
 from typing import Callable, Dict, Iterable, List, Optional, Sequence, Set
 
+from .._base import cache
 from .._base.configuration import Configuration
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -17,8 +18,6 @@ DISRUPTIONS = (
     "restart_application_servers",
     "restart_databases",
     "bounce_interfaces",
-    "change_mpm",
-    "reboot",
     "destroy_keys",
 )
 DEFAULT_CONSENT = ["restart_services"]
@@ -41,6 +40,7 @@ class Change:
         # For a running server, by its unit and scripts. Higher layers know the products.
         self.read_configuration: Callable[[str, Record], Configuration] = lambda _unit, _scripts: Configuration()
         self.leased = False
+        self.before_first_change: Callable[[], None] = lambda: None  # called once the run has the lease
         self.before_outage: Callable[[], None] = lambda: None  # called before a running service is stopped
 
     def begin(self, action: str) -> bool:
@@ -54,6 +54,8 @@ class Change:
             disk.require_space(records.ROOT)
             lease.acquire(self.run)
             self.leased = True
+            cache.pause_sharing()
+            self.before_first_change()
         self.actions.append(action)
         return not self.check_mode
 
@@ -61,7 +63,7 @@ class Change:
         refused = [consent for consent in dict.fromkeys(needs) if consent not in self.allowed]
         return " and ".join(refused) + " in zlinux_allow" if refused else None
 
-    def foretell_restart(self, units: Sequence[str]) -> None:
+    def predict_restart(self, units: Sequence[str]) -> None:
         if self.check_mode and units:
             self.warnings.append(
                 f"A real run restarts {' and '.join(units)}, because a reload is not enough. Open requests get up to "
@@ -69,7 +71,8 @@ class Change:
             )
 
     def try_out(self) -> None:
-        """Call this before a step that has to be run to find out whether it changes anything."""
+        """Call this before a command that has to be run to find out whether it changes anything."""
+        cache.pause_sharing()
 
     def show(self, subject: str, before: str, after: str) -> None:
         self.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
@@ -175,6 +178,10 @@ class Change:
         """A temporary change to a service is not the one that was pending."""
         if not (self.check_mode or self.journal.temporary):
             disk.remove(_pending_path(subject))
+
+
+# The function of a step that may change the host: from its options to its own results.
+Converge = Callable[[Change, Record], Record]
 
 
 def differs(path: str, wanted: Optional[FileState]) -> bool:

@@ -22,8 +22,8 @@ PLAIN: Traits = {
 _HTTPD: Traits = {**PLAIN, "start_seconds": 15, "reloads": True}
 _JVM: Traits = {**PLAIN, "library": "JSSE", "key_store": True}
 _SERVER: Traits = {**_JVM, "consent": "restart_application_servers", "warm_up_seconds": 30}
-# For calls without a description, and for the entries of 1.0.0, which have no traits.
-PRODUCTS: Dict[str, Traits] = {
+# The entries of 1.0.0 have no traits, and name their product.
+TRAITS_OF_1_0: Dict[str, Traits] = {
     "java": _JVM,
     "liberty": _SERVER,
     "websphere": _SERVER,
@@ -43,17 +43,13 @@ def path(unit: str) -> str:
     return records.path("services", unit + ".json")
 
 
-def traits_of(product: Optional[str]) -> Traits:
-    return PRODUCTS.get(product or "", PLAIN)
-
-
 def upgraded(stored: Record) -> Service:
     if "traits" in stored:
         return cast(Service, {**stored, "traits": {**PLAIN, **stored["traits"]}})
     files = " ".join(stored["files"])
     marked = (role for role, marks in ROLE_FILES_OF_1_0.items() if any(mark in files for mark in marks))
     role = "websphere" if "websphere" in stored else next(marked, None)
-    traits = _HTTPD if role == "apache" else traits_of(stored.get("product"))
+    traits = _HTTPD if role == "apache" else TRAITS_OF_1_0.get(stored.get("product", ""), PLAIN)
     return cast(Service, {**stored, "owner": role or USER, "traits": {**traits, "role": role}})
 
 

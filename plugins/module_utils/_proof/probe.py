@@ -63,7 +63,7 @@ def probe_all(options: Record) -> Record:
         raise HostError("`seconds` must be more than 0.")
     if not options["endpoints"]:
         return {"endpoints": []}
-    with clean_client.started() as tls, cache.one_look():
+    with clean_client.started() as tls, cache.cached_reads():
         host = Surroundings()
         earlier: Earlier = {}
         return {"endpoints": [Probe(endpoint, options, host).run(tls, earlier) for endpoint in options["endpoints"]]}

@@ -9,7 +9,7 @@ import socket
 from typing import Dict, FrozenSet, List, Optional, Tuple
 
 from .._base import token_types
-from .._base.cache import once_per_look
+from .._base.cache import cached
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509.keys import PublicKey
@@ -31,7 +31,7 @@ SEGMENT = re.compile(rf"{segments.FOLDER}/({re.escape(segments.OPENCRYPTOKI)}|{s
 
 
 class Surroundings:
-    """Use it inside `cache.one_look`."""
+    """Use it inside `cache.cached_reads`."""
 
     def __init__(self) -> None:
         self.tokens = readable_tokens()
@@ -108,7 +108,7 @@ def _record_of(token: Token, key: PublicKey) -> Optional[Tuple[str, Record]]:
     return _recorded_keys(token).get(key.fingerprint)
 
 
-@once_per_look
+@cached
 def _recorded_keys(token: Token) -> Dict[str, Tuple[str, Record]]:
     with contextlib.suppress(HostError):  # a damaged record is a finding of its own
         return {record.get("fingerprint", ""): (label, record) for label, record in key_records.load(token).items()}
@@ -119,7 +119,7 @@ def visible_keys(token: Token) -> List[Tuple[str, PublicKey]]:
     return [(each.label, each.key) for each in shown_keys(token)]
 
 
-@once_per_look
+@cached
 def shown_keys(token: Token) -> List[objects.Shown]:
     def read(library: Library) -> List[objects.Shown]:
         with library.session(token.info.slot) as session:
@@ -130,13 +130,13 @@ def shown_keys(token: Token) -> List[objects.Shown]:
     return []
 
 
-@once_per_look
+@cached
 def _is_loaded(library: str, likely: FrozenSet[int]) -> bool:
     """By any process, since the one that listens may only forward."""
     return any(library in path for path in listeners.mapped_files(likely)) or any(processes.loading(library))
 
 
-@once_per_look
+@cached
 def _server(listener: listeners.Listener, _tokens: Tuple[str, ...]) -> Server:
     """Looked at anew for each token, since a server may load a library at the first handshake that needs it."""
     mapped = listeners.mapped_files(listener.pids)
@@ -157,7 +157,7 @@ def _server(listener: listeners.Listener, _tokens: Tuple[str, ...]) -> Server:
     )
 
 
-@once_per_look
+@cached
 def _has_old_ibmca() -> bool:
     with contextlib.suppress(HostError):
         family = distributions.family()

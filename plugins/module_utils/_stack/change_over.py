@@ -3,7 +3,7 @@
 
 from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
-from .._base.cache import one_look
+from .._base.cache import cached_reads
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._base.stored import Service
@@ -61,7 +61,7 @@ class Effect(NamedTuple):
 
 def carry_out(change: Change, renewals: Sequence[Renewal]) -> List[str]:
     """Returns the names of those that have to wait for consent."""
-    with one_look():
+    with cached_reads():
         due, waiting = _sort_out(change, renewals)
         effect = _effect(change, due)
     if due:

@@ -20,9 +20,14 @@ ENDPOINT_OPTIONS = {
     "port": {"type": "int", "required": True},
     "server_name": {"type": "str"},
 }
+OPTIONS: Record = {
+    **declarations.OPTIONS,
+    "endpoints": {"type": "list", "elements": "dict", "default": [], "options": ENDPOINT_OPTIONS},
+    "destroy_old_key": {"type": "bool", "default": False},
+}
 
 
-def confirm(change: Change, options: Record) -> Record:
+def converge(change: Change, options: Record) -> Record:
     served: Dict[str, Record] = {}
     backup.recover(change)
     keyring.recover(change, options["certificates"])

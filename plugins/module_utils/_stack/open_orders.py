@@ -6,7 +6,8 @@ from .._ledger import records
 from .._ledger.changes import Change
 from .._system import disk
 
-OPTIONS: Record = {"save": {"type": "dict"}}
+OPTIONS: Record = {"save": {"type": "dict"}}  # an empty `unfinished` clears it
+REPAIRS = False  # it changes nothing that a rollback could undo, and so takes no lease
 EMPTY: Record = {"orders": {}, "unfinished": None}
 
 
@@ -15,6 +16,7 @@ def converge(change: Change, options: Record) -> Record:
     location = records.path("orders.json")
     found = {**EMPTY, **(records.load(location) or {})}
     wanted = {**found, **(options["save"] or {})}
+    wanted["unfinished"] = wanted["unfinished"] or None
     if wanted != found and not change.check_mode:
         if wanted == EMPTY:
             disk.remove(location)

@@ -13,6 +13,7 @@ from .._base.token_types import OPENCRYPTOKI as KINDS
 from .._engine import control, health, transaction
 from .._engine.undo import restoring
 from .._keys.pkcs11 import backup, folders, opencryptoki
+from .._keys.pkcs11.configured_slot import Slot
 from .._keys.pkcs11.opencryptoki import CONFIG, GROUP, UNIT
 from .._keys.pkcs11.slots import describe_slots
 from .._ledger import registry
@@ -125,7 +126,7 @@ def _edit_slot(config: Config, slot: Record) -> Config:
 
 
 def require_keys_stay_reachable(before: Config, after: Config) -> None:
-    def storage(config: Config, slot: opencryptoki.Slot) -> object:
+    def storage(config: Config, slot: Slot) -> object:
         return slot.type, slot.folder, config.slots[slot.number].get("tokversion")
 
     remaining = [storage(after, slot) for slot in opencryptoki.slots_of(after)]

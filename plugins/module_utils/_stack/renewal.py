@@ -4,7 +4,7 @@
 import time
 from typing import Dict, List, Optional
 
-from .._base.cache import one_look
+from .._base.cache import cached_reads
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509 import certificates, issue, life
@@ -16,13 +16,19 @@ from .._system import chain_checks
 from . import change_over, renewal_notes
 from .change_over import Renewal
 
+OPTIONS: Record = {
+    **declarations.OPTIONS,
+    "within_days": {"type": "int"},
+    "new_key": {"type": "bool", "default": False},
+}
 
-def renew(change: Change, options: Record) -> Record:
+
+def converge(change: Change, options: Record) -> Record:
     """`roles` have yet to run: they rebuild the key stores and trust stores of their products."""
     everything = declarations.prepare(change, options["certificates"])
     _note_thefts(change, options["certificates"])
     notes: Dict[str, Record] = {}
-    with one_look():
+    with cached_reads():
         for declaration in everything:
             with declarations.naming(declaration.declared):
                 notes[declaration.declared["name"]] = _renew(change, declaration, options)
@@ -35,8 +41,7 @@ def renew(change: Change, options: Record) -> Record:
     for declaration in everything if not change.check_mode else []:
         declarations.note_sources(declaration, installed.readable_chain(declaration.declared))
     users = [entry["traits"] for each in done for entry in renewal_notes.users(each.note)]
-    with one_look():
-        described = installed.describe_all(options["certificates"])
+    described = installed.describe_all(options["certificates"])
     return {
         "certificates": {name: {**each, "request": notes[name].get("request")} for name, each in described.items()},
         "not_renewed": {name: note["skipped"] for name, note in notes.items() if "skipped" in note},
@@ -95,8 +100,7 @@ def _note_thefts(change: Change, everything: List[Record]) -> None:
 def _is_due(wanted: Wanted, current: Certificate, options: Record) -> bool:
     if wanted.declared["due"] is not None:  # the controller has decided, with the CA's advice
         return bool(wanted.declared["due"])
-    days = None if options["by_life"] else options["within_days"]
-    return life.is_due(current, wanted.held.history, time.time(), days)
+    return life.is_due(current, wanted.held.history, time.time(), options["within_days"])
 
 
 def _why_not_due(wanted: Wanted, current: Certificate) -> str:

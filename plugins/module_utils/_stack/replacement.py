@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What is left to do on a host once stolen keys have been renewed away: destroying them, and listing their copies."""
 
-from typing import Dict, List, Optional, Tuple
+from typing import Dict, List, Optional, Set, Tuple
 
 from .._base.shapes import Record
 from .._base.x509 import certificates
@@ -48,24 +48,23 @@ def _deal_with(change: Change, fingerprint: str, having: List[Record], held: Rec
     thefts.note(change, fingerprint)
     in_use = [each for each in having if held[each["name"]]["key"]["fingerprint"] == fingerprint]
     waiting = [each["name"] for each in having if each in in_use or _is_unconfirmed(each, fingerprint)]
-    unrevoked: Dict[str, Record] = {}
     for declared in having:
         with declarations.naming(declared):
             _retire(change, declared, fingerprint, may_destroy=not (waiting or is_served))
-        used = {each for it in having for each, _key in held[it["name"]]["history"]["used"]}
-        leaves: List[Tuple[Optional[str], Certificate]] = [
-            *((None, leaf) for leaf in history.revocable(declared["name"], fingerprint)),
-            *(
-                (path, leaf)
-                for path, leaf in copies.certificates_of(fingerprint, declared)
-                if leaf.fingerprint not in used
-            ),
-        ]
-        for path, leaf in leaves:
+    used = {each for it in having for each, _key in held[it["name"]]["history"]["used"]}
+    unrevoked: Dict[str, Record] = {}
+    for declared in having:
+        for path, leaf in _unrevoked(declared, fingerprint, used):
             thefts.note(change, fingerprint, leaf.public_key)
             about = {"certificate": declared["name"], "pem": certificates.to_pem([leaf]), "file": path}
             unrevoked[leaf.fingerprint] = about
     return {"waiting": waiting, "unrevoked": unrevoked, "copies": copies.of(fingerprint, having)}
+
+
+def _unrevoked(declared: Record, key: str, used: Set[str]) -> List[Tuple[Optional[str], Certificate]]:
+    """The key's certificates that may still be valid. One that was never `used` here comes with its file."""
+    in_files = [(path, leaf) for path, leaf in copies.certificates_of(key, declared) if leaf.fingerprint not in used]
+    return [*((None, leaf) for leaf in history.revocable(declared["name"], key)), *in_files]
 
 
 def _retire(change: Change, declared: Record, fingerprint: str, may_destroy: bool) -> None:

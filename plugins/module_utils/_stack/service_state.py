@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a role has to know of a host before it renders a service's files."""
 
-from .._base.cache import one_look
+from .._base.cache import cached_reads
 from .._base.shapes import Record
 from .._keys.certificates import installed
 from .._ledger import registry
@@ -10,7 +10,7 @@ from . import abilities, service_openssl
 from .ibmca import state as ibmca
 
 OPTIONS: Record = {
-    **installed.LIST_OPTIONS,
+    **installed.OPTIONS,
     **distributions.DESCRIPTION_OPTION,
     "ibmca": {"type": "dict", "options": ibmca.CHOICE_OPTIONS},
 }
@@ -22,7 +22,7 @@ def query(options: Record) -> Record:
     sites = [endpoint["name"] for endpoint in entry["endpoints"]] if entry else []
     adopted = entry.get("adopted", {}) if entry else {}
     active = systemd.status(platform["unit"]).active
-    with one_look():
+    with cached_reads(inherit=True):
         openssl = service_openssl.describe(platform, options["description"]["traits"]["role"])
     server = {**platform, "active": active, "sites": sites, "adopted": adopted, "openssl": openssl}
     server["route"] = entry and entry["interface"]

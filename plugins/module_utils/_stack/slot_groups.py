@@ -7,7 +7,8 @@ from typing import List
 from .._base import token_types
 from .._base.errors import HostError
 from .._keys.pkcs11 import folders
-from .._keys.pkcs11.opencryptoki import GROUP, Slot
+from .._keys.pkcs11.configured_slot import Slot
+from .._keys.pkcs11.opencryptoki import GROUP
 from .._ledger.changes import Change
 from .._system import accounts, commands, disk
 

@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Backing up a token on request, and putting a backup in its place."""
+"""Putting a backup in the place of a token."""
 
 import filecmp
 import os
 from typing import List, Optional, Tuple
 
-from .._base import archives
 from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._engine import control
@@ -19,27 +18,6 @@ from .._ledger import journal, records, registry
 from .._ledger.changes import Change
 from . import restored_keys, rotation, token_archive, token_users
 from .token_users import PinStores
-
-
-def back_up(change: Change, options: Record) -> Record:
-    """With `newest`, the one that a change of PIN has just left will do."""
-    backup.recover(change)
-    taken, packed = {}, {}
-    for declared in options["tokens"]:
-        token, name = discovery.locate_ready(declared), declared["name"]
-        copy = next(iter(folders.backups(token.id)), None) if options["newest"] else None
-        if not copy and change.begin(f"back up the {token}"):
-            copy = backup.take(change, token.identity(), on_request=True)
-            change.actions[-1] += f" in {os.path.dirname(copy)}"
-            if len(backup.describe(copy)["master_keys"]) > 1:
-                change.warnings.append(
-                    f"The master key of the {token} has changed since its keys were last checked, so this backup "
-                    "does not say which one wraps them. Run zlinux.crypto.site, and back up again."
-                )
-        taken.update({name: os.path.dirname(copy)} if copy else {})
-        if copy and options["dest"] and not change.check_mode:
-            packed[name] = token_archive.pack(token, copy, archives.keys_from(options["archive_keys"][name]))
-    return {"backups": taken, "archives": packed}
 
 
 def restore(change: Change, options: Record, stores: PinStores) -> Record:

@@ -13,7 +13,7 @@ from .._base.shapes import Record
 from .._engine.transaction import Files
 from .._hardware import ap
 from .._keys.pkcs11 import secure_keys
-from .._keys.pkcs11.opencryptoki import Slot
+from .._keys.pkcs11.configured_slot import Slot
 from .._system import commands, disk
 from .._system.disk import FileState
 

@@ -8,7 +8,7 @@ import re
 import socket
 from typing import Callable, List, Optional, Sequence
 
-from .._base.cache import once_per_look
+from .._base.cache import cached
 from .._base.parsers.directives import Directive, everywhere
 from .._base.shapes import Record
 from .._base.virtual_hosts import CIPHER_COMMAND, MINIMUM_COMMAND, Include, Line, Span, TlsHost
@@ -90,7 +90,7 @@ def _span(directive: Directive) -> Span:
     return {"path": path, "start": directive.start, "end": end, "digest": _digest(path)}
 
 
-@once_per_look
+@cached
 def _digest(path: str) -> str:
     return foreign_files.digest(disk.read_text(path) or "") if os.path.isfile(path) else ""
 

@@ -9,7 +9,7 @@ import re
 import struct
 from typing import Collection, Dict, FrozenSet, Iterable, Iterator, List, NamedTuple, Set, Tuple
 
-from .._base.cache import once_per_look
+from .._base.cache import cached
 from . import processes
 
 LISTENING, ESTABLISHED = "0A", "01"
@@ -47,7 +47,7 @@ def mapped_files(pids: FrozenSet[int]) -> Dict[str, int]:
     return {path: int(inode) for found in entries for inode, path in found}
 
 
-@once_per_look
+@cached
 def sockets() -> List[Socket]:
     """Those that listen. The kernel lists them first, and a busy server's connections can take seconds to follow."""
     return [_socket(row) for rows in _tables() for row in itertools.takewhile(lambda row: row[3] == LISTENING, rows)]
@@ -85,12 +85,12 @@ def _socket(row: List[str]) -> Socket:
     return Socket(_plain(str(ipaddress.ip_address(packed))), int(port, 16), int(row[7]), row[9])
 
 
-@once_per_look
+@cached
 def _open_files() -> Dict[int, Set[str]]:
     return {pid: set(_descriptors(pid)) for pid in _parents()}
 
 
-@once_per_look
+@cached
 def _parents() -> Dict[int, int]:
     return {process.pid: process.parent for process in processes.running()}
 
@@ -107,7 +107,7 @@ def with_children(pids: Set[int]) -> Set[int]:
     return pids if children <= pids else with_children(pids | children)
 
 
-@once_per_look
+@cached
 def _users(pid: int) -> List[int]:
     found = re.search(r"^Uid:\s+(\d+)\s+(\d+)", processes.read(pid, "status"), re.MULTILINE)
     return [int(user) for user in found.groups()] if found else []

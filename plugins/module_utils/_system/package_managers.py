@@ -6,7 +6,7 @@ import re
 import time
 from typing import List, Optional, Sequence, Set, Tuple, Union
 
-from .._base.cache import once_per_look
+from .._base.cache import cached
 from .._base.errors import HostError
 from . import commands, distributions
 
@@ -17,7 +17,7 @@ class CannotTell(HostError):
     """A repository that could have the package was not read."""
 
 
-@once_per_look
+@cached
 def _installed_by_dpkg() -> Set[str]:
     """All of them, since dpkg-query reads its whole database for any question."""
     listed = commands.run(["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n"]).stdout

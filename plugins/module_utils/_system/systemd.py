@@ -6,7 +6,7 @@ import shlex
 import time
 from typing import Callable, Dict, List, NamedTuple, Optional
 
-from .._base.cache import once_per_look
+from .._base.cache import cached
 from .._base.errors import HostError
 from . import commands, disk, logs
 
@@ -24,7 +24,7 @@ def full_name(unit: str) -> str:
     return unit if unit.endswith(".service") else unit + ".service"
 
 
-@once_per_look
+@cached
 def status(unit: str) -> Unit:
     shown = commands.run(["systemctl", "show", "--property=LoadState,ActiveState,UnitFileState", unit]).stdout
     values = dict(line.split("=", 1) for line in shown.splitlines())
@@ -145,7 +145,7 @@ def variables(unit: str, ignored_file: str) -> Dict[str, str]:
     return dict(word.split("=", 1) for word in words if "=" in word)
 
 
-@once_per_look
+@cached
 def settings(unit: str, ignored_file: str) -> Dict[str, List[str]]:
     """The values of each setting, such as ExecReload, as they would be without one drop-in."""
     found: Dict[str, List[str]] = {}

@@ -11,8 +11,8 @@ from ...module_utils._base.x509 import issue
 from ...module_utils._jobs.benchmark import setups
 from ...module_utils._proof import clean_client
 from .._ciphers import catalogue
+from .._declared import roles, schema
 from .._errors import InputError, at, suggestion
-from .._inventory import roles, schema
 
 Row = tuple[str, Record]  # its label, and how it differs from the base workload
 

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The listeners that were found on a host, as endpoints to probe and as a part of its result."""
+"""The listeners that were found on a host, as a part of its result."""
 
-import re
-from collections.abc import Iterable
 from typing import cast
 
 from ...module_utils._base.probed import Probed
@@ -11,38 +9,9 @@ from ...module_utils._base.x509 import certificates
 from ...module_utils._rules.catalogue import finding
 from .._report import result as results
 from .._report.result import HostResult
-from .proposal import Proposal, unique_name
+from .proposal import Proposal
 
 FIELDS = ("name", "address", "port", "process", "unit", "names", "config", "error")
-
-
-def named(listeners: Iterable[Record]) -> list[Record]:
-    """Names each listener. An adopted site is listed by both the registry and its server, so the two are merged."""
-    merged: list[Record] = []
-    for each in listeners:
-        place = ("pid", "port", "address")
-        same = (other for other in merged if other["site"] and all(other[key] == each[key] for key in place))
-        ours = next((it for it in same if it["server_name"] in (each["server_name"], *each["names"])), None)
-        if ours and each["config"]:
-            ours.update({key: each[key] for key in ("config", "names", "pairs")})
-            continue
-        port = "" if each["port"] == 443 and each["server_name"] else f"-{each['port']}"
-        label = each["server_name"] or re.sub(r"\.service$", "", each["unit"] or "") or each["process"] or "port"
-        merged.append({**each, "name": each["site"] or unique_name(label + port, [it["name"] for it in merged])})
-    return merged
-
-
-def endpoint(listener: Record) -> Record:
-    return {"host": listener["address"], "port": listener["port"], "server_name": listener["server_name"]}
-
-
-def endpoints(listeners: list[Record]) -> list[Record]:
-    """Skips a server that sent only a TLS alert, since it may require a server name that we do not know."""
-    return [
-        {"name": each["name"], **endpoint(each)}
-        for each in listeners
-        if each["certificate"] or each["config"] or each["site"]
-    ]
 
 
 def key_of(listener: Record) -> str | None:

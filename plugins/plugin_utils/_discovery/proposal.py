@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From a host's listeners to the variables that adopt what can be adopted, and verify the rest."""
 
-import itertools
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from ...module_utils._base.listener_names import unique_name
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import find
 from .._inventory.resolver import Inventory
@@ -34,13 +33,6 @@ class Proposal:
     def summary(self) -> str:
         sites = sum(len(each) for name, each in self.variables.items() if name not in (CERTIFICATES, ENDPOINTS))
         return f"TLS listeners: {len(self.fates)}. Sites that can be adopted: {sites}."
-
-
-def unique_name(wish: str, taken: Collection[str]) -> str:
-    plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", wish).strip("-._")[:56] or "site"
-    return next(
-        each for each in itertools.chain([plain], (f"{plain}-{n}" for n in itertools.count(2))) if each not in taken
-    )
 
 
 def make(inventory: Inventory, listeners: list[Record], servers: Record) -> Proposal:

@@ -35,12 +35,16 @@ LOOK_ALIKES = str.maketrans("@4310$5!7", "aaeiossit")
 WORD = re.compile(r"(?=[A-Z]?[a-z]+$|[A-Z]+$)(?i:[^aeiouy]{0,2}(?:[aeiouy]{1,2}[^aeiouyjqx]{1,3})+[aeiouy]{0,2})")
 
 
-def check(host: str, tokens: Mapping[str, Record | None]) -> Iterator[Finding]:
-    """The text is always the same, since the reason, or which PIN it is, would help whoever guesses."""
+def check(host: str, tokens: Mapping[str, Record | None], shown: str = "") -> Iterator[Finding]:
+    """A PIN also counts if it occurs in the text that is `shown`, where Ansible's masking would point it out.
+
+    The finding's text is always the same, since the reason, or which PIN it is, would help whoever guesses.
+    """
     for name, token in tokens.items():
         if token and token.get("state") != "absent":
             names = re.findall(r"[a-z0-9]+", f"{host} {name} {token.get('label') or ''}".lower())
-            if any(is_guessable(str(token[key]), names) for key in ("user_pin", "so_pin") if token.get(key)):
+            given = [str(token[key]) for key in ("user_pin", "so_pin") if token.get(key)]
+            if any(is_guessable(pin, names) or pin in shown for pin in given):
                 yield finding("pin-guessable", name, "A PIN that the inventory gives this token is easy to guess.")
 
 

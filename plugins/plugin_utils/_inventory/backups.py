@@ -6,8 +6,8 @@ from pathlib import Path
 from ...module_utils._base import archives as sealed
 from ...module_utils._base.shapes import Record
 from .. import _throwaway
+from .._declared import settings
 from .._errors import InputError, at
-from . import settings
 from .resolver import Inventory
 
 

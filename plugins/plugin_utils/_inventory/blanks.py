@@ -3,7 +3,6 @@
 
 from collections.abc import Mapping
 
-from . import roles
 from .resolver import Inventory
 
 OF_A_LISTENER = {
@@ -27,14 +26,14 @@ MEANINGS = {
         "label": "the certificate's name is the key's label",
     },
     "zlinux_endpoints": {**OF_A_LISTENER, "host": "this host is probed"},
-    **{described["variable"]: OF_A_LISTENER for described in roles.DESCRIPTIONS.values()},
 }
 
 
 def sentences(inventory: Inventory) -> dict[str, str]:
     """By the key's path."""
     found = {}
-    for variable, meanings in MEANINGS.items():
+    of_services = {role.variable: OF_A_LISTENER for role in inventory.service_roles.values()}
+    for variable, meanings in (MEANINGS | of_services).items():
         declared = inventory.variable(variable)
         for name, entry in declared.items() if isinstance(declared, Mapping) else ():
             for key in (each for each in meanings if isinstance(entry, Mapping) and each in entry):

@@ -2,15 +2,13 @@
 """The variables that say how a CA is asked within a run."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import issue
+from .._declared import roles, schema
+from .._declared.host_variables import HostVariables
 from .._errors import InputError, at
-from . import roles, schema
-
-if TYPE_CHECKING:
-    from .resolver import Inventory
 
 PREFIX = "zlinux_acme_"
 HTTP, DNS = "http-01", "dns-01"
@@ -29,7 +27,7 @@ class Acme(NamedTuple):
     profile: str | None
 
 
-def _given(inventory: "Inventory", only: str = "") -> Record:
+def _given(inventory: HostVariables, only: str = "") -> Record:
     options = roles.options("issuance").items()
     spec = {name.removeprefix(PREFIX): each for name, each in options if name.startswith(PREFIX + only)}
     return {
@@ -38,12 +36,12 @@ def _given(inventory: "Inventory", only: str = "") -> Record:
     }
 
 
-def http_port(inventory: "Inventory") -> int:
+def http_port(inventory: HostVariables) -> int:
     """Needs none of the other settings, since a host that only answers challenges orders nothing."""
     return int(_given(inventory, "http_port")["http_port"])
 
 
-def acme(inventory: "Inventory") -> Acme:
+def acme(inventory: HostVariables) -> Acme:
     given = _given(inventory)
     directory, eab_key = str(given["directory"] or "").strip(), (inventory.secret(PREFIX + "eab_key") or "").strip()
     if not re.fullmatch(r"https://\S+", directory):
@@ -68,7 +66,7 @@ def acme(inventory: "Inventory") -> Acme:
     return Acme(directory, ca_pem, given["account_key"], contact, given["eab_kid"], url_safe, *rest)
 
 
-def check(inventory: "Inventory") -> None:
+def check(inventory: HostVariables) -> None:
     ordered = [each for each in inventory.issued_in_run().values() if each["issuer"] == "acme"]
     challenge = acme(inventory).challenge if ordered else None
     for certificate, name in ((each, name) for each in ordered for name in each["names"]):

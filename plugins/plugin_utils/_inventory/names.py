@@ -8,39 +8,42 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from .._declared import roles, settings
+from .._declared.roles import Role
 from .._errors import InputError, mistakes_of, suggestion
-from . import roles, settings
 from .resolver import Inventory
 
 # What the collection itself sets, and a fact cache or an AWX workflow can hand back.
 OUTPUTS = re.compile(r"zlinux_((\w+_)?result|crypto|cipher_suites|assumptions|benchmark|artifact_.*)")
 
 
-def known() -> set[str]:
-    return {*settings.SPEC, *(name for role in roles.SPECS for name in roles.options(role))}
+def known(outside: Iterable[Role] = ()) -> set[str]:
+    return {*settings.SPEC, *(name for role in (*roles.OWN.values(), *outside) for name in role.options())}
 
 
 def require_known(variables: Mapping[str, Any], inventory: Inventory) -> None:
     """An unknown variable that another variable's template refers to counts as the user's own."""
     ours = [name for name in variables if name.lower().startswith("zlinux_")]
-    own = {*known(), *settings.value("zlinux_own_variables", inventory.variable)}
+    declared = known(inventory.service_roles.values())
+    own = {*declared, *settings.value("zlinux_own_variables", inventory.variable)}
     unknown = [name for name in ours if name not in own and not OUTPUTS.fullmatch(name)]
     if unknown:
         texts = " ".join(_texts({name: variables[name] for name in variables if name not in ("hostvars", "vars")}))
         unknown = [name for name in unknown if not re.search(rf"\{{[{{%][^}}]*\b{re.escape(name)}\b", texts)]
     if unknown:
-        advice = " If it is your own, list it in zlinux_own_variables."
+        advice = " If it is your own, list it in zlinux_own_variables, or its service role in zlinux_roles."
         raise InputError(
             *(
-                f"{name} is not a variable of the collection.{suggestion(name.lower(), known())}{advice}"
+                f"{name} is not a variable of the collection.{suggestion(name.lower(), declared)}{advice}"
                 for name in unknown
             )
         )
 
 
-def wrong_types(planned: Iterable[str], inventory: Inventory, said: list[str]) -> list[str]:
+def wrong_types(planned: list[str], inventory: Inventory, said: list[str]) -> list[str]:
     """Skips the variables that a mistake in `said` already names."""
-    options = {name: option for role in planned for name, option in roles.options(role).items()}
+    every = roles.OWN | (inventory.service_roles if set(planned) - set(roles.OWN) else {})
+    options = {name: {**option, "no_log": False} for role in planned for name, option in every[role].options().items()}
     named = set(re.findall(r"zlinux_\w+", " ".join(said)))
 
     def check(name: str) -> None:

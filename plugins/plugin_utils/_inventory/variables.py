@@ -1,68 +1,107 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Reading a host's variables and the user's files through Ansible."""
 
+import contextlib
+import functools
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible import template
 from ansible.errors import AnsibleError
 from ansible.parsing.vault import is_encrypted
-from ansible.utils.unsafe_proxy import wrap_var
 
 from ...module_utils._base.shapes import Record
-from .._errors import InputError
-from .._rollout import this_run
-from . import roles
+from .._ansible import AS_TEXT, decrypted, plain, trusted, untrusted
+from .._declared import outside_roles, roles, settings
+from .._declared.roles import Role
+from .._errors import InputError, at
 from .resolver import Inventory
-from .secrets import SECRET_KEYS, SECRET_VARIABLES
-
-TRUSTS_NOTHING = hasattr(template, "trust_as_template")
-AS_TEXT = {"escape_backslashes": False, **({} if TRUSTS_NOTHING else {"convert_data": False})}
-VAULTED_TYPES = ("AnsibleVaultEncryptedUnicode", "EncryptedString")
+from .secrets import SECRET_VARIABLES, secret_keys
 
 
-def inventory_of(variables: Mapping[str, Any], templar: Any, loader: Any) -> Inventory:
-    host = str(variables.get("inventory_hostname"))
+def inventory_of(given: Mapping[str, Any], templar: Any, loader: Any, calling_role: Path | None = None) -> Inventory:
+    """`calling_role` is the folder of a service role that runs by itself, and so need not be in zlinux_roles."""
 
-    def variable(name: str) -> Any:
-        try:
-            return plain(templar.template(variables.get(name)))
-        except AnsibleError as error:
-            if name in (*SECRET_KEYS, *SECRET_VARIABLES):
-                raise InputError(*_without_quoting(name, variables.get(name), templar)) from None
-            raise InputError(f"{name} cannot be templated: {error}") from None
+    @functools.cache
+    def outside() -> list[Role]:
+        names = settings.value("zlinux_roles", functools.partial(_templated, given, templar, ()))
+        return _outside_roles(names, _own_folders(given), calling_role)
+
+    services = list(roles.SERVICES.values())
+    with contextlib.suppress(InputError):  # whoever asks for the services meets it again
+        services += outside()
+    variables = {**_defaults_of(services), **given}
+    if len(services) > len(roles.SERVICES):  # their defaults may refer to each other
+        templar = templar.copy_with_new_env(available_variables=variables)
 
     def read_file(path: str) -> bytes | None:
         location = find_file(variables, path)
-        if location is None:
-            return None
-        with open(location, "rb") as stream:
-            data = stream.read()
+        data = Path(location).read_bytes() if location else None
         try:
-            # DataLoader's public way to decrypt leaves the plain text in a temporary file.
-            return bytes(loader._vault.decrypt(data)) if is_encrypted(data) else data
+            return decrypted(loader, location) if location and is_encrypted(data) else data
         except AnsibleError:
             raise InputError(
                 "it is encrypted with Ansible Vault, and no password of this run opens it. "
                 "Pass its password with --ask-vault-pass or --vault-id."
             ) from None
 
-    def render(role: str, path: str, more: Record) -> str:
-        """The role's folder is searched too, so that a user's template can extend the role's."""
-        folders = [Path(find_file(variables, path) or path).parent, roles.FOLDER / role / "templates"]
-        # Before ansible-core 2.19, what came from a host has to be marked, or it could be taken for a template.
-        given = {"ansible_managed": "Ansible managed", **variables, **(more if TRUSTS_NOTHING else wrap_var(more))}
-        own = templar.copy_with_new_env(available_variables=given, searchpath=list(map(str, folders)))
+    def render(role_folder: Path, path: str, more: Record) -> str:
+        """The role's templates are searched too, so that a user's template can extend one."""
+        folders = [Path(find_file(variables, path) or path).parent, role_folder / "templates"]
+        available = {"ansible_managed": "Ansible managed", **variables, **untrusted(more)}
+        own = templar.copy_with_new_env(available_variables=available, searchpath=list(map(str, folders)))
         try:
             text = (read_file(path) or b"").decode("utf-8-sig")
             return str(own.template(trusted(text), **AS_TEXT) or "")
         except (AnsibleError, UnicodeDecodeError) as error:
             raise InputError(f"The template {path} cannot be rendered: {error}") from None
 
-    return Inventory(variable, read_file, render, lambda kind: this_run.notes(kind, host))
+    secret = (*secret_keys(services), *SECRET_VARIABLES)
+    return Inventory(functools.partial(_templated, variables, templar, secret), read_file, render, outside)
+
+
+def find_file(variables: Mapping[str, Any], path: str) -> str | None:
+    places = [os.path.join(folder, part) for folder in _own_folders(variables) for part in ("files", "", "templates")]
+    return next(filter(os.path.isfile, (os.path.join(place, os.path.expanduser(path)) for place in places)), None)
+
+
+def _own_folders(variables: Mapping[str, Any]) -> list[str]:
+    """Where the user's relative paths may start. The inventory comes first, since the playbook may be one of ours."""
+    folders = filter(None, [variables.get("inventory_dir"), *variables.get("ansible_search_path", []), os.getcwd()])
+    return [folder for folder in folders if not Path(folder).is_relative_to(roles.FOLDER)]
+
+
+def _outside_roles(names: Sequence[str], starts: Sequence[str], calling_role: Path | None) -> list[Role]:
+    found: dict[Path, Role] = {}
+    for name in filter(None, map(str.strip, names)):
+        with at(f"zlinux_roles lists {name}"):
+            folder = outside_roles.find(name, starts)
+            found[folder.resolve()] = outside_roles.load(folder)
+    if calling_role and calling_role.resolve() not in found:
+        with at(f"The role {calling_role.name}"):
+            found[calling_role.resolve()] = outside_roles.load(calling_role)
+    seen: dict[str, Path] = {}
+    for role in (*roles.SERVICES.values(), *found.values()):
+        for word in (each for each in (role.name, role.variable) if seen.setdefault(each, role.folder) != role.folder):
+            raise InputError(f"zlinux_roles: the roles in {seen[word]} and {role.folder} both use the name {word}.")
+    return list(found.values())
+
+
+def _defaults_of(services: Sequence[Role]) -> Record:
+    """The roles' defaults, except for the variables that switch them on."""
+    return {name: trusted(value) for role in services for name, value in role.defaults.items() if name != role.variable}
+
+
+def _templated(variables: Mapping[str, Any], templar: Any, secret: Sequence[str], name: str) -> Any:
+    value = variables.get(name)
+    try:
+        return None if value is None else plain(templar.template(value))
+    except AnsibleError as error:
+        if name in secret:
+            raise InputError(*_without_quoting(name, value, templar)) from None
+        raise InputError(f"{name} cannot be templated: {error}") from None
 
 
 def _without_quoting(where: str, written: Any, templar: Any) -> Iterator[str]:
@@ -79,36 +118,3 @@ def _without_quoting(where: str, written: Any, templar: Any) -> Iterator[str]:
             f"{where} cannot be templated. Is {vaulted[1] if vaulted else 'what it refers to'} defined, and can it be "
             "decrypted? A secret with {{, {% or {# in it needs the tag !unsafe, or has to be encrypted by itself."
         )
-
-
-def trusted(value: Any) -> Any:
-    """From ansible-core 2.19 on, only text that is marked so is a template."""
-    if isinstance(value, (dict, list)):
-        return {key: trusted(value[key]) for key in value} if isinstance(value, dict) else list(map(trusted, value))
-    return template.trust_as_template(value) if TRUSTS_NOTHING and isinstance(value, str) else value
-
-
-def find_file(variables: Mapping[str, Any], path: str) -> str | None:
-    # Under `ansible-playbook zlinux.crypto.site` the playbook lies in the collection, so the inventory comes first.
-    folders = filter(None, [variables.get("inventory_dir"), *variables.get("ansible_search_path", []), os.getcwd()])
-    theirs = [folder for folder in folders if not Path(folder).is_relative_to(roles.FOLDER)]
-    places = [os.path.join(folder, part) for folder in theirs for part in ("files", "", "templates")]
-    return next(filter(os.path.isfile, (os.path.join(place, os.path.expanduser(path)) for place in places)), None)
-
-
-def without_nulls(value: Any) -> Any:
-    """For a module's options, where null is not one of the `choices`."""
-    if isinstance(value, dict):
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return [without_nulls(item) for item in value] if isinstance(value, list) else value
-
-
-def plain(value: Any) -> Any:
-    """Built-in types throughout, whatever Ansible wrapped them in."""
-    if isinstance(value, Mapping):
-        return {plain(key): plain(item) for key, item in value.items()}
-    if type(value).__name__ in VAULTED_TYPES:
-        return str(value)
-    if isinstance(value, (list, tuple)):
-        return [plain(item) for item in value]
-    return value

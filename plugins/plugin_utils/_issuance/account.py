@@ -4,10 +4,11 @@
 from pathlib import Path
 
 from .. import _throwaway
+from .._declared import key_material
 from .._errors import InputError, at
-from .._inventory import issuers, key_material
+from .._files import write
+from .._inventory import issuers
 from .._inventory.resolver import Inventory
-from .._report.store import write
 
 IN_VARIABLE = "zlinux_acme_account_key_pem"
 

@@ -5,14 +5,17 @@ import time
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import certificates, life
-from .._inventory import settings
 from .._inventory.resolver import Inventory
 from . import timing
 
 
-def needing_certificate(inventory: Inventory, held: Record, is_renewal: bool) -> list[str]:
-    """`held` is what the host has. `site` renews by ACME only, and a renewal makes no first certificate."""
-    chosen = inventory.chosen_for_renewal() if is_renewal else list(inventory.issued_in_run())
+def needing_certificate(inventory: Inventory, held: Record, renewing: list[str] | None, stolen: list[str]) -> list[str]:
+    """The certificates to ask a CA for. `held` is what the host has, and `stolen` the keys that this run replaces.
+
+    A renewal looks at those in `renewing`, and makes no first certificate. `site` gives none, and renews by ACME only.
+    """
+    is_renewal = renewing is not None
+    chosen = list(inventory.issued_in_run()) if renewing is None else renewing
     found = []
     renewable: dict[str, certificates.Certificate] = {}
     for name, declared in inventory.issued_in_run().items():
@@ -23,17 +26,17 @@ def needing_certificate(inventory: Inventory, held: Record, is_renewal: bool) ->
             found.append(name)
         elif declared["issuer"] == "acme" or is_renewal:
             renewable[name] = chain[0]
-    days = settings.value("zlinux_renew_within_days", inventory.variable)
+    days = inventory.setting("zlinux_renew_within_days")
     suggested = timing.suggested(inventory, renewable) if days is None else {}
     for name, leaf in renewable.items():
-        found += [name] * life.is_due(leaf, history_of(inventory, name, held), time.time(), days, suggested.get(name))
+        found += [name] * life.is_due(leaf, history_of(held[name], stolen), time.time(), days, suggested.get(name))
     return [name for name in inventory.issued_in_run() if name in found]
 
 
-def history_of(inventory: Inventory, name: str, held: Record) -> life.History:
-    """With the keys that this run is about to record as stolen."""
-    known = life.History(**held[name]["history"])
-    return known._replace(stolen=[*known.stolen, *inventory.stolen_keys()])
+def history_of(held: Record, stolen: list[str]) -> life.History:
+    """A certificate's history, with the keys that this run is about to record as stolen."""
+    known = life.History(**held["history"])
+    return known._replace(stolen=[*known.stolen, *stolen])
 
 
 def is_improvement(reply: str, request: str, installed: str | None) -> bool:

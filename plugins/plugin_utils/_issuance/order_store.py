@@ -9,25 +9,26 @@ from urllib.parse import quote
 from ...module_utils._base.shapes import Record
 from .._errors import InputError
 from .._inventory.resolver import Inventory
+from .._step import Step
 
-MODULE = "acme_orders"
+STEP = "acme_orders"
 
 
-def request_file(inventory: Inventory, host: str, ending: str) -> Path:
+def request_file(inventory: Inventory, ending: str) -> Path:
     """A file of this host in zlinux_request_dir."""
-    folder = Path(inventory.variable("zlinux_request_dir") or "zlinux-requests").expanduser().absolute()
-    return folder / (quote(host, safe="") + ending)
+    folder = Path(inventory.request_dir).expanduser().absolute()
+    return folder / (quote(str(inventory.variable("inventory_hostname")), safe="") + ending)
 
 
-def file_of_1_1(inventory: Inventory, host: str) -> Path:
+def file_of_1_1(inventory: Inventory) -> Path:
     """That release kept them on the controller."""
-    return request_file(inventory, host, ".orders.json")
+    return request_file(inventory, ".orders.json")
 
 
 class OrderStore:
-    def __init__(self, inventory: Inventory, host: str, call: Callable[[Record, str], Record]) -> None:
-        """`call` runs a module on the host."""
-        self._call, self._earlier = call, file_of_1_1(inventory, host)
+    def __init__(self, inventory: Inventory, ask: Callable[[Step], Record]) -> None:
+        """`ask` runs a step on the host."""
+        self._ask, self._earlier = ask, file_of_1_1(inventory)
         self._record: Record | None = None
 
     @property
@@ -43,7 +44,7 @@ class OrderStore:
             self._record = self._exchange(changes)
 
     def _exchange(self, changes: Record) -> Record:
-        answer = self._call({"save": changes}, f"zlinux.crypto.{MODULE}")
+        answer = self._ask(Step(STEP, {"save": changes}))
         if answer.get("failed"):
             raise InputError(answer["msg"])
         return dict(answer["record"])
@@ -53,6 +54,6 @@ class OrderStore:
             return {}
         try:
             found = json.loads(self._earlier.read_bytes())
-            return {"orders": dict(found["orders"]), "unfinished": found.get("unfinished")}
+            return {"orders": dict(found["orders"]), "unfinished": found.get("unfinished") or {}}
         except (ValueError, KeyError, TypeError):
             raise InputError(f"{self._earlier} is damaged. Remove it, and the next run places a new order.") from None

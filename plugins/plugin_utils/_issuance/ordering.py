@@ -8,13 +8,14 @@ note which request each order was placed for, and take turns with a set of names
 import contextlib
 import hashlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import certificates
+from .. import _notes, _this_run
 from .._inventory import issuers
 from .._inventory.resolver import Inventory
-from .._rollout import this_run
 from . import account, authority, connection, needs, sharing
 from .authority import Authority
 from .connection import Refused
@@ -24,12 +25,13 @@ from .order_store import OrderStore
 MOST_ORDERS = 4
 
 
-class Wish(NamedTuple):
+@dataclass(frozen=True)
+class Wish:
     name: str
     request: str
     installed: str | None
 
-    @property
+    @cached_property
     def asked(self) -> certificates.Request:
         return certificates.request_from_pem(self.request)
 
@@ -37,7 +39,7 @@ class Wish(NamedTuple):
 @contextlib.contextmanager
 def logged_in(inventory: Inventory) -> Iterator[Authority]:
     with contextlib.ExitStack() as session:
-        with this_run.locked("acme-account"):  # only the first host may make it
+        with _this_run.locked("acme-account"):  # only the first host may make it
             ca = session.enter_context(authority.opened(issuers.acme(inventory), account.provide_key(inventory)))
             ca.log_in()
         yield ca
@@ -50,7 +52,7 @@ class Orders:
 
     def open(self, wish: Wish) -> list[Record]:
         """Returns the challenges to prepare. An earlier order for this key and these names goes on, if it can."""
-        with logged_in(self._inventory) as ca, this_run.locked(self._group(wish)):
+        with logged_in(self._inventory) as ca, _this_run.locked(self._group(wish)):
             for url in self._known_urls(wish):
                 order = ca.order_at(url)
                 is_issued = order and order["status"] == "valid"
@@ -62,7 +64,7 @@ class Orders:
             return self._place(ca, wish)[1]
 
     def complete(self, wish: Wish) -> str:
-        with logged_in(self._inventory) as ca, this_run.locked(self._group(wish)):
+        with logged_in(self._inventory) as ca, _this_run.locked(self._group(wish)):
             url = self._known_urls(wish)[0]
             for _order in range(MOST_ORDERS):
                 # Even another host's order is finished with its own request, since it replaces that host's certificate.
@@ -95,16 +97,20 @@ class Orders:
 
     def _remember(self, wish: Wish, url: str) -> None:
         order = {"subject": self._subject(wish), "url": url}
-        this_run.note("orders", self._group(wish), [{**order, "request": wish.request}])
+        _notes.ACME_ORDERS.set(self._group(wish), [*self._placed(wish), {**order, "request": wish.request}])
         self._store.save(orders={**self._store.record["orders"], wish.name: order})
 
     def _placed(self, wish: Wish) -> list[Record]:
-        return this_run.notes("orders", self._group(wish))
+        return _notes.ACME_ORDERS.get(self._group(wish)) or []
 
     def _subject(self, wish: Wish) -> list[str]:
         return [self._directory, wish.asked.public_key.fingerprint, *sorted(wish.asked.names)]
 
     def _group(self, wish: Wish) -> str:
-        """Hosts with another account or profile cannot use each other's orders."""
-        own = self._directory, issuers.acme(self._inventory).profile, account.stored_key(self._inventory)
-        return hashlib.sha256(repr((*own, sorted(wish.asked.names))).encode()).hexdigest()
+        """The name under which the hosts that can use each other's orders note them."""
+        return hashlib.sha256(repr((*self._account, sorted(wish.asked.names))).encode()).hexdigest()
+
+    @cached_property
+    def _account(self) -> tuple[str | None, ...]:
+        """Asked only after a login, which makes the account's key if there is none."""
+        return self._directory, issuers.acme(self._inventory).profile, account.stored_key(self._inventory)

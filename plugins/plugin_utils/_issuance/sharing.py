@@ -9,10 +9,10 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ...module_utils._base.shapes import Record
+from .. import _notes, _this_run
 from .._errors import InputError
 from .._inventory import issuers
 from .._inventory.resolver import Inventory
-from .._rollout import this_run
 
 WEEKLY_LIMIT = 5
 ADVICE = (
@@ -48,15 +48,15 @@ def may_exceed_limit(task_vars: Mapping[str, Any], inventory: Inventory) -> bool
 
         return bool(authority.advice(settings, lambda ca: ca.is_lets_encrypt))
 
-    settings, counts = issuers.acme(inventory), this_run.once("sets-of-names", count)
+    settings, counts = issuers.acme(inventory), _this_run.once("sets-of-names", count)
     is_crowded = any(counts.get(each, 0) > WEEKLY_LIMIT for each in own)
-    return is_crowded and bool(this_run.once(f"limits-of-{settings.directory}", is_lets_encrypt))
+    return is_crowded and bool(_this_run.once(f"limits-of-{settings.directory}", is_lets_encrypt))
 
 
 def require_within_limit(host: str, stolen: Collection[str] = ()) -> None:
     """From what the run has read of its hosts. A renewal is exempt from the limit, and is not counted."""
     own = {names for names, _key in _counted_orders(host, stolen)}
-    orders = {each for other in (this_run.hosts_with("held") if own else ()) for each in _counted_orders(other, stolen)}
+    orders = {each for other in (_notes.KEYS.hosts() if own else ()) for each in _counted_orders(other, stolen)}
     for names, count in Counter(names for names, _key in orders).items():
         if names in own and count > WEEKLY_LIMIT:
             raise InputError(
@@ -67,7 +67,7 @@ def require_within_limit(host: str, stolen: Collection[str] = ()) -> None:
 
 def _counted_orders(host: str, stolen: Collection[str]) -> Iterator[tuple[str, str]]:
     """The names of each, and what tells its key from the others."""
-    for each in (it for it in this_run.notes("held", host) if it["is_limited"]):
+    for each in (it for it in _notes.certificates_of(host) if it["is_limited"]):
         own_key = f"a new key for {each['name']} on {host}"
         if each["key"] in stolen:
             is_new = each["import_key"] not in (*stolen, *each["earlier_keys"])

@@ -3,7 +3,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import cast
 
 from ...module_utils._base import token_types
 from ...module_utils._base.facts import Facts
@@ -16,15 +15,14 @@ from ...module_utils._rules import judging, lives
 from ...module_utils._rules import services as service_rules
 from ...module_utils._rules.catalogue import finding
 from .._ciphers.groups import Groups
+from .._declared.roles import LOGGED_ERRORS, SERVICES, Role
 from .._findings import chains as chain_rules
 from .._findings import fixes, fleet, post_quantum
 from .._findings import leftovers as leftover_rules
 from .._findings import suites as suite_rules
-from .._inventory.roles import LOGGED_ERRORS
 from . import key_inventory
 from .result import ENDPOINT_FIELDS, HostResult, new
 
-LATER_FIELDS = ("measurement", "chain", "groups", "hybrid")
 TOKEN_FIELDS = ("type", "label", "model", "slot", "library", "condition", "flags")
 
 
@@ -41,6 +39,7 @@ class Expectations:
     needs_no_endpoint: bool = False  # what is declared was examined without one, as a database is
     declarations: key_inventory.Declarations | None = None
     groups: Groups = field(default_factory=Groups)
+    service_roles: Mapping[str, Role] = field(default_factory=SERVICES.copy)
 
     @property
     def on_host(self) -> judging.Expected:
@@ -52,10 +51,6 @@ class Expectations:
 def evaluate(
     name: str, gathered: Record, endpoints: list[Probed], expectations: Expectations, changes: list[str]
 ) -> HostResult:
-    # A playbook may hand in what 1.0.0's probe returned.
-    endpoints = [
-        cast(Probed, {"refuted": [], "refutations": {}, **dict.fromkeys(LATER_FIELDS), **each}) for each in endpoints
-    ]
     facts = host_rules.readable(gathered)
     findings = judging.findings(facts, endpoints, expectations.on_host)
     for endpoint in endpoints:
@@ -63,11 +58,13 @@ def evaluate(
         findings += chain_rules.check(endpoint, expectations.trusted_pem)
     by_name = {endpoint["name"]: endpoint for endpoint in endpoints}
     findings = [
-        fixes.with_fitting_fix(each, by_name[each["subject"]], facts) if each["subject"] in by_name else each
+        fixes.with_fitting_fix(each, by_name[each["subject"]], facts, expectations.service_roles)
+        if each["subject"] in by_name
+        else each
         for each in findings
     ]
     findings += post_quantum.check(endpoints, facts, expectations.groups)
-    findings += leftover_rules.check(facts, expectations.declared)
+    findings += leftover_rules.check(facts, expectations.declared, expectations.service_roles)
     if not endpoints:
         severity = "info" if expectations.needs_no_endpoint else None
         findings.append(finding("nothing-to-probe", None, "No TLS endpoint of this host was probed.", severity))

@@ -11,12 +11,10 @@ from . import overview
 
 HOST_COLUMNS = ("host", "status", "outcome", "playbook", "run", "generated")
 ENDPOINT_COLUMNS = (
-    *("server_name", "port", "expect", "verdict", "evidence", "reason"),
-    *("handshakes", "failed_handshakes", "protocols", "suite"),
+    *("server_name", "port", "expect", "verdict", "evidence", "reason", "refuted"),
+    *("handshakes", "failed_handshakes", "protocols", "suite", "groups", "hybrid", "held_back_by"),
 )
-STEP_COLUMNS = ("drift", "not_undone", "undone", "changes")
-# Last, so that the columns of earlier releases keep their places.
-LATER_COLUMNS = ("refuted", "groups", "hybrid", "held_back_by")
+CHANGE_COLUMNS = ("drift", "not_undone", "undone", "changes", "client_changes")
 CERTIFICATE_COLUMNS = ("subject", "issuer", "names", "key", "serial", "fingerprint", "not_after")
 FINDING_COLUMNS = ("severity", "id", "subject", "title", "seen", "why", "fix")
 # Where the list separator is a semicolon, a spreadsheet starts a new cell after each, inside quotes too.
@@ -29,9 +27,7 @@ def endpoints(report: Record) -> Iterator[str]:
     """A host without endpoints has one row too."""
     headings = [*HOST_COLUMNS, "endpoint", *ENDPOINT_COLUMNS, *(f"certificate_{key}" for key in CERTIFICATE_COLUMNS)]
     rows = (_endpoint_row(host, endpoint) for host in report["hosts"] for endpoint in host["endpoints"] or [{}])
-    return lines(
-        [*headings, "errors", "warnings", "not_checked", *STEP_COLUMNS, *LATER_COLUMNS, "client_changes"], rows
-    )
+    return lines([*headings, "errors", "warnings", "not_checked", *CHANGE_COLUMNS], rows)
 
 
 def findings(report: Record) -> Iterator[str]:
@@ -52,9 +48,7 @@ def _endpoint_row(host: Record, endpoint: Record) -> list[object]:
         *map((endpoint.get("certificate") or {}).get, CERTIFICATE_COLUMNS),
         *(_finding_ids(host, severity) for severity in ("error", "warning")),
         [check["name"] for check in overview.checks(host) if check["state"] in ("not checked", "partly checked")],
-        *map(host.get, STEP_COLUMNS),
-        *map(endpoint.get, LATER_COLUMNS),
-        host.get("client_changes"),
+        *map(host.get, CHANGE_COLUMNS),
     ]
 
 

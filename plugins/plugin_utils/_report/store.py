@@ -16,9 +16,10 @@ from urllib.parse import quote
 from ...module_utils._base.shapes import Record
 from ...module_utils._ledger.records import now
 from ...module_utils._rules.catalogue import SEVERITIES, finding
+from .._declared import settings
 from .._errors import InputError
+from .._files import write
 from .._findings import fleet
-from .._inventory import settings
 from . import overview
 from .result import SCHEMA, STATUSES, HostResult, add_findings, new
 
@@ -111,25 +112,6 @@ def save_report(folder: Path, report: Record) -> dict[str, str]:
         for kind, writer in formats.WRITERS.items():
             write(folder / FILES[kind], writer(report))
     return {kind: str(folder / name) for kind, name in FILES.items()}
-
-
-def write(location: Path, text: str | Iterable[str], mode: int | None = None) -> None:
-    """In one step, since another run may be reading the folder. A fleet's files come in pieces, to spare memory."""
-    draft = location.with_name(f".draft-{os.urandom(8).hex()}")
-    try:
-        location.parent.mkdir(parents=True, exist_ok=True)
-        # With its mode from the start, since the text may be a secret.
-        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666)
-        try:
-            with open(descriptor, "w", encoding="utf-8", errors="replace", newline="") as stream:
-                stream.writelines([text] if isinstance(text, str) else text)
-            if mode:
-                draft.chmod(mode)
-            os.replace(draft, location)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{location} cannot be written on the controller: {error.strerror}.") from None
 
 
 def parse_result(text: bytes, origin: object) -> HostResult:

@@ -8,16 +8,16 @@ from urllib.parse import quote
 
 from ...module_utils._base import archives
 from ...module_utils._base.errors import HostError
+from .. import _notes, _this_run
 from .._inventory import backups
 from .._inventory.resolver import Inventory
-from .._rollout import this_run
 
 
 def copies_of(key: str, inventory: Inventory, host: str) -> Iterator[str]:
-    for each in (it for it in this_run.notes("held", host) if it["import_key"] == key):
+    for each in (it for it in _notes.certificates_of(host) if it["import_key"] == key):
         yield f"the file {inventory.certificate(each['name'])['import_key']} on the controller, in `import_key`"
     folder = backups.folder(inventory)
-    for path, keys in this_run.once(f"archives-in-{folder}", lambda: _listed(folder)).items():
+    for path, keys in _this_run.once(f"archives-in-{folder}", lambda: _listed(folder)).items():
         if keys and key in keys:
             yield f"the archive {path} on the controller"
         elif not keys and Path(path).name.startswith(quote(host, safe="") + "-"):

@@ -3,28 +3,25 @@
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import certificates, keys, life
+from .. import _notes
+from .._calls.action import Action
 from .._errors import InputError
-from .._inventory import settings
-from .._inventory.variables import without_nulls
-from . import stolen_keys, this_run
-from .actions import Action
+from .._step import Step
+from . import stolen_keys
 
 
 def read(action: Action, is_limited: bool) -> None:
-    """Notes the host's certificates as `held`. `is_limited` says that its ACME CA is Let's Encrypt."""
+    """Notes the host's keys. `is_limited` says that its ACME CA is Let's Encrypt."""
     inventory = action.inventory
-    references = without_nulls(inventory.certificate_references(with_pin=False))
-    answer = action.execute({"certificates": references}, "zlinux.crypto.pkcs11_certificate_info") if references else {}
+    references = inventory.certificate_references(with_pin=False)
+    answer = action.ask(Step("pkcs11_certificate_info", {"certificates": references})) if references else {}
     if answer.get("failed"):
         raise InputError(answer["msg"])
-    words = settings.value("zlinux_replace_keys", inventory.variable)
-    found = []
+    words, found = inventory.setting("zlinux_replace_keys"), []
     for declared in (each for tool in (None, "gskit") for each in inventory.certificates(tool)):
         entry = _entry(declared, answer["certificates"][declared["name"]], words)
         found.append({**entry, "is_limited": is_limited and bool(declared.get("by_acme"))})
-    this_run.note("held", action.host, found)
-    if inventory.foreign_endpoints():
-        this_run.note("has-endpoints", action.host, [])
+    _notes.KEYS.set(action.host, _notes.Keys(found, bool(inventory.foreign_endpoints())))
 
 
 def _entry(declared: Record, held: Record, words: list[str]) -> Record:

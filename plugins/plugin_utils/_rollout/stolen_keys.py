@@ -8,9 +8,9 @@ from typing import Any
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import life
 from ...module_utils._base.x509.certificates import Certificate
+from .. import _notes, _this_run
 from .._errors import InputError
 from .._issuance import sharing
-from . import this_run
 
 FINGERPRINT = re.compile(r"[0-9a-f]{12,64}")
 
@@ -32,8 +32,8 @@ def named_by(
 
 def of_run(words: list[str], host: str) -> list[str]:
     """The keys that any host has named. A host that could not be read at the start adds its own."""
-    first = this_run.once("hosts-read-first", lambda: this_run.hosts_with("held"))
-    named, own = this_run.once("stolen-keys", lambda: _named(first)), _named([] if host in first else [host])
+    first = _this_run.once("hosts-read-first", _notes.KEYS.hosts)
+    named, own = _this_run.once("stolen-keys", lambda: _named(first)), _named([] if host in first else [host])
     for word in (each for each in words if each not in named and each not in own):
         raise InputError(
             f"zlinux_replace_keys: no host that answered has an installed certificate {word!r}, or a key with that "
@@ -46,7 +46,7 @@ def of_run(words: list[str], host: str) -> list[str]:
 
 def still_needed_by(key: str, own: Record, task_vars: Mapping[str, Any]) -> list[str]:
     """Why the key's certificates must not be revoked yet. `own` is this host's declaration of one of them."""
-    examined = set(this_run.hosts_with("held"))
+    examined = set(_notes.KEYS.hosts())
     reasons = [each for host in sorted(examined) for each in _uses(host, key)]
     unexamined = (host for host in task_vars["groups"]["all"] if host not in examined)
     for host, theirs in sharing.declared_by(task_vars, unexamined):
@@ -59,13 +59,15 @@ def still_needed_by(key: str, own: Record, task_vars: Mapping[str, Any]) -> list
 
 def still_serving(host: str, key: str) -> list[Record]:
     """The listeners that a handshake has found with the key, once none of the host's certificates waits to leave it."""
-    is_waiting = any(each.get(key, {}).get("waiting") for each in this_run.notes("replaced", host))
-    return [each for each in this_run.notes("serving-stolen", host) if each["key"] == key and not is_waiting]
+    theft = _notes.THEFT.get(host)
+    if not theft or (theft.remains or {}).get(key, {}).get("waiting"):
+        return []
+    return [each for each in theft.listeners or [] if each["key"] == key]
 
 
 def _named(hosts: list[str]) -> dict[str, list[str]]:
     """A name does not mean a key that one of the hosts got as a replacement, though another has only imported it."""
-    every = [each for host in hosts for each in this_run.notes("held", host)]
+    every = [each for host in hosts for each in _notes.certificates_of(host)]
     replacements = {each["key"] for each in every if each["is_replacement"]}
     found: dict[str, list[str]] = {}
     for each in every:
@@ -76,16 +78,17 @@ def _named(hosts: list[str]) -> dict[str, list[str]]:
 
 
 def _uses(host: str, key: str) -> Iterator[str]:
-    after = this_run.notes("replaced", host)
-    before = [each["name"] for each in this_run.notes("held", host) if each["key"] == key and each["is_installed"]]
-    for name in after[-1].get(key, {}).get("waiting", []) if after else before:
-        yield f"{host} has not finished replacing the key of {name}"
-    if not this_run.has("serving-stolen", host):
+    held, theft, result = _notes.KEYS.get(host), _notes.THEFT.get(host), _notes.RESULT.get(host)
+    if theft and theft.remains is not None:
+        waiting = theft.remains.get(key, {}).get("waiting", [])
+    else:
+        waiting = [each["name"] for each in _notes.certificates_of(host) if each["key"] == key and each["is_installed"]]
+    yield from (f"{host} has not finished replacing the key of {name}" for name in waiting)
+    if not theft or theft.listeners is None:
         yield f"not all ports of {host} were probed"
     yield from (f"{each['place']} on {host} still serves it" for each in still_serving(host, key))
-    results = this_run.notes("result", host)[-1:]
-    if this_run.has("has-endpoints", host) and not any(each["machine"] for each in results):
+    if held and held.has_other_endpoints and not (result and result["machine"]):
         yield f"the zlinux_endpoints of {host} were not verified"
-    for result in results:
-        serving = (each for each in result["endpoints"] if (each["certificate"] or {}).get("key_fingerprint") == key)
-        yield from (f"{each['name']} on {host} still serves it" for each in serving)
+    for endpoint in result["endpoints"] if result else []:
+        if (endpoint["certificate"] or {}).get("key_fingerprint") == key:
+            yield f"{endpoint['name']} on {host} still serves it"

@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What httpd needs beyond any server that uses OpenSSL: its modules, listeners and MPM, and its directives."""
 
-from ansible.utils.display import Display
-
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import Edit, TlsHost
+from .._ansible import warn
 from .._errors import InputError
 from . import adoption, httpd_room
 from .adoption import Lines
@@ -87,7 +86,7 @@ class Apache(OpensslSites):
             raise self.refusal(site, clash)
         default = httpd_room.default_host(site, server)
         if default and is_new:
-            Display().warning(
+            warn(
                 f"{self.variable}.{site['name']}: clients that send no name, as many health checks do, get the "
                 f"certificate of the virtual host at {default['file']}:{default['line']}. To change that, adopt it."
             )
@@ -134,6 +133,3 @@ def _against_provider(httpd: Record) -> str | None:
 def _lacks_engine_name(httpd: Record) -> bool:
     """Any engine's name will do, such as that of ibmca."""
     return bool(httpd["engine_must_be_named"]) and not _device(httpd)
-
-
-SERVICE = Apache

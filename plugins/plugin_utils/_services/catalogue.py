@@ -1,15 +1,26 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The class of each described service: that in the file of its role's name, or else the one for OpenSSL's servers."""
+"""The class of each service role. A role without one, as every role outside the collection, uses OpenSSL."""
 
-import importlib
-from pathlib import Path
-
-from .._inventory import roles
+from .._declared.host_variables import HostVariables
+from .._declared.roles import Role
+from .apache import Apache
+from .ihs import Ihs
+from .java_security import JavaSecurity
+from .liberty import Liberty
+from .nginx import Nginx
 from .openssl_sites import OpensslSites
 from .service import Service
+from .websphere import WebSphere
 
-OWN = {role: f".{role}" for role in roles.DESCRIPTIONS if Path(__file__).with_stem(role).exists()}
 CLASSES: dict[str, type[Service]] = {
-    role: importlib.import_module(OWN[role], __package__).SERVICE if role in OWN else OpensslSites
-    for role in roles.DESCRIPTIONS
+    "java_security": JavaSecurity,
+    "liberty": Liberty,
+    "websphere": WebSphere,
+    "apache": Apache,
+    "nginx": Nginx,
+    "ihs": Ihs,
 }
+
+
+def service_of(role: Role, inventory: HostVariables) -> Service:
+    return CLASSES.get(role.name, OpensslSites)(role, inventory)

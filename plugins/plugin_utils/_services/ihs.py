@@ -3,18 +3,17 @@
 
 import hashlib
 
-from ansible.utils.display import Display
-
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import certificates
 from ...module_utils._services.ihs import gskit, key_database, token_certificate, trial
-from ...module_utils._services.ihs.server import DEFAULT_HOME, FIRST_WITH_SNI, INCLUDED
+from ...module_utils._services.ihs.server import FIRST_WITH_SNI, INCLUDED
 from ...module_utils._system import disk
+from .._ansible import warn
 from .._errors import InputError, at
+from .._step import Step, Steps
 from . import adoption, httpd_room, ihs_sni, ihs_suites
 from .adoption import Lines, Wish
-from .service import Call, Reader, Steps
 from .sites import Sites, endpoints, listens
 
 FOLDER = "/etc/zlinux-crypto/ihs"
@@ -48,22 +47,18 @@ class Ihs(Sites):
                 )
 
     @property
-    def key_database_tool(self) -> str:
-        return f"{self.setting('home') or DEFAULT_HOME}/bin/gskcapicmd"
-
-    @property
     def fips(self) -> bool:
         return bool(self.inventory.flag("zlinux_ihs_fips"))
 
-    def reader(self) -> Reader:
-        return Reader(Call("ihs_info", {key: self.setting(key) or None for key in ("home", "config", "unit")}), "ihs")
+    def reader(self) -> Step:
+        return Step("ihs_info", {key: self.setting(key) or None for key in ("home", "config", "unit")})
 
     def require_inside_site(self, directives: str) -> None:
         httpd_room.require_inside_site(directives)
 
     def site_steps(self) -> Steps:
-        read = Call("ihs_info", {**self.reader().call.options, "certificates": self.certificate_references()})
-        host, *ciphers = yield [read, *self.cipher_calls]
+        read = Step("ihs_info", {**self.reader().options, "certificates": self.certificate_references()})
+        host, *ciphers = yield [read, *self.cipher_steps]
         server, held = host["ihs"], host["certificates"]
         self._require_room(server)
         self._require_whole_groups(self.entries, server)
@@ -80,10 +75,9 @@ class Ihs(Sites):
         pin_files = [{"path": f"{FOLDER}/pin"}, stash]  # the first is for the guard, which cannot read a stash
         include = {"path": server["config"], "content": f"Include {INCLUDED}" if has_own_file else None, "block": True}
         own = {**plan, "sites": [site for site in sites if not site["adopt"]]}
-        change = self.call(
+        change = self.step(
             "service_config",
             **{key: server[key] for key in ("unit", "scripts", "user")},
-            product="ihs",
             files=[*([self.file(INCLUDED, plan=own, server=server)] if has_own_file else []), include],
             edits=edits,
             adopted=adopted,
@@ -94,7 +88,7 @@ class Ihs(Sites):
             interface=plan["token"] and "GSKit PKCS#11",
             log=server["error_log"],
         )
-        yield [change]
+        return [change]
 
     def wishes(self, sites: list[Record], server: Record) -> list[Wish]:
         self._require_whole_groups(sites, server)
@@ -133,7 +127,7 @@ class Ihs(Sites):
         keys = [self.inventory.certificate(site["certificate"])["key"] for site in sites if site["certificate"]]
         policy = ihs_suites.fitted(rendered, abilities, {key.partition("-")[0] for key in keys if key})
         for sentence in ihs_suites.omissions(self.inventory.cipher_policy, policy, abilities):
-            Display().warning(sentence)
+            warn(sentence)
         return policy
 
     def _adopting(self, sites: list[Record], server: Record) -> list[tuple[Record, TlsHost]]:
@@ -158,7 +152,7 @@ class Ihs(Sites):
                 reason = f"zlinux_ihs_fips would not reach the virtual host at {deciding['place']}. {remedy}."
                 raise self.refusal(site, reason)
 
-    def _key_database(self, server: Record, held: Record) -> Call:
+    def _key_database(self, server: Record, held: Record) -> Step:
         chains = [each["pem"] for each in held.values()]
         chains += [each["certificate_pem"] for each in self.inventory.certificates("gskit")]
         signers = [
@@ -168,15 +162,12 @@ class Ihs(Sites):
         ]
         in_files = sorted({site["certificate"] for site in self.entries if site["certificate"] and not site["token"]})
         place = {"home": server["home"], "path": KEY_DATABASE, "reader": server["user"]}
-        return Call("gskit_keystore", {**place, "signers": signers, "key_file_certificates": in_files})
+        return Step("gskit_keystore", {**place, "signers": signers, "key_file_certificates": in_files})
 
-    def _gskit_certificates(self, server: Record) -> list[Call]:
-        place = {
-            "home": server["home"],
-            "request_dir": self.inventory.variable("zlinux_request_dir") or "zlinux-requests",
-        }
+    def _gskit_certificates(self, server: Record) -> list[Step]:
+        place = {"home": server["home"], "request_dir": self.inventory.request_dir}
         return [
-            Call("gskit_certificate", {**{key: each.get(key) for key in token_certificate.OPTIONS}, **place})
+            Step("gskit_certificate", {**{key: each.get(key) for key in token_certificate.OPTIONS}, **place})
             for each in self.inventory.certificates("gskit")
         ]
 
@@ -233,7 +224,7 @@ class Ihs(Sites):
         if held is None:
             return {**site, "pairs": []}
         name, token = site["certificate"], held["key"]["token"]
-        if held["state"] != "installed" and not self.inventory.variable("ansible_check_mode"):
+        if held["state"] != "installed" and not self.inventory.is_check_mode:
             advice = "Run the role zlinux.crypto.pkcs11_certificate."
             raise self.refusal(site, f"the certificate {name} is {held['state']}. {advice}")
         if token:
@@ -260,6 +251,3 @@ def _asks(site: Record, sites: list[Record]) -> Record:
 
 def _version(server: Record) -> tuple[int, ...]:
     return tuple(map(int, server["version"].split(".")))
-
-
-SERVICE = Ihs

@@ -4,8 +4,8 @@
 from ...module_utils._base.shapes import Record
 from ...module_utils._services.java import runtime
 from .._errors import InputError
+from .._step import Step, Steps
 from .jvm import Jvm
-from .service import Call, Steps
 
 
 class JavaSecurity(Jvm):
@@ -15,17 +15,14 @@ class JavaSecurity(Jvm):
             raise InputError("a `port` needs the `unit` that serves it.")
 
     def steps(self, peers: list[Record]) -> Steps:
-        policy = self.inventory.rendered_policy("jsse", (yield self.cipher_calls))
-        yield [self._change(entry, policy, peers) for entry in self.entries]
+        policy = self.inventory.rendered_policy("jsse", (yield self.cipher_steps))
+        return [self._change(entry, policy, peers) for entry in self.entries]
 
-    def _change(self, entry: Record, policy: Record, peers: list[Record]) -> Call:
+    def _change(self, entry: Record, policy: Record, peers: list[Record]) -> Step:
         names = {"protocols": "protocols", "suites": "cipherSuites"} if entry["port"] else {}
         tls = {setting: f"-Djdk.tls.server.{name}={','.join(policy[setting])}" for setting, name in names.items()}
         asked = [tls.pop(setting) for setting in self.asked_of_tls if setting in tls]
         pin_file = entry["unit"] and {"path": runtime.path_of(entry["name"], "pin"), "owner": entry["user"]}
         own: Record = {"jvm_options": asked + entry["jvm_options"], "trust_store": self.trust_store(entry, peers)}
         own["default_options"] = list(tls.values())
-        return self.call("java_security", **self.options(entry, pin_file), **own, tls_groups=self.tls_groups(entry))
-
-
-SERVICE = JavaSecurity
+        return self.step("java_security", **self.options(entry, pin_file), **own, tls_groups=self.tls_groups(entry))

@@ -12,8 +12,8 @@ from ...module_utils._base.x509 import issue
 from ...module_utils._keys.certificates import installed
 from ...module_utils._system import disk
 from ...module_utils._system.systemd import full_name
+from .._declared import roles, schema
 from .._errors import InputError, at
-from .._inventory import roles, schema
 from .service import Service
 
 # Those that go to the modules as they are.
@@ -39,7 +39,7 @@ TRUST_STORE = roles.options("java_security", "trust_store")
 class Jvm(Service):
     @property
     def keys(self) -> schema.Spec:
-        return roles.options("java_security", "jvm") | roles.options(self.role, "server")
+        return roles.options("java_security", "jvm") | self.role.options("server")
 
     def complete(self, entry: Record) -> None:
         self.inventory.check_endpoint(entry)
@@ -55,10 +55,8 @@ class Jvm(Service):
             if not isinstance(secret, (str, type(None))):
                 raise InputError("YAML did not read a password as text. Put it in quotes.")
 
-    def peers(self) -> list[Record]:
-        """The certificates of other hosts that the trust stores name."""
-        wanted = {pair for entry in self.entries for pair in self._peers_of(entry)}
-        return [{"host": host, "certificate": name} for host, name in sorted(wanted)]
+    def peers(self) -> set[tuple[str, str]]:
+        return {pair for entry in self.entries for pair in self._peers_of(entry)}
 
     def options(self, entry: Record, pin_file: Record | None) -> Record:
         """`pin_file` is used where the key is in a token."""
@@ -132,7 +130,7 @@ class Jvm(Service):
         """A key of `peers` is a host or a group."""
         groups: dict[str, list[str]] = self.inventory.variable("groups") or {}
         pairs = []
-        for target, name in (entry["trust_store"] or {}).get("peers", {}).items():
+        for target, name in (entry.get("trust_store") or {}).get("peers", {}).items():
             if target not in groups and target not in groups.get("all", []):
                 raise InputError(
                     f"The trust_store of {entry['name']} names {target!r}, which is no host or group in the inventory."

@@ -3,10 +3,9 @@
 
 import re
 
-from ansible.utils.display import Display
-
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import served_copy
+from .._ansible import warn
 from . import adoption
 
 STALE_RESPONSE = (
@@ -34,7 +33,7 @@ def apply(variable: str, sites: list[Record], server: Record, certificates: Reco
             kept[site["name"]] = theirs
             _add(site["pairs"], held, theirs)
         elif any(re.search(r"/by-certificate/.*\+", str(each["certificate"])) for each in found["pairs"]):
-            Display().warning(f"{variable}.{site['name']}: {NOT_KNOWN}")
+            warn(f"{variable}.{site['name']}: {NOT_KNOWN}")
     return kept
 
 

@@ -6,9 +6,9 @@ from ...module_utils._keys.pkcs11 import pin_files
 from ...module_utils._services.java import runtime, stores
 from ...module_utils._services.liberty.installation import SERVER_OPTIONS
 from .._errors import InputError, at
+from .._step import Step, Steps
 from . import liberty_tls
 from .jvm import Jvm
-from .service import Call, Steps
 
 USUAL_PORT = 9443
 
@@ -33,10 +33,10 @@ class Liberty(Jvm):
 
     def steps(self, peers: list[Record]) -> Steps:
         servers = [{key: entry[key] for key in SERVER_OPTIONS} for entry in self.entries]
-        host, *ciphers = yield [Call("liberty_info", {"servers": servers}), *self.cipher_calls]
-        yield [self._change(entry, host["servers"][entry["name"]], ciphers, peers) for entry in self.entries]
+        host, *ciphers = yield [Step("liberty_info", {"servers": servers}), *self.cipher_steps]
+        return [self._change(entry, host["servers"][entry["name"]], ciphers, peers) for entry in self.entries]
 
-    def _change(self, entry: Record, server: Record, ciphers: list[Record], peers: list[Record]) -> Call:
+    def _change(self, entry: Record, server: Record, ciphers: list[Record], peers: list[Record]) -> Step:
         drop_ins, trust = f"{server['folder']}/configDropins/overrides", self.trust_store(entry, peers)
         is_ibm = server["jdk"]["vendor"] == "ibm"
         in_file = _store(entry, "pkcs12", runtime.KEY_STORE)
@@ -62,10 +62,9 @@ class Liberty(Jvm):
         followed = liberty_tls.followed(plan["ssl"], server["written_ssl"], server["asked"].get(entry["name"], []))
         for endpoint in options["endpoints"]:
             endpoint["asks"] = sorted({*endpoint["asks"], *followed})
-        return self.call(
+        return self.step(
             "java_security",
             **options | found,
-            product="liberty",
             files=[self.file(f"{drop_ins}/zlinux-crypto.xml", plan=plan, server=server)],
             options_file=f"{drop_ins}/jvm.options",
             jvm_options=[*server["inherited_options"], *heap, *entry["jvm_options"]],
@@ -104,6 +103,3 @@ def _token_store(entry: Record, server: Record, is_ibm: bool) -> Record:
 
 def _store(entry: Record, kind: str, file: str) -> Record:
     return {"type": kind.upper(), "location": runtime.path_of(entry["name"], file), "password": stores.USUAL_PASSWORD}
-
-
-SERVICE = Liberty

@@ -142,6 +142,3 @@ def _in_foreground(server: Record) -> str:
     return " ".join(
         '"' + re.sub(r'(["\\])', r"\\\1", word) + '"' if re.search(r"[\s\"'\\;]", word) else word for word in words
     )
-
-
-SERVICE = Nginx

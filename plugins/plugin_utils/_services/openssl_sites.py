@@ -1,19 +1,18 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Sites of a server that uses OpenSSL, with their keys in a token, in files, or in files through ibmca."""
 
-from ansible.utils.display import Display
-
 from ...module_utils._base import token_types
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import keys
 from ...module_utils._system.systemd import drop_in_path
+from .._ansible import warn
 from .._ciphers import offload
+from .._declared import hardware, roles
 from .._errors import InputError, at
-from .._inventory import hardware, roles
+from .._step import Step, Steps
 from . import adoption, kept_files, rsa_key_exchange, their_openssl
 from .rsa_key_exchange import Offer
-from .service import Call, Reader, Steps
 from .sites import Sites, endpoints, require_two_kinds
 
 INTERFACES = {"auto": "pkcs11_interface", "engine": "pkcs11_engine", "provider": "pkcs11_provider"}
@@ -46,22 +45,22 @@ def _crashes_at_exit(token: Record, openssl: Record) -> bool:
 
 
 class OpensslSites(Sites):
-    # The module that reads the host, and the key of its answer that is about the server.
-    read_by = ("tls_service", "server")
+    # The step that reads the host, and the key of its answer that describes the server.
+    read_by = ("service_info", "server")
     # A role without a class of its own may have a template for the engine alone.
     takes_both_interfaces = False
 
     @property
     def folder(self) -> str:
-        return f"/etc/zlinux-crypto/{self.role}"
+        return f"/etc/zlinux-crypto/{self.role.name}"
 
     @property
     def uses_ibmca(self) -> bool:
-        return bool(self.entries and self.inventory.flag(f"zlinux_{self.role}_ibmca"))
+        return bool(self.entries and self.inventory.flag(f"zlinux_{self.role.name}_ibmca"))
 
     @property
     def interface(self) -> str:
-        return self.inventory.choice(f"zlinux_{self.role}_interface", list(INTERFACES), "auto")
+        return self.inventory.choice(f"zlinux_{self.role.name}_interface", list(INTERFACES), "auto")
 
     def check(self, entries: list[Record]) -> None:
         places: dict[tuple[object, ...], str] = {}
@@ -73,9 +72,9 @@ class OpensslSites(Sites):
         if len(tokens) > 1:
             program = self.described["program"]
             raise InputError(f"{self.variable} uses the tokens {' and '.join(tokens)}. One {program} can use only one.")
-        if entries and self.interface and tokens and self.inventory.flag(f"zlinux_{self.role}_ibmca"):
+        if entries and self.interface and tokens and self.inventory.flag(f"zlinux_{self.role.name}_ibmca"):
             raise InputError(
-                f"zlinux_{self.role}_ibmca is for key files, and a site has its key in a token. Choose one."
+                f"zlinux_{self.role.name}_ibmca is for key files, and a site has its key in a token. Choose one."
             )
         for name in tokens:
             self._require_reliable(self.inventory.token_reference(name), self.interface)
@@ -84,17 +83,17 @@ class OpensslSites(Sites):
         if (token["type"], interface) == ("softhsm", "provider"):
             raise InputError(f"{self.variable}: {NO_PROVIDER_FOR_SOFTHSM}")
 
-    def reader(self) -> Reader | None:
-        return Reader(self.call(self.read_by[0]), self.read_by[1]) if "adopt" in self.keys else None
+    def reader(self) -> Step | None:
+        return self.step(self.read_by[0]) if "adopt" in self.keys else None
 
     def site_steps(self) -> Steps:
         components = ["openssl", *(self.inventory.ibmca_components() if self.uses_ibmca else [])]
         components += [INTERFACES[self.interface]] if any(site["tokens"] for site in self.entries) else []
         ibmca = {"interface": "auto", **hardware.ibmca_choice(self.inventory.variable)} if self.uses_ibmca else None
-        read = self.call(self.read_by[0], certificates=self.certificate_references(), ibmca=ibmca)
+        read = self.step(self.read_by[0], certificates=self.certificate_references(), ibmca=ibmca)
         # If every site is adopted, the server is already installed.
-        install = self.call("packages", components=components)
-        install = install if self.has_own_file else Call("packages", {"components": components})
+        install = self.step("packages", components=components)
+        install = install if self.has_own_file else Step("packages", {"components": components})
         *installed, host = yield [install, read] if self.entries else [read]
         host = {**host, "components": [each for answer in installed for each in answer.get("components", [])]}
         server = host[self.read_by[1]]
@@ -102,13 +101,14 @@ class OpensslSites(Sites):
         if offers and not _has("provider", server, host):
             # A host that has to stay on the engine does not refresh its package lists in every run.
             refresh = not all(each.is_served for each in offers)
-            added, host = yield [Call("packages", {"components": ["pkcs11_provider_first"], "refresh": refresh}), read]
+            added, host = yield [Step("packages", {"components": ["pkcs11_provider_first"], "refresh": refresh}), read]
             host = {**host, "components": [each for it in (*installed, added) for each in it.get("components", [])]}
             server = host[self.read_by[1]]
         requested = {name for name, each in host["certificates"].items() if each["state"] == "requested"}
         coming = requested & set(self.inventory.issued_in_run())
-        if not any(coming & set(site["certificates"]) for site in self.entries if site["name"] in server["sites"]):
-            yield [self._change(self.plan(server, host), server)]
+        if any(coming & set(site["certificates"]) for site in self.entries if site["name"] in server["sites"]):
+            return []
+        return [self._change(self.plan(server, host), server)]
 
     def steps_once_issued(self, peers: list[Record]) -> Steps:
         """The server is installed first, since it answers the CA's challenges. Only a site that serves holds it up."""
@@ -184,7 +184,7 @@ class OpensslSites(Sites):
     def provider_obstacle(self, server: Record) -> str | None:
         """Why the provider cannot do RSA key exchange for this server."""
         if not self.takes_both_interfaces:
-            return f"the role uses it only with `zlinux_{self.role}_interface: provider`"
+            return f"the role uses it only with `zlinux_{self.role.name}_interface: provider`"
         tokens = [self.inventory.token_reference(name) for site in self.entries for name in site["tokens"][:1]]
         if tokens[0]["type"] == "softhsm":
             return "it cannot serve reliably from SoftHSM2, as it can from a token of type soft"
@@ -206,7 +206,7 @@ class OpensslSites(Sites):
             )
             if not (offer.is_served and server["route"] == f"PKCS#11 {interface}"):
                 raise problem
-            Display().warning(str(problem))
+            warn(str(problem))
 
     def _why_not_decrypting(self, offer: Offer, interface: str, server: Record) -> str | None:
         if not offer.key_decrypts:
@@ -220,7 +220,7 @@ class OpensslSites(Sites):
             return None
         obstacle = self.provider_obstacle(server)
         if self.interface == "engine" and not obstacle:
-            return f"{NEEDS_PROVIDER}. Set zlinux_{self.role}_interface: auto"
+            return f"{NEEDS_PROVIDER}. Set zlinux_{self.role.name}_interface: auto"
         return f"{NEEDS_PROVIDER}, and {obstacle or 'no repository of the host has the package pkcs11-provider'}"
 
     def usable_interfaces(self, server: Record) -> list[str]:
@@ -239,16 +239,16 @@ class OpensslSites(Sites):
                 reason = f"a virtual host in {other['file']} already {clash} on port {site['port']}.{advice}"
                 raise self.refusal(site, reason)
 
-    def _change(self, plan: Record, server: Record) -> Call:
+    def _change(self, plan: Record, server: Record) -> Step:
         given = {"plan": plan, "server": server, "service": self.described}
         files = [*plan["files"], *([self.file(server["config"], **given)] if self.has_own_file else [])]
         if plan["route"]:
             to_token = str(roles.FOLDER / "pkcs11_token/templates/openssl.cnf.j2")
             by_ibmca = {"path": plan["openssl_config"], "content": plan["ibmca_config"], "mode": "0644"}
             files.append(self.file(plan["openssl_config"], to_token, **given) if plan["token"] else by_ibmca)
-            unit_template = str(roles.FOLDER / self.role / "templates/unit.conf.j2")
+            unit_template = str(self.role.folder / "templates/unit.conf.j2")
             files.append(self.file(drop_in_path(server["unit"], "zlinux-crypto"), unit_template, **given))
-        return self.call(
+        return self.step(
             "service_config",
             unit=server["unit"],
             user=server["user"],
@@ -267,7 +267,7 @@ class OpensslSites(Sites):
         if any(each["state"] == "requested" for each in held.values()) and site["name"] not in server["sites"]:
             return None
         for name, each in held.items():
-            if each["state"] != "installed" and not self.inventory.variable("ansible_check_mode"):
+            if each["state"] != "installed" and not self.inventory.is_check_mode:
                 raise self.refusal(site, f"the certificate {name} {NOT_INSTALLED[each['state']]}.")
             self.inventory.require_servable(each["key"]["spec"], name)
         with at(f"{self.variable}.{site['name']}"):

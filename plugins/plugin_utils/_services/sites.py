@@ -6,11 +6,12 @@ from functools import partial
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
+from .._declared import listeners
 from .._errors import InputError, require_all
-from .._inventory import listeners
+from .._step import Step, Steps
 from . import adoption
 from .adoption import Adoption, Lines, Wish
-from .service import Call, Service, Steps
+from .service import Service
 
 # A service need not offer these.
 UNUSED_KEYS = {
@@ -78,13 +79,14 @@ class Sites(Service):
         return InputError(f"{self.variable}.{site['name']}: {reason}")
 
     def steps(self, peers: list[Record]) -> Steps:
-        if self.entries or (yield from self._is_set_up()):
-            yield from self.site_steps()
+        if not (self.entries or (yield from self._is_set_up())):
+            return []
+        return (yield from self.site_steps())
 
-    def _is_set_up(self) -> Generator[list[Call], list[Record], bool]:
+    def _is_set_up(self) -> Generator[list[Step], list[Record], bool]:
         """Without sites nothing is installed, and a server that we never touched is not even read."""
-        answers = yield [Call("managed_info", {})] if self.has_work else []
-        return any(self.role in each["roles"] for each in answers)
+        answers = yield [Step("managed_info", {})] if self.has_work else []
+        return any(self.role.name in each["roles"] for each in answers)
 
     def site_steps(self) -> Steps:
         raise NotImplementedError

@@ -7,9 +7,6 @@ shares_port: true
 reloads: true
 # httpd's ports are open when its start command returns, so waiting longer would only lengthen an outage.
 start_seconds: 15
-# The component name for the module packages, and the modules that are given this file's settings.
-component: httpd
-readers: [apache_info, assumptions_info]
 # `config` is our one file, in a folder that the stock configuration includes last. `command` takes httpd's own
 # arguments, with `blank` between the words of a directive. `mpm` is what a fresh installation runs.
 platforms:

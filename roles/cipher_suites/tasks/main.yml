@@ -1,6 +1,7 @@
 ---
 - name: Read what the host's OpenSSL and hardware support
-  zlinux.crypto.cipher_suites_info:
+  zlinux.crypto.steps:
+    role: cipher_suites
   register: zlinux_cipher_suites_result
 
 - name: Render the cipher policy as zlinux_cipher_suites

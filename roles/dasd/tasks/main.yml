@@ -1,5 +1,5 @@
 ---
 - name: Bring the aliases online
-  zlinux.crypto.dasd:
-    aliases: "{{ lookup('zlinux.crypto.resolved', 'dasd') }}"
+  zlinux.crypto.steps:
+    role: dasd
   register: zlinux_dasd_result

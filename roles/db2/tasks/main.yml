@@ -1,17 +1,5 @@
 ---
-- name: Install what Db2 needs
-  zlinux.crypto.packages:
-    components: [db2]
-
 - name: Tune each instance
-  zlinux.crypto.db2:
-    instance: "{{ instance.name }}"
-    registry: "{{ instance.registry }}"
-    dbm: "{{ instance.dbm }}"
-    databases: "{{ instance.databases }}"
-    kernel_limits: "{{ omit if zlinux_db2_kernel_limits is none else zlinux_db2_kernel_limits }}"
-  loop: "{{ lookup('zlinux.crypto.resolved', 'db2') }}"
-  loop_control:
-    loop_var: instance
-    label: "{{ instance.name }}"
+  zlinux.crypto.steps:
+    role: db2
   register: zlinux_db2_result

@@ -3,6 +3,7 @@ variable: zlinux_ihs_sites
 order: 60
 template: ssl.conf.j2
 shares_port: true
+product: ihs
 library: GSKit
 key_store: true
 logged_errors:

@@ -1,5 +1,4 @@
 ---
 - name: Configure IBM HTTP Server and check it with handshakes
   zlinux.crypto.tls_service:
-    role: ihs
   register: zlinux_ihs_result

@@ -1,5 +1,5 @@
 ---
 - name: Load the modules and write the proposals
-  zlinux.crypto.ipsec:
-    daemon: "{{ zlinux_ipsec_daemon or omit }}"
+  zlinux.crypto.steps:
+    role: ipsec
   register: zlinux_ipsec_result

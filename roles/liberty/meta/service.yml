@@ -2,6 +2,7 @@
 variable: zlinux_liberty_servers
 order: 20
 template: zlinux-crypto.xml.j2
+product: liberty
 library: JSSE
 key_store: true
 consent: restart_application_servers

@@ -9,8 +9,8 @@ argument_specs:
     options:
       zlinux_nginx_sites:
         description:
-          - The sites by name. The entry point C(site) lists their settings. An empty dictionary removes all managed
-            sites.
+          - The sites by name. Their settings are those of the entry point C(site) of the role C(apache). An empty
+            dictionary removes all managed sites.
         type: dict
         default: {}
       zlinux_nginx_interface:
@@ -48,75 +48,3 @@ argument_specs:
         description: The disruptive actions that are allowed. By default V(restart_services).
         type: list
         elements: str
-  site:
-    short_description: The settings of each site in zlinux_nginx_sites
-    description: These are keys of each entry, not variables. Do not run this entry point.
-    options:
-      certificate:
-        description: A name in C(zlinux_certificates). An adopted site without one keeps its key and certificate.
-        type: str
-      second_certificate:
-        description:
-          - A second name in C(zlinux_certificates). One certificate must have an RSA key and the other an EC key. Each
-            client gets one that it supports.
-        type: str
-        version_added: 1.1.0
-      state:
-        description:
-          - V(absent) removes the site, the same as leaving it out. An adopted site gets its original lines back.
-        type: str
-        choices: [present, absent]
-        default: present
-        version_added: 1.1.0
-      adopt:
-        description:
-          - Whether to take over the existing virtual host with this name and port. Only its key and certificate lines
-            are changed.
-        type: bool
-        default: false
-        version_added: 1.1.0
-      adopt_ciphers:
-        description: Whether an adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
-        type: bool
-        default: false
-        version_added: 1.1.0
-      directives:
-        description: Additional configuration lines for the site, as a block of text or a list.
-        type: raw
-        version_added: 1.1.0
-      port:
-        description: The port to listen on.
-        type: int
-        default: 443
-      address:
-        description: The IP address to listen on. By default every address.
-        type: str
-      server_name:
-        description: The site's host name. By default the certificate's first name, with its other names as aliases.
-        type: str
-      document_root:
-        description: A folder to serve.
-        type: str
-      proxy:
-        description: The URL of an application server to pass all requests to.
-        type: str
-      proxy_ca:
-        description:
-          - For an https C(proxy), a file on the controller with the CA certificate that verifies the application
-            server.
-        type: str
-      client_auth:
-        description: Whether clients must present a certificate.
-        type: str
-        choices: [none, optional, required]
-        default: none
-      client_ca:
-        description: A file on the controller with the CA certificate that verifies client certificates.
-        type: str
-      expect:
-        description: Where the endpoint must sign. Verification reports a finding if its verdict falls short of this.
-        type: str
-        choices: [hardware, token, software]
-      transfer:
-        description: The path of a URL to fetch, to see where bulk encryption runs.
-        type: str

@@ -5,7 +5,7 @@ program: nginx
 template: nginx.conf.j2
 shares_port: true
 reloads: true
-readers: [nginx_info]
+sites_like: apache
 # `nginx -t` loads every key, and nginx does not initialise an engine by itself.
 check_logs_in: true
 engine_init: 1

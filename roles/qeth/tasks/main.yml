@@ -1,9 +1,5 @@
 ---
-- name: Install ethtool
-  zlinux.crypto.packages:
-    components: [ethtool]
-
 - name: Tune the devices
-  zlinux.crypto.qeth:
-    devices: "{{ lookup('zlinux.crypto.resolved', 'qeth') }}"
+  zlinux.crypto.steps:
+    role: qeth
   register: zlinux_qeth_result

@@ -1,5 +1,5 @@
 ---
 - name: Write the decks
-  zlinux.crypto.vse:
-    peers: "{{ lookup('zlinux.crypto.resolved', 'vse') }}"
+  zlinux.crypto.steps:
+    role: vse
   register: zlinux_vse_result

@@ -1,6 +1,7 @@
 ---
 variable: zlinux_websphere_servers
 order: 30
+product: websphere
 library: JSSE
 key_store: true
 consent: restart_application_servers

@@ -21,7 +21,7 @@ from ansible.cli import playbook
 from ansible.plugins import loader
 
 COLLECTION = "ansible_collections.zlinux.crypto.plugins."
-OF_EVERY_RUN = ("lookup.rollout", "lookup.resolved", "action.rollout", "action.survey", "action.report")
+OF_EVERY_RUN = ("lookup.rollout", "action.rollout", "action.steps", "action.report")
 OF_ANSIBLE = {
     loader.inventory_loader: ("host_list", "script", "auto", "yaml"),
     loader.strategy_loader: ("linear", "free"),

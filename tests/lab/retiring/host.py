@@ -13,7 +13,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.configuration import Configuration
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509 import certificates, keys
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.x509.certificates import Certificate
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import survey
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import web_servers
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.retirement import converge
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.certificates import installed, sources
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import (
@@ -32,7 +32,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._ledger.changes impo
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof import probe
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server as nginx
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import distributions
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.variables import without_nulls
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._ansible import without_nulls
 
 from ..authority import Authority, key_pem, new_key, pem
 from ..remote import Record
@@ -88,7 +88,7 @@ class Host(Machine):
             (folders, "shared_memory", lambda folder: self.path(f"dev/shm/{os.path.basename(folder)}")),
             (pins, "HASH_ROUNDS", 1),
             (probe, "probe_all", self._probe),
-            (survey, "step_named", {"nginx": SimpleNamespace(OPTIONS={}, query=self._read_nginx)}.get),
+            (web_servers, "READERS", {"nginx": (SimpleNamespace(OPTIONS={}, query=self._read_nginx), "nginx")}),
         ]
         for owner, name, stand_in in stand_ins:
             patch.setattr(owner, name, stand_in)
@@ -148,7 +148,7 @@ class Host(Machine):
 
     def retire(self, allow: tuple[str, ...] = EVERY_CONSENT, check: bool = False, **options: Any) -> Change:
         """One call of the module. After an error, its change is in `last`."""
-        readers = [{"role": "nginx", "step": "nginx", "options": {}, "key": "nginx"}]
+        readers: Record = {"nginx": {}}
         checked = ArgumentSpecValidator(converge.OPTIONS).validate(without_nulls({"readers": readers, **options}))
         assert not checked.error_messages
         run = lease.Run(f"20300101T000000Z-{next(self._runs):06}", exclude_ports=options.get("exclude_ports"))

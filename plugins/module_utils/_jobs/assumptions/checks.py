@@ -13,8 +13,18 @@ from ..._hardware import ap, cpacf, openssl
 from ..._keys.pkcs11 import opencryptoki
 from ..._stack.channel import dasd_state, qeth_state
 from ..._system import commands, distributions, selinux
-from .. import products
-from . import card_requests, comparisons, confinement, devices, gskit, layouts, libraries, outputs, secure_keys
+from . import (
+    card_requests,
+    comparisons,
+    confinement,
+    devices,
+    gskit,
+    layouts,
+    libraries,
+    outputs,
+    secure_keys,
+    websphere,
+)
 from .db2 import check as check_db2
 
 OPTIONS: Record = {
@@ -80,7 +90,7 @@ def run(options: Record) -> Record:
         survey.check(name, differences)
     for name, observations in _questions(layout).items():
         survey.check(name, observations, on_details="noted")
-    for check_product in (gskit.run, products.CHECKS):
+    for check_product in (gskit.run, websphere.run):
         check_product(survey.check, survey.keep)
     return {"checks": survey.checks, "outputs": survey.outputs, "system": _system(cards_before)}
 

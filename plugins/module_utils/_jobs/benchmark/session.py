@@ -37,7 +37,7 @@ class LiveEndpoint:
         options = {"handshakes": 20, "seconds": 20, "timeout": 15, "scan": False}
         self._probe = probe.Probe({**declared, "transfer": None}, options, host)
         self._watched = time.monotonic()
-        with clean_client.started() as tls, cache.one_look():
+        with clean_client.started() as tls, cache.cached_reads():
             found = self._probe.run(tls, {})
         self.sources = host.sources if self.local else {}
         if found["stopped_by"] or found["verdict"] == "down" or found["failed_handshakes"]:

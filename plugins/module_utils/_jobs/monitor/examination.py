@@ -46,7 +46,7 @@ def examine(settings: Record) -> Examined:
 
 def _counters() -> Dict[str, Reading]:
     found: Dict[str, Reading] = {}
-    with cache.one_look(), contextlib.suppress(HostError):
+    with cache.cached_reads(), contextlib.suppress(HostError):
         sources = counters.sources(surroundings.readable_tokens())
         for name in (each for each in ("pkcsstats", "pai") if each in sources):
             with contextlib.suppress(HostError):

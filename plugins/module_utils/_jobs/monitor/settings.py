@@ -15,7 +15,7 @@ METRICS_FILE = "zlinux_crypto.prom"
 OPTIONS: Record = {
     "endpoints": {"type": "list", "elements": "dict", "default": [], "options": probe.ENDPOINT_OPTIONS},
     **discovery.REFERENCE_LIST_OPTIONS,
-    **installed.LIST_OPTIONS,
+    **installed.OPTIONS,
     "cards_kept_offline": {"type": "list", "elements": "str", "default": []},
     "master_key_group": {"type": "str", "no_log": False},
     "expiry_days": {"type": "int"},

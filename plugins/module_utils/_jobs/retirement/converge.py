@@ -19,7 +19,7 @@ from ..._ledger.changes import Change
 from ..._proof import surroundings
 from ..._stack import renewal_notes, token_users
 from ..._system import disk
-from .. import discovery as listening
+from .. import listening
 from . import key_files
 from .users import Users
 

@@ -7,7 +7,7 @@ from typing import Iterator, Optional, Sequence, Set
 
 from ..._base.shapes import Record
 from ..._keys.certificates import sources
-from .. import discovery
+from .. import listening
 from . import mentions
 from .places import Places
 
@@ -47,7 +47,7 @@ class Users:
         yield from _unexamined(self._read().problems)
 
     def _look(self) -> Record:
-        self._found = self._found or discovery.look(self._options)
+        self._found = self._found or listening.query(self._options)
         return self._found
 
     def _read(self) -> Places:

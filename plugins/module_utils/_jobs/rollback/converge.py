@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The module `rollback`: which runs to undo, with what consent, and what to say of it."""
+"""The step `rollback`: which runs to undo, with what consent, and what to say of it."""
 
 import os
 from typing import List, Sequence, Set
@@ -10,8 +10,8 @@ from ..._base.stored import Entry
 from ..._engine.control import NotReloaded
 from ..._engine.outage import Outage
 from ..._engine.undo import restoring
-from ..._keys.certificates import keyring
-from ..._keys.pkcs11 import backup
+from ..._keys.certificates import declarations, keyring
+from ..._keys.pkcs11 import backup, discovery
 from ..._ledger import debts, journal, records
 from ..._ledger.changes import Change
 from ..._stack import renewal_notes
@@ -21,6 +21,7 @@ from . import history, key_files
 from .plan import RollbackPlan
 
 NOTE = "rollback.json"
+OPTIONS: Record = {**discovery.LIST_OPTIONS, **declarations.OPTIONS, "to": {"type": "str", "default": "last"}}
 
 
 def converge(change: Change, options: Record) -> Record:

@@ -4,7 +4,7 @@
 import time
 from typing import List
 
-from ..._base.cache import one_look
+from ..._base.cache import cached_reads
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates, issue, keys, life
@@ -22,7 +22,7 @@ OPTIONS = declarations.OPTIONS
 
 def converge(change: Change, options: Record) -> Record:
     everything = declarations.prepare(change, options["certificates"])
-    with one_look():
+    with cached_reads(inherit=True):
         for each in everything:
             with declarations.naming(each.declared), keyring.opened(change, each.declared) as key:
                 _converge(change, each, key)

@@ -5,6 +5,7 @@ import os
 import re
 from typing import Any, Dict, List, NamedTuple
 
+from ..._base.cache import cached_reads
 from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
@@ -22,7 +23,7 @@ REFERENCE_OPTIONS: Dict[str, Any] = {
     "label": {"type": "str"},
     "token": {"type": "dict", "no_log": False, "options": discovery.REFERENCE_OPTIONS},
 }
-LIST_OPTIONS = {"certificates": {"type": "list", "elements": "dict", "default": [], "options": REFERENCE_OPTIONS}}
+OPTIONS = {"certificates": {"type": "list", "elements": "dict", "default": [], "options": REFERENCE_OPTIONS}}
 
 
 class Paths(NamedTuple):
@@ -107,5 +108,10 @@ def describe(declared: Record) -> Record:
     }
 
 
+def query(options: Record) -> Record:
+    return {"certificates": describe_all(options["certificates"])}
+
+
+@cached_reads(inherit=True)
 def describe_all(declarations: List[Record]) -> Dict[str, Record]:
     return {declared["name"]: describe(declared) for declared in declarations}

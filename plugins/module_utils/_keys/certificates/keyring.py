@@ -11,7 +11,7 @@ halves of both keys have the label, and their ids tell them apart.
 import contextlib
 from typing import Iterator, List, NamedTuple, Optional, Sequence, Tuple, Union
 
-from ..._base.cache import one_look
+from ..._base.cache import cached_reads
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
@@ -86,7 +86,7 @@ def uris(change: Change, declared: Record, wanted: PublicKey) -> Optional[Uris]:
         return Uris(in_use.location, own, list(exact.values()), bool(in_use.key_id))
 
 
-@one_look()
+@cached_reads()
 def offer(change: Change, declared: Record, chain: Sequence[Certificate], aside: Optional[str] = None) -> None:
     """Lets services load a certificate's key, while those that run keep theirs. `finish` has to follow."""
     earlier = records.load(_intent_path(declared["name"]))

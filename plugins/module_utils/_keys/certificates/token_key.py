@@ -6,7 +6,7 @@ import os
 from typing import Callable, List, Optional, Sequence, Set, TypeVar
 
 from ..._base import token_types
-from ..._base.cache import once_per_look
+from ..._base.cache import cached
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
@@ -22,7 +22,7 @@ from ..pkcs11.token import Token
 Result = TypeVar("Result")
 
 
-@once_per_look
+@cached
 def look(token: Token, label: str) -> objects.Visible:
     """Needs no login."""
 

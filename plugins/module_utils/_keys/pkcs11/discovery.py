@@ -3,7 +3,7 @@
 
 from typing import Any, Dict, List, Optional, Tuple
 
-from ..._base.cache import once_per_look
+from ..._base.cache import cached
 from ..._base.errors import HostError, NotSetUp
 from ..._base.facts import TokenWithKeys
 from ..._base.shapes import Record
@@ -95,7 +95,7 @@ def all_tokens(problems: Optional[List[str]] = None) -> List[Token]:
     return found
 
 
-@once_per_look
+@cached
 def present() -> Tuple[List[Token], List[str]]:
     """The tokens, and the errors of the libraries that failed."""
     problems: List[str] = []

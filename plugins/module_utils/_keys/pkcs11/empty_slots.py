@@ -5,14 +5,12 @@ import ctypes
 import os
 import re
 import syslog
-from typing import TYPE_CHECKING, Callable, List
+from typing import Callable, List
 
 from ..._base import token_types
 from ..._hardware import ap, mainframe
 from ..._system import accounts, logs
-
-if TYPE_CHECKING:
-    from .opencryptoki import Slot
+from .configured_slot import Slot
 
 PIPE_BYTES = 65536
 # Its level, its program and its source file.
@@ -36,7 +34,7 @@ def listen() -> Callable[[], List[str]]:
     return lines
 
 
-def explain(slot: "Slot", logged: List[str]) -> str:
+def explain(slot: Slot, logged: List[str]) -> str:
     kind = token_types.of(slot.type)
     if kind.ibm_z_only and not mainframe.is_ibm_z():
         return f"the {kind.title} exists only on IBM Z."
@@ -58,7 +56,7 @@ def explain(slot: "Slot", logged: List[str]) -> str:
     )
 
 
-def _visible_faults(slot: "Slot", kind: token_types.TokenType) -> List[str]:
+def _visible_faults(slot: Slot, kind: token_types.TokenType) -> List[str]:
     """The faults for which a token logs nothing, or not in every release."""
     faults = []
     if kind.secure and not any(ap.usable(card) and card["mode"] in kind.card_modes for card in ap.read_cards()):

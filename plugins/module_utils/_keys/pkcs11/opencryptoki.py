@@ -3,15 +3,16 @@
 
 import os
 import stat
-from typing import List, NamedTuple, Optional, Tuple
+from typing import List, Optional, Tuple
 
-from ..._base.cache import once_per_look
+from ..._base.cache import cached
 from ..._base.errors import HostError, NotSetUp
 from ..._base.parsers import opencryptoki_conf
 from ..._base.token_types import OPENCRYPTOKI as KINDS
 from ..._system import accounts, disk, distributions, systemd
 from . import empty_slots, folders, process
 from .binding import Library, Pkcs11Error, TokenInfo
+from .configured_slot import Slot
 from .token import OPENCRYPTOKI_GROUP, Token, unread
 
 CONFIG = "/etc/opencryptoki/opencryptoki.conf"
@@ -19,21 +20,6 @@ PROTECTED_FILES = ("/etc/opencryptoki/strength.conf", "/etc/opencryptoki/policy.
 TOKEN_ROOT = "/var/lib/opencryptoki"
 GROUP = OPENCRYPTOKI_GROUP
 UNIT = "pkcsslotd.service"
-
-
-class Slot(NamedTuple):
-    number: int
-    stdll: str
-    type: str  # a key of KINDS, or the library's own word (tpm, icsf)
-    folder: str
-    group: str
-    confname: Optional[str] = None
-
-    @property
-    def config_path(self) -> Optional[str]:
-        """The path of the token's own configuration file."""
-        name = self.confname or (KINDS[self.type].confname if self.type in KINDS else None)
-        return os.path.join(os.path.dirname(CONFIG), name) if name else None
 
 
 def library() -> Optional[str]:
@@ -67,7 +53,7 @@ def tokens() -> List[Token]:
     return _start()[0]
 
 
-@once_per_look
+@cached
 def _start() -> Tuple[List[Token], List[str]]:
     """The tokens, and what the library told the system log as it started them."""
     if library() is None:

@@ -13,7 +13,7 @@ from ..._hardware import ap
 from ..._hardware.master_keys import read_queues
 from ..._system import commands, disk
 from . import folders, key_records, opencryptoki
-from .opencryptoki import Slot
+from .configured_slot import Slot
 from .token import Token
 
 # CCA has no list in its file. Each process chooses by its environment.

@@ -7,7 +7,7 @@ import os
 import re
 from typing import List, Optional
 
-from ..._base.cache import once_per_look
+from ..._base.cache import cached
 from ..._base.errors import HostError, NotSetUp
 from ..._system import disk, distributions
 from . import folders
@@ -41,7 +41,7 @@ def predict(label: str) -> Token:
     return Token("softhsm", library() or family.softhsm_libraries[0], group, None, unread(0, label))
 
 
-@once_per_look
+@cached
 def tokens() -> List[Token]:
     """Includes the blank token that SoftHSM always offers."""
     if library() is None:

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Dict, List, Optional
 
-from ..._base.cache import once_per_look
+from ..._base.cache import cached
 from ..._base.parsers import httpd_conf, httpd_dump
 from ..._base.parsers.directives import Directive, named, value
 from ..._base.shapes import Record
@@ -113,7 +113,7 @@ def _located(parsed: Directive) -> Directive:
     return written._replace(words=parsed.words) if written and written.name == parsed.name else parsed
 
 
-@once_per_look
+@cached
 def _written(path: str) -> Dict[int, Directive]:
     text = disk.read_text(path) if os.path.isfile(path) else None
     return {each.line: each for each in httpd_conf.lines(text or "", path)}

@@ -6,7 +6,7 @@ import os
 import re
 from typing import List, Sequence
 
-from ..._base.cache import one_look
+from ..._base.cache import cached_reads
 from ..._base.errors import HostError
 from ..._base.parsers import httpd_dump
 from ..._base.shapes import Record
@@ -22,7 +22,7 @@ challenge_texts = challenges.texts
 
 def query(options: Record) -> Record:
     state = service_state.query(options)
-    with one_look():
+    with cached_reads(inherit=True):
         server = describe(state.pop("server"))
     for host in server["tls_hosts"] if state["certificates"] else ():
         host["kept"] = served_files.describe(host, takes_parameters=True)

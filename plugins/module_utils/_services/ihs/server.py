@@ -24,7 +24,7 @@ OPTIONS = {
     "home": {"type": "str", "default": DEFAULT_HOME},
     "config": {"type": "str"},
     "unit": {"type": "str"},
-    **installed.LIST_OPTIONS,
+    **installed.OPTIONS,
 }
 
 

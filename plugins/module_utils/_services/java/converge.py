@@ -120,7 +120,6 @@ def _converge_service(
     given = {
         **options,
         "files": files,
-        "product": options["product"] or "java",
         "interface": java.provider.name.partition("-")[0] if options["tokens"] else None,
     }
     # An endpoint notes its certificate. Without one, this is what restarts the service after a renewal.
@@ -128,7 +127,6 @@ def _converge_service(
     notes = {"fingerprint": chain[0].fingerprint} if chain else {}
     notes.update({"their_groups": their_groups} if their_groups else {})
     notes.update({"new_endpoint": options["new_endpoint"]} if options["new_endpoint"] else {})
-    given = service_request.as_role(given, "java_security" if given["product"] == "java" else given["product"])
     service = service_request.prepare(change, given, service_request.Extra(java.own, java.shared, notes))
     transaction.converge(change, service._replace(after_swap=java.confirm))
 

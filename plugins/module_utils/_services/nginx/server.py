@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import List, Optional, Sequence
 
-from ..._base.cache import one_look
+from ..._base.cache import cached_reads
 from ..._base.challenges import Answer, Texts
 from ..._base.errors import HostError
 from ..._base.parsers.directives import named, value
@@ -22,7 +22,7 @@ OPTIONS = service_state.OPTIONS
 
 def query(options: Record) -> Record:
     state = service_state.query(options)
-    with one_look():
+    with cached_reads(inherit=True):
         server = describe(state.pop("server"))
     for host in server["tls_hosts"] if state["certificates"] else ():
         host["kept"] = served_files.describe(host, takes_parameters=False)

@@ -52,7 +52,6 @@ def converge(change: Change, given: Record) -> Record:
         **options,
         "unit": unit,
         "scripts": scripts,
-        "product": "websphere",
         "interface": java.provider.name.partition("-")[0] if options["tokens"] else None,
         "log": profile.log("SystemOut.log"),
     }
@@ -61,9 +60,7 @@ def converge(change: Change, given: Record) -> Record:
     client = _client_protocol(profile, protocol) if protocol or of_client in [each[:3] for each in returning] else {}
     own, shared = {**java.own, **_limits(options)}, {**java.shared, **client}
     notes = {"websphere": _notes(profile, options, earlier, present, java)}
-    service = service_request.prepare(
-        change, service_request.as_role(service_options, "websphere"), service_request.Extra(own, shared, notes)
-    )
+    service = service_request.prepare(change, service_options, service_request.Extra(own, shared, notes))
     service = service._replace(after_swap=java.confirm, undoers=UNDOERS)
     if not login.store(change, profile, options):
         change.begin(f"compare the settings of {profile.server}, once wsadmin can log in")

@@ -1,8 +1,8 @@
 """Runs the modules that Ansible sends to a lab host in forks of a Python that is already warm.
 
 The first call of a payload leaves a process behind that has imported it and run nothing. Later calls of the same
-payload are forked from that, and run Ansible's wrapper as usual. The very first call also leaves one that has only
-Python's own library, since an emulator translates a program anew in each process, but a fork inherits that work.
+payload and steps are forked from that, and run Ansible's wrapper as usual. The very first call also leaves one that has
+only Python's own library, since an emulator translates a program anew in each process, but a fork inherits that work.
 """
 
 import _imp
@@ -12,7 +12,7 @@ import marshal
 import os
 import sys
 
-# These look for their SSH login among their ancestors, which a fork lacks.
+# These modules and steps look for their SSH login among their ancestors, which a fork lacks.
 NEED_THEIR_LOGIN = (b"ibmca", b"qeth", b"benchmark")
 # A process reads these once, so after a change another one takes over. The folder holds the .pth files.
 READ_AT_START = ("/etc/ssl/openssl.cnf", "/etc/ld.so.cache", "/usr/lib/python3/dist-packages")
@@ -43,6 +43,12 @@ def quoted(script: bytes, start: bytes) -> bytes:
     """The first string in the script that starts so."""
     at = script.find(start)
     return script[at : script.find(script[at - 1 : at], at)] if at > 0 else b""
+
+
+def steps_in(script: bytes) -> list[bytes]:
+    """The steps that a call of the module `steps` names. Each set gets a server, since each imports other code."""
+    parts = script[script.rfind(b'"ANSIBLE_MODULE_ARGS"') :].split(b'", "options": {')[:-1]
+    return sorted({each.rpartition(b'"')[2] for each in parts})
 
 
 def address_for(payload: bytes) -> str:
@@ -134,13 +140,17 @@ def run_first(script: bytes) -> int:
     import binascii
 
     payload = quoted(script, START_OF_ZIP)
-    address, name = address_for(payload), quoted(script, PACKAGE).decode()
+    steps = steps_in(script)
+    address, name = address_for(payload + b" ".join(steps)), quoted(script, PACKAGE).decode()
     copy = f"{address}.{os.getpid()}.zip"
     with open(copy, "wb") as stream:
         stream.write(binascii.a2b_base64(payload))
     sys.path.insert(0, copy)
     __import__(name)
     del sys.modules[name]
+    table = sys.modules.get(name.partition(".modules.")[0] + ".module_utils._jobs.step_table")
+    for step in steps if table else ():
+        table.load(step.decode())  # type: ignore[union-attr]
     leave_server(address, is_imported=True)
     return run(script)
 
@@ -148,9 +158,10 @@ def run_first(script: bytes) -> int:
 def main() -> int:
     script = sys.stdin.buffer.read()
     payload, name = quoted(script, START_OF_ZIP), quoted(script, PACKAGE)
-    if not payload or not name or name[len(PACKAGE) :] in NEED_THEIR_LOGIN:
+    steps = steps_in(script)
+    if not payload or not name or {name[len(PACKAGE) :], *steps} & set(NEED_THEIR_LOGIN):
         return run(script)
-    hand_over(address_for(payload), script)
+    hand_over(address_for(payload + b" ".join(steps)), script)
     hand_over(address_for(b""), script)
     os.makedirs(FOLDER, 0o700, exist_ok=True)
     path, hooks = list(sys.path), list(sys.path_hooks)

@@ -1,4 +1,0 @@
----
-- name: Bring the key files back from their kept copies
-  zlinux.crypto.retirement:
-    restore: "{{ zlinux_restore_key_files }}"

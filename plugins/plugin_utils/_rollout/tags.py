@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Choosing the roles of `site` by --tags and --skip-tags."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from .. import _this_run
+from .._declared import outside_roles, roles
+
+Variables = Mapping[str, Any]
+
+EVERYTHING = "zlinux"
+OWN_ROLES = [role for role in roles.OWN if role != "benchmark"]
+
+
+def of_tasks(variables: Variables) -> list[str]:
+    """The tags of every task of a rollout. A role that is skipped is left out, or all tasks would be skipped."""
+    if not _is_site(variables):
+        return [EVERYTHING]
+    names = dict.fromkeys([*OWN_ROLES, *_asked_roles(variables)])
+    return [EVERYTHING, *(name for name in names if name not in variables.get("ansible_skip_tags", ()))]
+
+
+def chosen(declared: list[str], variables: Variables) -> list[str]:
+    """The roles that the tags leave. Verification is the gate, and so runs unless it is skipped by name."""
+    asked = _asked_roles(variables) if _is_site(variables) else []
+    skipped = variables.get("ansible_skip_tags", ())
+    return [role for role in declared if role not in skipped and (not asked or role in (*asked, "verify"))]
+
+
+def _is_site(variables: Variables) -> bool:
+    return bool(variables.get("__zlinux_playbook", "site") == "site")
+
+
+def _asked_roles(variables: Variables) -> list[str]:
+    """The tags on the command line that name a role: one of the collection, or one in any host's zlinux_roles."""
+    asked = [tag for tag in variables.get("ansible_run_tags", ()) if tag not in ("all", EVERYTHING)]
+    outside = _this_run.once("outside-roles", lambda: _outside_names(variables)) if set(asked) - set(OWN_ROLES) else []
+    return [tag for tag in asked if tag in (*OWN_ROLES, *outside)]
+
+
+def _outside_names(variables: Variables) -> list[str]:
+    found = set()
+    for host in variables.get("groups", {}).get("all", ()):
+        with contextlib.suppress(AnsibleError, KeyError, TypeError):  # the host's own check reports the mistake
+            given = variables["hostvars"][host]["zlinux_roles"]
+            found |= {
+                outside_roles.name_of(str(each)) for each in (given.split(",") if isinstance(given, str) else given)
+            }
+    return sorted(found)

@@ -1,2 +1,0 @@
----
-__zlinux_ibmca: "{{ lookup('zlinux.crypto.resolved', 'ibmca') }}"

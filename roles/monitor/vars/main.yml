@@ -1,2 +1,0 @@
----
-__zlinux_monitor: "{{ lookup('zlinux.crypto.resolved', 'monitor') }}"

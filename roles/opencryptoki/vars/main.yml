@@ -1,2 +1,0 @@
----
-__zlinux_opencryptoki: "{{ lookup('zlinux.crypto.resolved', 'opencryptoki') }}"

@@ -1,2 +1,0 @@
----
-__zlinux_zcrypt: "{{ lookup('zlinux.crypto.resolved', 'zcrypt') }}"
