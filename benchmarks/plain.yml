@@ -1,5 +1,5 @@
 ---
-# What zlinux.crypto.site leaves on a web host, from builtin modules, as the other side of `site_speedup`.
+# What zlinux.crypto.site leaves on a web host, from builtin modules, as the other side of each speedup.
 # It has none of the safeguards, and no task that the end state does not need.
 - name: Serve TLS with a key in the soft token
   hosts: all
@@ -9,6 +9,7 @@
     library: /usr/lib/{{ multiarch }}/pkcs11/libopencryptoki.so
     login: --module {{ library }} --token-label main --login --pin env:USER_PIN
     key: pkcs11:token=main;object=www;type=private
+    protocols: {intermediate: +TLSv1.2 +TLSv1.3, modern: +TLSv1.3}
   tasks:
     - name: Install the packages
       ansible.builtin.apt:
@@ -91,7 +92,7 @@
               SSLEngine on
               SSLCertificateFile /etc/apache2/www.crt
               SSLCertificateKeyFile "{{ key }}"
-              SSLProtocol -all +TLSv1.2 +TLSv1.3
+              SSLProtocol -all {{ protocols[zlinux_cipher_policy] }}
               SSLCipherSuite ECDHE+AESGCM:ECDHE+CHACHA20
               SSLHonorCipherOrder on
               SSLSessionTickets off
