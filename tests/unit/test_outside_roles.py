@@ -139,6 +139,16 @@ def test_its_defaults_reach_the_template_and_give_way_to_the_inventory_and_switc
     assert "stunnel" not in plan(controller)
 
 
+@pytest.mark.parametrize("saved", ["main.yaml", "main/levels.yml"])
+def test_its_files_are_found_under_each_name_that_ansible_takes(role, controller, saved):
+    (role / "meta/argument_specs.yml").rename(role / "meta/argument_specs.yaml")
+    (role / "defaults" / saved).parent.mkdir(parents=True)
+    (role / "defaults" / saved).write_text("stunnel_debug: 6")
+    with (role / "templates/stunnel.conf.j2").open("a") as template:
+        template.write("debug = {{ stunnel_debug | default(0) }}\n")
+    assert "debug = 6" in rendered(controller)
+
+
 def test_role_that_runs_alone_is_loaded_from_its_own_path(role, controller, host):
     controller.variables.update(zlinux_roles=[], role_path=str(role), zlinux_stunnel_sites={})
     assert controller.task("tls_service") == {"changed": False, "actions": [], "pending": []}

@@ -3,6 +3,7 @@
 
 import contextlib
 import importlib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -11,6 +12,7 @@ from pathlib import Path
 import yaml
 from ansible import constants
 from ansible.module_utils.common.yaml import yaml_load
+from ansible.parsing.dataloader import DataLoader
 
 from ...module_utils._base.shapes import Record
 from ...module_utils._ledger.changes import DISRUPTIONS
@@ -105,7 +107,7 @@ def load(folder: Path) -> Role:
         raise InputError(f"the collection itself uses the name {name}. Rename the role in {folder}.")
     description = {"program": name, **_description(folder)}
     specs = _specs(folder, description["variable"])
-    defaults = _mapping(folder / roles.DEFAULTS) if (folder / roles.DEFAULTS).exists() else {}
+    defaults = {key: value for each in _saved_as(folder / roles.DEFAULTS) for key, value in _read(each).items()}
     return Role(name, folder, specs, description, defaults)
 
 
@@ -159,11 +161,22 @@ def _specs(folder: Path, variable: str) -> Record:
     return {entry: {"options": each} for entry, each in typed.items()}
 
 
+def _saved_as(location: Path) -> list[Path]:
+    """The files that Ansible takes for this one: it may end in .yaml, or be a folder of files."""
+    return [Path(os.fsdecode(each)) for each in DataLoader().find_vars_files(str(location.parent), location.stem)]
+
+
 def _mapping(location: Path) -> Record:
+    files = _saved_as(location)
+    if not files:
+        raise InputError(f"there is no {location}. A service role needs it.")
+    return _read(files[0])
+
+
+def _read(location: Path) -> Record:
     try:
-        found = yaml_load(location.read_bytes()) or {}
-    except FileNotFoundError:
-        raise InputError(f"there is no {location}. A service role needs it.") from None
+        with location.open("rb") as stream:
+            found = yaml_load(stream) or {}
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{location} cannot be read: {' '.join(str(error).split())}") from None
     if not isinstance(found, dict):
