@@ -9,6 +9,7 @@ from pathlib import Path
 from ..module_utils._base.shapes import Record
 from ..module_utils._rules.catalogue import finding
 from ..plugin_utils import _notes
+from ..plugin_utils._calls import baselines
 from ..plugin_utils._calls.action import Action
 from ..plugin_utils._calls.follow_up import follow_up, save_progress
 from ..plugin_utils._declared import key_material
@@ -49,6 +50,7 @@ class ActionModule(Action):
         work = replace(work, ordered=roles.certificates_to_order(self.inventory, work, held))
         if self.check_mode:
             return {**NOTHING, **self._issued(work.ordered), "leftovers": NOTHING, "work": asdict(work)}
+        baselines.take(self, work)
         left = self._store.record["unfinished"] or NOTHING
         order = {**NOTHING, "requests": self._requests(work, held)}
         for name, wish in list(order["requests"].items()):

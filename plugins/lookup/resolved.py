@@ -24,6 +24,11 @@ options:
   state:
     description: For V(cipher_suites), the result of M(zlinux.crypto.cipher_suites_info), to fit the suites to the host.
     type: dict
+  parts:
+    description: Internal. For C(peers), the roles that are to run.
+    type: list
+    elements: str
+    version_added: 1.2.0
 """
 
 EXAMPLES = r"""
@@ -64,7 +69,7 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "certificate_references": inventory.certificate_references,
             "renewals": inventory.renewals,
             "endpoints": inventory.endpoints,
-            "peers": inventory.peers,
+            "peers": lambda: inventory.peers(plain(self.get_option("parts"))),
             "cipher_suites": lambda: inventory.cipher_suites(state),
         }
         unknown = [term for term in terms if term not in resolvers]

@@ -35,13 +35,15 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
+from ..plugin_utils._inventory.variables import inventory_of
 from ..plugin_utils._rollout import schedule, tags
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
+        given = variables or {}
         answers: dict[str, Callable[[], Any]] = {
-            "tags": lambda: tags.of_tasks(variables or {}),
+            "tags": lambda: tags.of_tasks(given, inventory_of(given, self._templar, self._loader)),
             "batches": schedule.batches,
             "needs_canary": schedule.needs_canary,
             "stopped": lambda: bool(schedule.why_stopped()),

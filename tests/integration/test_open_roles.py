@@ -160,3 +160,18 @@ def test_list_tags_shows_the_tags_that_work(tmp_path, name):
     tags = {tag for line in re.findall(r"TAGS: \[(.+)\]", listed) for tag in line.split(", ")}
     roles = {role.name for role in (CHECKOUT / "roles").iterdir()} - {"benchmark"}
     assert tags == {"zlinux", *(roles if name == "site" else [])}
+
+
+@pytest.mark.parametrize("in_play", [False, True])
+def test_tag_of_an_outside_role_runs_all_plays_wherever_the_role_is_named(tmp_path, in_play):
+    outside_role.write(tmp_path)
+    named = {"zlinux_roles": ["stunnel"]}
+    (tmp_path / "own.yml").write_text(
+        json.dumps([{"import_playbook": "zlinux.crypto.site", "vars": named if in_play else {}}])
+    )
+    hosts = {"nowhere": {"zlinux_stunnel_sites": {}, **({} if in_play else named)}}
+    tagged = playbook(tmp_path, hosts, "own.yml", "--tags=stunnel", "-v")
+    assert (tagged.status, tagged.host()["outcome"]) == (2, "unreachable")
+    assert re.search(r"parts:\s+- stunnel\s+- verify\n", tagged.output)
+    other = playbook(tmp_path, hosts, "own.yml", "--tags=theirs")
+    assert (other.status, "Run the steps" in other.output) == (0, False)

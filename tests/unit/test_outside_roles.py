@@ -7,7 +7,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._ansible import trus
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._rollout import tags
 from lab import outside_role
-from lab.examples import NO_HARDWARE, USER_PIN, openssl_groups, web_host
+from lab.examples import NO_HARDWARE, openssl_groups, web_host
 from lab.steps import drive
 
 SITES = {"shop": {"certificate": "www", "proxy": "http://localhost:80"}}
@@ -157,15 +157,9 @@ def test_role_that_runs_alone_is_loaded_from_its_own_path(role, controller, host
     assert "needs the option `role`" in controller.task("tls_service")["msg"]
 
 
-def test_its_secret_keys_are_masked_in_a_failure(role, controller):
-    edit(role / "meta/service.yml", lambda it: it.update(secrets=["password"]))
-    controller.variables["zlinux_stunnel_sites"] = {"shop": {**SITES["shop"], "password": "hunter2-x"}}
-    controller.variables["ansible_failed_result"] = {"msg": f"It refused hunter2-x and {USER_PIN}."}
-    assert controller.task("rollout", {"phase": "record_failure"})["msg"].endswith("It refused ******** and ********")
-
-
 def test_its_name_is_a_tag_that_leaves_other_hosts_roles_out(controller):
     hosts = {"web1": {}, "web2": {"zlinux_roles": ["example.tls.stunnel"]}}
     given = {"ansible_run_tags": ["stunnel", "theirs"], "groups": {"all": list(hosts)}, "hostvars": hosts}
-    assert ("stunnel" in tags.of_tasks(given), "theirs" in tags.of_tasks(given)) == (True, False)
-    assert tags.chosen(["apache", "stunnel", "verify"], given) == ["stunnel", "verify"]
+    of_tasks = tags.of_tasks(given, controller.inventory)
+    assert ("stunnel" in of_tasks, "theirs" in of_tasks) == (True, False)
+    assert tags.chosen(["apache", "stunnel", "verify"], given, controller.inventory) == ["stunnel", "verify"]

@@ -11,11 +11,13 @@ import pickle
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._base import cache
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError, NotSetUp
-from ansible_collections.zlinux.crypto.plugins.module_utils._engine import control
+from ansible_collections.zlinux.crypto.plugins.module_utils._engine import control, health
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import resume
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import (
     backup,
@@ -417,6 +419,17 @@ class TestTries:
         changes_nothing(ready, ready.set_up)
         ready.set_up(prove_pin=True)
         assert ready.soft.failures() == 0
+
+    def test_handshakes_of_later_steps_stop_once_one_has_cost_a_login(self, ready, monkeypatch):
+        client = SimpleNamespace(
+            handshake=lambda: ready.soft.fail_logins(ready.soft.failures() + 1) or {"error": "alert"}
+        )
+        monkeypatch.setattr(health.clean_client, "for_health", lambda *_endpoint: client)
+        with cache.shared_reads():
+            for name in ("shop", "api", "mail"):
+                with pytest.raises(health.CannotTell):
+                    health.why_no_handshake({"name": name, "port": 443}, [token()])
+        assert ready.soft.failures() == 1
 
     def test_login_judges_the_token_as_it_is_now(self, ready):
         earlier = token()

@@ -5,12 +5,13 @@ import json
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import verification
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import pin_change, verification
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import setup
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import finding
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.liberty import installation
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.websphere import converge as websphere
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import abilities
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.channel import dasd
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import commands, package_managers
 from ansible_collections.zlinux.crypto.plugins.plugin_utils import _notes, _this_run
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared import outside_roles, roles
@@ -211,6 +212,30 @@ def test_request_is_saved_on_the_controller_and_counts_as_a_change_once(controll
     assert (run(controller, KEYS)["changed"], "CERTIFICATE REQUEST" in request.read_text()) == (False, True)
 
 
+def test_changes_of_later_steps_are_kept_when_a_request_cannot_be_saved(controller, host, monkeypatch):
+    monkeypatch.setattr(dasd, "converge", lambda change, _options: change.begin("set an alias online") and {})
+    (controller.project / "zlinux-requests").write_text("not a folder")
+    controller.variables.update(
+        zlinux_certificates={"www": {"key": "ec-p256", "names": ["a.example.com"], "issuer": "ca"}},
+        zlinux_dasd_aliases=["0.0.10ff"],
+    )
+    assert "zlinux-requests" in run(controller, KEYS, "dasd")["msg"]
+    assert _notes.progress_of("web1").changes[-1] == "set an alias online"
+
+
+def test_archive_with_the_new_pins_is_saved_before_verification_begins(verifier, controller, host, monkeypatch):
+    monkeypatch.setattr(pin_change, "converge", lambda _change, _options: {})
+    run(controller, "rotate_pin", "verify")
+    assert calls(host) == [["pkcs11_pin", "pkcs11_token_backup"], ["verification"]]
+
+
+def test_only_the_peers_of_the_roles_that_run_are_read(declared, controller):
+    entry = {"home": "/opt/wlp", "certificate": "www", "software": True, "trust_store": {"peers": {"web1": "www"}}}
+    controller.variables["zlinux_liberty_servers"] = {"shop": entry}
+    found = [len(controller.inventory.peers([part])) for part in ("java_security", "liberty", "renewal")]
+    assert found == [0, 1, 1]
+
+
 def test_interpreter_that_ansible_found_is_kept_for_later_tasks(keyed, controller, host):
     module, found = host.module, {"discovered_interpreter_python": "/usr/libexec/platform-python"}
     host.module = lambda *call: {**module(*call), "ansible_facts": found, "warnings": ["It was discovered."]}
@@ -254,6 +279,17 @@ def test_site_does_not_wait_for_what_only_a_renewal_orders(issuance, controller,
     ca.now += 70 * DAY
     assert run(controller, "issuance")["rest"] == {}
     assert run(controller, "issuance", "renewal", renewing=["www"])["rest"]["waits_for"] == "ca"
+
+
+def test_host_is_verified_before_an_order_changes_it(verifier, issuance, controller, ca):
+    issuance.declare("www")
+    issuance.run()
+    ca.now += 100 * DAY
+    verifier.after = ["shop"]
+    rest = run(controller, KEYS, "issuance", takes_baseline=True)["rest"]
+    assert (rest["waits_for"], verifier.seen) == ("ca", [])
+    controller.task("issuance", {"phase": "order", "work": rest})
+    assert _notes.progress_of("web1").baseline["errors"] == [["endpoint-down", "shop"]]
 
 
 def test_reply_reaches_the_host_only_as_an_argument(issuance, controller):

@@ -2,16 +2,18 @@
 """Runs the steps of a host's parts in their order, in as few calls as their answers allow."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ...module_utils._base.shapes import Record
 from .. import _notes
-from .._parts import roles, table
+from .._errors import require_all
+from .._parts import table
 from .._parts.work import Work
-from .._results import baseline
 from .._step import Step, Waiting
+from . import baselines
 from .action import Action
-from .follow_up import follow_up, save_progress
+from .follow_up import follow_up
 from .preparation import prepared
 
 
@@ -69,25 +71,14 @@ class Runner:
         action = self._action
         if not action.check_mode:
             action.reach()
-        result = action.send(sent, self._baseline_options())
+        verification = baselines.step_if_due(action, self._work)
+        result = action.send(sent, verification.options if verification else None)
         if result["baseline"] is not None:
-            self._note_baseline(result["baseline"])
-        for (part, step), answer in zip(queue, result["answers"], strict=False):
-            self.done.append(Done(part, step, answer))
-            follow_up(action, step, answer)
-            if answer.get("failed"):
-                raise StepFailed
-        return len(result["answers"])
-
-    def _baseline_options(self) -> Record | None:
-        action = self._action
-        is_due = self._work.takes_baseline and not action.check_mode
-        if not is_due or _notes.progress_of(action.host).baseline is not None:
-            return None
-        return roles.verification(action.inventory).options
-
-    def _note_baseline(self, found: Record) -> None:
-        action = self._action
-        progress = _notes.progress_of(action.host)
-        progress.baseline = baseline.of(action.host, action.inventory, found)
-        save_progress(action, progress)
+            baselines.note(action, result["baseline"])
+        done = [Done(part, step, answer) for (part, step), answer in zip(queue, result["answers"], strict=False)]
+        self.done += done
+        # The host has run all these steps, so each is followed up even if an earlier one cannot be.
+        require_all(*(partial(follow_up, action, each.step, each.answer) for each in done))
+        if done[-1].answer.get("failed"):
+            raise StepFailed
+        return len(done)

@@ -36,7 +36,6 @@ DESCRIPTION: schema.Spec = {
     "check_logs_in": {"type": "bool"},
     "engine_init": {"type": "int", "choices": [0, 1]},
     "selinux": {"type": "dict"},
-    "secrets": WORDS,
 }
 FAMILIES = ("debian", "redhat", "suse")
 PLATFORM: schema.Spec = {

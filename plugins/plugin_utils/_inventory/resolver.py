@@ -151,9 +151,10 @@ class Inventory(HostVariables):
             each["transfer"] or not (each["name"] in sites or each["host"] in LOOPBACK) for each in self.endpoints()
         )
 
-    def peers(self) -> list[Record]:
-        """The certificates of other hosts that the services' trust stores name."""
-        wanted = {pair for service in self.services.values() for pair in service.peers()}
+    def peers(self, parts: list[str]) -> list[Record]:
+        """The certificates of other hosts that the trust stores of these roles name. A renewal may run any role."""
+        services = [each for name, each in self.services.items() if name in parts or "renewal" in parts]
+        wanted = {pair for service in services for pair in service.peers()}
         return [{"host": host, "certificate": name} for host, name in sorted(wanted)]
 
     def described_endpoints(self) -> dict[str, Record]:

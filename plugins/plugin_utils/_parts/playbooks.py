@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The steps of the playbooks other than `site`."""
 
+from ...module_utils._base.shapes import Record
 from .._inventory import backups
 from .._inventory.resolver import Inventory
 from .._step import Step, Steps
@@ -30,16 +31,18 @@ def renewal(inventory: Inventory, work: Work) -> Steps:
     return [*steps, Step("certificate_confirmation", confirmation)]
 
 
-def rotate_pin(inventory: Inventory, _work: Work) -> list[Step]:
-    return [Step("pkcs11_pin", {"tokens": inventory.tokens_to_rotate()}), _archives_with_new_pins(inventory)]
+def rotate_pin(inventory: Inventory, _work: Work) -> Steps:
+    return _new_pins(inventory, {"tokens": inventory.tokens_to_rotate()})
 
 
-def unlock_pin(inventory: Inventory, _work: Work) -> list[Step]:
-    return [Step("pkcs11_pin", {"tokens": inventory.tokens(), "unlock": True}), _archives_with_new_pins(inventory)]
+def unlock_pin(inventory: Inventory, _work: Work) -> Steps:
+    return _new_pins(inventory, {"tokens": inventory.tokens(), "unlock": True})
 
 
-def _archives_with_new_pins(inventory: Inventory) -> Step:
-    return _archives(inventory, newest=True)._replace(only_after_change=True)
+def _new_pins(inventory: Inventory, options: Record) -> Steps:
+    """The call ends here, so that the archives with the new PINs are saved even if verification is interrupted."""
+    yield [Step("pkcs11_pin", options), _archives(inventory, newest=True)._replace(only_after_change=True)]
+    return []
 
 
 def backup_token(inventory: Inventory, _work: Work) -> list[Step]:

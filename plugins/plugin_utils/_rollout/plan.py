@@ -31,8 +31,9 @@ def make(playbook: str, variables: Mapping[str, Any], inventory: Inventory, find
     """The host's `work`, and the files of its hooks `before` and `after`. Raises all of its mistakes together."""
     declared = _checked_roles(playbook, variables, inventory, find_tasks)
     job = JOBS[playbook]
-    verifies = job.gated and bool(tags.chosen(["verify"], variables))
-    parts = tags.chosen(declared, variables) if playbook == "site" else _parts(playbook, declared, inventory)
+    verifies = job.gated and bool(tags.chosen(["verify"], variables, inventory))
+    is_site = playbook == "site"
+    parts = tags.chosen(declared, variables, inventory) if is_site else _parts(playbook, declared, inventory)
     # Only the controller can tell from a verification whether to roll back, and the lease has to last until then.
     may_restore = verifies and job.restores_after_finding and inventory.setting("zlinux_restore_on_failure")
     parts += ["verify"] * verifies + ["release"] * (not may_restore)

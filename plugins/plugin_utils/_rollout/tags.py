@@ -9,24 +9,29 @@ from ansible.errors import AnsibleError
 
 from .. import _this_run
 from .._declared import outside_roles, roles
+from .._declared.host_variables import HostVariables
+from .._errors import InputError
 
 Variables = Mapping[str, Any]
 
 EVERYTHING = "zlinux"
+OF_ANSIBLE = ("all", "always", "never", "tagged", "untagged")
 OWN_ROLES = [role for role in roles.OWN if role != "benchmark"]
 
 
-def of_tasks(variables: Variables) -> list[str]:
+def of_tasks(variables: Variables, inventory: HostVariables) -> list[str]:
     """The tags of every task of a rollout. A role that is skipped is left out, or all tasks would be skipped."""
     if not _is_site(variables):
         return [EVERYTHING]
-    names = dict.fromkeys([*OWN_ROLES, *_asked_roles(variables)])
+    # Ansible chooses the tasks of a command's first play before it has `hostvars`, so any tag may name a role there.
+    asked = _asked_roles(variables, inventory) if "hostvars" in variables else _asked_tags(variables)
+    names = dict.fromkeys([*OWN_ROLES, *asked])
     return [EVERYTHING, *(name for name in names if name not in variables.get("ansible_skip_tags", ()))]
 
 
-def chosen(declared: list[str], variables: Variables) -> list[str]:
+def chosen(declared: list[str], variables: Variables, inventory: HostVariables) -> list[str]:
     """The roles that the tags leave. Verification is the gate, and so runs unless it is skipped by name."""
-    asked = _asked_roles(variables) if _is_site(variables) else []
+    asked = _asked_roles(variables, inventory) if _is_site(variables) else []
     skipped = variables.get("ansible_skip_tags", ())
     return [role for role in declared if role not in skipped and (not asked or role in (*asked, "verify"))]
 
@@ -35,10 +40,18 @@ def _is_site(variables: Variables) -> bool:
     return bool(variables.get("__zlinux_playbook", "site") == "site")
 
 
-def _asked_roles(variables: Variables) -> list[str]:
+def _asked_tags(variables: Variables) -> list[str]:
+    return [tag for tag in variables.get("ansible_run_tags", ()) if tag not in (EVERYTHING, *OF_ANSIBLE)]
+
+
+def _asked_roles(variables: Variables, inventory: HostVariables) -> list[str]:
     """The tags on the command line that name a role: one of the collection, or one in any host's zlinux_roles."""
-    asked = [tag for tag in variables.get("ansible_run_tags", ()) if tag not in ("all", EVERYTHING)]
-    outside = _this_run.once("outside-roles", lambda: _outside_names(variables)) if set(asked) - set(OWN_ROLES) else []
+    asked = _asked_tags(variables)
+    if set(asked) <= set(OWN_ROLES):
+        return asked
+    outside = _this_run.once("outside-roles", lambda: _outside_names(variables))
+    with contextlib.suppress(InputError):  # `hostvars` lacks the variables of a play
+        outside += map(outside_roles.name_of, inventory.setting("zlinux_roles"))
     return [tag for tag in asked if tag in (*OWN_ROLES, *outside)]
 
 

@@ -4,7 +4,7 @@
     certificates:
       - name: "{{ peer.certificate }}"
   delegate_to: "{{ peer.host }}"
-  loop: "{{ lookup('zlinux.crypto.resolved', 'peers') }}"
+  loop: "{{ lookup('zlinux.crypto.resolved', 'peers', parts=__zlinux_parts) }}"
   loop_control:
     loop_var: peer
   register: __zlinux_peers

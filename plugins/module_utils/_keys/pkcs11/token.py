@@ -5,6 +5,7 @@ import os
 from typing import TYPE_CHECKING, Any, Callable, List, Mapping, NamedTuple, Optional, TypeVar
 from urllib.parse import quote
 
+from ..._base import cache
 from ..._base.shapes import Record
 from ..._base.stored import TokenUse
 from . import process
@@ -70,7 +71,10 @@ class Token(NamedTuple):
         return process.isolated(with_library, self.groups, writes)
 
     def reread(self) -> "Token":
-        return self._replace(info=self.run(lambda library: library.token(self.info.slot)))
+        info = self.run(lambda library: library.token(self.info.slot))
+        if self.info.flags and info.flags != self.info.flags:
+            cache.forget_all()  # or a later step would miss a failed login, and cause another
+        return self._replace(info=info)
 
     def identity(self) -> Record:
         """Enough for `from_identity` to reach the token again."""
