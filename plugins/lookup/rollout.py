@@ -41,11 +41,16 @@ from ..plugin_utils._rollout import schedule, tags
 
 class LookupModule(LookupBase):  # type: ignore[misc]
     def run(self, terms: list[str], variables: dict[str, Any] | None = None, **kwargs: Any) -> list[Any]:
-        given = variables or {}
         answers: dict[str, Callable[[], Any]] = {
-            "tags": lambda: tags.of_tasks(given, inventory_of(given, self._templar, self._loader)),
+            "tags": lambda: self._tags(variables or {}),
             "batches": schedule.batches,
             "needs_canary": schedule.needs_canary,
             "stopped": lambda: bool(schedule.why_stopped()),
         }
         return [answers[term]() for term in terms]
+
+    def _tags(self, variables: dict[str, Any]) -> list[str] | str:
+        # A task that runs on a host has been chosen already, and ansible-core 2.16 may refuse a list there.
+        if "inventory_hostname" in variables:
+            return tags.EVERYTHING
+        return tags.of_tasks(variables, inventory_of(variables, self._templar, self._loader))

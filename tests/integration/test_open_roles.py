@@ -14,6 +14,7 @@ from lab.runs import by_modules
 
 HSTS = "/etc/apache2/conf-enabled/hsts.conf"
 HEADERS = "LoadModule headers_module /usr/lib/apache2/modules/mod_headers.so\n"
+SHOP = {"shop": {"certificate": "www", "proxy": "http://localhost:80", "expect": "token"}}
 
 
 def declared(**more):
@@ -114,7 +115,7 @@ def test_manuals_role_in_another_collection_is_configured_verified_renewed_rotat
     alone["post_tasks"] = [{"ansible.builtin.assert": {"that": "zlinux_stunnel_result is not changed"}}]
     (tmp_path / "alone.yml").write_text(json.dumps([alone]))
     run("alone.yml", zlinux_roles=[])
-    host.sh("echo '; edited' >>/etc/stunnel/zlinux.conf")
+    variables["zlinux_stunnel_sites"]["shop"]["proxy"] = "http://127.0.0.1:80"
     assert "stunnel changed: " in run("zlinux.crypto.site", "--tags=stunnel", "--skip-tags=verify").output
 
     old = served(host)
@@ -129,6 +130,56 @@ def test_manuals_role_in_another_collection_is_configured_verified_renewed_rotat
 
     run("zlinux.crypto.rollback", zlinux_rollback_to="first")
     assert host.run("systemctl is-active stunnel@zlinux || test -e /etc/stunnel/zlinux.conf").returncode == 1
+
+
+def stunnel_on(host, tmp_path):
+    """Returns the role's description, and a function that runs a playbook with the given sites."""
+    description = outside_role.write(tmp_path) / "meta/service.yml"
+    variables = declared(zlinux_roles=["stunnel"], zlinux_apache_sites=None)
+
+    def run(sites, name="site", *words):
+        return playbook(
+            tmp_path, {host.name: {**variables, "zlinux_stunnel_sites": sites}}, f"zlinux.crypto.{name}", *words
+        )
+
+    return description, run
+
+
+def unit_state(host):
+    return host.sh("for state in active enabled; do systemctl is-$state stunnel@zlinux || true; done").split()
+
+
+@pytest.mark.slow
+def test_outside_service_ends_with_its_last_site_and_a_rollback_brings_it_back(start_host, tmp_path):
+    host = start_host("ending", "debian13-stack")
+    description, run = stunnel_on(host, tmp_path)
+    assert run(SHOP).status == 0
+    text = description.read_text()
+    description.write_text(text.replace("stunnel@zlinux", "stunnel@prod"))
+    assert "has set up stunnel@zlinux.service" in run({}).failure
+    description.write_text(text)
+
+    predicted, removed = run({}, "site", "--check"), run({})
+    assert (removed.status, removed.host()["changes"]) == (0, predicted.host()["drift"])
+    assert (unit_state(host), host.sh("ls /etc/stunnel")) == (["inactive", "disabled"], "README")
+    assert run(SHOP, "rollback").status == 0
+    assert (unit_state(host), "200 OK" in headers(host)) == (["active", "enabled"], True)
+    assert "nothing is left to roll back" in run(SHOP, "rollback").output
+    assert (run({}).status, run({}, "rollback", "-e", "zlinux_rollback_to=first").status) == (0, 0)
+    assert unit_state(host) == ["inactive", "disabled"]
+
+
+@pytest.mark.slow
+def test_outside_role_replaces_only_a_packages_own_file_and_gives_it_back(start_host, tmp_path):
+    host, config = start_host("taking", "debian13-stack"), "/etc/stunnel/README"
+    description, run = stunnel_on(host, tmp_path)
+    description.write_text(description.read_text().replace("/etc/stunnel/zlinux.conf", config))
+    host.sh(f"apt-get update -q; apt-get install -qy stunnel4; ln -s {config} /etc/stunnel/zlinux.conf")
+    packaged = host.sh(f"cp {config} /root/packaged; sha256sum {config}; echo edited >>{config}")
+    assert f"would replace all of {config}" in run(SHOP).failure
+    assert host.sh(f"tail -n 1 {config}; cp /root/packaged {config}") == "edited"
+    assert [run(SHOP).host()["outcome"] for _run in range(2)] == ["changed", "unchanged"]
+    assert (run({}).status, host.sh(f"sha256sum {config}")) == (0, packaged)
 
 
 def test_roles_and_modules_work_under_mitogen(host, tmp_path):

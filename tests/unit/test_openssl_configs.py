@@ -11,6 +11,7 @@ import sys
 import jinja2
 import pytest
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._base import cache
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import openssl
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import changes, lease
@@ -131,6 +132,15 @@ def test_system_with_the_fips_provider_alone_gets_no_way_around_it(system):
 def test_other_systems_keep_the_default_provider_beside_the_token(system, text):
     system.write_text(text)
     assert providers(saved(system, for_token())) == ["default", "pkcs11"]
+
+
+def test_trial_sees_the_counters_rise_inside_a_call_that_caches_its_reads(monkeypatch):
+    counts = iter([3, 4])
+    monkeypatch.setattr(
+        candidate.libica, "read_counters", lambda: [{"functions": {"RSA-CRT": {"hardware": next(counts)}}}]
+    )
+    with cache.shared_reads():
+        assert [candidate._signatures_on_cards() for _reading in range(2)] == [3, 4]
 
 
 def test_trial_refuses_what_would_leave_fips_mode_in_a_way_that_we_cannot_read(system, monkeypatch):

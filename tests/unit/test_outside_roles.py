@@ -90,6 +90,9 @@ def site_keys(specs):
         ("service.yml", lambda it: it["platforms"].update(ubuntu={}), "`platforms` has 'ubuntu'"),
         ("service.yml", lambda it: it["platforms"]["debian"].pop("unit"), "platforms.debian: missing required.*unit"),
         ("service.yml", lambda it: it.update(selinux={"folders": {}}), "selinux: missing required"),
+        ("service.yml", lambda it: it["platforms"]["debian"].update(validat=["true"]), "Did you mean validate"),
+        ("service.yml", lambda it: it["platforms"]["debian"].update(validate="stunnel -t"), "must be a list"),
+        ("argument_specs.yml", lambda it: site_keys(it)["proxy"].update(type="string"), "proxy has the type string"),
         ("argument_specs.yml", lambda it: it["argument_specs"].pop("site"), "needs the entry points"),
         ("argument_specs.yml", lambda it: site_keys(it).pop("port"), "must declare the keys"),
         ("argument_specs.yml", lambda it: site_keys(it)["port"].pop("default"), "`port` must be `required`"),
@@ -116,6 +119,12 @@ def test_name_that_the_collection_uses_is_refused(role, controller, name):
     role.rename(role.with_name(name))
     controller.variables["zlinux_roles"] = [name]
     with pytest.raises(InputError, match=f"the collection itself uses the name {name}"):
+        plan(controller)
+
+
+def test_role_cannot_take_the_unit_of_another(role, controller):
+    edit(role / "meta/service.yml", lambda it: it["platforms"]["debian"].update(unit="nginx", config_dir="/etc"))
+    with pytest.raises(InputError, match=r"both use the name nginx\.service"):
         plan(controller)
 
 

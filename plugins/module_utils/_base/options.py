@@ -22,6 +22,7 @@ class Description(TypedDict, total=False):
     product: str
     platforms: Dict[str, Record]
     selinux: SelinuxNeeds
+    is_outside: bool  # the role is not one of the collection's
 
 
 class File(TypedDict):

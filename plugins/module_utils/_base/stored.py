@@ -78,6 +78,7 @@ class OptionalInService(TypedDict, total=False):
     log: str
     was_disabled: bool  # it ran without being enabled before our first run, and so is never enabled
     check: List[str]  # the command that validates its configuration, for a server that has no reader
+    replaced: Dict[str, str]  # by path, the text of a package's file that a role outside the collection has replaced
     fingerprint: str  # of the certificate of a service without a port
     their_groups: str  # those of the key exchange, where an administrator has set them for a JVM
     new_endpoint: str  # the id of an endpoint that had no TLS before, and so keeps our defaults

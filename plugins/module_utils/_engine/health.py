@@ -7,6 +7,7 @@ import socket
 import time
 from typing import List, Optional, Sequence
 
+from .._base.cache import cached_reads
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._keys.pkcs11.token import Token
@@ -85,7 +86,8 @@ def why_no_handshake(endpoint: Record, tokens: Sequence[Token] = ()) -> Optional
 
 
 def _ready_by(server: control.Server, seconds: int) -> float:
-    return server.started_at() + seconds if server.status().active else 0
+    with cached_reads():  # a new cache, since the server may have stopped meanwhile
+        return server.started_at() + seconds if server.status().active else 0
 
 
 def _reread(tokens: Sequence[Token]) -> Sequence[Token]:

@@ -17,7 +17,7 @@ from .._ledger import records, registry
 from .._ledger.changes import Change, differs
 from .._system import commands, disk, distributions, systemd
 from .._system.disk import FileState
-from . import asked, control, drop_ins, foreign_files, health, reloading, selinux_policy, transaction
+from . import asked, control, drop_ins, foreign_files, health, outside_server, reloading, selinux_policy, transaction
 from .outage import Outage
 from .transaction import Files
 from .undo import restoring
@@ -138,6 +138,10 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     previous = registry.stored(unit)
     if previous.get("was_disabled") if previous else _runs_disabled(unit, scripts):
         own["was_disabled"] = True
+    is_outside = options["description"].get("is_outside", False)
+    replaced = outside_server.replaced_files(options["description"], previous) if is_outside else {}
+    if replaced:
+        own["replaced"] = replaced
     has_own_sites = own["traits"]["reloads"] and own["endpoints"] and not own.get("adopted")
     entry = registry.joined(previous, cast(stored.Service, {**own, **extra.notes}))
     before, after = registry.whole(previous or entry), registry.whole(entry)
@@ -151,7 +155,8 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     # Under another user, other owners are part of the change.
     if previous and previous["user"] == entry["user"]:
         files.update({path: change.repair_file(path, files[path]) for path in sorted(ours)})
-    files.update({path: None for path in before["files"] if path not in {*files, *after["files"]}})
+    packaged = {path: FileState(disk.encode(text)) for path, text in before.get("replaced", {}).items()}
+    files.update({path: packaged.get(path) for path in before["files"] if path not in {*files, *after["files"]}})
     is_retired = bool(own["traits"]["role"]) and not (after["files"] or after["endpoints"] or after["tokens"])
     if is_retired:
         files[registry.path(unit)] = None
@@ -189,6 +194,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         taken_over=_stock_hosts_behind(options, files),
         is_owners="was_disabled" in own or not has_own_sites,
         must_run=not is_retired,
+        ends=is_outside and is_retired and outside_server.ends_with_its_sites(before),
     )
 
 

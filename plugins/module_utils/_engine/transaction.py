@@ -60,6 +60,7 @@ class Service(NamedTuple):
     taken_over: Sequence[str] = ()  # others' files whose sites give way to ours
     is_owners: bool = False  # so its owner decides whether it starts at boot, unless we were the ones to start it
     must_run: bool = True  # else it is neither started nor enabled
+    ends: bool = False  # it is stopped and disabled before its files go
 
     @property
     def server(self) -> control.Server:
@@ -79,6 +80,10 @@ def converge(change: Change, service: Service) -> None:
     unit = service.server.status()
     if not unit.exists and not change.check_mode:
         raise NotSetUp(f"The unit {service.unit} does not exist. Install the service first.")
+    if service.ends:
+        if not _shut_down(change, service, unit):
+            return
+        unit = unit._replace(active=False)
     stale = {path: state for path, state in service.files.items() if differs(path, state)}
     joins = [(user, group) for user, group in service.memberships if user not in accounts.members(group)]
     owed = debts.load(service.unit)
@@ -110,7 +115,7 @@ def converge(change: Change, service: Service) -> None:
     if (
         service.must_run
         and not unit.enabled
-        and not (service.is_owners and unit.active and _ran_before_us(service.unit))
+        and not (service.is_owners and unit.active and ran_before_us(service.unit))
     ):
         enable(change, service.unit)
 
@@ -122,7 +127,24 @@ def enable(change: Change, unit: str) -> None:
         systemd.enable(unit)
 
 
-def _ran_before_us(unit: str) -> bool:
+def _shut_down(change: Change, service: Service, unit: systemd.Unit) -> bool:
+    """Returns False if that has to wait."""
+    waits_for = _blocker(change, service, unit.active)
+    if waits_for:
+        change.postpone(service.unit, "stop it, and remove its files", waits_for)
+        return False
+    if (unit.active or debts.load(service.unit)) and change.begin(f"stop {service.unit}"):
+        control.drain([service.server], change.run.drain_seconds)
+        change.journal.record("stop", unit=service.unit)
+        service.server.stop()
+        debts.settle(service.unit)
+    if unit.enabled and change.begin(f"disable {service.unit}"):
+        change.journal.record("disable", unit=service.unit)
+        systemd.disable(service.unit)
+    return True
+
+
+def ran_before_us(unit: str) -> bool:
     entries = (each for run in journal.runs() for each in run["entries"])
     return not any(each["type"] == "start" and each.get("unit") == unit for each in entries)
 

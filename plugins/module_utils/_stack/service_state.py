@@ -3,6 +3,7 @@
 
 from .._base.cache import cached_reads
 from .._base.shapes import Record
+from .._engine import outside_server
 from .._keys.certificates import installed
 from .._ledger import registry
 from .._system import distributions, systemd
@@ -18,6 +19,8 @@ OPTIONS: Record = {
 
 def query(options: Record) -> Record:
     platform = distributions.platform_of(options["description"])
+    if options["description"].get("is_outside"):
+        outside_server.require_free(options["description"])
     entry = registry.stored(platform["unit"])
     sites = [endpoint["name"] for endpoint in entry["endpoints"]] if entry else []
     adopted = entry.get("adopted", {}) if entry else {}

@@ -8,8 +8,8 @@ from typing import List, Optional
 from . import commands, disk
 
 MOST_LINES, LONGEST_LINE, MOST_BYTES = 4, 400, 32768
-# The ids that IBM's servers give their errors, the levels of web servers, and httpd's errno before it has a log.
-ERROR = re.compile(r"\b[A-Z]{3,5}\d{4}E\b|[\[:](emerg|alert|crit|error)\]|^\(\d+\)[A-Z]")
+# The ids of IBM's errors, the levels of web servers, httpd's errno before it has a log, and any server's taken port.
+ERROR = re.compile(r"\b[A-Z]{3,5}\d{4}E\b|[\[:](emerg|alert|crit|error)\]|^\(\d+\)[A-Z]|Address already in use")
 # openCryptoki complains of every slot, so its lines are the first to go where there are too many.
 ASIDE = re.compile(r"usr/lib/\S+\.c\b")
 NOISE = re.compile(

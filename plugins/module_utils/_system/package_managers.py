@@ -31,6 +31,11 @@ def _version(query: List[str]) -> Tuple[int, ...]:
     return tuple(map(int, found.group().split("."))) if found else ()
 
 
+def _is_reported_edited(verify: List[str], path: str) -> bool:
+    """dpkg and rpm both mark a file whose checksum differs with a 5."""
+    return bool(re.search(rf"(?m)^..5.* {re.escape(path)}$", commands.run(verify, check=False).stdout))
+
+
 class Apt:
     def __init__(self) -> None:
         self._refreshed = False
@@ -41,6 +46,12 @@ class Apt:
 
     def version(self, name: str) -> Tuple[int, ...]:
         return _version(["dpkg-query", "--show", "--showformat=${source:Upstream-Version}", name])
+
+    def is_as_packaged(self, path: str) -> bool:
+        """Whether a package has the file, and its content is unchanged."""
+        owner = commands.run(["dpkg-query", "--search", path], check=False)
+        verify = ["dpkg", "--verify", owner.stdout.partition(": ")[0]]
+        return owner.status == 0 and not _is_reported_edited(verify, path)
 
     def offers(self, name: str, refresh: bool) -> bool:
         if refresh:
@@ -76,6 +87,10 @@ class Rpm:
 
     def version(self, name: str) -> Tuple[int, ...]:
         return _version(["rpm", "--query", "--queryformat=%{VERSION}\\n", name])
+
+    def is_as_packaged(self, path: str) -> bool:
+        is_owned = commands.run(["rpm", "--query", "--file", path], check=False).status == 0
+        return is_owned and not _is_reported_edited(["rpm", "--verify", "--file", path], path)
 
     def _run(self, words: Sequence[str], timeout: Optional[float] = None) -> commands.Finished:
         """By themselves, dnf waits for its lock without end, and zypper not at all."""

@@ -119,7 +119,12 @@ def _note_runs(action: Action, _options: Record, answer: Record, _progress: Prog
     _notes.JOURNAL_RUNS.set(action.host, [each["run"] for each in answer["runs"] if each["run"] != FOLDED])
 
 
-def _note_rollback(_action: Action, _options: Record, answer: Record, progress: Progress) -> None:
+def _note_rollback(action: Action, _options: Record, answer: Record, progress: Progress) -> None:
+    if answer["runs"] and not (answer["undone"] or answer["obstacles"] or answer["pending"]):
+        show(
+            f"{action.host}: nothing is left to roll back since the run {answer['runs'][0]}. "
+            "To go further back, name an earlier run in zlinux_rollback_to."
+        )
     progress.rollback = {key: answer[key] for key in ("undone", "not_undone", "obstacles")}
 
 

@@ -2,6 +2,7 @@
 """Service roles from outside the collection: finding one by its name, and checking its description."""
 
 import contextlib
+import difflib
 import importlib
 import os
 import re
@@ -51,6 +52,9 @@ SELINUX: schema.Spec = {
     "booleans": {"type": "dict", "required": True},
     "backends": {**TEXT, "required": True},
 }
+# High enough to leave room for keys such as config_dir.
+TYPO_LIKENESS = 0.85
+TYPES = ("str", "int", "float", "bool", "list", "dict", "path", "raw")
 UNIT_TEMPLATE = "unit.conf.j2"
 # A role's name is also a folder in /etc/zlinux-crypto, an owner in the host's registry, a tag, and a part of a run.
 RESERVED_NAMES = (
@@ -123,6 +127,11 @@ def _description(folder: Path) -> Record:
         # Further keys are the role's own, for its templates.
         known = {key: given[key] for key in given if key in PLATFORM} if isinstance(given, dict) else given
         checked = schema.checked(f"{where}: platforms.{family}", known, PLATFORM)
+        for key in set(given) - set(PLATFORM):
+            for meant in difflib.get_close_matches(str(key), PLATFORM, n=1, cutoff=TYPO_LIKENESS):
+                raise InputError(f"{where}: platforms.{family} has the key {key}. Did you mean {meant}?")
+        if isinstance(given.get("validate"), str):
+            raise InputError(f"{where}: platforms.{family}.validate must be a list, with an item for each word.")
         given.update({key: value for key, value in checked.items() if value is not None})
         given["unit"] = full_name(given["unit"])
 
@@ -149,6 +158,9 @@ def _specs(folder: Path, variable: str) -> Record:
             f"{folder / roles.SPECS} needs the entry points `main` and `site`, each with `options`."
         ) from None
     with at(str(folder / roles.SPECS)):
+        for key, each in (*typed["main"].items(), *typed["site"].items()):
+            if each["type"] not in TYPES:
+                raise InputError(f"{key} has the type {each['type']}. Use one of {', '.join(TYPES)}.")
         if variable not in typed["main"]:
             raise InputError(f"`main` must declare {variable}, which is the `variable` of the description.")
         if not {"certificate", "port"} <= set(typed["site"]):

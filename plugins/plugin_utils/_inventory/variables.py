@@ -84,7 +84,9 @@ def _outside_roles(names: Sequence[str], starts: Sequence[str], calling_role: Pa
             found[calling_role.resolve()] = outside_roles.load(calling_role)
     seen: dict[str, Path] = {}
     for role in (*roles.SERVICES.values(), *found.values()):
-        for word in (each for each in (role.name, role.variable) if seen.setdefault(each, role.folder) != role.folder):
+        places = role.description.get("platforms", {}).values()
+        words = [role.name, role.variable, *(each[key] for each in places for key in ("unit", "config") if key in each)]
+        for word in (each for each in words if seen.setdefault(each, role.folder) != role.folder):
             raise InputError(f"zlinux_roles: the roles in {seen[word]} and {role.folder} both use the name {word}.")
     return list(found.values())
 

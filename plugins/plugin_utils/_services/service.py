@@ -19,7 +19,8 @@ def for_host(role: Role) -> Description:
     described = role.description
     traits = {**{key: described.get(key, usual) for key, usual in PLAIN.items()}, "role": role.name}
     passed_on = {key: described[key] for key in ("platforms", "selinux", "product") if key in described}
-    return cast(Description, {"traits": traits, **passed_on})
+    outside = {} if role.name in roles.OWN else {"is_outside": True}
+    return cast(Description, {"traits": traits, **passed_on, **outside})
 
 
 class Service:

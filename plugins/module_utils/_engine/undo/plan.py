@@ -78,7 +78,16 @@ class Plan:
 
     @property
     def were_stopped(self) -> Set[str]:
-        return {entry["unit"] for entry in self.others if entry["type"] == "start"}
+        return self._first_met_with("start")
+
+    @property
+    def were_running(self) -> Set[str]:
+        """Those that the collection has shut down since."""
+        return self._first_met_with("stop")
+
+    def _first_met_with(self, kind: str) -> Set[str]:
+        oldest = {each["unit"]: each["type"] for each in reversed(self.others) if each["type"] in steps.OF_THE_OUTAGE}
+        return {unit for unit, first in oldest.items() if first == kind}
 
     def hold(self, unit: str, reason: str) -> None:
         """Half of a service's files would not work, so all of them stay."""

@@ -13,7 +13,7 @@ from .. import reloading
 from ..outage import Outage
 from . import files, trial
 from .plan import Plan
-from .steps import Step, Undoers
+from .steps import OF_THE_OUTAGE, Step, Undoers
 
 
 def restore(plan: Plan, outage: Outage, or_go_forward: bool = False) -> List[Step]:
@@ -47,7 +47,7 @@ def restore(plan: Plan, outage: Outage, or_go_forward: bool = False) -> List[Ste
     for path in plan.files:
         disk.remove(disk.draft_of(path))
     files.remove_our_empty_folders(plan.files)
-    plan.change.journal.note_undone([*done, *(entry for entry in plan.others if entry["type"] == "start")])
+    plan.change.journal.note_undone([*done, *(entry for entry in plan.others if entry["type"] in OF_THE_OUTAGE)])
     return failed
 
 

@@ -23,6 +23,8 @@ class Step(NamedTuple):
 
 
 Undoers = Mapping[str, Callable[[Record], Step]]
+# These entries need no step: they say whether a service is to run after the undo.
+OF_THE_OUTAGE = ("start", "stop")
 
 
 def plan(entries: Sequence[Entry], undoers: Undoers, obstacles: List[str]) -> List[Step]:
@@ -82,6 +84,11 @@ def _unit(entry: Record) -> Step:
     return Step(f"disable {unit}", lambda: systemd.disable(unit), lambda: systemd.enable(unit))
 
 
+def _disabled(entry: Record) -> Step:
+    unit = entry["unit"]
+    return Step(f"enable {unit}", lambda: systemd.enable(unit), lambda: systemd.disable(unit))
+
+
 def _command(entry: Record) -> Step:
     undo = functools.partial(commands.run, entry["undo"], check=False)
     return Step(f"run {' '.join(entry['undo'])}", undo, beneath_services=False)
@@ -90,6 +97,7 @@ def _command(entry: Record) -> Step:
 UNDOERS: Dict[str, Callable[[Record], Step]] = {
     "group_member": _group_member,
     "unit": _unit,
+    "disable": _disabled,
     "command": _command,
     "selinux": apart(selinux_policy.undo, "restore SELinux's ports, labels and booleans"),
 }

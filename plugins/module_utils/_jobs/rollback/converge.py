@@ -47,7 +47,8 @@ def _roll_back(change: Change, options: Record) -> Record:
         trial.forget()
 
     plan = RollbackPlan(change, entries, options)
-    outage = Outage(change, plan.units | _still_stopped(entries), reloading=plan.reloading, scripts=plan.scripts)
+    units = plan.units | _still_stopped(entries)
+    outage = Outage(change, units, sorted(plan.were_running), plan.reloading, plan.scripts)
     outage.after_reloads = lambda: keyring.finish(change, options["certificates"])
     shown = [each for each in plan.changing if not records.holds(each.path)]
     actions = [

@@ -58,5 +58,5 @@ def lasting(entries: Sequence[Entry], steps: Sequence[Step]) -> List[str]:
     return [
         f"{KEPT.get(entry['type'], 'This release cannot undo it')}: a run {sentence(entry)}."
         for entry in reversed(entries)
-        if entry not in reversed_by_steps and entry["type"] not in ("sysfs", "start", journal.LOST)
+        if entry not in reversed_by_steps and entry["type"] not in ("sysfs", "start", "stop", journal.LOST)
     ]

@@ -5,6 +5,7 @@ import os
 import tempfile
 from typing import Dict, List, Optional
 
+from ..._base.cache import cached_reads
 from ..._base.errors import HostError
 from ..._hardware import ap, libica, openssl
 from ..._system import commands, disk
@@ -60,7 +61,8 @@ def _sign_and_verify(stage: str, algorithm: str, candidate: Dict[str, str]) -> N
 
 def _signatures_on_cards() -> Optional[int]:
     """ibmca 1.4 signs without the Chinese remainder theorem."""
-    users = libica.used_counters()
+    with cached_reads():  # a new cache, since the call's own has the count from before the signature
+        users = libica.used_counters()
     if users is None:
         return None
     return sum(user["functions"].get(name, {}).get("hardware", 0) for user in users for name in ("RSA-CRT", "RSA-ME"))
