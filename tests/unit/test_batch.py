@@ -1,6 +1,7 @@
 """The host's side of a call: steps in order, the baseline before the first change, and reads that stay true."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import cache
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import step_table, verification
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import batch, step_table, verification
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import lease
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import ipsec
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack.channel import dasd
@@ -50,6 +51,14 @@ def verified(host, monkeypatch):
 
 def fail(_change):
     raise HostError("It is broken.")
+
+
+def test_no_further_step_starts_once_the_controller_is_gone(call, monkeypatch):
+    reader, writer = os.pipe()
+    monkeypatch.setattr(batch, "STDOUT", writer)
+    assert len(call(lambda _change: None)["answers"]) == 2
+    assert len(call(lambda _change: os.close(reader))["answers"]) == 1
+    os.close(writer)
 
 
 @pytest.mark.parametrize("name", NAMES)

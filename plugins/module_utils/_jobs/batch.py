@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import select
 import traceback
 from typing import Any, List, Optional, Tuple
 
@@ -28,6 +29,7 @@ OPTIONS: Record = {
 # This process has loaded OpenSSL, and has seen which libraries and devices there are. After a change by one of these
 # steps the call ends, and the controller sends the remaining steps to a new process.
 CHANGE_LIBRARIES = ("packages", "zcrypt", "ibmca")
+STDOUT = 1
 
 
 def main(spec: Record) -> None:
@@ -68,6 +70,8 @@ class Batch:
                 has_changed = self.answers[-1]["changed"] and not self._check_mode
                 if self.answers[-1].get("failed") or (has_changed and each["name"] in CHANGE_LIBRARIES):
                     return
+                if _is_abandoned():
+                    return
 
     def _answer(self, step: Any, options: Record) -> Record:
         change = entry.new_change(self._run, self._check_mode)
@@ -92,6 +96,13 @@ class Batch:
             with contextlib.suppress(Exception), cache.cached_reads():
                 step, options = _loaded("verification", self._baseline_options)
                 self.baseline = step.query(options)
+
+
+def _is_abandoned() -> bool:
+    """Whether nobody reads the answer any more, as after Ctrl-C or a lost connection."""
+    output = select.poll()
+    output.register(STDOUT, select.POLLERR | select.POLLHUP)
+    return bool(output.poll(0))
 
 
 def _loaded(name: str, given: Record) -> Tuple[Any, Record]:
