@@ -92,7 +92,8 @@ def test_execution_environment_lists_what_the_controller_imports():
     nodes = [node for path in (CHECKOUT / "plugins").rglob("*.py") for node in ast.walk(ast.parse(path.read_text()))]
     imported = [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
     imported += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - {"ansible"} == listed
+    with_ansible_core = {"ansible", "ansible_collections", "yaml"}
+    assert {name.partition(".")[0] for name in imported} - sys.stdlib_module_names - with_ansible_core == listed
     assert "openssh" in (CHECKOUT / files["system"]).read_text()
 
 

@@ -11,9 +11,10 @@ DROP_INS = "/etc/systemd/system/apache2.service.d"
 ENTRY = f"{STATE}/services/apache2.service.json"
 GROUPS = {"soft": "pkcs11", "softhsm": "softhsm"}
 # The damage shows once the workers have lost what they had open. So it waits until only new ones listen.
+# If httpd ends before the reload's command does, systemd reports the reload as failed.
 RELOAD = """
 main=$(systemctl show --value --property=MainPID apache2); old=$(pgrep -P $main || echo none)
-systemctl reload apache2 && while [ -d /proc/$main ]; do
+{ systemctl reload apache2 || [ ! -d /proc/$main ]; } && while [ -d /proc/$main ]; do
     pgrep -P $main | grep -vxF "$old" >/dev/null && ! ss -ltnp | grep -oP 'pid=\\K\\d+' | grep -xF "$old" && break
     sleep 0.05
 done >/dev/null""".strip()

@@ -87,6 +87,7 @@ def test_refusal_of_one_certificate_does_not_hold_up_another(issuance, ca):
 
 def test_under_the_collections_playbooks_a_refusal_fails_no_task_and_so_undoes_nothing(issuance, ca):
     issuance.variables["__zlinux_playbook"], ca.instead["newOrder"] = "site", raising(LIMIT)
+    issuance.controller.task("rollout", {"phase": "plan"})
     assert issuance.run() == ""
 
 

@@ -30,6 +30,7 @@ HEALTHY = {
         **dict.fromkeys((*result.ENDPOINT_FIELDS, "token", "key_location", "stopped_by", "expected_certificate")),
         **{"name": "www", "port": 443, "verdict": "hardware", "reason": "Tracked.", "awaiting_certificate": False},
         **{"failed_handshakes": 0, "counters": [], "suite": AES, "suites": {"TLSv1.3": [AES]}},
+        **{"chain": None, "measurement": None, "groups": None, "hybrid": None, "refuted": [], "refutations": {}},
     },
     "certificate": {"key": "rsa-2048", "self_signed": False, "digest": "sha256", "fingerprint": "f"}
     | {"names": [], **with_days_left(90)},
@@ -58,6 +59,7 @@ def judged(kept_offline=(), **changes):
     facts["zcrypt"].update(bus=ap.read_bus(), guest_queues=ap.guest_queues())
     facts["services"] = {"services": [facts["service"]], "pending": [], "interrupted": []}
     facts["services"].update(wrong_permissions=[], damaged_records=[])
+    facts["services"]["managed"] = {"certificates": [], "tokens": [], "key_files": [], "removed_key_files": []}
     endpoint = {**facts["endpoint"], "certificate": facts["certificate"]}
     return evaluation.evaluate("z1", facts, [endpoint], evaluation.Expectations([], 30, False, kept_offline), [])
 

@@ -10,8 +10,6 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._jobs.monitor import converge, program
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import bundle
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._ansible import without_nulls
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory import monitor
 from lab.examples import SO_PIN, USER_PIN, web_host
 from lab.folder_host import Failure
 
@@ -66,7 +64,7 @@ def test_command_runs_the_installed_program_which_only_root_can_change(install, 
 
 def test_settings_name_the_tokens_and_no_file_has_a_pin(install, controller, host):
     controller.variables.update(web_host(zlinux_monitor=True))
-    install(**without_nulls(monitor.options(controller.inventory)))
+    assert controller.task("steps", {"role": "monitor"})["changed"]
     assert [each["name"] for each in json.loads(host.path(SETTINGS).read_text())["tokens"]] == ["main"]
     seen = b"".join(text for _mode, text in host.files().values()) + json.dumps(host.calls).encode()
     assert [pin for pin in (USER_PIN, SO_PIN) if pin.encode() in seen] == []

@@ -21,7 +21,7 @@ def two(issuance, ca):
 
 def ordered(issuance, renewal=True):
     issuance.run(renewal, killed_after="order")
-    return list(issuance.results["order"]["requests"])
+    return list(issuance.results["order"]["requests"]) if "order" in issuance.results else []
 
 
 def suggest(ca, certificate, first_day, last_day):

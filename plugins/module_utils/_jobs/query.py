@@ -5,10 +5,7 @@ from typing import Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .._base import (
-    cache,
-    compile_once,  # noqa: F401  # pylint: disable=unused-import
-)
+from .._base import cache, compile_once  # noqa: F401  # pylint: disable=unused-import
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._hardware import mainframe
