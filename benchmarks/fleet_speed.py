@@ -1,13 +1,8 @@
-"""`site` against a plain playbook, and `verify` against a ping, on ten containers.
-
-For a first run, each side has new hosts. For the other runs the plain playbook goes first, and the collection then
-adopts its token and key, and serves them on a second port.
-"""
+"""`site` against a plain playbook, and `verify` against a ping, on ten containers. Each side has hosts of its own."""
 
 import json
 import statistics
 import sysconfig
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,50 +13,43 @@ from lab.examples import SO_PIN, USER_PIN, web_host
 
 HOSTS, PAIRS = 10, 3
 PLAIN = Path(__file__).with_name("plain.yml")
-PLAYBOOKS = {"plain": str(PLAIN), "site": "zlinux.crypto.site", "verify": "zlinux.crypto.verify"}
-POLICIES = ("intermediate", "modern")
-Pairs = list[dict[str, float]]
+PLAYBOOKS = {"plain": str(PLAIN), "site": "zlinux.crypto.site"}
 
 
-def seconds_of(hosts: fleet.Fleet, name: str, changes: bool, policy: str = POLICIES[0]) -> float:
-    if name == "ping":
-        return hosts.ping_seconds()
-    variables = web_host(zlinux_cipher_policy=policy)
-    variables["zlinux_apache_sites"]["shop"]["port"] = 8443
-    variables.update(user_pin=USER_PIN, so_pin=SO_PIN, multiarch=sysconfig.get_config_var("MULTIARCH"))
-    return hosts.seconds_of(variables, PLAYBOOKS[name], changes=changes)
+def declared(policy: str) -> dict[str, Any]:
+    for_plain = {"user_pin": USER_PIN, "so_pin": SO_PIN, "multiarch": sysconfig.get_config_var("MULTIARCH")}
+    return {**web_host(zlinux_cipher_policy=policy), **for_plain}
 
 
-def first_run_seconds(name: str) -> float:
+def seconds_of(side: str) -> dict[str, float]:
     with fleet.started(HOSTS) as hosts:
-        return seconds_of(hosts, name, changes=True)
-
-
-def in_pairs(names: tuple[str, str], timed: Callable[[str, int], float]) -> Pairs:
-    """The two take turns at going first. `timed` gets the name and the number of the pair."""
-    return [{name: timed(name, pair) for name in (names[::-1] if pair % 2 else names)} for pair in range(PAIRS)]
-
-
-def ratio(pairs: Pairs, over: str, under: str) -> float:
-    return round(statistics.median(pair[over] / pair[under] for pair in pairs), 2)
+        seconds = {
+            "first": hosts.seconds_of(declared("intermediate"), PLAYBOOKS[side], changes=True),
+            "converged": hosts.seconds_of(declared("intermediate"), PLAYBOOKS[side], changes=False),
+            "change": hosts.seconds_of(declared("modern"), PLAYBOOKS[side], changes=True),
+        }
+        if side == "site":
+            seconds["verify"] = hosts.seconds_of(declared("modern"), "zlinux.crypto.verify", changes=False)
+            seconds["ping"] = hosts.ping_seconds()
+    return seconds
 
 
 def measure() -> dict[str, Any]:
-    both = ("plain", "site")
-    first = in_pairs(both, lambda name, _pair: first_run_seconds(name))
-    with fleet.started(HOSTS) as hosts:
-        for name in both:
-            seconds_of(hosts, name, changes=True)
-        converged = in_pairs(both, lambda name, _pair: seconds_of(hosts, name, changes=False))
-        verified = in_pairs(("verify", "ping"), lambda name, _pair: seconds_of(hosts, name, changes=False))
-        changed = in_pairs(both, lambda name, pair: seconds_of(hosts, name, True, POLICIES[(pair + 1) % 2]))
+    orders = [sorted(PLAYBOOKS, reverse=bool(number % 2)) for number in range(PAIRS)]
+    pairs = [{side: seconds_of(side) for side in order} for order in orders]
+
+    def speedup(run: str) -> float:
+        return round(statistics.median(pair["plain"][run] / pair["site"][run] for pair in pairs), 2)
+
     return {
-        "site_speedup": ratio(converged, *both),
-        "change_speedup": ratio(changed, *both),
-        "first_run_speedup": ratio(first, *both),
-        "verify_over_ping": ratio(verified, "verify", "ping"),
+        "site_speedup": speedup("converged"),
+        "change_speedup": speedup("change"),
+        "first_run_speedup": speedup("first"),
+        "verify_over_ping": round(
+            statistics.median(each["site"]["verify"] / each["site"]["ping"] for each in pairs), 2
+        ),
         "plain_tasks": len(yaml.safe_load(PLAIN.read_text())[0]["tasks"]),
-        "fleet_seconds": {"first": first, "converged": converged, "changed": changed, "verified": verified},
+        "fleet_seconds": pairs,
     }
 
 
