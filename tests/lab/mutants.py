@@ -5,7 +5,7 @@ An area is a file tests/mutation/AREA.yml:
     sources:                    # below plugins/
       - module_utils/_keys/pkcs11/pins.py
       - module_utils/_keys/pkcs11/backup.py::put_pins_back,recover   # only these. A method is Class.method.
-    tests: [test_pins.py]       # below tests/unit/
+    tests: [pins]               # below tests/unit/
     harmless:                   # the mutants that may survive, as the report prints them
       - why: Only the salt's length changes.
         mutants:

@@ -12,7 +12,7 @@ sources:
   - module_utils/_stack/token_restore.py::_pin_of_backup,_bring_into_use
   - module_utils/_jobs/resume.py::_start_what_risks_no_pin
   - plugin_utils/_findings/pins.py
-tests: [test_pins.py, test_guessable_pins.py, test_shared_memory.py]
+tests: [pins, test_guessable_pins.py, test_shared_memory.py]
 harmless:
   - why: The code does the same, or differs only for input that never gets there.
     mutants:
