@@ -42,10 +42,7 @@ def main(spec: Record) -> None:
     except (HostError, OSError) as error:
         module.fail_json(msg=_masked(str(error)))
     for answer in batch.answers:
-        for warning in answer.pop("notices", []):
-            module.warn(warning)
-        if not module._diff:
-            answer.pop("diff", None)
+        entry.prepare_for_ansible(module, answer)
     module.exit_json(answers=batch.answers, baseline=batch.baseline)
 
 

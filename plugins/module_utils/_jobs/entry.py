@@ -46,11 +46,16 @@ def run_change(spec: Record, converge: Converge, repairs: bool = True) -> None:
         module.fail_json(msg=str(busy), lease_holder=busy.holder)
     except (HostError, OSError) as error:
         answer = answer_of(change, failure(str(error)))
-    for warning in answer.pop("notices"):
+    prepare_for_ansible(module, answer)
+    (module.fail_json if answer.pop("failed", False) else module.exit_json)(**answer)
+
+
+def prepare_for_ansible(module: DiscreetModule, answer: Record) -> None:
+    """Turns the answer's notices into the module's warnings, and drops a diff that was not asked for."""
+    for warning in answer.pop("notices", []):
         module.warn(warning)
     if not module._diff:
         answer.pop("diff", None)
-    (module.fail_json if answer.pop("failed", False) else module.exit_json)(**answer)
 
 
 def run_of(options: Record) -> lease.Run:

@@ -56,20 +56,13 @@ SELINUX: schema.Spec = {
 TYPO_LIKENESS = 0.85
 TYPES = ("str", "int", "float", "bool", "list", "dict", "path", "raw")
 UNIT_TEMPLATE = "unit.conf.j2"
+TAGS_OF_ANSIBLE = ("all", "always", "never", "tagged", "untagged")
 # A role's name is also a folder in /etc/zlinux-crypto, an owner in the host's registry, a tag, and a part of a run.
 RESERVED_NAMES = (
     *("certificates", "environment", "java", "user"),
-    *("zlinux", "all", "always", "never", "tagged", "untagged"),
-    *(
-        "renewal",
-        "rotate_pin",
-        "unlock_pin",
-        "backup_token",
-        "restore_token",
-        "restore_key_file",
-        "rollback",
-        "release",
-    ),
+    *("zlinux", *TAGS_OF_ANSIBLE),
+    *("renewal", "rotate_pin", "unlock_pin", "rollback", "release"),
+    *("backup_token", "restore_token", "restore_key_file"),
 )
 
 

@@ -8,14 +8,13 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from .. import _this_run
-from .._declared import outside_roles, roles
+from .._declared import outside_roles, roles, settings
 from .._declared.host_variables import HostVariables
 from .._errors import InputError
 
 Variables = Mapping[str, Any]
 
 EVERYTHING = "zlinux"
-OF_ANSIBLE = ("all", "always", "never", "tagged", "untagged")
 OWN_ROLES = [role for role in roles.OWN if role != "benchmark"]
 
 
@@ -41,7 +40,8 @@ def _is_site(variables: Variables) -> bool:
 
 
 def _asked_tags(variables: Variables) -> list[str]:
-    return [tag for tag in variables.get("ansible_run_tags", ()) if tag not in (EVERYTHING, *OF_ANSIBLE)]
+    general = (EVERYTHING, *outside_roles.TAGS_OF_ANSIBLE)
+    return [tag for tag in variables.get("ansible_run_tags", ()) if tag not in general]
 
 
 def _asked_roles(variables: Variables, inventory: HostVariables) -> list[str]:
@@ -56,11 +56,8 @@ def _asked_roles(variables: Variables, inventory: HostVariables) -> list[str]:
 
 
 def _outside_names(variables: Variables) -> list[str]:
-    found = set()
+    found: set[str] = set()
     for host in variables.get("groups", {}).get("all", ()):
-        with contextlib.suppress(AnsibleError, KeyError, TypeError):  # the host's own check reports the mistake
-            given = variables["hostvars"][host]["zlinux_roles"]
-            found |= {
-                outside_roles.name_of(str(each)) for each in (given.split(",") if isinstance(given, str) else given)
-            }
+        with contextlib.suppress(AnsibleError, InputError):  # the host's own check reports the mistake
+            found.update(map(outside_roles.name_of, settings.value("zlinux_roles", variables["hostvars"][host].get)))
     return sorted(found)

@@ -4,7 +4,7 @@
 from typing import List, Sequence
 
 from ..._base.stored import Entry
-from ..._engine.undo.steps import Step, Undoers
+from ..._engine.undo.steps import OF_THE_OUTAGE, Step, Undoers
 from ..._hardware import ap
 from ..._ledger import journal
 from ..._ledger.changes import Change
@@ -58,5 +58,5 @@ def lasting(entries: Sequence[Entry], steps: Sequence[Step]) -> List[str]:
     return [
         f"{KEPT.get(entry['type'], 'This release cannot undo it')}: a run {sentence(entry)}."
         for entry in reversed(entries)
-        if entry not in reversed_by_steps and entry["type"] not in ("sysfs", "start", "stop", journal.LOST)
+        if entry not in reversed_by_steps and entry["type"] not in ("sysfs", *OF_THE_OUTAGE, journal.LOST)
     ]
