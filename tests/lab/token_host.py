@@ -256,7 +256,7 @@ class TokenHost:
             assert Path(argv[2]).parent.stat().st_mode & 0o077 == 0
             Path(argv[2]).write_bytes(_stash(argv[4]))
             self._happen("stash")
-        elif argv[0] != "sync":
+        else:
             pytest.fail(f"The host has no stand-in for {argv[0]}.")
         return commands.Finished(0, b"", "")
 

@@ -80,7 +80,7 @@ class Server:
         return list((records.load(self._followers_note) or {"units": []})["units"])
 
     def can_reload(self) -> bool:
-        return not self.scripts and systemd.can_reload(self.name) and bool(self._workers())
+        return not self.scripts and self.status().can_reload and bool(self._workers())
 
     def reload(self) -> None:
         """Returns once new workers have taken over, so that a handshake tries the new configuration."""

@@ -109,7 +109,9 @@ class Outage:
             self.prepare()
         watches = self._watches or {}
         for watch in () if self._has_begun or self.going_back else watches.values():
-            watch.require_startable_as_it_is(self._changing, self._keys_change, logs_in=True)
+            # Its own check has yet to load the keys. One that is reloaded is judged again just before that.
+            if watch.has_own_check or watch.server.name not in self.reloading:
+                watch.require_startable_as_it_is(self._changing, self._keys_change, logs_in=True)
             watch.look(
                 asked.scope_of_undo(registry.service(watch.server.name)) if self._changing else asked.CERTIFICATES
             )

@@ -264,7 +264,7 @@ def _swap_and_verify(change: Change, service: Service, swap: Swap, disturbed: bo
             read_only.apply()
         if service.after_swap:
             service.after_swap()
-        if was_disturbed or not swap.debt["reload"] or any("/systemd/" in path for path in swap.files):
+        if was_disturbed or not swap.debt["reload"] or any(map(systemd.reads, swap.files)):
             systemd.reread_units()
         if own:
             own.require_startable(validated=bool(service.validate))

@@ -37,6 +37,10 @@ class Watch:
     def can_judge_files(self) -> bool:
         return bool(self._before and (self._before.sites is not None or self._before.check))
 
+    @property
+    def has_own_check(self) -> bool:
+        return bool(self._before and self._before.check)
+
     def require_startable_as_it_is(
         self, changing: Collection[str] = (), keys_change: bool = False, logs_in: bool = False
     ) -> None:

@@ -6,6 +6,7 @@ import re
 from typing import Optional
 from xml.etree import ElementTree
 
+from .._base.cache import cached
 from .._base.configuration import Configuration
 from .._base.shapes import Record
 from .._engine import control
@@ -20,6 +21,7 @@ from .._system import commands, listeners, systemd
 HTTPD = re.compile(r"(start_)?apache2?(ctl)?|httpd([-.]\w+)?")
 
 
+@cached
 def read(unit: str, scripts: Record) -> Configuration:
     start = systemd.Start(scripts["start"], {}) if scripts else systemd.start_of(unit)
     if not start.words:

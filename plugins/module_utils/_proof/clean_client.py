@@ -5,7 +5,6 @@ OpenSSL reads its settings when it is loaded, which in this process has already 
 """
 
 import contextlib
-import inspect
 import json
 import os
 import select
@@ -18,7 +17,7 @@ from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509 import issue
 from .._hardware import openssl
-from .._system import commands
+from .._system import bundle, commands
 from . import client
 
 BOOTSTRAP = "import json, sys; exec(json.loads(sys.stdin.readline())); serve()"
@@ -42,7 +41,7 @@ class CleanClient:
         self._requests, self._answers, self._complaints = (
             cast(IO[bytes], pipe) for pipe in (process.stdin, process.stdout, process.stderr)
         )
-        self.send(inspect.getsource(client))
+        self.send(bundle.source_of(client))
 
     def call(self, *request: Any) -> Any:
         self.send(request)

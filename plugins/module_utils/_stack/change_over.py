@@ -15,7 +15,7 @@ from .._keys.certificates import history, installed, keyring
 from .._keys.pkcs11 import backup
 from .._ledger import journal, registry
 from .._ledger.changes import Change
-from .._system import disk
+from .._system import disk, systemd
 from .._system.disk import FileState
 from . import renewal_notes
 
@@ -63,9 +63,12 @@ def carry_out(change: Change, renewals: Sequence[Renewal]) -> List[str]:
     """Returns the names of those that have to wait for consent."""
     with cached_reads():
         due, waiting = _sort_out(change, renewals)
+        if not due:
+            return waiting
         effect = _effect(change, due)
-    if due:
-        _put_in_use(change, due, effect)
+        outage = Outage(change, effect.texts, reloading=effect.reloading)
+        outage.prepare()
+    _put_in_use(change, due, effect, outage)
     return waiting
 
 
@@ -87,10 +90,8 @@ def _sort_out(change: Change, renewals: Sequence[Renewal]) -> Tuple[List[Renewal
     return due, waiting
 
 
-def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect) -> None:
-    outage = Outage(change, effect.texts, reloading=effect.reloading)
+def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect, outage: Outage) -> None:
     outage.after_reloads = lambda: keyring.finish(change, [each.declared for each in renewals])
-    outage.prepare()
     outage.require_pins()
     for each in renewals:
         change.show_file(installed.paths(each.declared["name"]).certificate, FileState(each.note["new"].encode()))
@@ -104,7 +105,8 @@ def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect) -> None
         old, new = (certificates.from_pem(each.note[side])[0] for side in ("old", "new"))
         history.note_use(each.declared["name"], new, after=old)
         renewal_notes.save(each.note)
-    times = files.modified_at(path for texts in effect.texts.values() for path in texts)
+    written = [path for texts in effect.texts.values() for path in texts]
+    times = files.modified_at(written)
     first, waiting = len(change.journal.recorded), [each for each in renewals if not each.is_installed]
     try:
         for each in waiting:
@@ -122,7 +124,7 @@ def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect) -> None
         outage.stop()
         for each in waiting:
             keyring.offer(change, each.declared, certificates.from_pem(each.note["new"]))
-        outage.start()
+        outage.start(units_changed=outage.interrupted or any(map(systemd.reads, written)))
     except Exception as failure:
         _go_back(change, [each.reversed() for each in renewals], outage)
         problem = restoring.after_failure(change, journal.of_files(change.journal.recorded[first:]), outage, {})

@@ -3,7 +3,6 @@
 
 import glob
 import importlib
-import inspect
 import io
 import os
 import re
@@ -12,7 +11,7 @@ import sys
 import zipfile
 from pathlib import PurePosixPath
 from types import ModuleType
-from typing import Iterable, Iterator, List
+from typing import Any, Iterable, Iterator, List, cast
 
 PACKAGE = __name__.rpartition("._system.")[0]
 # Names that outlast an upgrade come first. The patterns are for a host that has neither.
@@ -35,7 +34,7 @@ def pack(modules: Iterable[ModuleType], main: str) -> bytes:
     for module in modules:
         path = PurePosixPath(module.__name__.replace(".", "/") + ".py")
         sources.update({f"{package}/__init__.py": "" for package in list(path.parents)[:-1]})
-        sources[str(path)] = inspect.getsource(module)
+        sources[str(path)] = source_of(module)
     bundle = io.BytesIO()
     with zipfile.ZipFile(bundle, "w") as archive:
         for name, source in sources.items():
@@ -57,8 +56,13 @@ def _system_pythons() -> List[str]:
     return [path for pattern in PYTHONS for path in sorted(glob.glob(pattern)) if os.access(path, os.X_OK)]
 
 
+def source_of(module: ModuleType) -> str:
+    """`inspect.getsource` would first look for the file of every module that is loaded."""
+    return str(cast(Any, module).__loader__.get_source(module.__name__))
+
+
 def _imported_by(module: ModuleType) -> Iterator[ModuleType]:
-    for origin, names in OWN_IMPORT.findall(inspect.getsource(module)):
+    for origin, names in OWN_IMPORT.findall(source_of(module)):
         source = importlib.import_module(origin, module.__name__.rpartition(".")[0])
         if hasattr(source, "__path__"):
             yield from (

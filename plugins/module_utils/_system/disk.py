@@ -79,7 +79,7 @@ def write_state(path: str, state: Optional[FileState], finish: Optional[Callable
         os.replace(draft, path)
     finally:
         remove(draft)
-    _sync_folder(folder)
+    sync(folder)
     if state.context is None:
         label(path)
 
@@ -139,7 +139,7 @@ def overwritten_afterwards(path: str) -> Iterator[None]:
         yield
         status = os.fstat(stream.fileno())
         if not status.st_nlink:
-            _sync_folder(os.path.dirname(path))  # or a crash could leave zeros under its name
+            sync(os.path.dirname(path))  # or a crash could leave zeros under its name
             stream.write(bytes(status.st_size))
             stream.flush()
             os.fsync(stream.fileno())
@@ -229,7 +229,8 @@ def _write_draft(path: str, state: FileState, finish: Optional[Callable[[int], N
         os.fsync(descriptor)
 
 
-def _sync_folder(path: str) -> None:
+def sync(path: str) -> None:
+    """A file or a folder."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

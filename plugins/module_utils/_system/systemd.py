@@ -16,6 +16,7 @@ class Unit(NamedTuple):
     active: bool
     enabled: bool
     failed: bool = False
+    can_reload: bool = False
 
 
 def full_name(unit: str) -> str:
@@ -26,13 +27,14 @@ def full_name(unit: str) -> str:
 
 @cached
 def status(unit: str) -> Unit:
-    shown = commands.run(["systemctl", "show", "--property=LoadState,ActiveState,UnitFileState", unit]).stdout
+    shown = commands.run(["systemctl", "show", "--property=LoadState,ActiveState,UnitFileState,CanReload", unit]).stdout
     values = dict(line.split("=", 1) for line in shown.splitlines())
     return Unit(
         exists=values["LoadState"] != "not-found",
         active=values["ActiveState"] in ("active", "reloading"),
         enabled=values.get("UnitFileState") in ("enabled", "static", "generated"),
         failed=values["ActiveState"] == "failed",
+        can_reload=values.get("CanReload") == "yes",
     )
 
 
@@ -98,10 +100,6 @@ def stopped_with(unit: str) -> List[str]:
     return found[1:]
 
 
-def can_reload(unit: str) -> bool:
-    return commands.run(["systemctl", "show", "--property=CanReload", unit]).stdout.strip() == "CanReload=yes"
-
-
 def reload(unit: str) -> None:
     since = time.time()
     done = commands.run(["systemctl", "reload", unit], check=False, timeout=None)
@@ -116,6 +114,11 @@ def enable(unit: str) -> None:
 def disable(unit: str) -> None:
     if status(unit).exists:
         commands.run(["systemctl", "disable", unit])
+
+
+def reads(path: str) -> bool:
+    """Whether a change to this file needs `reread_units`."""
+    return "/systemd/" in path
 
 
 def reread_units() -> None:

@@ -115,8 +115,6 @@ class Machine:
             patch.setattr(owner, name, self.path(getattr(owner, name)))
 
     def _run_inside(self, argv: Sequence[str], **options: Any) -> commands.Finished:
-        if argv[0] == "sync":
-            return commands.Finished(0, b"", "")
         assert argv[0] in ("find", "cp", "openssl")
         return self._find(argv, options) if argv[0] == "find" else self._run(argv, **options)
 

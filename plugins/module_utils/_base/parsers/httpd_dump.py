@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What httpd prints about itself under DUMP_CONFIG, DUMP_INCLUDES, DUMP_VHOSTS, DUMP_MODULES and DUMP_RUN_CFG."""
 
+import functools
 import re
 from typing import Dict, Iterator, List, Optional, Tuple
 
@@ -30,6 +31,7 @@ def names_taken(text: str) -> Dict[str, str]:
     return {place: name.lower() for name, place in re.findall(r"(\S+) \((/.*:\d+)\)$", text, re.MULTILINE)}
 
 
+@functools.lru_cache(maxsize=2)
 def tree(text: str) -> List[Directive]:
     """With includes, conditions, macros and variables resolved. An empty section has no end, so indentation counts."""
     top: List[Directive] = []

@@ -2,6 +2,7 @@
 """Reading certificates and requests."""
 
 import calendar
+import functools
 import hashlib
 import ipaddress
 import re
@@ -65,7 +66,7 @@ class Certificate(NamedTuple):
             "issuer": name_text(self.issuer),
             "self_signed": self.self_signed,
             "serial": f"{self.serial.number:x}",
-            "names": self.names,
+            "names": list(self.names),
             "not_before": timestamp(self.not_before),
             "not_after": timestamp(self.not_after),
             "days_left": int((self.not_after - time.time()) // 86400),
@@ -83,6 +84,7 @@ class Request(NamedTuple):
     digest: Optional[str]
 
 
+@functools.lru_cache(maxsize=256)  # one change meets the same few many times
 def parse(encoded: bytes) -> Certificate:
     try:
         signed, algorithm, _signature = der.read(encoded).children

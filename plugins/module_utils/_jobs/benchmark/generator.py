@@ -7,7 +7,6 @@ character that `openssl s_time` prints after each connection into a latency, how
 
 import contextlib
 import functools
-import inspect
 import json
 import os
 import select
@@ -20,6 +19,7 @@ from typing import BinaryIO, Callable, Dict, List, Optional, Sequence
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._proof.client import TRANSFER_LIMIT
+from ..._system import bundle
 from . import jvm, live_client, marks, meter, processes, servers, setups
 from .identities import Identities, write
 from .processes import Process
@@ -36,7 +36,7 @@ LATEST_START = 0.7
 GROUPS = "P-256:P-384:P-521"
 CLIENT_CONFIG = f"openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = own\n[own]\nGroups = {GROUPS}\n"
 # Read now, since Ansible removes a module's files while the driver is still at work.
-LIVE_CLIENT = inspect.getsource(live_client) + "\nmain()\n"
+LIVE_CLIENT = bundle.source_of(live_client) + "\nmain()\n"
 
 
 class Client:

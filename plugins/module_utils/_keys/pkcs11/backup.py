@@ -85,7 +85,8 @@ def take(change: Change, identity: Record, on_request: bool = False) -> str:
         # A server's login empties the token's file for an instant.
         if all(os.path.getsize(os.path.join(draft, name)) for name in folders.pin_data(draft)):
             break
-    commands.run(["sync", draft, *folders.all_files(draft)])
+    for path in (*folders.all_files(draft), draft):
+        disk.sync(path)
     os.rename(draft, copy)
     return copy
 
