@@ -105,6 +105,7 @@ def test_old_key_and_certificate_serve_again_if_the_new_ones_fail(shared_host, t
     picky = "ExecReload=/usr/bin/cmp /run/lab-old.crt /etc/zlinux-crypto/apache/shop.crt"
     reloading = f"[Service]\nExecReload=\n{signal_first}{picky}\nExecReload=/usr/sbin/apachectl graceful\n"
     host.write("/etc/systemd/system/apache2.service.d/zz-picky.conf", reloading)
+    host.sh("systemctl daemon-reload")
     master = host.sh("systemctl show -p MainPID apache2")
     run = renew(
         host, tmp_path, declared("soft"), zlinux_renew_new_key=True, zlinux_renew_destroy_old_key=True, **ALWAYS
