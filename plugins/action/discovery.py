@@ -20,7 +20,8 @@ class ActionModule(Action):
         found = self.execute(without_nulls(inventory.discovery()))
         if found.get("failed"):
             return found
-        listeners = plain(found["listeners"])
+        found = plain(found)
+        listeners = found["listeners"]
         probed = listed.with_keys(found["endpoints"], listeners)
         catalogue.name_suites(probed)
         days = verification.expiry_days(inventory)
@@ -32,7 +33,7 @@ class ActionModule(Action):
             service_roles=inventory.service_roles,
         )
         result = evaluation.evaluate(self.host, found["facts"], probed, expectations, [])
-        proposed = proposal.make(inventory, listeners, plain(found["servers"]))
+        proposed = proposal.make(inventory, found)
         listed.add_to(result, listeners, probed, proposed, found)
         location = self.report_folder / "host_vars" / f"{quote(self.host, safe=':@+')}.yml"
         write(location, writing.text(self.host, proposed))

@@ -100,6 +100,11 @@ options:
       server_name:
         description: The server name to send in the handshake (SNI).
         type: str
+      preamble:
+        description: What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
+        type: str
+        choices: [proxy_protocol, smtp, postgresql]
+        version_added: 1.2.0
       certificate_file:
         description: A PEM file whose first certificate must be the one served.
         type: str

@@ -40,6 +40,11 @@ options:
       server_name:
         description: The server name to send in the handshake (SNI).
         type: str
+      preamble:
+        description: What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
+        type: str
+        choices: [proxy_protocol, smtp, postgresql]
+        version_added: 1.2.0
   destroy_old_key:
     description:
       - Whether to destroy the old key once the new one is served. The renewal can then no longer be rolled back.

@@ -8,8 +8,8 @@ from ansible.parsing.dataloader import DataLoader
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import merging
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.name_matching import find
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_conf
-from ansible_collections.zlinux.crypto.plugins.module_utils._base.virtual_hosts import find
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import foreign_files, reloading
 from ansible_collections.zlinux.crypto.plugins.module_utils._keys.pkcs11 import key_uris
 from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import registry

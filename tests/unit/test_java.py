@@ -170,6 +170,6 @@ def test_captured_output_of_ihs_and_gskit_is_understood():
     assert [each["id"] for each in server.logged_errors(str(SAMPLES / "ihs-error-log-pkcs11-8.0.txt"))] == ["SSL0153E"]
     for name, ports in (("keyfile", [443]), ("pkcs11-8.0", [443]), ("stock-commented-9.0", [])):
         top = configuration.Reader("/", "").tree(str(SAMPLES / f"ihs-ssl-stanza-{name}.conf"))
-        found = [configuration.host(each, top, "/") for each in top if configuration.serves_tls(each)]
+        found = configuration.tls_hosts(top, "/")
         assert [each["addresses"][0]["port"] for each in found] == ports
         assert all(each["pairs"] for each in found)

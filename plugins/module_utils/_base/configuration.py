@@ -3,11 +3,11 @@
 
 from typing import List, Mapping, NamedTuple, Optional, Sequence
 
-from .shapes import Record, TypedDict
-from .virtual_hosts import Pair, TlsHost
+from .shapes import Record
+from .virtual_hosts import OptionalInHost, Pair, TlsHost
 
 
-class Site(TypedDict):
+class Site(OptionalInHost):
     """A TLS virtual host, ours or not."""
 
     place: str
@@ -39,6 +39,8 @@ def site_of(host: TlsHost, password: Record) -> Site:
         "pairs": host["pairs"],
         "snippets": sorted({each["path"] for each in host["lines"]}),
         "password": password,
+        "machine_name": host.get("machine_name"),
+        "prefers_longest_name": host.get("prefers_longest_name", False),
     }
 
 

@@ -22,7 +22,7 @@ def named(listeners: Iterable[Record]) -> List[Record]:
         place = ("pid", "port", "address")
         same = (other for other in merged if other["site"] and all(other[key] == each[key] for key in place))
         ours = next((it for it in same if it["server_name"] in (each["server_name"], *each["names"])), None)
-        if ours and each["config"]:
+        if ours and each["config"] and not each["unreached"]:
             ours.update({key: each[key] for key in ("config", "names", "pairs")})
             continue
         port = "" if each["port"] == 443 and each["server_name"] else f"-{each['port']}"
@@ -32,7 +32,7 @@ def named(listeners: Iterable[Record]) -> List[Record]:
 
 
 def endpoint(listener: Record) -> Record:
-    return {"host": listener["address"], "port": listener["port"], "server_name": listener["server_name"]}
+    return {"host": listener["address"], **{key: listener[key] for key in ("port", "server_name", "preamble")}}
 
 
 def endpoints(listeners: List[Record]) -> List[Record]:
@@ -40,5 +40,5 @@ def endpoints(listeners: List[Record]) -> List[Record]:
     return [
         {"name": each["name"], **endpoint(each)}
         for each in listeners
-        if each["certificate"] or each["config"] or each["site"]
+        if each["certificate"] or each["site"] or (each["config"] and not each["unreached"])
     ]

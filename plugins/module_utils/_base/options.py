@@ -39,6 +39,7 @@ class Endpoint(TypedDict):
     host: str
     port: int
     server_name: Optional[str]
+    preamble: Optional[str]
     certificate_file: Optional[str]
     paired: bool
     asks: Optional[List[str]]

@@ -24,6 +24,7 @@ class Traits(TypedDict):
 
 class OptionalInEndpoint(TypedDict, total=False):
     algorithm: str  # rsa or ec, to ask for where a site has a certificate of each
+    preamble: str  # what it expects before TLS
     asks: List[str]  # those of TLS_SETTINGS that the inventory declares; without it, all of them
 
 

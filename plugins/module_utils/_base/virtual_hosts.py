@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The shapes of other people's TLS virtual hosts, which every web server's reader returns, and of edits to them."""
 
-import fnmatch
-from typing import Any, List, Mapping, Optional, Sequence, TypeVar
+from typing import Any, List, Mapping, Optional
 
 from .parsers import httpd_conf
 from .shapes import Record, TypedDict
@@ -10,7 +9,8 @@ from .shapes import Record, TypedDict
 CIPHER_KINDS = ("sslciphersuite", "ssl_ciphers")
 # OpenSSL's own commands, which both servers pass on after their other settings.
 CIPHER_COMMAND, MINIMUM_COMMAND = "cipherstring", "minprotocol"
-Host = TypeVar("Host", bound=Mapping[str, Any])
+# The use of a key with which a server logs in to its backends.
+CLIENT_KEY = "client"
 
 
 class Span(TypedDict):
@@ -32,14 +32,25 @@ class Include(Span):
     files: List[str]
 
 
-class Pair(TypedDict):
+class OptionalInPair(TypedDict, total=False):
+    is_overridden: bool  # the server loads it, and serves a later one with the same kind of key
+    password: Record  # in place of its virtual host's
+
+
+class Pair(OptionalInPair):
     certificate: Optional[str]
     chain: Optional[str]
     key: str  # a path, or a URI
     label: Optional[str]  # in a key database
 
 
-class TlsHost(TypedDict):
+class OptionalInHost(TypedDict, total=False):
+    machine_name: Optional[str]  # which httpd gives to one without a ServerName
+    prefers_longest_name: bool  # as nginx does, where httpd takes the first virtual host that fits
+    rejects_handshakes: bool
+
+
+class TlsHost(OptionalInHost):
     place: str
     addresses: List[Record]  # address, port, and whether it is marked as the default there
     names: List[str]
@@ -62,24 +73,5 @@ def arguments(text: str) -> List[str]:
     return httpd_conf.words(text.rstrip(";"))[1:]
 
 
-def find(site: Mapping[str, Any], hosts: Sequence[Host]) -> Optional[Host]:
-    """The one that a client reaches at the site's address and port, by its name or without one."""
-    for address in filter(None, (site["address"], "*")):
-        there = [(host, each) for host in hosts for each in host["addresses"] if each["address"] == address]
-        there = [pair for pair in there if pair[1]["port"] == site["port"]] or [
-            pair for pair in there if pair[1]["port"] is None
-        ]
-        name = site["server_name"]
-        if there and not name:
-            return next((host for host, each in there if each["default"]), there[0][0])
-        named = [host for host, _each in there if name in host["names"]]
-        named += [host for host, _each in there if any(_covers(each, str(name)) for each in host["names"])]
-        if there:
-            return named[0] if named else None
-    return None
-
-
-def _covers(pattern: str, name: str) -> bool:
-    if pattern.startswith("."):
-        return f".{name}".endswith(pattern)
-    return not pattern.startswith("~") and fnmatch.fnmatchcase(name, pattern)
+def served_pairs(host: Mapping[str, Any]) -> List[Pair]:
+    return [each for each in host["pairs"] if not each.get("is_overridden")]

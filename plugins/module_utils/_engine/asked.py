@@ -5,8 +5,8 @@ import os
 from typing import Collection, Iterator, List, Optional, Sequence, Set
 
 from .._base.configuration import Site, file_of
+from .._base.name_matching import find
 from .._base.stored import TLS_SETTINGS, Adopted, Endpoint, Service
-from .._base.virtual_hosts import find
 from .._ledger.ownership import CONFIGURATION
 from .._proof.differences import CERTIFICATE, EVERYTHING, LISTENER, SHORTER_CHAIN
 
@@ -70,7 +70,7 @@ class Asked:
             yield from OF_ADOPTED_CIPHERS
 
     def _site_of(self, adopted: Adopted) -> Optional[Site]:
-        ways = (adopted, {**adopted, "address": "::"}, {**adopted, "server_name": None})
+        ways = (adopted, {**adopted, "server_name": None})
         return next(filter(None, (find(each, self._sites) for each in ways)), None)
 
 

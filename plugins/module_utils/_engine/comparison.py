@@ -7,10 +7,9 @@ from typing import Collection, Dict, Iterator, List, NamedTuple, Optional, Seque
 
 from .._base.cache import cached_reads
 from .._base.configuration import Configuration, Site
+from .._base.name_matching import example_of, find
 from .._base.shapes import Record, TypedDict
 from .._base.stored import Service
-from .._base.virtual_hosts import find
-from .._base.x509 import issue
 from .._proof import differences, view
 from .._proof.view import View
 from .._system.listeners import Socket
@@ -21,7 +20,6 @@ CLIENTS = 4
 ANSWER_SECONDS, GREETING_SECONDS = 15, 3
 # A difference counts once it has lasted this long: nginx fetches an OCSP response only after the first handshake.
 SETTLE_SECONDS = 3
-ANY_LABEL = "any-name"
 LOOPBACK = {"*": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -30,7 +28,7 @@ class Target(TypedDict):
     port: int
     sni: Optional[str]
     timeout: float
-    proxy_protocol: bool
+    preamble: Optional[str]
     site: Optional[int]  # among those of the configuration
     is_alias: bool  # another name of the site gets the whole examination
 
@@ -66,7 +64,7 @@ def targets(configuration: Configuration, sockets: Sequence[Socket], declared: C
     found = [{**target, "site": _default_of(each, sites)} for each, target in listening.items()]
     for number, site in enumerate(sites):
         for target in _ways_to(site, listening):
-            names = list(dict.fromkeys(filter(None, map(_as_sent, site["names"]))))
+            names = list(dict.fromkeys(filter(None, map(example_of, site["names"]))))
             found += [{**target, "sni": name, "site": number, "is_alias": name != names[0]} for name in names]
     unique = {(each["host"], each["port"], each["sni"]): each for each in reversed(found)}
     return cast(List[Target], list(reversed(list(unique.values()))))
@@ -165,8 +163,8 @@ def _greeted(socket: Tuple[int, str], is_known: bool) -> Tuple[Tuple[int, str], 
     """How to reach it, if it speaks TLS. Another protocol may never answer, so only a known port gets much time."""
     port, address = socket
     plain = {"host": LOOPBACK.get(address, address), "port": port, "sni": None, "is_alias": False}
-    for proxy_protocol in (False, True):
-        target = {**plain, "proxy_protocol": proxy_protocol, "timeout": ANSWER_SECONDS}
+    for preamble in (None, "proxy_protocol"):
+        target = {**plain, "preamble": preamble, "timeout": ANSWER_SECONDS}
         if view.speaks_tls(target if is_known else {**target, "timeout": GREETING_SECONDS}):
             return socket, target
     return socket, None
@@ -174,7 +172,7 @@ def _greeted(socket: Tuple[int, str], is_known: bool) -> Tuple[Tuple[int, str], 
 
 def _default_of(socket: Tuple[int, str], sites: Sequence[Site]) -> Optional[int]:
     port, address = socket
-    site = find({"address": "127.0.0.1" if address == "0.0.0.0" else address, "port": port, "server_name": None}, sites)
+    site = find({"address": LOOPBACK.get(address, address), "port": port, "server_name": None}, sites)
     return next((number for number, each in enumerate(sites) if each is site), None)
 
 
@@ -191,13 +189,6 @@ def _ways_to(site: Site, listening: Dict[Tuple[int, str], Record]) -> Iterator[R
             if listen["port"] in (None, port):  # httpd serves it on whatever addresses it listens on
                 ways.setdefault(port, target)
     return iter(ways.values())
-
-
-def _as_sent(name: str) -> Optional[str]:
-    """A name that a client could send to reach the site. None for a regular expression, or no name at all."""
-    sent = name.lstrip(".").replace("*", ANY_LABEL).replace("?", "x")
-    is_plain = all(label and len(label) < 64 and label.replace("-", "").isalnum() for label in sent.split("."))
-    return sent if is_plain and sent == sent.encode("ascii", "ignore").decode() and not issue.is_address(sent) else None
 
 
 def _ephemeral_ports() -> range:

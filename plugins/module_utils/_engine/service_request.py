@@ -15,6 +15,7 @@ from .._keys.pkcs11 import discovery, guard_bundle, pin_files, pin_handover, pin
 from .._keys.pkcs11.token import Token
 from .._ledger import records, registry
 from .._ledger.changes import Change, differs
+from .._proof import clean_client
 from .._system import commands, disk, distributions, systemd
 from .._system.disk import FileState
 from . import asked, control, drop_ins, foreign_files, health, outside_server, reloading, selinux_policy, transaction
@@ -35,6 +36,7 @@ ENDPOINT_OPTIONS = {
     "host": {"type": "str", "default": "localhost"},
     "port": {"type": "int", "required": True},
     "server_name": {"type": "str"},
+    **clean_client.PREAMBLE_OPTION,
     "certificate_file": {"type": "str"},
     "paired": {"type": "bool", "default": False},
     "asks": {"type": "list", "elements": "str", "choices": list(stored.TLS_SETTINGS)},
@@ -302,8 +304,8 @@ def _endpoint(endpoint: Endpoint, files: Files) -> stored.Endpoint:
     path = endpoint["certificate_file"]
     state = files.get(path) or disk.read_state(path) if path else None
     chain = certificates.from_pem(state.content.decode("ascii", "replace")) if state else []
-    address = {key: value for key, value in endpoint.items() if key not in ("certificate_file", "paired", "asks")}
-    address.update(_set_only({"asks": endpoint.get("asks")}))
+    address = {key: endpoint.get(key) for key in ("name", "host", "port", "server_name")}
+    address.update(_set_only({key: endpoint.get(key) for key in ("asks", "preamble")}))
     address.update({"algorithm": chain[0].public_key.algorithm} if chain and endpoint.get("paired") else {})
     return cast(stored.Endpoint, {**address, "fingerprint": chain[0].fingerprint if chain else None})
 

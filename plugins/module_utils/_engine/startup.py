@@ -157,7 +157,7 @@ def _of(site: Site, pair: Pair, coming: Coming) -> Iterator[Fault]:
     elif certificate and certificate.startswith("/"):
         leaf = leaf_in(certificate)
         wanted = coming.get(certificate) or (leaf and leaf.public_key)
-        held = _in_token(uri, coming) if uri else _in_file(location, site["password"], coming)
+        held = _in_token(uri, coming) if uri else _in_file(location, pair.get("password", site["password"]), coming)
         if not wanted and "-----BEGIN" not in _text(certificate):
             yield Fault(f"{certificate}, which {title_of(site)} needs, holds no certificate", paths)
         elif wanted and held and all(wanted.bits != each.bits for each in held):

@@ -5,7 +5,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._base import listener_names
 from .._base.shapes import Record
-from .._keys.certificates import importable
+from .._keys.certificates import acme_clients, importable
 from .._proof import surroundings
 from . import listening, verification
 
@@ -16,8 +16,10 @@ def query(options: Record) -> Record:
     found = listening.query(options)
     for each in found["listeners"]:
         pairs, password = each["pairs"], each.pop("password")
-        each["obstacle"] = next(filter(None, (importable.obstacle(pair, password) for pair in pairs)), None)
-        each["pairs"] = [{**pair, "password": importable.password_options(pair, password)} for pair in pairs]
+        own = [(pair, pair.get("password", password)) for pair in pairs]
+        each["obstacle"] = next(filter(None, (importable.obstacle(*it) for it in own)), None)
+        each["renewed_by"] = next(filter(None, (acme_clients.renewing(pair["key"]) for pair in pairs)), None)
+        each["pairs"] = [{**pair, "password": importable.password_options(pair, its)} for pair, its in own]
     tokens = [
         {
             **{key: dict(token.describe())[key] for key in ("type", "label", "slot")},

@@ -2,25 +2,23 @@
 """Every TLS listener of the host, with its process, certificates and configuration. It logs in to no token."""
 
 import contextlib
-from concurrent.futures import ThreadPoolExecutor
-from typing import Dict, Iterator, List, Optional, Set, Tuple
+from socket import create_connection
+from typing import Dict, Iterable, Iterator, List, Optional, Sequence, Set, Tuple
 
-from .._base.errors import HostError
+from .._base.name_matching import ANY_LABEL, example_of, find
 from .._base.shapes import Record
-from .._base.virtual_hosts import TlsHost
-from .._base.x509 import certificates, issue
-from .._engine import control
+from .._base.virtual_hosts import TlsHost, served_pairs
+from .._engine import control, startup
 from .._ledger import registry
-from .._proof import clean_client, surroundings
+from .._proof import surroundings
 from .._system import listeners, processes
 from .._system.listeners import Socket
-from . import web_servers
+from . import greeting, web_servers
 
 OPTIONS: Record = {
     **web_servers.OPTIONS,
     "exclude_ports": {"type": "list", "elements": "int", "default": []},
 }
-ANSWER_SECONDS, AT_ONCE = 3, 16
 # sshd penalises the address of a client that does not speak its protocol.
 NEVER_ASKED = ("sshd",)
 
@@ -34,16 +32,21 @@ def query(options: Record) -> Record:
     owners = {each: pid for pid in sorted(held, key=_age, reverse=True) for each in held[pid]}
     sockets = {each: owners.get(each) for each in listeners.sockets() if each.port not in options["exclude_ports"]}
     places = [*_managed(sockets), *_configured(read, sockets)]
-    known = {(each["pid"], each["port"]) for each in places}
-    for socket, pid in sorted(sockets.items(), key=lambda item: (item[0].port, item[0].address)):
-        place = _place(socket.port, socket.address, pid)
-        if (pid, socket.port) not in known and place["process"] not in NEVER_ASKED:
-            known.add((pid, socket.port))
-            places.append(place)
-    skipped = _shake_hands(places)
+    others = _unconfigured(sockets, places)
+    skipped = greeting.greet_all([each for each in (*places, *others) if not each["unreached"]])
     problems += [f"Port {each['port']}: {each['error']}." for each in skipped]
-    tls = [each for each in places if each["certificate"] or each["config"] or "alert" in (each["error"] or "").lower()]
-    return {"listeners": tls, "servers": read, "problems": problems, "is_complete": not skipped}
+    places += _without_twins(others)
+    return {
+        "listeners": [each for each in places if _speaks_tls(each)],
+        "other_ports": [each for each in places if not _speaks_tls(each)],
+        "servers": read,
+        "problems": problems,
+        "is_complete": not skipped,
+    }
+
+
+def _speaks_tls(place: Record) -> bool:
+    return bool(place["certificate"] or place["config"] or "alert" in (place["error"] or "").lower())
 
 
 def _age(pid: int) -> Tuple[bool, int, int]:
@@ -54,7 +57,8 @@ def _age(pid: int) -> Tuple[bool, int, int]:
 def _place(port: int, address: str, pid: Optional[int]) -> Record:
     process = processes.find(pid) if pid else None
     return {
-        **dict.fromkeys(("role", "site", "config", "server_name", "certificate", "error")),
+        **dict.fromkeys(("role", "site", "config", "server_name", "preamble", "certificate", "error", "unreached")),
+        "is_silent": False,
         "address": None if address in ("*", "0.0.0.0", "::", "localhost") else address,
         "port": port,
         "pid": pid,
@@ -75,6 +79,7 @@ def _managed(sockets: Dict[Socket, Optional[int]]) -> Iterator[Record]:
                     "role": entry["traits"]["role"],
                     "site": endpoint["name"],
                     "algorithm": endpoint.get("algorithm"),
+                    "preamble": endpoint.get("preamble"),
                 }
                 yield {**_place(endpoint["port"], endpoint["host"], pid), **names, **ours}
 
@@ -90,9 +95,10 @@ def _configured(read: Dict[str, Record], sockets: Dict[Socket, Optional[int]]) -
             for socket, address in _ways_in(host, sorted(own)):
                 if socket.port not in ports:
                     ports.add(socket.port)
-                    about = {"role": role, "config": host["place"], "host_number": number, "server_name": _name(host)}
-                    read = {key: dict(host)[key] for key in ("names", "pairs", "password")}
-                    yield {**_place(socket.port, address, own[socket]), **about, **read}
+                    place = _place(socket.port, _address_of(socket._replace(address=address), sockets), own[socket])
+                    about = {"role": role, "config": host["place"], "host_number": number, "names": host["names"]}
+                    keys = {"pairs": served_pairs(host), "password": host["password"]}
+                    yield {**place, **about, **keys, **_name_of(host, place, server["tls_hosts"])}
 
 
 def _ways_in(host: TlsHost, sockets: List[Socket]) -> Iterator[Tuple[Socket, str]]:
@@ -100,46 +106,52 @@ def _ways_in(host: TlsHost, sockets: List[Socket]) -> Iterator[Tuple[Socket, str
         for socket in (each for each in sockets if listen["port"] in (None, each.port)):
             if listen["address"] in ("*", socket.address):
                 yield socket, socket.address
+            elif listen["address"] == "::":
+                continue
             elif socket.address in ("0.0.0.0", "::") and surroundings.is_local(listen["address"]):
                 yield socket, listen["address"]
 
 
-def _name(host: TlsHost) -> Optional[str]:
-    """One that a client can ask for."""
-    for name in sorted(host["names"], key=lambda name: name.startswith("*")):
-        with contextlib.suppress(HostError):
-            plain = issue.plain_name(name.lstrip(".").replace("*", "www"))
-            if plain != "_" and not issue.is_address(plain):
-                return plain
-    return None
+def _name_of(host: TlsHost, place: Record, hosts: Sequence[TlsHost]) -> Record:
+    """The `server_name` by which a client reaches it there, or why it is `unreached`."""
+    if host.get("rejects_handshakes"):
+        return {"unreached": "It rejects every handshake on purpose, so there is nothing to do."}
+    own = sorted(host["names"], key=lambda name: "*" in name)
+    leaves = filter(None, (startup.leaf_in(each["certificate"]) for each in served_pairs(host)))
+    known = [*own, *filter(None, [host.get("machine_name")]), *(name for leaf in leaves for name in leaf.names)]
+    examples = [example_of(name.lower(), label) for name in known for label in ("www", ANY_LABEL)]
+    # One without a name is the port's default before it is the machine's.
+    for name in (*([] if own else [None]), *filter(None, examples), None):
+        if find({**place, "server_name": name}, hosts) is host:
+            return {"server_name": name}
+    if any(name.startswith("~") for name in own):
+        advice = "To adopt it, declare it with `adopt: true` and a server_name that matches."
+        return {"unreached": f"No name is known that its regular expressions match. {advice}"}
+    rival = find({**place, "server_name": next(filter(None, examples), None) if own else None}, hosts) or host
+    advice = "Remove it, or give it a name of its own."
+    return {"unreached": f"No client reaches it, because the virtual host at {rival['place']} answers. {advice}"}
 
 
-def _shake_hands(places: List[Record]) -> List[Record]:
-    """Returns the places that were skipped.
+def _unconfigured(sockets: Dict[Socket, Optional[int]], known: List[Record]) -> List[Record]:
+    taken = {(each["pid"], each["port"]) for each in known}
+    ordered = sorted(sockets, key=lambda each: (each.port, each.address))
+    places = [_place(each.port, _address_of(each, sockets), sockets[each]) for each in ordered]
+    return [each for each in places if (each["pid"], each["port"]) not in taken and each["process"] not in NEVER_ASKED]
 
-    A handshake can make a server log in, so those with a token's library go one by one, while no login fails.
-    """
 
-    def ask(place: Record) -> None:
-        answer = clean_client.for_health({**place, "host": place["address"] or "localhost"}, ANSWER_SECONDS).handshake()
-        try:
-            served = None if "error" in answer else certificates.parse(bytes.fromhex(answer["certificate"])).describe()
-            place.update(certificate=served, error=answer.get("error"))
-        except HostError as error:
-            place["error"] = str(error)
+def _without_twins(places: List[Record]) -> List[Record]:
+    """A server that answers alike on several addresses of a port is listed once."""
+    unique: Dict[object, Record] = {}
+    for each in places:
+        unique.setdefault((each["pid"], each["port"], (each["certificate"] or {}).get("fingerprint")), each)
+    return list(unique.values())
 
-    careful = [each for each in places if each["pid"] and surroundings.has_token_library(each["pid"])]
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        list(pool.map(ask, [each for each in places if each not in careful]))
-    failing: Optional[List[str]] = None
-    skipped = []
-    for place in careful:
-        if failing is None:
-            failing = [str(token) for token in surroundings.readable_tokens() if token.failures]
-        if failing:
-            place["error"] = f"it was not probed, because a login to the {failing[0]} has failed"
-            skipped.append(place)
-        else:
-            ask(place)
-            failing = None if place["error"] else failing
-    return skipped
+
+def _address_of(bound: Socket, sockets: Iterable[Socket]) -> str:
+    """`localhost` need not lead to a socket that takes IPv6 alone."""
+    if bound.address != "::":
+        return bound.address
+    if not any(each.port == bound.port and each.address in ("0.0.0.0", "127.0.0.1") for each in sockets):
+        with contextlib.suppress(OSError), create_connection(("127.0.0.1", bound.port), greeting.ANSWER_SECONDS):
+            return bound.address
+    return "::1"

@@ -10,7 +10,7 @@ from .._engine import control, health
 from .._keys.pkcs11 import token
 from .._keys.pkcs11.token import Token
 from .._ledger import registry
-from .._proof import surroundings
+from .._proof import clean_client, surroundings
 from . import web_servers
 
 ENDPOINT_OPTIONS = {
@@ -18,6 +18,7 @@ ENDPOINT_OPTIONS = {
     "host": {"type": "str", "default": "localhost"},
     "port": {"type": "int", "required": True},
     "server_name": {"type": "str"},
+    **clean_client.PREAMBLE_OPTION,
 }
 OPTIONS = {
     "units": {"type": "list", "elements": "str", "default": []},
@@ -60,7 +61,7 @@ def _places(options: Record) -> Iterator[Record]:
     for server in web_servers.read(options["readers"], []).values():
         for host in server["tls_hosts"]:
             for each in (it for it in host["addresses"] if it["port"]):
-                address = "localhost" if each["address"] == "*" else each["address"]
+                address = {"*": "localhost", "::": "::1"}.get(each["address"], each["address"])
                 yield {"name": host["place"], "host": address, "port": each["port"], "server_name": None}
 
 

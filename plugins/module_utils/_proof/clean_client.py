@@ -20,6 +20,7 @@ from .._hardware import openssl
 from .._system import bundle, commands
 from . import client
 
+PREAMBLE_OPTION: Record = {"preamble": {"type": "str", "choices": list(client.PREAMBLES)}}
 BOOTSTRAP = "import json, sys; exec(json.loads(sys.stdin.readline())); serve()"
 CHOOSING = "openssl_conf = init\n[init]\nssl_conf = ssl\n[ssl]\nsystem_default = tls\n[tls]\nSignatureAlgorithms = {}\n"
 SIGNATURES = {
@@ -30,7 +31,7 @@ SIGNATURES = {
 
 def target_of(endpoint: Record, timeout: float) -> Record:
     name = endpoint.get("server_name") or endpoint["host"]
-    settings = {key: endpoint.get(key) for key in ("host", "port", "client_certificate", "client_key")}
+    settings = {key: endpoint.get(key) for key in ("host", "port", "preamble", "client_certificate", "client_key")}
     return {**settings, "sni": None if issue.is_address(name) else name, "timeout": timeout}
 
 

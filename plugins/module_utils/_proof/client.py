@@ -3,6 +3,7 @@
 
 import contextlib
 import json
+import re
 import socket
 import ssl
 import sys
@@ -14,6 +15,8 @@ Answer = Dict[str, Any]
 HANDSHAKE_RECORD = 22
 CERTIFICATE, SERVER_KEY_EXCHANGE, CERTIFICATE_REQUEST = 11, 12, 13
 TRANSFER_LIMIT = 64 * 1024 * 1024
+LAST_SMTP_LINE = re.compile(rb"(?m)^\d{3}( .*)?\r?\n")
+POSTGRESQL_SSL_REQUEST = bytes.fromhex("0000000804d2162f")
 
 
 def plain_messages(received: bytes) -> Iterator[Tuple[int, bytes]]:
@@ -31,11 +34,39 @@ def plain_messages(received: bytes) -> Iterator[Tuple[int, bytes]]:
 
 
 def connect(target: Answer) -> socket.socket:
-    link = socket.create_connection((target["host"], target["port"]), target["timeout"])
-    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    if target.get("proxy_protocol"):
-        link.sendall(b"PROXY TCP4 127.0.0.1 127.0.0.1 %d %d\r\n" % (link.getsockname()[1], target["port"]))
+    """Ready for the first byte of TLS."""
+    with contextlib.ExitStack() as on_failure:
+        link = on_failure.enter_context(socket.create_connection((target["host"], target["port"]), target["timeout"]))
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if target.get("preamble"):
+            PREAMBLES[target["preamble"]](link)
+        on_failure.pop_all()
     return link
+
+
+def _send_proxy_header(link: socket.socket) -> None:
+    link.sendall(b"PROXY TCP4 127.0.0.1 127.0.0.1 %d %d\r\n" % (link.getsockname()[1], link.getpeername()[1]))
+
+
+def _start_in_smtp(link: socket.socket) -> None:
+    for command, code in ((b"", b"220"), (b"EHLO localhost\r\n", b"250"), (b"STARTTLS\r\n", b"220")):
+        link.sendall(command)
+        reply = data = link.recv(4096)
+        while data and len(reply) < 65536 and reply[:1].isdigit() and not LAST_SMTP_LINE.search(reply):
+            data = link.recv(4096)
+            reply += data
+        if not reply.startswith(code):
+            raise ConnectionError("the server does not offer SMTP's STARTTLS")
+
+
+def _start_in_postgresql(link: socket.socket) -> None:
+    link.sendall(POSTGRESQL_SSL_REQUEST)
+    if link.recv(1) != b"S":
+        raise ConnectionError("the server does not accept PostgreSQL's request for TLS")
+
+
+# What a server can expect before TLS.
+PREAMBLES = {"proxy_protocol": _send_proxy_header, "smtp": _start_in_smtp, "postgresql": _start_in_postgresql}
 
 
 def lenient_context() -> ssl.SSLContext:
@@ -111,7 +142,7 @@ class Client:
             yield Connection(link, self._context, self._target.get("sni"), session)
 
     def handshake(self) -> Answer:
-        """One full handshake: {"error"}, or what was agreed."""
+        """One full handshake: what was agreed, or the `error` and the start of the `reply`, null for silence."""
         return list(self._steps())[-1]
 
     def handshakes(self, count: int, at_once: int) -> List[Answer]:
@@ -128,6 +159,7 @@ class Client:
         return answer
 
     def _steps(self) -> Iterator[Answer]:
+        reply = b""
         try:
             with self._connect() as connection:
                 connection.advance()
@@ -138,20 +170,27 @@ class Client:
                     connection.drive(connection.tls.do_handshake)
                     answer = _agreed(connection)
                 except OSError as error:
+                    reply = connection.first_bytes
                     answer = _turned_away(connection, error)
         except OSError as error:
-            answer = {"error": str(error) or type(error).__name__}
+            is_silent = isinstance(error, socket.timeout) and not reply
+            answer = {"error": str(error) or type(error).__name__, "reply": None if is_silent else reply[:3].hex()}
         yield answer
 
     def resumes(self) -> Optional[bool]:
-        """None if no session could be had to offer."""
+        """None if no session could be had to offer, as from a server that wants a client's certificate."""
         try:
             with self._connect() as connection:
                 connection.drive(connection.tls.do_handshake)
                 # TLS 1.3 sends its tickets after the handshake, and a session survives only an orderly close.
-                with contextlib.suppress(ConnectionError, socket.timeout, ssl.SSLEOFError):
+                is_tls13, was_cut_off = connection.tls.version() == "TLSv1.3", False
+                try:
                     connection.drive(connection.tls.unwrap)
+                except (ConnectionError, socket.timeout, ssl.SSLEOFError) as end:
+                    was_cut_off = isinstance(end, (BrokenPipeError, ConnectionResetError))
                 session = connection.tls.session
+            if is_tls13 and was_cut_off and not (session and session.has_ticket):
+                return None
             with self._connect(session) as connection:
                 connection.drive(connection.tls.do_handshake)
                 return bool(connection.tls.session_reused)

@@ -32,6 +32,7 @@ ENDPOINT_OPTIONS: Record = {
     "host": {"type": "str", "default": "localhost"},
     "port": {"type": "int", "default": 443},
     "server_name": {"type": "str"},
+    **clean_client.PREAMBLE_OPTION,
     "expect": {"type": "str", "choices": ["hardware", "token", "software"]},
     "transfer": {"type": "str"},
     "accelerated": {"type": "bool", "default": False},

@@ -12,6 +12,9 @@ from .._hardware import openssl
 from .._system import commands
 from . import clean_client
 
+# s_client cannot send a PROXY header.
+STARTTLS = {"smtp": ["-starttls", "smtp"], "postgresql": ["-starttls", "postgres"]}
+
 
 def fetch(target: Record, leaf: Certificate) -> List[Certificate]:
     """Empty if they could not be had."""
@@ -26,6 +29,7 @@ def shown(target: Record, algorithm: str, *options: str) -> str:
     host = f"[{target['host']}]" if ":" in target["host"] else target["host"]
     words = ["openssl", "s_client", *options, "-connect", f"{host}:{target['port']}"]
     words += ["-servername", target["sni"]] if target["sni"] else ["-noservername"]
+    words += STARTTLS.get(target.get("preamble") or "", [])
     words += ["-sigalgs", clean_client.SIGNATURES[algorithm]] if algorithm in clean_client.SIGNATURES else []
     with contextlib.suppress(HostError):
         return commands.run(words, check=False, timeout=target["timeout"], env=openssl.SOFTWARE_ONLY).stdout

@@ -19,6 +19,7 @@ ENDPOINT_OPTIONS = {
     "host": {"type": "str", "default": "localhost"},
     "port": {"type": "int", "required": True},
     "server_name": {"type": "str"},
+    **clean_client.PREAMBLE_OPTION,
 }
 OPTIONS: Record = {
     **declarations.OPTIONS,

@@ -7,7 +7,7 @@ from typing import List, Optional
 
 from .._base.errors import HostError
 from .._base.shapes import Record
-from .._base.virtual_hosts import Pair, TlsHost
+from .._base.virtual_hosts import Pair, TlsHost, served_pairs
 from .._base.x509 import certificates, served_copy
 from .._base.x509.certificates import Certificate
 from .._ledger.ownership import CONFIGURATION
@@ -19,7 +19,7 @@ def describe(host: TlsHost, takes_parameters: bool) -> Optional[Record]:
     if any(str(each["certificate"]).startswith(CONFIGURATION + "/") for each in host["pairs"]):
         return None
     issuers = {}
-    for pair in host["pairs"]:
+    for pair in served_pairs(host):
         with contextlib.suppress(HostError):  # which importing that file reports
             own, served = _certificates(pair["certificate"]), served_chain(pair)
             if served:
@@ -40,7 +40,7 @@ def stapled_serial(host: TlsHost, response_file: str) -> Optional[str]:
     """That of the served certificate which the OCSP response in the file is about."""
     response = disk.encode(_text(response_file))
     with contextlib.suppress(HostError):
-        leaves = [each for pair in host["pairs"] for each in served_chain(pair)[:1]]
+        leaves = [each for pair in served_pairs(host) for each in served_chain(pair)[:1]]
         return next((each.describe()["serial"] for each in leaves if each.serial.whole in response), None)
     return None
 

@@ -11,9 +11,9 @@ from typing import Callable, List, Optional, Sequence
 from .._base.cache import cached
 from .._base.parsers.directives import Directive, everywhere
 from .._base.shapes import Record
-from .._base.virtual_hosts import CIPHER_COMMAND, MINIMUM_COMMAND, Include, Line, Span, TlsHost
+from .._base.virtual_hosts import CIPHER_COMMAND, MINIMUM_COMMAND, Include, Line, Pair, Span, TlsHost
 from .._base.x509 import issue
-from .._engine import foreign_files
+from .._engine import foreign_files, startup
 from .._ledger.ownership import CONFIGURATION
 from .._system import disk
 
@@ -54,6 +54,22 @@ def fix_shared_lines(hosts: Sequence[TlsHost], sections: Sequence[Directive], to
         for each in (*host["lines"], host["first_line"]):
             if (each["path"], each["place"].rpartition(":")[2]) in outside and each["path"] != _file_of(host):
                 each["fixed"] = each["fixed"] or "its file is also included outside the TLS virtual hosts"
+
+
+def fix_inherited_lines(main: TlsHost, others: Sequence[TlsHost]) -> None:
+    """Marks the lines of the whole server, where it serves TLS itself and TLS virtual hosts inherit from it."""
+    if others and not any(CONFIGURATION in each["text"] for each in main["lines"]):
+        for each in (*main["lines"], main["first_line"]):
+            each["fixed"] = "the TLS virtual hosts inherit it. Put this port's settings in a virtual host too"
+
+
+def with_overridden(pairs: List[Pair]) -> List[Pair]:
+    """OpenSSL holds one certificate for each kind of key, which is the last that it was given."""
+    if len(pairs) < 2:
+        return pairs
+    leaves = [startup.leaf_in(each["certificate"]) for each in pairs]
+    kinds = [leaf.public_key.algorithm if leaf else each["certificate"] for leaf, each in zip(leaves, pairs)]
+    return [{**each, "is_overridden": kinds[at] in kinds[at + 1 :]} for at, each in enumerate(pairs)]
 
 
 def _file_of(host: TlsHost) -> str:

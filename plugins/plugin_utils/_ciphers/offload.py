@@ -70,24 +70,33 @@ class Stack:
         offload = "full" if SOFTWARE not in used else "none" if set(used) == {SOFTWARE} else "partial"
         return {"suite": suite.iana, **dict(zip(PARTS, places, strict=True)), "offload": offload}
 
+    def place_of_key(self, algorithm: str) -> str:
+        """Where the server's own key computes, under OpenSSL."""
+        if self.path in ("cca_token", "ep11_token"):
+            return CARD if any(card["mode"] == self.path[:-6] for card in self.host["cards"]) else SOFTWARE
+        # The soft tokens have an OpenSSL context of their own, without ibmca.
+        by_token = {"ica_token": {"RSA", "EC"}, "soft_token": self._sent_to_cards - self._ibmca}
+        return self._asymmetric(algorithm, by_token.get(self.path, self._sent_to_cards))
+
+    @property
+    def _ibmca(self) -> set[str]:
+        chosen = set(self.host["ibmca_algorithms" if self.path == "ibmca" else "system_ibmca_algorithms"])
+        return chosen | ({"RSA", "DH", "EC", "CIPHERS"} if "ALL" in chosen else set())
+
+    @property
+    def _sent_to_cards(self) -> set[str]:
+        return self._ibmca | ({"RSA", "DH"} if self.host["openssl_uses_cards"] else set())
+
     def _in_openssl(self, anatomy: Anatomy) -> list[str | None]:
-        ibmca = set(self.host["ibmca_algorithms" if self.path == "ibmca" else "system_ibmca_algorithms"])
-        ibmca |= {"RSA", "DH", "EC", "CIPHERS"} if "ALL" in ibmca else set()
-        sent_to_cards = ibmca | ({"RSA", "DH"} if self.host["openssl_uses_cards"] else set())
-
-        def with_key(algorithm: str) -> str:
-            if self.path in ("cca_token", "ep11_token"):
-                return CARD if any(card["mode"] == self.path[:-6] for card in self.host["cards"]) else SOFTWARE
-            # The soft tokens have an OpenSSL context of their own, without ibmca.
-            reached = {"ica_token": {"RSA", "EC"}, "soft_token": sent_to_cards - ibmca}.get(self.path, sent_to_cards)
-            return self._asymmetric(algorithm, reached)
-
-        static = not anatomy.key_exchange.endswith("DHE")
-        exchange = with_key(anatomy.key_exchange) if static else self._asymmetric(anatomy.key_exchange, sent_to_cards)
+        if anatomy.key_exchange.endswith("DHE"):
+            exchange = self._asymmetric(anatomy.key_exchange, self._sent_to_cards)
+        else:
+            exchange = self.place_of_key(anatomy.key_exchange)
         # OpenSSL has CPACF code of its own for AES, but not for DES.
-        has_code = "DES" not in anatomy.cipher or "CIPHERS" in ibmca
+        has_code = "DES" not in anatomy.cipher or "CIPHERS" in self._ibmca
         cipher = self._cipher(anatomy) if has_code else SOFTWARE
-        return [exchange, anatomy.signature and with_key(anatomy.signature), cipher, self._on_cpacf(anatomy.hash)]
+        signature = anatomy.signature and self.place_of_key(anatomy.signature)
+        return [exchange, signature, cipher, self._on_cpacf(anatomy.hash)]
 
     def _in_token(self, anatomy: Anatomy) -> list[str | None]:
         """As Table 7 of IBM's 2013 paper on SSL set-up found it.

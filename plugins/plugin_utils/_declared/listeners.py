@@ -61,8 +61,8 @@ def check_site(site: Record) -> None:
     given = [key for key in OF_OUR_OWN_SITES if site[key] not in (None, "none")]
     if site["adopt"] and given:
         mistakes.append(f"an adopted site keeps its own configuration, so it cannot have {' or '.join(given)}.")
-    if site["adopt_ciphers"] and not site["adopt"]:
-        mistakes.append("adopt_ciphers is for a site with `adopt: true`.")
+    if not site["adopt"]:
+        mistakes += [f"{key} is for a site with `adopt: true`." for key in ("adopt_ciphers", "preamble") if site[key]]
     if mistakes:
         raise InputError(*mistakes)
 

@@ -9,6 +9,7 @@ from ...module_utils._base.x509 import certificates
 from ...module_utils._rules.catalogue import finding
 from .._report import result as results
 from .._report.result import HostResult
+from . import remainder
 from .proposal import Proposal
 
 FIELDS = ("name", "address", "port", "process", "unit", "names", "config", "error")
@@ -41,6 +42,8 @@ def add_to(
             }
             for each in listeners
         ],
+        "other_ports": remainder.ports(found),
+        "other_keys": remainder.keys(found),
         "tokens": found["tokens"],
     }
     results.add_findings(result, [finding("facts-incomplete", "discovery", each) for each in found["problems"]])

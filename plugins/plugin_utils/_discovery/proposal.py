@@ -1,17 +1,24 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From a host's listeners to the variables that adopt what can be adopted, and verify the rest."""
 
-import re
 from dataclasses import dataclass, field
 
-from ...module_utils._base.listener_names import unique_name
+from ...module_utils._base.listener_names import endpoint, unique_name
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import find
 from .._inventory.resolver import Inventory
 from .._services import adoption
 from .._services.sites import Sites
+from . import gains, remainder
 
 USUAL_TOKEN = "main"
+HIDDEN = "a process that is not visible"
+NOT_READ = (
+    "The collection adopts only the virtual hosts of Apache, nginx's http block and IBM HTTP Server that it can read."
+)
+RENEWED_BY_OTHER = (
+    "{0} renews its certificate, and a copy in a token would not follow, so it stays with {0}. To move it, adopt it "
+    "with a certificate that has `issuer: acme`, and then delete that name from {0}."
+)
 CERTIFICATES, ENDPOINTS = "zlinux_certificates", "zlinux_endpoints"
 
 
@@ -35,16 +42,26 @@ class Proposal:
         return f"TLS listeners: {len(self.fates)}. Sites that can be adopted: {sites}."
 
 
-def make(inventory: Inventory, listeners: list[Record], servers: Record) -> Proposal:
-    tokens = inventory.token_references()
+def make(inventory: Inventory, found: Record) -> Proposal:
+    """`found` is the answer of the module `discovery`."""
+    listeners, servers, tokens = found["listeners"], found["servers"], inventory.token_references()
     proposal = Proposal(tokens[0]["name"] if tokens else USUAL_TOKEN)
-    reasons = {each["name"]: _why_not(each, listeners, servers) for each in listeners}
+    reasons: dict[str, str | None] = {each["name"]: _why_not(each, listeners) for each in listeners}
     for role, server in servers.items():
         service = inventory.services[role]
         own = [each for each in listeners if each["role"] == role and not reasons[each["name"]]]
         reasons.update(_refusals(service, own, server) if isinstance(service, Sites) else {})
+    on_hardware = {each["name"] for each in found["endpoints"] if each["verdict"] == "hardware"}
     for each in listeners:
-        _add(proposal, each, reasons[each["name"]], inventory)
+        if reason := reasons[each["name"]]:
+            _leave(proposal, each, reason)
+            continue
+        token_type, host = tokens[0]["type"] if tokens else None, found["facts"].get("offload")
+        gain = gains.of_move(each["certificate"]["key"], token_type, host, each["name"] in on_hardware)
+        _adopt(proposal, each, inventory.services[each["role"]].variable, gain)
+    silent = (each for each in remainder.ports(found) if each["is_silent"])
+    proposal.remarks += [f"Port {each['port']} ({each['process'] or HIDDEN}): {each['reason']}" for each in silent]
+    proposal.remarks += [f"The key {it['key']} ({it['place']}): {it['reason']}" for it in remainder.keys(found)]
     # Ansible does not merge variables, so a proposed one would replace what is already declared or managed.
     managed = [
         inventory.services[each["role"]].variable for each in listeners if each["site"] and each["role"] in servers
@@ -56,22 +73,28 @@ def make(inventory: Inventory, listeners: list[Record], servers: Record) -> Prop
     return proposal
 
 
-def _why_not(listener: Record, listeners: list[Record], servers: Record) -> str | None:
-    """Why it cannot be adopted."""
-    if not listener["config"] or listener["site"]:
-        return "The collection cannot read its configuration."
+def _why_not(listener: Record, listeners: list[Record]) -> str | None:
+    """Why it is not to be adopted."""
+    if listener["site"]:
+        return "It is managed already."
+    if listener["unreached"]:
+        return str(listener["unreached"])
+    if not listener["certificate"]:
+        advice = "" if listener["config"] else f" If it wants a certain name, declare it in {ENDPOINTS} with that."
+        return f"It completes no handshake: {listener['error']}.{advice}"
+    if not listener["config"]:
+        return NOT_READ
     host = (listener["role"], listener["host_number"])
-    first = next(each for each in listeners if (each["role"], each.get("host_number")) == host)
-    hosts = servers[listener["role"]]["tls_hosts"]
+    first = next(
+        each for each in listeners if (each["role"], each.get("host_number")) == host and not each["unreached"]
+    )
     if first is not listener:
         return f"It is another port of {first['name']}."
-    if find(listener, hosts) is not hosts[listener["host_number"]]:
-        return "None of its known names reaches it, because another virtual host answers them."
-    if not listener["certificate"]:
-        return f"It completes no handshake: {listener['error']}."
-    if not 1 <= len(listener["pairs"]) <= 2:
-        return "It has no certificate of its own." if not listener["pairs"] else "It has more than two certificates."
-    return listener["obstacle"] and str(listener["obstacle"])
+    if not listener["pairs"]:
+        return "It names no key file, so a module such as mod_md gives it its certificate."
+    if len(listener["pairs"]) > 2:
+        return "It has more than two certificates."
+    return RENEWED_BY_OTHER.format(listener["renewed_by"]) if listener["renewed_by"] else listener["obstacle"]
 
 
 def _refusals(service: Sites, listeners: list[Record], server: Record) -> dict[str, str]:
@@ -95,29 +118,26 @@ def _rehearsed(listener: Record) -> Record:
     return {**listener, **planned, "certificates": names, "pairs": pairs}
 
 
-def _add(proposal: Proposal, listener: Record, reason: str | None, inventory: Inventory) -> None:
+def _adopt(proposal: Proposal, listener: Record, variable: str, gain: str) -> None:
+    proposal.fates[listener["name"]] = f"Adopt it. {gain}"
+    names = [_certificate(proposal, listener, pair) for pair in listener["pairs"]]
+    keys = {"adopt": True, **{key: listener[key] for key in ("port", "server_name", "address", "preamble")}}
+    keys.update(zip(("certificate", "second_certificate"), names, strict=False))
+    proposal.variables.setdefault(variable, {})[listener["name"]] = Entry(keys, [listener["config"], gain])
+
+
+def _leave(proposal: Proposal, listener: Record, reason: str) -> None:
+    """One that serves and is not managed gets verified."""
     name, owner = listener["name"], " in ".join(filter(None, [listener["process"], listener["unit"]]))
-    where = listener["config"] or owner or "a process that is not visible"
-    place = {"port": listener["port"], "server_name": listener["server_name"]}
+    where = listener["config"] or owner or HIDDEN
     if listener["site"]:
-        proposal.fates[name] = "It is managed already."
-    elif not reason:
-        proposal.fates[name] = "Adopt it."
-        names = [_certificate(proposal, listener, pair) for pair in listener["pairs"]]
-        keys = {
-            "adopt": True,
-            **place,
-            "address": listener["address"],
-        }
-        keys.update(zip(("certificate", "second_certificate"), names, strict=False))
-        proposal.variables.setdefault(inventory.services[listener["role"]].variable, {})[name] = Entry(keys, [where])
+        proposal.fates[name] = reason
     elif listener["certificate"]:
         proposal.fates[name] = f"Verify it. {reason}"
-        entry = Entry({"host": listener["address"], **place}, [f"{where}. {reason}"])
-        proposal.variables.setdefault(ENDPOINTS, {})[name] = entry
+        proposal.variables.setdefault(ENDPOINTS, {})[name] = Entry(endpoint(listener), [f"{where}. {reason}"])
     else:
-        proposal.fates[name] = f"Nothing is proposed, because it completes no handshake: {listener['error']}."
-        proposal.remarks.append(f"Port {listener['port']} ({where}) is left out: {listener['error']}.")
+        proposal.fates[name] = f"Nothing is proposed. {reason}"
+        proposal.remarks.append(f"Port {listener['port']} ({where}) is left out. {reason}")
 
 
 def _certificate(proposal: Proposal, listener: Record, pair: Record) -> str:
@@ -133,12 +153,6 @@ def _certificate(proposal: Proposal, listener: Record, pair: Record) -> str:
     known = proposal.variables.setdefault(CERTIFICATES, {})
     for name in (name for name, each in known.items() if keys.items() <= each.keys.items()):
         return name
-    by_acme = re.search(r"/(letsencrypt|dehydrated|\.?acme(\.sh)?)/", pair["key"])
-    comments = (
-        [f"{by_acme[1]} renews this certificate. After each renewal, run renew_certificate to serve the new one."]
-        if by_acme
-        else []
-    )
     name = unique_name(listener["name"], known)
-    known[name] = Entry({**keys, **pair["password"]}, comments)
+    known[name] = Entry({**keys, **pair["password"]}, [])
     return name

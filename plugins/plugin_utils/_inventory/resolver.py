@@ -162,7 +162,7 @@ class Inventory(HostVariables):
 
     def other_endpoints(self) -> list[Record]:
         """Those of zlinux_endpoints that serve a declared certificate."""
-        keys = ("name", "certificate", "host", "port", "server_name")
+        keys = ("name", "certificate", "host", "port", "server_name", "preamble")
         return [{key: each[key] for key in keys} for each in self.foreign_endpoints().values() if each["certificate"]]
 
     def foreign_endpoints(self) -> dict[str, Record]:

@@ -143,4 +143,4 @@ class Finish:
 
 
 def _addresses(endpoints: Iterable[Record]) -> list[Record]:
-    return [{key: each.get(key) for key in ("name", "host", "port", "server_name")} for each in endpoints]
+    return [{key: each.get(key) for key in ("name", "host", "port", "server_name", "preamble")} for each in endpoints]

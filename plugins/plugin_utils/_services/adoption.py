@@ -4,9 +4,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from ...module_utils._base.name_matching import find
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.stored import Adopted
-from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost, arguments, find
+from ...module_utils._base.virtual_hosts import Edit, Line, Span, TlsHost, arguments
 from ...module_utils._base.x509 import issue
 from ...module_utils._keys.certificates import installed
 from ...module_utils._ledger.ownership import CONFIGURATION
@@ -82,7 +83,7 @@ def _nameless_default(site: Record, hosts: Sequence[TlsHost]) -> TlsHost | None:
     if not host or host["names"]:
         return None
     is_alone = not any(other is not host and find({**site, "server_name": None}, [other]) for other in hosts)
-    is_its_name = issue.is_address(site["server_name"]) or site["server_name"] == dict(host).get("machine_name")
+    is_its_name = issue.is_address(site["server_name"]) or site["server_name"] == host.get("machine_name")
     return host if is_alone or is_its_name or any(_is_ours(each["text"]) for each in host["lines"]) else None
 
 
@@ -153,10 +154,11 @@ def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tupl
     edited = {each["path"] for each in host["lines"] if each["kind"] in theirs}
     edited |= {edit["path"] for _line, edit in edits if edit["start"] == edit["end"]}
     key_files = [pair["key"] for pair in host["pairs"] if pair["key"].startswith("/") and not _is_ours(pair["key"])]
+    needs_name = host["names"] or find({**wish.site, "server_name": None}, hosts) is not host
     return edits, {
         "port": wish.site["port"],
         "address": wish.site["address"],
-        "server_name": wish.site["server_name"] if host["names"] else None,
+        "server_name": wish.site["server_name"] if needs_name else None,
         "theirs": theirs,
         "edited": sorted(edited) if theirs else [],
         "by_hand": sorted(by_hand),

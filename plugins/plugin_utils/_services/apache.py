@@ -93,9 +93,12 @@ class Apache(OpensslSites):
 
     def lines(self, site: Record, host: TlsHost) -> Lines:
         pairs, policy = site["pairs"], site["policy"]
+        # A virtual host inherits the whole server's lines beyond the number of its own.
+        inherited = sum(each["kind"] == "sslcertificatefile" for each in host["inherited"])
+        named = pairs[:1] * (inherited - len(pairs)) + pairs
         lines = {
-            "sslcertificatefile": [f'SSLCertificateFile "{each["certificate_file"]}"' for each in pairs],
-            "sslcertificatekeyfile": [f'SSLCertificateKeyFile "{each["key"]}"' for each in pairs],
+            "sslcertificatefile": [f'SSLCertificateFile "{each["certificate_file"]}"' for each in named],
+            "sslcertificatekeyfile": [f'SSLCertificateKeyFile "{each["key"]}"' for each in named],
         }
         for line in adoption.of_kind(host, "sslcertificatechainfile") if pairs else []:
             if len(pairs) > 1:

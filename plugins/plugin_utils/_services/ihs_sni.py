@@ -3,8 +3,9 @@
 
 import fnmatch
 
+from ...module_utils._base.name_matching import find
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import TlsHost, find
+from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import issue
 from .adoption import Wish
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...module_utils._base import virtual_hosts
+from ...module_utils._base.name_matching import find
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import TlsHost, find
+from ...module_utils._base.virtual_hosts import TlsHost
 from .._ciphers import catalogue
 from .._ciphers.catalogue import Suite
 from . import adoption

@@ -5,7 +5,7 @@ from collections.abc import Generator
 from functools import partial
 
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import TlsHost
+from ...module_utils._base.virtual_hosts import TlsHost, served_pairs
 from .._declared import listeners
 from .._errors import InputError, require_all
 from .._step import Step, Steps
@@ -16,7 +16,7 @@ from .service import Service
 # A service need not offer these.
 UNUSED_KEYS = {
     **dict.fromkeys(("address", "document_root", "proxy", "proxy_ca", "client_ca", "directives")),
-    **dict.fromkeys(("second_certificate", "server_name", "expect", "transfer")),
+    **dict.fromkeys(("second_certificate", "server_name", "preamble", "expect", "transfer")),
     **{"client_auth": "none", "adopt": False, "adopt_ciphers": False},
 }
 
@@ -101,7 +101,7 @@ class Sites(Service):
         wishes = []
         for site in (each for each in sites if each["adopt"]):
             host = adoption.require(self.variable, site, server["tls_hosts"])
-            if 0 < len(site["certificates"]) < len(host["pairs"]):
+            if 0 < len(site["certificates"]) < len(served_pairs(host)):
                 reason = f"the virtual host at {host['place']} has more certificates. Set second_certificate."
                 raise adoption.Refusal(self.variable, site["name"], reason)
             wishes.append(Wish(site, host, self.lines(site, host), self.lines(_by_hand(site), host)))
@@ -138,6 +138,7 @@ def endpoints(sites: list[Record]) -> list[Record]:
     return [
         {
             **{key: site[key] for key in ("host", "port", "server_name")},
+            **({"preamble": site["preamble"]} if site.get("preamble") else {}),
             "name": _endpoint_name(site, pair.get("name")),
             "certificate_file": pair.get("certificate_file"),
             "paired": len(site["pairs"]) > 1 or None,

@@ -3,8 +3,8 @@
 
 from collections.abc import Iterable
 
+from ...module_utils._base.name_matching import find
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import find
 from ...module_utils._keys.pkcs11 import key_uris
 
 

@@ -83,6 +83,11 @@ argument_specs:
         type: bool
         default: false
         version_added: 1.1.0
+      preamble:
+        description: For an adopted site that expects a PROXY header before TLS.
+        type: str
+        choices: [proxy_protocol]
+        version_added: 1.2.0
       directives:
         description: Additional configuration lines for the site, as a block of text or a list.
         type: raw

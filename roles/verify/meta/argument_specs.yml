@@ -63,6 +63,11 @@ argument_specs:
       server_name:
         description: The server name to send in the handshake (SNI).
         type: str
+      preamble:
+        description: What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
+        type: str
+        choices: [proxy_protocol, smtp, postgresql]
+        version_added: 1.2.0
       certificate:
         description: The name in C(zlinux_certificates) of the certificate that it has to serve.
         type: str

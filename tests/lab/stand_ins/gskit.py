@@ -17,6 +17,7 @@ FORMS = {
     "-cert -list": "-db -stashed",
     "-cert -add": "-db -stashed -label -file -trust",
     "-cert -delete": "-db -stashed -label",
+    "-cert -setdefault": "-db -stashed -label",
     "-cert -import": "-file -pw -target -target_stashed",
     "-cert -export": "-db -stashed -label -target -target_type -target_pw",
     "-cert -create": f"{TOKEN} {KEY} -expire",
@@ -64,7 +65,8 @@ def on_database(path: Path) -> None:
             else "No certificates were found."
         )
         for label, entry in entries.items():
-            print("-" if entry["personal"] else "!", f'"{label}"' if " " in label else label, sep="\t")
+            flags = "*" * (label == database.get("default")) + ("-" if entry["personal"] else "!")
+            print(flags, f'"{label}"' if " " in label else label, sep="\t")
         return
     elif action == "-cert -export":
         if not entries.get(given["-label"], {}).get("personal") or given["-target_type"] != "pkcs12":
@@ -73,6 +75,8 @@ def on_database(path: Path) -> None:
         packed = run("openssl", "pkcs12", "-export", "-in", given["-target"], "-passout", "pass:" + given["-target_pw"])
         Path(given["-target"]).write_bytes(packed)
         return
+    elif action == "-cert -setdefault":
+        database["default"] = given["-label"] if entries[given["-label"]]["personal"] else None
     elif action == "-cert -delete":
         del entries[given["-label"]]
     elif action == "-cert -import":

@@ -17,6 +17,7 @@ version, tool, words = tuple(map(int, sys.argv[1].split("."))), sys.argv[2], sys
 PROTOCOLS = {"SSLv2": "", "SSLv3": "", "TLSv10": "TLSv1", "TLSv11": "TLSv1.1", "TLSv12": "TLSv1.2"}
 PROTOCOLS.update({"TLSv13": "TLSv1.3"} if version >= (9, 0, 5, 2) else {})
 GLOBAL_ONLY = ("sslcacheenable", "sslcachedisable", "sslcacheportfilename")
+INHERITED = ("sslenable", "ssldisable", "keyfile", "sslservercert")
 IN_HOST = (
     *("sslenable", "keyfile", "sslservercert", "sslpkcsdriver", "sslstashfile", "sslattributeset"),
     *("sslprotocoldisable", "sslprotocolenable", "sslcipherspec", "sslclientauth", "sslv3timeout", "sslfipsenable"),
@@ -48,7 +49,7 @@ def read(path: Path) -> list[list[str]]:
 
 
 def check(name: str, values: list[str], in_host: bool, loaded: bool) -> None:
-    if not loaded or name not in (IN_HOST if in_host else GLOBAL_ONLY):
+    if not loaded or name not in (*INHERITED, *(IN_HOST if in_host else GLOBAL_ONLY)):
         invalid(f"Invalid command '{name}', perhaps misspelled or defined by a module not included")
     if name.startswith("sslprotocol") and not set(values) <= set(PROTOCOLS):
         invalid(f"SSL0325E: Invalid protocol in {values}")
@@ -66,9 +67,10 @@ def check(name: str, values: list[str], in_host: bool, loaded: bool) -> None:
 
 def key_of(host: Host, stem: str) -> str:
     """Writes the certificate and the signers beside `stem`, and returns where the key is."""
-    database = json.loads(Path(host["keyfile"][0][0]).read_text())["entries"]
+    stored = json.loads(Path(host["keyfile"][0][0]).read_text())
+    database = stored["entries"]
     Path(stem + ".ca").write_text("".join(each["pem"] for each in database.values() if not each["personal"]))
-    token, _colon, label = host["sslservercert"][0][0].rpartition(":")
+    token, _colon, label = " ".join(host.get("sslservercert", [[stored.get("default", "")]])[0]).rpartition(":")
     if not token:
         if label not in database:
             abort("SSL0227E: no such label")
@@ -134,6 +136,17 @@ def tls_lines(host: Host, stem: str) -> list[str]:
     ]
 
 
+def whole_server(config: Path) -> Host:
+    """What a virtual host inherits, wherever the line stands."""
+    found: Host = {}
+    is_outside = True
+    for name, *values in read(config):
+        is_outside = name == "</VirtualHost>" or (is_outside and name != "<VirtualHost")
+        if is_outside and name.lower() in INHERITED:
+            found[name.lower()] = [values]
+    return {name: values for name, values in found.items() if name != "ssldisable"}
+
+
 def translate(config: Path, starting: bool) -> str:
     lines = [
         f"LoadModule {name}_module {MODULES}/mod_{name}.so" for name in ("mpm_event", "authz_core", "access_compat")
@@ -141,6 +154,7 @@ def translate(config: Path, starting: bool) -> str:
     host: Host | None = None
     loaded, address = False, ""
     defaults: dict[str, Host] = {}
+    inherited = whole_server(config)
     for name, *values in read(config):
         if name == "LoadModule" and values[0] == "ibm_ssl_module":
             lines += [f"LoadModule {each}_module {MODULES}/mod_{each}.so" for each in ("ssl", "socache_shmcb")]
@@ -154,7 +168,9 @@ def translate(config: Path, starting: bool) -> str:
         elif name == "Require" and version < (9,):
             invalid("Apache 2.2 has no `Require all granted`")
         else:
-            if name == "</VirtualHost>" and host:
+            if name == "</VirtualHost>" and host is not None:
+                host = {} if "ssldisable" in host else {**inherited, **host}
+            if name == "</VirtualHost>" and host and "sslenable" in host:
                 host = in_effect(host, defaults.setdefault(address, host))
                 lines += tls_lines(host, f"{HOME}/logs/host{len(lines)}") if starting else []
                 if "-DDUMP_SSL_CONFIG" in words:

@@ -2,10 +2,10 @@
 """One file in httpd's syntax, as its lines."""
 
 import re
-from typing import Iterator, List
+from typing import Iterator, List, Sequence
 
 from ..shapes import Record
-from .directives import Directive
+from .directives import Directive, named
 
 # A backslash at the very end continues a line, and a comment too.
 LINE = re.compile(r"(?:[^\n\\]|\\\r?\n|\\)+")
@@ -39,3 +39,10 @@ def names(virtual_host: Directive) -> List[str]:
     given = [each for each in virtual_host.block if each.name in ("servername", "serveralias")]
     ordered = sorted(given, key=lambda each: each.name != "servername")
     return [re.sub(r"^\w+://|:\d+$", "", name).lower() for each in ordered for name in each.words]
+
+
+def main_server(top: List[Directive], switches: Sequence[Directive]) -> List[Directive]:
+    """The whole server as a section, if one of `switches` gives it TLS on a port that no virtual host has."""
+    taken = {address(word)["port"] for each in named(top, "<virtualhost") for word in each.words}
+    free = [each.words[0] for each in named(top, "listen") if not taken & {None, address(each.words[0])["port"]}]
+    return [each._replace(words=free, block=top) for each in switches[-1:] if free]

@@ -100,8 +100,16 @@ def server_root(text: str) -> str:
 
 
 def serves_tls(virtual_host: Directive, top: List[Directive]) -> bool:
-    engine = value([*top, *virtual_host.block], "sslengine")
-    return engine.lower() != "off" if engine else bool(named(virtual_host.block, "sslcertificatefile"))
+    """Without an SSLEngine, a certificate and the protocol `https` switch it on. Port 443 has that by default."""
+    settings = [*top, *virtual_host.block]
+    engine = value(settings, "sslengine")
+    if engine:
+        return engine.lower() != "off"
+    given = {httpd_conf.address(each.words[0])["port"]: each.words[1:] for each in named(top, "listen")}
+    ports = [httpd_conf.address(each)["port"] for each in virtual_host.words]
+    protocols = [(given.get(port) or ["https" if port == 443 else "http"])[0] for port in ports]
+    protocol = value(settings, "protocol") or next(iter(protocols), "http")
+    return protocol.lower() == "https" and bool(named(settings, "sslcertificatefile"))
 
 
 def _virtual_host(section: Directive, top: List[Directive], taken_name: Optional[str]) -> Record:

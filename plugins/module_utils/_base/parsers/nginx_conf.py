@@ -2,12 +2,14 @@
 """One file of nginx's configuration, as a tree of directives."""
 
 import re
-from typing import List
+from typing import Iterator, List, Match
 
 from ..errors import ParseError
 from .directives import Directive
 
 TOKEN = re.compile(r"""#[^\n]*|[;{}]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|(?:\\.|\$\{\w*\}|[^\s;{])+""", re.DOTALL)
+# In Lua code only braces count, and not those in its comments and strings.
+LUA_TOKEN = re.compile(r"""(?:--)?\[(=*)\[.*?\]\1\]|--[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|[{}]""", re.DOTALL)
 
 
 def parse(text: str, path: str) -> List[Directive]:
@@ -15,13 +17,14 @@ def parse(text: str, path: str) -> List[Directive]:
     words: List[str] = []
     start = counted = 0
     line = 1
-    for token in (each for each in TOKEN.finditer(text) if not each.group().startswith("#")):
+    for token in _tokens(text):
         word = token.group()
         if not words:
             start = token.start()
             line, counted = line + text.count("\n", counted, start), start
         if word not in (";", "{", "}"):
-            words.append(word[1:-1] if word[0] in "\"'" and word[0] == word[-1] else word)
+            bare = word[1:-1] if word[0] in "\"'" and word[0] == word[-1] else word
+            words.append(re.sub(r"""\\(["'\\])""", r"\1", bare))
             continue
         if word == "}" and len(open_blocks) == 1:
             raise ParseError(f"{path}:{line} closes a block that is not open.")
@@ -34,3 +37,25 @@ def parse(text: str, path: str) -> List[Directive]:
     if words or len(open_blocks) > 1:
         raise ParseError(f'{path} ends before a ";" or "}}" that it needs.')
     return open_blocks[0]
+
+
+def _tokens(text: str) -> Iterator[Match[str]]:
+    """Without comments, and without the code in a Lua block."""
+    name, token = None, TOKEN.search(text)
+    while token:
+        word, end = token.group(), token.end()
+        if not word.startswith("#"):
+            yield token
+            if word == "{" and (name or "").endswith("_by_lua_block"):
+                end = _end_of_lua(text, end)
+            name = None if word in (";", "{", "}") else name or word
+        token = TOKEN.search(text, end)
+
+
+def _end_of_lua(text: str, start: int) -> int:
+    depth = 1
+    for token in LUA_TOKEN.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(token.group(), 0)
+        if not depth:
+            return token.start()
+    return len(text)

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """pkcsstats, as tables or --json."""
 
+import json
 import re
-from typing import List, Optional
+from typing import List, Match, Optional
 
 from ..shapes import Record
 from . import pasted
@@ -10,11 +11,12 @@ from .pasted import Line
 
 DECORATION = re.compile(r"mechanism +\| strength 0.*|\| or no key|\[no mechanisms were used\] *\|")
 SLOT = re.compile(r"Slot: (\d{1,9}) \((?:label: '(.*)' model: '.*'|no token present)\)")
+JSON_LABEL = re.compile(r'("label": )(".{0,200}?")(?=,\s*"model":)')
 
 
 def parse(text: str) -> Record:
     """users: [{name, slots: [{slot, label, mechanisms: {name: count}}]}], with all key strengths summed."""
-    every = pasted.lines(text, "pkcsstats")
+    every = pasted.lines(JSON_LABEL.sub(_escaped_label, text), "pkcsstats")
     # Complaints about one user's counters can come before everyone else's.
     found = [line for line in every if not line.text.startswith("pkcsstats: ")]
     if not found:
@@ -22,6 +24,11 @@ def parse(text: str) -> Record:
     if pasted.is_json(found):
         return {"users": pasted.from_json(found, lambda document: [_json_user(user) for user in document["users"]])}
     return {"users": _tables(found)}
+
+
+def _escaped_label(found: Match[str]) -> str:
+    """pkcsstats writes a label's quotes and backslashes as they are."""
+    return found.group(1) + json.dumps(found.group(2)[1:-1])
 
 
 def _tables(found: List[Line]) -> List[Record]:

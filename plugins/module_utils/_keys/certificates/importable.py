@@ -18,12 +18,10 @@ def obstacle(pair: Pair, password: Record) -> Optional[str]:
         return "Its key is not in a file."
     if not sources.holds_key(pair["key"]):
         return f"There is no key in {pair['key']}."
+    if "typed" in password:
+        return f"The password of {pair['key']} is entered by hand. {password['typed']}."
     if not pair["certificate"]:
-        return (
-            None
-            if pair["label"]
-            else "It serves its key database's default certificate, whose label is not in the configuration."
-        )
+        return None if pair["label"] else f"{pair['key']} shows no default certificate. Name one with SSLServerCert."
     if sources.is_encrypted(pair["key"]) and not password:
         return f"{pair['key']} is encrypted, and its password is entered by hand. Declare it with import_password."
     try:
@@ -44,4 +42,4 @@ def obstacle(pair: Pair, password: Record) -> Optional[str]:
 def password_options(pair: Pair, password: Record) -> Record:
     """The import_password options that the certificate's declaration needs."""
     needed = os.path.isfile(pair["key"]) and sources.is_encrypted(pair["key"])
-    return {f"import_password_{kind}": where for kind, where in password.items() if needed}
+    return {f"import_password_{kind}": where for kind, where in password.items() if needed and kind != "typed"}

@@ -4,13 +4,14 @@
 import itertools
 import os
 import re
+import socket
 from typing import Dict, List, Optional
 
 from ..._base.cache import cached
 from ..._base.parsers import httpd_conf, httpd_dump
-from ..._base.parsers.directives import Directive, named, value
+from ..._base.parsers.directives import Directive, everywhere, named, value
 from ..._base.shapes import Record
-from ..._base.virtual_hosts import Pair, TlsHost
+from ..._base.virtual_hosts import CLIENT_KEY, Pair, TlsHost
 from ..._stack import virtual_hosts
 from ..._system import disk
 
@@ -18,21 +19,22 @@ KEY_KINDS = ("sslcertificatefile", "sslcertificatekeyfile", "sslcertificatechain
 KINDS = (*KEY_KINDS, "sslprotocol", "sslciphersuite", "sslhonorcipherorder")
 # The distributions' programs that ask a person.
 PROMPTS = re.compile(r"ask-for-passphrase|httpd-ssl-pass-dialog|systemd-ask-pass")
-
-
-class HttpdHost(TlsHost):
-    machine_name: Optional[str]  # which httpd gives to one without a name
+# What httpd calls a site's first keys when it asks for their passwords, whatever their real kinds.
+ASKED_AS = ("RSA", "DSA", "ECC")
+CLIENT_KEY_KINDS = ("sslproxymachinecertificatefile", "sslproxymachinecertificatepath")
 
 
 def describe(dump: str) -> Record:
     top, root = httpd_dump.tree(dump), httpd_dump.server_root(dump)
-    sections, taken = named(top, "<virtualhost"), httpd_dump.names_taken(dump)
     main, included = httpd_dump.includes(dump)
     including = [(_written(path).get(number), files) for (path, number), files in included.items()]
-    keys = named([*top, *(each for section in sections for each in section.block)], "sslcertificatekeyfile")
-    with_tls = [each for each in sections if httpd_dump.serves_tls(each, top)]
-    hosts = [_host(each, top, root, taken) for each in with_tls]
-    virtual_hosts.fix_shared_lines(hosts, with_tls, top)
+    client_keys = named(list(everywhere(top)), *CLIENT_KEY_KINDS)
+    keys = [*named(list(everywhere(top)), "sslcertificatekeyfile"), *client_keys]
+    sections, hosts = _tls_sections(top), tls_hosts(dump)
+    own, whole_server = hosts[: len(sections)], hosts[len(sections) :]
+    virtual_hosts.fix_shared_lines(own, sections, top)
+    for each in whole_server:
+        virtual_hosts.fix_inherited_lines(each, own)
     return {
         "main": main,
         "includes": [
@@ -40,47 +42,54 @@ def describe(dump: str) -> Record:
         ],
         "tls_hosts": hosts,
         "key_lines": {each.place: _location(root, each.words[0]) for each in keys},
+        "key_uses": {each.place: CLIENT_KEY for each in client_keys},
     }
 
 
-def every_tls_host(dump: str) -> List[HttpdHost]:
-    """Also those that cannot be adopted: the main server, and those that only `Listen ... https` gives TLS."""
-    top, root = httpd_dump.tree(dump), httpd_dump.server_root(dump)
-    listens, sections = named(top, "listen"), named(top, "<virtualhost")
-    secure = {httpd_conf.address(each.words[0])["port"] for each in listens if each.words[1:] == ["https"]} | {443}
-
-    def serves_tls(section: Directive) -> bool:
-        is_implied = any(httpd_conf.address(each)["port"] in secure for each in section.words)
-        has_key = bool(named([*top, *section.block], "sslcertificatefile"))
-        return httpd_dump.serves_tls(section, top) or (is_implied and has_key and not named(section.block, "sslengine"))
-
-    taken = {httpd_conf.address(word)["port"] for each in sections for word in each.words}
-    free = [each.words[0] for each in listens if httpd_conf.address(each.words[0])["port"] not in taken]
-    main = [each._replace(words=free, block=top) for each in named(top, "sslcertificatefile")[:1] if free]
-    main = [each for each in main if (value(top, "sslengine") or "on").lower() != "off"]
-    return [_host(each, top, root, {}) for each in (*filter(serves_tls, sections), *main)]
+def tls_hosts(dump: str) -> List[TlsHost]:
+    """The virtual hosts, and last the whole server if it serves TLS itself."""
+    top, root, taken = httpd_dump.tree(dump), httpd_dump.server_root(dump), httpd_dump.names_taken(dump)
+    engine = [each for each in named(top, "sslengine")[-1:] if each.words[0].lower() != "off"]
+    return [
+        *(_host(each, top, root, taken.get(each.place)) for each in _tls_sections(top)),
+        *(_host(each, [], root, None) for each in httpd_conf.main_server(top, engine)),
+    ]
 
 
-def _host(section: Directive, top: List[Directive], root: str, taken: Dict[str, str]) -> HttpdHost:
-    names, addresses = httpd_conf.names(section), list(map(httpd_conf.address, section.words))
+def _tls_sections(top: List[Directive]) -> List[Directive]:
+    return [each for each in named(top, "<virtualhost") if httpd_dump.serves_tls(each, top)]
+
+
+def _host(section: Directive, top: List[Directive], root: str, taken_name: Optional[str]) -> TlsHost:
     written = _written(section.path)
     following = written.get(min((number for number in written if number > section.line), default=0))
-    program = re.fullmatch(r"exec:(.*)", value(top, "sslpassphrasedialog") or "")
-    # httpd names the site and the kind of key to the program.
-    asking = [f"{names[0] if names else 'localhost'}:{addresses[0]['port'] or 443}", "RSA"]
-    command = [*program.group(1).split(), *asking] if program and not PROMPTS.search(program.group(1)) else None
+    pairs, command = _pairs(section.block, top, root), _password_command(section, top, taken_name)
+    for number, pair in enumerate(pairs if command else []):
+        pair["password"] = {"command": [*command, ASKED_AS[number] if number < len(ASKED_AS) else str(number)]}
     return {
         "place": section.place,
-        "addresses": list(map(virtual_hosts.resolved, addresses)),
-        "names": names,
-        "machine_name": None if names else taken.get(section.place),
+        "addresses": [virtual_hosts.resolved(httpd_conf.address(each)) for each in section.words],
+        "names": httpd_conf.names(section),
+        "machine_name": None if named(section.block, "servername") else taken_name,
         "lines": virtual_hosts.lines([_located(each) for each in section.block if _kind(each)], _kind),
         "inherited": virtual_hosts.lines([_located(each) for each in top if _kind(each)], _kind),
         "first_line": virtual_hosts.line(following or section),
-        "pairs": _pairs(section.block, top, root),
-        "password": {"command": command} if command else {},
+        "pairs": virtual_hosts.with_overridden(pairs),
+        "password": pairs[0].get("password", {}) if pairs else {},
         "trusts_others": False,
     }
+
+
+def _password_command(section: Directive, top: List[Directive], taken_name: Optional[str]) -> List[str]:
+    """httpd tells the program the site's ServerName, and the port in that rather than the one it listens on."""
+    program = re.fullmatch(r"exec:(.*)", value([*top, *section.block], "sslpassphrasedialog") or "")
+    if not program or PROMPTS.search(program.group(1)):
+        return []
+    name, _colon, port = re.sub(r"^\w+://", "", value([*top, *section.block], "servername") or "").partition(":")
+    if not named(section.block, "servername"):
+        name = name if name.lower() == taken_name else taken_name or name or socket.getfqdn()
+        port = str(httpd_conf.address(section.words[0])["port"] or port) if section.name == "<virtualhost" else port
+    return [*program.group(1).split(), f"{name}:{port or 443}"]
 
 
 def _kind(directive: Directive) -> Optional[str]:
@@ -94,11 +103,19 @@ def _kind(directive: Directive) -> Optional[str]:
 
 
 def _pairs(own: List[Directive], top: List[Directive], root: str) -> List[Pair]:
-    certificates, keys, chains = (
-        [_location(root, each.words[0]) for each in named(own, kind) or named(top, kind)] for kind in KEY_KINDS
+    """A virtual host's own lines replace as many of the whole server's."""
+    certificates, keys = (
+        [_location(root, each.words[0]) for each in (*named(own, kind), *named(top, kind)[len(named(own, kind)) :])]
+        for kind in KEY_KINDS[:2]
     )
+    chain = value([*top, *own], KEY_KINDS[2])
     return [
-        {"certificate": certificate, "key": key or certificate, "chain": chains[-1] if chains else None, "label": None}
+        {
+            "certificate": certificate,
+            "key": key or certificate,
+            "chain": chain and _location(root, chain),
+            "label": None,
+        }
         for certificate, key in itertools.zip_longest(certificates, keys[: len(certificates)])
     ]
 

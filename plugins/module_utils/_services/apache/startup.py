@@ -34,7 +34,7 @@ def read(start: Start, loaded: Collection[str]) -> Configuration:
     top = httpd_dump.tree(dumped.stdout)
     dialog = value(top, "sslpassphrasedialog") or "builtin"
     is_typed = dialog.lower() == "builtin" or adoptable.PROMPTS.search(dialog)
-    hosts = adoptable.every_tls_host(dumped.stdout)
+    hosts = adoptable.tls_hosts(dumped.stdout)
     sites = [site_of(each, {"typed": TYPED} if is_typed else each["password"]) for each in hosts]
     paths = set(filter(os.path.isfile, {each.path for each in everywhere(top)}))
     return Configuration(

@@ -18,6 +18,7 @@ KINDS = (
     *("sslprotocoldisable", "sslprotocolenable", "sslcipherspec"),
 )
 FIPS_ON, FIPS_OFF = "sslfipsenable", "sslfipsdisable"
+TYPED = "Stash the password, and take `/prompt` out of its KeyFile directive"
 
 
 class Reader:
@@ -55,8 +56,19 @@ class Reader:
         return re.sub(r"\$\{(\w+)\}", lambda found: self._defined.get(found.group(1), found.group()), word)
 
 
-def serves_tls(section: Directive) -> bool:
-    return any(each.name == "sslenable" for each in section.block)
+def sections(top: List[Directive]) -> List[Directive]:
+    """The virtual hosts, and last the whole server if it serves TLS itself."""
+    return [*named(top, "<virtualhost"), *httpd_conf.main_server(top, _enabling(top))]
+
+
+def serves_tls(section: Directive, top: List[Directive]) -> bool:
+    return bool(_enabling([*top, *section.block]))
+
+
+def _enabling(settings: List[Directive]) -> List[Directive]:
+    """The SSLEnable that is in force, if there is one."""
+    last = [each for each in settings if each.name in ("sslenable", "ssldisable")][-1:]
+    return [each for each in last if each.name == "sslenable"]
 
 
 def switches(section: Directive, top: List[Directive]) -> Dict[str, Optional[bool]]:
@@ -70,9 +82,22 @@ def switches(section: Directive, top: List[Directive]) -> Dict[str, Optional[boo
     }
 
 
-def host(section: Directive, top: List[Directive], home: str) -> TlsHost:
+def tls_hosts(top: List[Directive], home: str) -> List[TlsHost]:
+    with_tls = [each for each in sections(top) if serves_tls(each, top)]
+    hosts = [_host(each, top, home) for each in with_tls]
+    if with_tls and with_tls[-1].block is top:
+        virtual_hosts.fix_inherited_lines(hosts[-1], hosts[:-1])
+    return hosts
+
+
+def _host(section: Directive, top: List[Directive], home: str) -> TlsHost:
     settings = [*top, *section.block]
-    database, label = value(settings, "keyfile"), value(settings, "sslservercert")
+    key_file, certificate = (
+        [word for each in named(settings, name)[-1:] for word in each.words] for name in ("keyfile", "sslservercert")
+    )
+    database = next(reversed(key_file), None)
+    # A label takes the rest of the line, and needs no quotes.
+    label = " ".join(word for word in certificate if word.upper() != "SNI") or None
     in_token = label and named(settings, "sslpkcsdriver")
     key = label if in_token else database and os.path.join(home, database)
     pairs: List[Pair] = [{"certificate": None, "chain": None, "key": key, "label": label}] if key else []
@@ -83,12 +108,17 @@ def host(section: Directive, top: List[Directive], home: str) -> TlsHost:
         "addresses": [virtual_hosts.resolved(httpd_conf.address(each)) for each in section.words],
         "names": httpd_conf.names(section),
         "lines": [*virtual_hosts.lines(section.block, _kind), *wordless],
-        "inherited": virtual_hosts.lines(top, _kind),
-        "first_line": virtual_hosts.line(section.block[0]),
+        "inherited": virtual_hosts.lines([] if section.block is top else top, _kind),
+        "first_line": virtual_hosts.line(section if section.block is top else _first_in(section)),
         "pairs": pairs,
-        "password": {},
+        "password": {"typed": TYPED} if "/prompt" in key_file else {},
         "trusts_others": any(each not in ("0", "none", "off") for each in trusting),
     }
+
+
+def _first_in(section: Directive) -> Directive:
+    """The line that closes it is in its block too, so there always is one unless the file ends early."""
+    return next(iter(section.block), section)
 
 
 def _kind(directive: Directive) -> Optional[str]:

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """gskcapicmd. It takes PINs and passwords only as arguments."""
 
+import contextlib
 import os
 import re
-from typing import List, Sequence
+from typing import List, Optional, Sequence
 
 from ..._base.errors import HostError
 from ..._system import commands, disk
@@ -28,10 +29,17 @@ def listing(program: str, database: str) -> commands.Finished:
     return commands.run([program, "-cert", "-list", "-db", database, "-stashed"], check=False)
 
 
-def labels(listing: str) -> List[str]:
-    """From `-cert -list`."""
+def labels(listing: str, flag: str = "") -> List[str]:
+    """From `-cert -list`. With a `flag`, only those that are marked with it."""
     matches = (LISTED.fullmatch(line) for line in listing.splitlines() if not line.startswith("* default"))
-    return [re.sub(r'^"(.*)"$', r"\1", match.group(2)) for match in matches if match]
+    return [re.sub(r'^"(.*)"$', r"\1", match.group(2)) for match in matches if match and flag in match.group(1)]
+
+
+def default_label(home: str, database: str) -> Optional[str]:
+    """None if it has no default certificate, or no stash that opens it."""
+    with contextlib.suppress(HostError):
+        return next(iter(labels(listing(tool(home), database).stdout, "*")), None)
+    return None
 
 
 def plain_label(label: str) -> str:

@@ -10,11 +10,12 @@ from ..._base.facts import LoggedError
 from ..._base.parsers import httpd_conf
 from ..._base.parsers.directives import named, value
 from ..._base.shapes import Record
+from ..._base.virtual_hosts import TlsHost
 from ..._engine import control
 from ..._keys.certificates import installed
 from ..._ledger import registry
 from ..._system import commands, disk
-from . import configuration, trial
+from . import configuration, gskit, trial
 
 DEFAULT_HOME = "/opt/IBM/HTTPServer"
 INCLUDED = "/etc/zlinux-crypto/ihs/ssl.conf"
@@ -53,7 +54,6 @@ def describe(home: str, config: Optional[str], unit: Optional[str]) -> Record:
         raise HostError(f"IBM HTTP Server has no configuration file {config}.")
     reader = configuration.Reader(home, skipped=INCLUDED)
     top = reader.tree(config)
-    sections = named(top, "<virtualhost")
 
     def last(name: str, default: str) -> str:
         return value(top, name) or default
@@ -82,20 +82,29 @@ def describe(home: str, config: Optional[str], unit: Optional[str]) -> Record:
             {
                 "file": each.place,
                 "addresses": list(map(httpd_conf.address, each.words)),
-                "tls": configuration.serves_tls(each),
+                "tls": configuration.serves_tls(each, top),
                 **configuration.switches(each, top),
             }
-            for each in sections
+            for each in configuration.sections(top)
         ],
         "global_directives": sorted({each.name for each in top if each.name.startswith("ssl")}),
         "suites": trial.listed_suites(home, top),
         "written_suites": trial.suites_in(disk.read_text(INCLUDED) or ""),
         "main": config,
         "includes": reader.includes,
-        "tls_hosts": [configuration.host(each, top, home) for each in sections if configuration.serves_tls(each)],
+        "tls_hosts": _with_default_labels(configuration.tls_hosts(top, home), home),
         "key_lines": {},
         "adopted": entry.get("adopted", {}) if entry else {},
     }
+
+
+def _with_default_labels(hosts: List[TlsHost], home: str) -> List[TlsHost]:
+    """Without an SSLServerCert, a virtual host serves its key database's default certificate."""
+    unlabelled = [pair for each in hosts for pair in each["pairs"] if not pair["label"] and not each["password"]]
+    labels = {path: gskit.default_label(home, path) for path in {pair["key"] for pair in unlabelled}}
+    for pair in unlabelled:
+        pair["label"] = labels[pair["key"]]
+    return hosts
 
 
 def logged_errors(log: str) -> List[LoggedError]:

@@ -87,6 +87,7 @@ def read(main: str, folders: Sequence[str], usual_user: str) -> Record:
         "includes": includes,
         "tls_hosts": hosts,
         "key_lines": adoptable.key_lines(top, home),
+        "key_uses": adoptable.key_uses(top),
     }
 
 

@@ -45,9 +45,6 @@ def read(start: Start) -> Configuration:
 def _sites(block: List[Directive], home: str) -> Iterator[Site]:
     for server, listens in tree.tls_servers(block):
         host = adoptable.host(server, listens, block, home)
-        # Unlike httpd's, its wildcard address stands for one family.
-        for address, listen in zip(host["addresses"], listens):
-            address.update({"address": "::"} if listen["address"] == "[::]" else {})
         is_unattended = os.path.isfile(host["password"].get("file", ""))
         yield site_of(host, host["password"] if is_unattended else {"typed": TYPED})
 

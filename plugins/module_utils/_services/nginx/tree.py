@@ -5,6 +5,7 @@ import fnmatch
 import glob
 import os
 import re
+import socket
 from typing import Iterator, List, Sequence, Tuple
 
 from ..._base.errors import HostError
@@ -66,7 +67,7 @@ def expanded(
 
 
 def listens(server: Directive) -> Iterator[Record]:
-    names = [name.lower() for each in named(server.block, "server_name") for name in each.words]
+    names = [_server_name(name) for each in named(server.block, "server_name") for name in each.words]
     for where, *flags in [each.words for each in named(server.block, "listen")] or [["80"]]:
         found = re.fullmatch(r"(?:(.*):)?(\d+)", where)
         address, port = (found.group(1) or "*", int(found.group(2))) if found else (where, 80)
@@ -79,3 +80,10 @@ def listens(server: Directive) -> Iterator[Record]:
                 "default": bool({"default_server", "default"} & set(flags)),
                 "file": server.place,
             }
+
+
+def _server_name(written: str) -> str:
+    """In a regular expression the letter case has a meaning."""
+    if written.startswith("~"):
+        return written
+    return (socket.gethostname() if written.lower() == "$hostname" else written).lower()
