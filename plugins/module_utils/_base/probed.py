@@ -55,6 +55,7 @@ class Probed(TypedDict):
     host: str
     port: int
     server_name: Optional[str]
+    preamble: Optional[str]
     expect: Optional[str]
     verdict: str
     evidence: Optional[str]

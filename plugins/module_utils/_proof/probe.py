@@ -92,6 +92,7 @@ class Probe:
             "host": endpoint["host"],
             "port": endpoint["port"],
             "server_name": endpoint["server_name"],
+            "preamble": endpoint.get("preamble"),
             "expect": endpoint["expect"],
             "awaiting_certificate": False,
             "handshakes": 0,

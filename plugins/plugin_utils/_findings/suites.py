@@ -34,7 +34,9 @@ def classify_suites(endpoint: Probed, facts: Facts) -> list[Record] | None:
 
 
 def _protocol(endpoint: Probed, legacy_allowed: bool) -> Iterator[Finding]:
-    for grade, severity in (("broken", "warning" if legacy_allowed else None), ("weak", None)):
+    # Mail servers accept anonymous suites on purpose, since a sender that finds none in common goes on in plain text.
+    is_tolerable = legacy_allowed or endpoint.get("preamble") == "smtp"
+    for grade, severity in (("broken", "warning" if is_tolerable else None), ("weak", None)):
         graded = [name for name in accepted_suites(endpoint) if catalogue.grade_of(name) == grade]
         if graded:
             yield finding(f"{grade}-suites", endpoint["name"], f"It accepts {', '.join(graded)}.", severity)
