@@ -15,3 +15,4 @@ bugfixes:
     are understood.
   - verify - a site that requires client certificates no longer gets ``no-resumption`` for turning the probe away.
   - verify - a quote in one token's label no longer hides the counters of all tokens.
+  - A token is no longer called damaged when it is read in the instant in which a server's login rewrites its file.

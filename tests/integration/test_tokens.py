@@ -254,3 +254,12 @@ def test_configuration_that_the_daemon_rejects_is_put_back(host):
     assert "it runs as before" in message
     assert host.sh(f"cat {CONFIG}") == original
     assert "LOGIN_REQUIRED" in soft_token_flags(host)
+
+
+def test_token_is_not_called_damaged_while_a_login_rewrites_its_file(host):
+    host.converge("pkcs11_token", tokens=[token("soft")])
+    data, lock = "/var/lib/opencryptoki/swtok/NVTOK.DAT", "/var/lock/opencryptoki/swtok/LCK..swtok"
+    rewriting = f"cp {data} /tmp/lab/data; : >{data}; sleep 3; cat /tmp/lab/data >{data}"
+    host.sh(f"systemd-run --unit=lab-login --collect flock {lock} sh -c '{rewriting}'")
+    host.sh(f"while [ -s {data} ] && systemctl is-active -q lab-login; do sleep 0.01; done")
+    assert not host.converge("pkcs11_token", tokens=[token("soft")])["changed"]

@@ -10,7 +10,7 @@ from ..._base.errors import HostError, NotSetUp
 from ..._base.parsers import opencryptoki_conf
 from ..._base.token_types import OPENCRYPTOKI as KINDS
 from ..._system import accounts, disk, distributions, systemd
-from . import empty_slots, folders, process
+from . import empty_slots, folders, process, shared_memory
 from .binding import Library, Pkcs11Error, TokenInfo
 from .configured_slot import Slot
 from .token import OPENCRYPTOKI_GROUP, Token, unread
@@ -62,7 +62,9 @@ def _start() -> Tuple[List[Token], List[str]]:
     # Loading a token that lacks this file writes a blank one over its master key.
     for slot in slots.values():
         if slot.type in KINDS and folders.was_used(slot.folder) and not _has_data(slot):
-            raise folders.Damaged("NVTOK.DAT is missing or empty", slot.folder, token_of(slot).id)
+            with shared_memory.between_writes(slot.folder):
+                if not _has_data(slot):
+                    raise folders.Damaged("NVTOK.DAT is missing or empty", slot.folder, token_of(slot).id)
 
     def start() -> Tuple[List[TokenInfo], List[str]]:
         logged = empty_slots.listen()

@@ -10,6 +10,7 @@ import contextlib
 import fcntl
 import glob
 import os
+import time
 from typing import Iterator, Set
 
 from ..._base.errors import HostError
@@ -19,6 +20,8 @@ from . import folders
 SEGMENTS = "/dev/shm/var.lib.opencryptoki*"
 LOCK = "/var/lock/opencryptoki/{0}/LCK..{0}"
 LARGEST_SEGMENT = 1 << 24
+LOCK_SECONDS = 10
+READ_ONLY = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 
 
 def drop_if_stale(folder: str) -> None:
@@ -26,10 +29,10 @@ def drop_if_stale(folder: str) -> None:
 
     An account that cannot delete a key's file can still take the key off that list, which hides it from everyone.
     """
-    segment, flags = folders.shared_memory(folder), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    segment = folders.shared_memory(folder)
     with contextlib.suppress(OSError), contextlib.ExitStack() as files:
         lock, listing = (
-            files.enter_context(open(os.open(path, flags), "rb"))
+            files.enter_context(open(os.open(path, READ_ONLY), "rb"))
             for path in (LOCK.format(os.path.basename(folder)), segment)
         )
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # the library attaches a segment under it
@@ -37,6 +40,25 @@ def drop_if_stale(folder: str) -> None:
         is_stale = any(os.fsencode(name) not in listed for name in folders.object_names(folder))
         if is_stale and not any(processes.loading(segment + "\n")):
             os.unlink(segment)
+
+
+@contextlib.contextmanager
+def between_writes(folder: str) -> Iterator[None]:
+    """Holds the token's lock, if it comes free soon. Under it, each login empties the token's file and refills it."""
+    deadline = time.monotonic() + LOCK_SECONDS
+    with contextlib.ExitStack() as files:
+        with contextlib.suppress(OSError):
+            lock = files.enter_context(open(os.open(LOCK.format(os.path.basename(folder)), READ_ONLY), "rb"))
+            while not _has_taken(lock.fileno()) and time.monotonic() < deadline:
+                time.sleep(0.01)
+        yield
+
+
+def _has_taken(lock: int) -> bool:
+    with contextlib.suppress(BlockingIOError):
+        fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 def label_all() -> None:
