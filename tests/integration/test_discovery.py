@@ -81,7 +81,7 @@ def test_nginx_servers_are_reached_as_nginx_chooses_them_and_however_they_listen
         "server { listen 443 ssl default_server; ssl_reject_handshake on; }",
         block("443 ssl", "www.example.com", "any"),
         block("443 ssl", "*.example.com", "any"),
-        block("443 ssl", "*.eu.example.com", "eu"),
+        block("[::]:443 ssl", "*.eu.example.com", "eu", "listen 443 ssl;"),
         block("443 ssl", r"~^u\d+\.example\.org$", "users"),
         block("443 ssl", r"~^v\d+\.example\.org$", "any"),
         block("443 ssl", "www.example.com", "any"),
@@ -102,6 +102,7 @@ def test_nginx_servers_are_reached_as_nginx_chooses_them_and_however_they_listen
         "proxy_protocol",
         "::1",
     )
+    assert [place for place, each in sites.items() if "address" in each] == [(9443, "six.example.com")]
     for said in (
         r"theirs.conf:1\) is left out. It rejects every handshake",
         r"theirs.conf:6\) is left out. No name is known that its regular expressions match",

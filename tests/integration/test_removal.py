@@ -56,6 +56,9 @@ def test_key_file_stays_for_postfix_and_comes_back_for_a_user_that_no_search_fin
     # The path is in no file now.
     host.sh("rm /srv/mail/tls.key; postconf first=/etc/ssl/si last=te/sh 'smtpd_tls_key_file=${first}${last}op.key'")
     assert has_starttls()
+    assert "on port 25" in host.site(tmp_path, declared).findings()["change-pending"]["seen"]
+
+    host.sh("systemctl stop postfix")
     removed = host.site(tmp_path, declared, "--diff", "-vvv")
     assert (removed.status, has_starttls()) == (0, False)
     assert "zlinux_restore_key_files=" in removed.findings()["key-file-kept"]["fix"]
@@ -75,6 +78,7 @@ def test_key_file_stays_for_postfix_and_comes_back_for_a_user_that_no_search_fin
     assert "brought back" in held.findings()["key-file-remains"]["seen"]
     assert "key-file-kept" not in held.findings()
 
+    host.sh("systemctl stop postfix")
     assert "key-file-kept" in host.site(tmp_path, declared, "-e", "zlinux_remove_key_files_again=www").findings()
     erased = host.site(tmp_path, importing(), "-e", "zlinux_erase_key_files=www")
     assert (erased.status, [each for each in erased.findings() if each.startswith("key-file")]) == (0, [])

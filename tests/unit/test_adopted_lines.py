@@ -397,3 +397,14 @@ def test_rehearsal_has_the_files_that_name_the_services_own_which_may_be_missing
 def test_rehearsal_follows_an_include_in_a_file_that_names_the_services_own(nginx):
     nginx.write("include a;\n", a="\ninclude b;\n" + block(body=text_of(OURS)), b=block("blog"))
     assert rehearsed(nginx, ["b"])["a"] == "\ntake b;\n" + block(body=text_of(OURS))
+
+
+def test_record_stays_with_its_server_when_another_comes_to_answer_for_it(nginx):
+    nginx.write(block("shop"))
+    first, default = nginx.text(), ({**site(None), "name": "default"}, OURS)
+    nginx.converge(default)
+    newcomer = "server { listen 443 ssl default_server; server_name new; }\n"
+    nginx.replace("http {\n", "http {\n" + newcomer)
+    assert "but clients reach the one at main:2" in nginx.refusal(default)
+    nginx.converge()
+    assert nginx.text().replace(newcomer, "") == first

@@ -92,7 +92,7 @@ def _configured(read: Dict[str, Record], sockets: Dict[Socket, Optional[int]]) -
         own = {socket: pid for socket, pid in sockets.items() if pid and running.runs(pid)}
         for number, host in enumerate(server["tls_hosts"]):
             ports: Set[int] = set()
-            for socket, address in _ways_in(host, sorted(own)):
+            for socket, address in sorted(_ways_in(host, sorted(own)), key=lambda way: way[1] == "::"):
                 if socket.port not in ports:
                     ports.add(socket.port)
                     place = _place(socket.port, _address_of(socket._replace(address=address), sockets), own[socket])
@@ -134,9 +134,12 @@ def _name_of(host: TlsHost, place: Record, hosts: Sequence[TlsHost]) -> Record:
 
 def _unconfigured(sockets: Dict[Socket, Optional[int]], known: List[Record]) -> List[Record]:
     taken = {(each["pid"], each["port"]) for each in known}
-    ordered = sorted(sockets, key=lambda each: (each.port, each.address))
-    places = [_place(each.port, _address_of(each, sockets), sockets[each]) for each in ordered]
-    return [each for each in places if (each["pid"], each["port"]) not in taken and each["process"] not in NEVER_ASKED]
+    places = []
+    for bound in sorted(sockets, key=lambda each: (each.port, each.address)):
+        pid = sockets[bound]
+        if (pid, bound.port) not in taken and _place(bound.port, bound.address, pid)["process"] not in NEVER_ASKED:
+            places.append(_place(bound.port, _address_of(bound, sockets), pid))
+    return places
 
 
 def _without_twins(places: List[Record]) -> List[Record]:

@@ -6,7 +6,6 @@ from ...module_utils._base.virtual_hosts import CLIENT_KEY
 from ...module_utils._jobs.greeting import ANSWER_SECONDS
 
 SILENT = f"It gave no answer in {ANSWER_SECONDS} seconds. If it serves TLS, run discover again once it answers."
-PLAIN = "It speaks neither TLS nor the STARTTLS of SMTP or PostgreSQL."
 USES = {
     CLIENT_KEY: "The server logs in to its backends with it, which the collection does not manage. Keep its file.",
     **{
@@ -21,7 +20,7 @@ def ports(found: Record) -> list[Record]:
     return [
         {
             **{key: each[key] for key in ("address", "port", "process", "is_silent")},
-            "reason": SILENT if each["is_silent"] else PLAIN,
+            "reason": SILENT if each["is_silent"] else f"No TLS was seen there: {each['error']}.",
         }
         for each in found["other_ports"]
         if not each["site"]

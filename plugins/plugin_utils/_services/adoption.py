@@ -16,6 +16,7 @@ from .._errors import InputError
 # The directives of each kind.
 Lines = dict[str, list[str]]
 MOST_LISTED = 5
+PLACE_KEYS = ("address", "port", "server_name")
 
 
 class Wish(NamedTuple):
@@ -63,7 +64,7 @@ def require(variable: str, site: Record, hosts: Sequence[TlsHost]) -> TlsHost:
 
 def records_by_host(server: Record) -> dict[int, Record]:
     """The records of the adopted sites, by the id of their virtual hosts."""
-    return {id(find(each, server["tls_hosts"])): each for each in server["adopted"].values()}
+    return {id(_host_of(each, server["tls_hosts"])): each for each in server["adopted"].values()}
 
 
 def behind(host: TlsHost, hosts: Sequence[TlsHost]) -> list[TlsHost]:
@@ -84,7 +85,7 @@ def _nameless_default(site: Record, hosts: Sequence[TlsHost]) -> TlsHost | None:
         return None
     is_alone = not any(other is not host and find({**site, "server_name": None}, [other]) for other in hosts)
     is_its_name = issue.is_address(site["server_name"]) or site["server_name"] == host.get("machine_name")
-    return host if is_alone or is_its_name or any(_is_ours(each["text"]) for each in host["lines"]) else None
+    return host if is_alone or is_its_name or has_our_lines(host) else None
 
 
 def plan(variable: str, wishes: Sequence[Wish], server: Record, staying: Sequence[str] = ()) -> Adoption:
@@ -98,12 +99,13 @@ def plan(variable: str, wishes: Sequence[Wish], server: Record, staying: Sequenc
         twin = next((each.site for each in changes if each.host is wish.host), None)
         if twin:
             raise Refusal(variable, name, f"{twin} adopts the same virtual host, at {wish.host['place']}.")
+        _require_same_host(variable, wish, earlier.get(name), hosts)
         # A site can be renamed, or pointed at another virtual host.
-        before = next((each for each in earlier.values() if find(each, hosts) is wish.host), None)
+        before = next((each for each in earlier.values() if _host_of(each, hosts) is wish.host), None)
         edits, adopted[name] = _adopt(wish, before, hosts)
         changes.append(Changed(name, wish.host, edits, wish.by_hand))
     for name, record in earlier.items():
-        host = find(record, hosts)
+        host = _host_of(record, hosts)
         if host and name not in staying and all(host is not wish.host for wish in wishes):
             changes.append(Changed(name, host, _give_back(variable, name, record, host), record["theirs"]))
     _require_safe(variable, changes, hosts)
@@ -135,6 +137,29 @@ def of_kind(host: TlsHost, kind: str) -> list[Line]:
     return [each for each in host["lines"] if each["kind"] == kind] or [
         each for each in host["inherited"] if each["kind"] == kind
     ]
+
+
+def has_our_lines(host: TlsHost) -> bool:
+    return any(_is_ours(each["text"]) for each in host["lines"])
+
+
+def _host_of(record: Adopted, hosts: Sequence[TlsHost]) -> TlsHost | None:
+    """The one that has the record's lines, even if another has come to answer for its name."""
+    named = [each for each in hosts if record["server_name"] in each["names"]]
+    edited = [each for each in hosts if any(line["path"] in record["edited"] for line in each["lines"])]
+    found = [host for among in (named, hosts, edited) if (host := find(record, among))]
+    return next(filter(has_our_lines, found), None) or find(record, hosts)
+
+
+def _require_same_host(variable: str, wish: Wish, record: Adopted | None, hosts: Sequence[TlsHost]) -> None:
+    """A site that is declared as before must not pass its certificate on to another virtual host."""
+    if record and all(wish.site[key] == value for key, value in record.items() if key in PLACE_KEYS):
+        adopted = _host_of(record, hosts)
+        if adopted and adopted is not wish.host:
+            reason = (
+                f"it has the virtual host at {adopted['place']}, but clients reach the one at {wish.host['place']}."
+            )
+            raise Refusal(variable, wish.site["name"], f"{reason} Correct its server_name or address, or remove it.")
 
 
 def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tuple[list[tuple[Line, Edit]], Adopted]:

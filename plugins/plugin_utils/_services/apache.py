@@ -2,7 +2,7 @@
 """What httpd needs beyond any server that uses OpenSSL: its modules, listeners and MPM, and its directives."""
 
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import Edit, TlsHost
+from ...module_utils._base.virtual_hosts import Edit, TlsHost, served_pairs
 from .._ansible import warn
 from .._errors import InputError
 from . import adoption, httpd_room
@@ -95,7 +95,7 @@ class Apache(OpensslSites):
         pairs, policy = site["pairs"], site["policy"]
         # A virtual host inherits the whole server's lines beyond the number of its own.
         inherited = sum(each["kind"] == "sslcertificatefile" for each in host["inherited"])
-        named = pairs[:1] * (inherited - len(pairs)) + pairs
+        named = pairs[:1] * (inherited - len(pairs)) + pairs if len(served_pairs(host)) <= len(pairs) else pairs
         lines = {
             "sslcertificatefile": [f'SSLCertificateFile "{each["certificate_file"]}"' for each in named],
             "sslcertificatekeyfile": [f'SSLCertificateKeyFile "{each["key"]}"' for each in named],

@@ -101,7 +101,10 @@ class Sites(Service):
         wishes = []
         for site in (each for each in sites if each["adopt"]):
             host = adoption.require(self.variable, site, server["tls_hosts"])
-            if 0 < len(site["certificates"]) < len(served_pairs(host)):
+            served = served_pairs(host)
+            if adoption.has_our_lines(host):  # it goes on serving those that it inherits beyond its own
+                served = [each for each in served if any(each["certificate"] in it["words"] for it in host["lines"])]
+            if 0 < len(site["certificates"]) < len(served):
                 reason = f"the virtual host at {host['place']} has more certificates. Set second_certificate."
                 raise adoption.Refusal(self.variable, site["name"], reason)
             wishes.append(Wish(site, host, self.lines(site, host), self.lines(_by_hand(site), host)))
