@@ -6,7 +6,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import archives
-from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import listening
+from ansible_collections.zlinux.crypto.plugins.module_utils._jobs import greeting
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import managed
 from lab.acme_ca import DAY, Problem, raising
 from lab.authority import Authority, key_pem, new_key, pem
@@ -359,7 +359,7 @@ def test_replacement_imports_no_key_that_a_second_run_would_take_for_stolen(flee
 def test_nothing_is_revoked_or_destroyed_while_a_port_was_not_probed(fleet, ca, host, monkeypatch):
     fleet.play("site")
     skipped = {"port": 443, "error": "it was not probed, because a login to the token has failed"}
-    monkeypatch.setattr(listening, "_shake_hands", lambda _places: [skipped])
+    monkeypatch.setattr(greeting, "greet_all", lambda _places: [skipped])
     result = replace(fleet, zlinux_allow=["restart_services", "destroy_keys"])["web1"]
     assert (ca.revoked, key_files(host)) == ({}, ["www.key", "www.key~"])
     assert "not all ports of web1 were probed" in seen(result, "certificate-not-revoked")

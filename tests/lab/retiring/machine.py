@@ -151,7 +151,7 @@ class Machine:
 
     def _client(self, endpoint: Mapping[str, Any], _timeout: float) -> SimpleNamespace:
         (served,) = [each.certificate for each in self._running().values() if each.port == endpoint["port"]]
-        answer = {"certificate": served.encoded.hex()} if served else {"error": "alert handshake failure"}
+        answer = {"certificate": served.encoded.hex()} if served else {"error": "alert handshake failure", "reply": ""}
         return SimpleNamespace(handshake=lambda: answer, handshakes=lambda count, _at_once: [answer] * count)
 
     def _is_active(self, unit: str) -> bool:
