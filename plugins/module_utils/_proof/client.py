@@ -185,8 +185,10 @@ class Client:
                 # TLS 1.3 sends its tickets after the handshake, and a session survives only an orderly close.
                 is_tls13, was_cut_off = connection.tls.version() == "TLSv1.3", False
                 try:
-                    connection.drive(connection.tls.unwrap)
-                except (ConnectionError, socket.timeout, ssl.SSLEOFError) as end:
+                    with contextlib.suppress(ssl.SSLWantReadError):
+                        connection.tls.unwrap()
+                    connection.drive(connection.tls.read)  # `unwrap` would take an alert for the server's close
+                except (ConnectionError, socket.timeout, ssl.SSLEOFError, ssl.SSLZeroReturnError) as end:
                     was_cut_off = isinstance(end, (BrokenPipeError, ConnectionResetError))
                 session = connection.tls.session
             if is_tls13 and was_cut_off and not (session and session.has_ticket):
