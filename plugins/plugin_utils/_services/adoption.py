@@ -93,19 +93,20 @@ def plan(variable: str, wishes: Sequence[Wish], server: Record, staying: Sequenc
     earlier: dict[str, Adopted] = server["adopted"]
     hosts: list[TlsHost] = server["tls_hosts"]
     adopted = {name: earlier[name] for name in staying if name in earlier}
+    hosts_before = {name: _host_of(record, hosts) for name, record in earlier.items()}
     changes: list[Changed] = []
     for wish in wishes:
         name = wish.site["name"]
         twin = next((each.site for each in changes if each.host is wish.host), None)
         if twin:
             raise Refusal(variable, name, f"{twin} adopts the same virtual host, at {wish.host['place']}.")
-        _require_same_host(variable, wish, earlier.get(name), hosts)
+        _require_same_host(variable, wish, earlier.get(name), hosts_before.get(name))
         # A site can be renamed, or pointed at another virtual host.
-        before = next((each for each in earlier.values() if _host_of(each, hosts) is wish.host), None)
+        before = next((earlier[each] for each, host in hosts_before.items() if host is wish.host), None)
         edits, adopted[name] = _adopt(wish, before, hosts)
         changes.append(Changed(name, wish.host, edits, wish.by_hand))
     for name, record in earlier.items():
-        host = _host_of(record, hosts)
+        host = hosts_before[name]
         if host and name not in staying and all(host is not wish.host for wish in wishes):
             changes.append(Changed(name, host, _give_back(variable, name, record, host), record["theirs"]))
     _require_safe(variable, changes, hosts)
@@ -151,15 +152,12 @@ def _host_of(record: Adopted, hosts: Sequence[TlsHost]) -> TlsHost | None:
     return next(filter(has_our_lines, found), None) or find(record, hosts)
 
 
-def _require_same_host(variable: str, wish: Wish, record: Adopted | None, hosts: Sequence[TlsHost]) -> None:
+def _require_same_host(variable: str, wish: Wish, record: Adopted | None, adopted: TlsHost | None) -> None:
     """A site that is declared as before must not pass its certificate on to another virtual host."""
-    if record and all(wish.site[key] == value for key, value in record.items() if key in PLACE_KEYS):
-        adopted = _host_of(record, hosts)
-        if adopted and adopted is not wish.host:
-            reason = (
-                f"it has the virtual host at {adopted['place']}, but clients reach the one at {wish.host['place']}."
-            )
-            raise Refusal(variable, wish.site["name"], f"{reason} Correct its server_name or address, or remove it.")
+    is_as_before = record and all(wish.site[key] == value for key, value in record.items() if key in PLACE_KEYS)
+    if is_as_before and adopted and adopted is not wish.host:
+        reason = f"it has the virtual host at {adopted['place']}, but clients reach the one at {wish.host['place']}."
+        raise Refusal(variable, wish.site["name"], f"{reason} Correct its server_name or address, or remove it.")
 
 
 def _adopt(wish: Wish, before: Adopted | None, hosts: Sequence[TlsHost]) -> tuple[list[tuple[Line, Edit]], Adopted]:
