@@ -56,7 +56,7 @@ def _handshake(place: Record, preamble: Optional[str]) -> Record:
 
 
 def _worth_trying(reply: Optional[str], place: Record) -> Sequence[str]:
-    """By how it answered a bare handshake. PostgreSQL hangs up, or from 17 on sends an alert."""
+    """By how it answered a bare handshake."""
     if reply is None:
         return ()
     start = bytes.fromhex(reply)

@@ -119,6 +119,12 @@ class Connection:
         while not self.advance():
             self._exchange()
 
+    def close(self) -> None:
+        """Ends TLS in order. It reads the answer, since `unwrap` would take a fatal alert for the server's close."""
+        with contextlib.suppress(ssl.SSLWantReadError):
+            self.tls.unwrap()
+        self.drive(self.tls.read)
+
     def _exchange(self) -> None:
         self._link.sendall(self._outgoing.read())
         data = self._link.recv(65536)
@@ -185,9 +191,7 @@ class Client:
                 # TLS 1.3 sends its tickets after the handshake, and a session survives only an orderly close.
                 is_tls13, was_cut_off = connection.tls.version() == "TLSv1.3", False
                 try:
-                    with contextlib.suppress(ssl.SSLWantReadError):
-                        connection.tls.unwrap()
-                    connection.drive(connection.tls.read)  # `unwrap` would take an alert for the server's close
+                    connection.close()
                 except (ConnectionError, socket.timeout, ssl.SSLEOFError, ssl.SSLZeroReturnError) as end:
                     was_cut_off = isinstance(end, (BrokenPipeError, ConnectionResetError))
                 session = connection.tls.session

@@ -160,9 +160,7 @@ def _attempt(target: Record, kind: Optional[str]) -> Attempt:
 def _is_turned_away(connection: client.Connection) -> bool:
     """In TLS 1.3 the client has finished before the server misses its certificate."""
     try:
-        with contextlib.suppress(ssl.SSLWantReadError):
-            connection.tls.unwrap()
-        connection.drive(connection.tls.read)
+        connection.close()
     except OSError as error:
         return "ALERT" in str(getattr(error, "reason", ""))
     return False

@@ -50,7 +50,7 @@ def fix_shared_lines(hosts: Sequence[TlsHost], sections: Sequence[Directive], to
     inside = {id(each) for section in sections for each in section.block}
     real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
     outside = {(real_path(each.path), str(each.line)) for each in everywhere(top) if id(each) not in inside}
-    for host in (each for each in hosts if not any(CONFIGURATION in it["text"] for it in each["lines"])):
+    for host in (each for each in hosts if not _has_our_lines(each)):
         for each in (*host["lines"], host["first_line"]):
             if (each["path"], each["place"].rpartition(":")[2]) in outside and each["path"] != _file_of(host):
                 each["fixed"] = each["fixed"] or "its file is also included outside the TLS virtual hosts"
@@ -58,7 +58,7 @@ def fix_shared_lines(hosts: Sequence[TlsHost], sections: Sequence[Directive], to
 
 def fix_inherited_lines(main: TlsHost, others: Sequence[TlsHost]) -> None:
     """Marks the lines of the whole server, where it serves TLS itself and TLS virtual hosts inherit from it."""
-    if others and not any(CONFIGURATION in each["text"] for each in main["lines"]):
+    if others and not _has_our_lines(main):
         for each in (*main["lines"], main["first_line"]):
             each["fixed"] = "the TLS virtual hosts inherit it. Put this port's settings in a virtual host too"
 
@@ -70,6 +70,10 @@ def with_overridden(pairs: List[Pair]) -> List[Pair]:
     leaves = [startup.leaf_in(each["certificate"]) for each in pairs]
     kinds = [leaf.public_key.algorithm if leaf else each["certificate"] for leaf, each in zip(leaves, pairs)]
     return [{**each, "is_overridden": kinds[at] in kinds[at + 1 :]} for at, each in enumerate(pairs)]
+
+
+def _has_our_lines(host: TlsHost) -> bool:
+    return any(CONFIGURATION in each["text"] for each in host["lines"])
 
 
 def _file_of(host: TlsHost) -> str:

@@ -57,7 +57,7 @@ def _system_pythons() -> List[str]:
 
 
 def source_of(module: ModuleType) -> str:
-    """`inspect.getsource` would first look for the file of every module that is loaded."""
+    """From its loader, since Ansible's payload has no files of its own on the host."""
     return str(cast(Any, module).__loader__.get_source(module.__name__))
 
 

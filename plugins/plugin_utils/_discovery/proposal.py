@@ -51,12 +51,12 @@ def make(inventory: Inventory, found: Record) -> Proposal:
         service = inventory.services[role]
         own = [each for each in listeners if each["role"] == role and not reasons[each["name"]]]
         reasons.update(_refusals(service, own, server) if isinstance(service, Sites) else {})
+    token_type, host = tokens[0]["type"] if tokens else None, found["facts"].get("offload")
     on_hardware = {each["name"] for each in found["endpoints"] if each["verdict"] == "hardware"}
     for each in listeners:
         if reason := reasons[each["name"]]:
             _leave(proposal, each, reason)
             continue
-        token_type, host = tokens[0]["type"] if tokens else None, found["facts"].get("offload")
         gain = gains.of_move(each["certificate"]["key"], token_type, host, each["name"] in on_hardware)
         _adopt(proposal, each, inventory.services[each["role"]].variable, gain)
     silent = (each for each in remainder.ports(found) if each["is_silent"])

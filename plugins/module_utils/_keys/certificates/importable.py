@@ -42,4 +42,4 @@ def obstacle(pair: Pair, password: Record) -> Optional[str]:
 def password_options(pair: Pair, password: Record) -> Record:
     """The import_password options that the certificate's declaration needs."""
     needed = os.path.isfile(pair["key"]) and sources.is_encrypted(pair["key"])
-    return {f"import_password_{kind}": where for kind, where in password.items() if needed and kind != "typed"}
+    return {f"import_password_{kind}": where for kind, where in password.items() if needed}

@@ -28,8 +28,9 @@ def describe(dump: str) -> Record:
     top, root = httpd_dump.tree(dump), httpd_dump.server_root(dump)
     main, included = httpd_dump.includes(dump)
     including = [(_written(path).get(number), files) for (path, number), files in included.items()]
-    client_keys = named(list(everywhere(top)), *CLIENT_KEY_KINDS)
-    keys = [*named(list(everywhere(top)), "sslcertificatekeyfile"), *client_keys]
+    every = list(everywhere(top))
+    client_keys = named(every, *CLIENT_KEY_KINDS)
+    keys = [*named(every, "sslcertificatekeyfile"), *client_keys]
     sections, hosts = _tls_sections(top), tls_hosts(dump)
     own, whole_server = hosts[: len(sections)], hosts[len(sections) :]
     virtual_hosts.fix_shared_lines(own, sections, top)
