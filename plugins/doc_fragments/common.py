@@ -73,7 +73,8 @@ options:
       - If not given, the variable C(zlinux_allow) is used.
     type: list
     elements: str
-    choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces, destroy_keys]
+    choices: [restart_services, restart_application_servers, restart_databases, bounce_interfaces,
+              break_nginx_commands, destroy_keys]
     default: [restart_services]
 """
 

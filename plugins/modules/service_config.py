@@ -49,6 +49,11 @@ options:
     type: dict
     default: {}
     version_added: 1.1.0
+  awaited:
+    description: Internal. The line that each site's virtual host has yet to be given.
+    type: dict
+    default: {}
+    version_added: 1.2.0
   owner:
     description: A name that separates the files of several tasks on one unit. Tasks without it count as one owner.
     type: str
@@ -67,6 +72,10 @@ options:
     type: list
     elements: str
     default: []
+  consequence:
+    description: What O(needs) is needed for. It is reported while that consent is missing.
+    type: str
+    version_added: 1.2.0
 """
 
 EXAMPLES = r"""

@@ -64,7 +64,7 @@ class WebServers:
         self._host, self._servers = host, dict[str, WebServer]()
         platform_of = distributions.platform_of
         patch.setattr(distributions, "platform_of", lambda described: self._moved(platform_of(described)))
-        patch.setattr(service_openssl, "describe", lambda *_unit: {})
+        patch.setattr(service_openssl, "describe", lambda *_unit: {"unit_config": None, "sections": {}})
         patch.setattr(service_openssl, "rsa_key_exchange", lambda *_server: {})
         patch.setattr(abilities, "describe", dict)
         patch.setattr(control, "find", lambda unit, _scripts=None: self._servers[unit])

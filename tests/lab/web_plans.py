@@ -1,8 +1,12 @@
 """What the roles apache and nginx plan for a configuration in a folder, read by the real readers."""
 
+import re
 from pathlib import Path
 from typing import Any
 
+import pytest
+
+from ansible_collections.zlinux.crypto.plugins.module_utils._base import site_files
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_dump
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache import adoptable, httpd, placement
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import adoptable as nginx_hosts
@@ -17,6 +21,23 @@ from .remote import Record
 from .steps import drive, inventory_for
 
 NAME = "shop.example.com"
+# What nginx's own commands get on a host whose openssl.cnf is empty.
+COMMANDS: Record = {
+    **{"obstacle": None, "tools": [], "path": "/etc/ssl/openssl.cnf", "block": None, "last_section": "default"},
+    **{"init": [], "engines": [], "providers": [], "default_provider": [], "instead_of_default": None},
+}
+
+
+def keep_site_files_in(folder: Path, patch: pytest.MonkeyPatch) -> None:
+    usual = site_files.path
+    patch.setattr(site_files, "path", lambda role, site: f"{folder}{usual(role, site)}")
+    patch.setattr(site_files, "PATH", re.compile(re.escape(str(folder)) + site_files.PATH.pattern))
+
+
+def write_site_files(files: list[Record]) -> None:
+    for each in (it for it in files if site_files.is_one(it["path"])):
+        Path(each["path"]).parent.mkdir(parents=True, exist_ok=True)
+        Path(each["path"]).write_text(each["content"])
 
 
 class WebHost:
@@ -35,6 +56,7 @@ class WebHost:
             "sections": dict.fromkeys(("init", "engines", "providers", "default_provider")),
         }
         self.server: Record = {"sites": [], "adopted": {}, "route": None, "token_labels": []}
+        self.commands = dict(COMMANDS)
         self.variables: Record = {}
         self.offered = "pkcs11_provider"
         self.installs: list[Record] = []
@@ -61,6 +83,7 @@ class WebHost:
         declared.update({"zlinux_apache_sites": None, f"zlinux_{role}_sites": {"shop": {"certificate": "www", **site}}})
         service = inventory_for(declared).services[role]
         server, held = {**self._read(role, text), "openssl": self.openssl, **self.server}, {"www": self.held}
+        server["commands"] = self.commands
         server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, held)
         for each in server["tls_hosts"]:
             each["kept"] = served_files.describe(each, takes_parameters=role == "apache")

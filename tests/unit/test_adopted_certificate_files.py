@@ -27,9 +27,17 @@ def adopt(folder, theirs, specs=("ec-p256",), name="shop", chain=CA, **read):
     (host,) = found["tls_hosts"]
     host.update({"kept": served_files.describe(host, takes_parameters=True), **read})
     plain = [{"name": each, "spec": each, "stem": f"/{each}", "certificate_file": f"/{each}.crt"} for each in specs]
-    pairs = [{**each, "by_hand": {}, "files": [{"path": each["certificate_file"]}]} for each in plain]
+    pairs = [{**each, "files": [{"path": each["certificate_file"]}]} for each in plain]
     held = {each: {"pem": chain and LEAVES[each] + chain, "certificate": {"serial": each}} for each in specs}
-    site = {"name": "site", "adopt": True, "address": None, "port": 443, "server_name": name, "pairs": pairs}
+    site = {
+        "name": "site",
+        "adopt": True,
+        "include_only": False,
+        "address": None,
+        "port": 443,
+        "server_name": name,
+        "pairs": pairs,
+    }
     return pairs, kept_files.apply("sites", [site], found, held)
 
 
@@ -56,8 +64,6 @@ def test_sites_share_a_copy_only_if_they_keep_the_same(tmp_path):
     plain, curve, doubled, again = (pairs[0]["certificate_file"] for pairs, _kept in adopted)
     assert (plain, curve, len({plain, curve, doubled})) == ("/ec-p256.crt", again, 3)
     assert [list(kept) for _pairs, kept in adopted] == [[], ["site"], ["site"], ["site"]]
-    losing = [pairs[0]["by_hand"].get("loses_parameters") for pairs, _kept in adopted]
-    assert losing == [None, True, False, True]
 
 
 def test_certificate_that_check_mode_has_not_issued_has_only_the_parameters(tmp_path):

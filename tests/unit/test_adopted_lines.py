@@ -1,13 +1,19 @@
 """Which lines of someone else's nginx adoption changes, refuses to change, records and gives back."""
 
+import re
+
 import pytest
 
+from ansible_collections.zlinux.crypto.plugins.module_utils._base import site_files
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import foreign_files
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption, host_choice, rehearsal
+from lab.web_plans import keep_site_files_in, write_site_files
 
 THEIR_PAIR = "ssl_certificate /their.crt;\nssl_certificate_key /their.key;\n"
+USUAL = {"include_only": False, "adopt_ciphers": False}
+PLACES = "# Replaced by zlinux.crypto: ssl_certificate\n# Replaced by zlinux.crypto: ssl_certificate_key\n"
 CIPHERS = {"ssl_ciphers": ["ssl_ciphers OURS;"]}
 
 
@@ -23,6 +29,9 @@ def text_of(lines):
 
 
 OURS, BY_HAND = pair(), pair(folder="certificates")
+THEIRS = {each.split()[0]: [each] for each in THEIR_PAIR.splitlines()}
+RECORD = {"port": 443, "address": None, "server_name": "shop", "theirs": THEIRS, "by_hand": []}
+RECORD["key_files"] = ["/their.key"]
 
 
 def block(name="shop", body=THEIR_PAIR, listen="443"):
@@ -30,12 +39,26 @@ def block(name="shop", body=THEIR_PAIR, listen="443"):
 
 
 def site(name, **more):
-    return {"name": name, "address": None, "port": 443, "server_name": name, **more}
+    return {"name": name, "address": None, "port": 443, "server_name": name, **USUAL, **more}
 
 
 class Nginx:
     def __init__(self, folder):
-        self.folder, self.adopted = folder, {}
+        self.folder, self.adopted, self.awaited = folder, {}, {}
+        self.files = {}  # the lines of each site file, by its name
+
+    def file(self, name="shop"):
+        return site_files.path("nginx", name)
+
+    def line(self, name="shop"):
+        return f"include {self.file(name)};\n"
+
+    def users(self, name="shop", **more):
+        return site(name, include_only=True, file=self.file(name), **more)
+
+    def adopt_as_1_1_0_did(self):
+        self.replace(THEIR_PAIR, text_of(OURS))
+        self.adopted = {"shop": {**RECORD, "edited": [self.path()]}}
 
     def write(self, *blocks, **others):
         for name, text in {"main": f"http {{\n{''.join(blocks)}}}\n", **others}.items():
@@ -57,17 +80,25 @@ class Nginx:
     def converge(self, *wanted, staying=()):
         """Each of `wanted` is a site and its lines. Returns whether a file was written."""
         found = self.read()
+        hosts = [(each, host_choice.require("sites", each, found), lines) for each, lines in wanted]
         wishes = [
-            adoption.Wish(each, adoption.require("sites", each, found["tls_hosts"]), lines, {**lines, **BY_HAND})
-            for each, lines in wanted
+            adoption.Wish(
+                each,
+                host_choice.blank(found) if host_choice.awaits_line(each, host) else host,
+                lines,
+                {**lines, **BY_HAND},
+            )
+            for each, host, lines in hosts
         ]
-        edits, self.adopted = adoption.plan("sites", wishes, found, staying)
+        files, edits, self.adopted, self.awaited = adoption.plan("nginx", "sites", wishes, found, staying)
+        write_site_files(files)
+        self.files = {each["path"].split("/")[-1][:-5]: each["content"].partition("\n")[2] for each in files}
         for path, text in foreign_files.edited(edits).items():
             (self.folder / path).write_text(text)
         return bool(edits)
 
     def refusal(self, *wanted):
-        with pytest.raises(adoption.Refusal) as refused:
+        with pytest.raises(host_choice.Refusal) as refused:
             self.converge(*wanted)
         assert str(refused.value) == f"sites.{refused.value.site}: {refused.value.reason}"
         return str(refused.value).replace(f"{self.folder}/", "")
@@ -77,19 +108,126 @@ SHOP, BLOG = (site("shop"), OURS), (site("blog"), OURS)
 
 
 @pytest.fixture
-def nginx(tmp_path):
+def nginx(tmp_path, monkeypatch):
+    keep_site_files_in(tmp_path, monkeypatch)
     return Nginx(tmp_path)
 
 
 def test_only_the_sites_own_lines_change_and_the_record_has_what_it_takes_to_give_them_back(nginx):
     nginx.write(block("blog"), block(body=THEIR_PAIR + "include ciphers;\n"), ciphers="ssl_ciphers HIGH;\n")
     nginx.converge(SHOP)
-    assert nginx.text() == "http {\n" + block("blog") + block(body=text_of(OURS) + "include ciphers;\n") + "}\n"
-    theirs = {each.split()[0]: [each] for each in THEIR_PAIR.splitlines()}
-    record = {"port": 443, "address": None, "server_name": "shop", "theirs": theirs, "by_hand": []}
-    assert nginx.adopted == {"shop": {**record, "edited": [nginx.path()], "key_files": ["/their.key"]}}
+    assert nginx.text() == "http {\n" + block("blog") + block(body=nginx.line() + PLACES + "include ciphers;\n") + "}\n"
+    ours = {"theirs": {**THEIRS, "include": []}, "file": nginx.file(), "supplies": list(OURS), "edited": [nginx.path()]}
+    assert (nginx.adopted, nginx.files) == ({"shop": {**RECORD, **ours}}, {"shop": text_of(OURS)})
+
+
+def test_other_certificate_changes_only_the_site_file(nginx):
+    nginx.write(block())
+    nginx.converge(SHOP)
     first = nginx.adopted
-    assert (nginx.converge(SHOP), nginx.converge((site("shop"), pair("b"))), nginx.adopted) == (False, True, first)
+    assert (nginx.converge(SHOP), nginx.converge((site("shop"), pair("b"))), nginx.adopted) == (False, False, first)
+    assert nginx.files == {"shop": text_of(pair("b"))}
+
+
+@pytest.mark.parametrize("is_inherited", [False, True])
+def test_site_of_1_1_0_moves_to_the_line_and_is_given_back_byte_for_byte(nginx, is_inherited):
+    nginx.write(block(body=THEIR_PAIR + "root /srv;\n"))
+    original = nginx.text().replace(THEIR_PAIR, "" if is_inherited else THEIR_PAIR)
+    nginx.adopt_as_1_1_0_did()
+    nginx.adopted["shop"]["theirs"] = {kind: [] for kind in THEIRS} if is_inherited else THEIRS
+    assert nginx.converge(SHOP)
+    assert nginx.text() == "http {\n" + block(body=nginx.line() + PLACES * (not is_inherited) + "root /srv;\n") + "}\n"
+    assert (nginx.adopted["shop"]["key_files"], nginx.converge(SHOP)) == (["/their.key"], False)
+    assert (nginx.converge(), nginx.text()) == (True, original)
+
+
+def test_site_of_1_1_0_is_given_back_without_moving_first(nginx):
+    nginx.write(block())
+    original = nginx.text()
+    nginx.adopt_as_1_1_0_did()
+    assert (nginx.converge(), nginx.text()) == (True, original)
+
+
+@pytest.mark.parametrize("of_1_1_0", [False, True])
+def test_file_that_is_rendered_again_is_given_back_as_it_was_last_rendered(nginx, of_1_1_0):
+    nginx.write(block())
+    nginx.adopt_as_1_1_0_did() if of_1_1_0 else nginx.converge(SHOP)
+    nginx.write(THEIR_PAIR, block(body="ssl_certificate_key /new.key;\n"))
+    rendered = nginx.text()
+    nginx.converge(SHOP)
+    assert (nginx.text().count("their"), nginx.adopted["shop"]["key_files"]) == (2, ["/new.key"])
+    assert (nginx.converge(), nginx.text()) == (True, rendered)
+
+
+@pytest.mark.parametrize("runs", [0, 1])
+def test_lines_that_an_operator_writes_in_place_of_the_include_are_the_ones_that_stay(nginx, runs):
+    operators = THEIR_PAIR.replace("their", "new")
+    nginx.write(block())
+    nginx.converge(SHOP)
+    nginx.replace(nginx.line(), operators)
+    for _run in range(runs):
+        nginx.converge(SHOP)
+        assert (nginx.text().count("include"), "/new" in nginx.text()) == (1, False)
+    nginx.converge()
+    assert nginx.text() == "http {\n" + block(body=operators) + "}\n"
+
+
+def test_deleted_placeholders_stay_deleted_and_the_originals_still_come_back(nginx):
+    nginx.write(block())
+    nginx.converge(SHOP)
+    nginx.replace(PLACES, "")
+    assert not nginx.converge(SHOP)
+    nginx.converge()
+    assert nginx.text() == "http {\n" + block() + "}\n"
+
+
+def test_new_site_does_not_take_the_file_that_a_renamed_one_has_kept(nginx):
+    nginx.write(block(), block("blog"))
+    nginx.converge(SHOP)
+    nginx.converge((site("store", server_name="shop"), OURS), (site("shop", server_name="blog"), pair("b")))
+    assert nginx.files == {"shop": text_of(OURS), "shop-2": text_of(pair("b"))}
+
+
+def test_virtual_host_that_has_copied_the_line_keeps_its_certificate_and_the_file(nginx):
+    nginx.write(block(), block("blog", "COPY;\n"))
+    nginx.converge(SHOP)
+    nginx.replace("COPY;\n", nginx.line())
+    assert not nginx.converge(SHOP)
+    assert "would get its new certificate" in nginx.refusal((site("shop"), pair("b")))
+    assert "sites/shop.conf would go, and main still includes it" in nginx.refusal()
+
+
+@pytest.mark.parametrize("there", [[], [block()], [block("*.example.com shop*")]], ids=["none", "own", "wildcard"])
+def test_users_line_is_awaited_and_then_changes_nothing(nginx, there):
+    nginx.write(block("blog"), *there)
+    wanted = nginx.users(), {**OURS, **CIPHERS}
+    assert (nginx.converge(wanted), nginx.awaited) == (False, {"shop": nginx.line().strip()})
+    first = nginx.adopted, nginx.files
+    assert nginx.files == {"shop": text_of(wanted[1])}
+    nginx.write(block("blog"), block(body=nginx.line()))
+    assert (nginx.converge(wanted), nginx.awaited, (nginx.adopted, nginx.files)) == (False, {}, first)
+    assert "cannot be removed while main:11, which was written by hand" in nginx.refusal()
+    nginx.write(block("blog"), block())
+    assert (nginx.converge(), nginx.adopted, nginx.files) == (False, {}, {})
+
+
+@pytest.mark.parametrize(
+    ("before", "own", "cause"),
+    [
+        ("", THEIR_PAIR, "main:6 sets ssl_certificate, as the included"),
+        (block(), "", "main:8 includes its file, but does not serve shop on *:443: the one at main:2 does"),
+    ],
+)
+def test_users_virtual_host_that_would_not_serve_the_file_is_refused(nginx, before, own, cause):
+    nginx.write(before, block(body=nginx.line() + own))
+    assert cause in nginx.refusal((nginx.users(), OURS))
+
+
+def test_user_takes_an_adopted_file_over_without_an_edit(nginx):
+    nginx.write(block())
+    nginx.converge(SHOP)
+    assert not nginx.converge((nginx.users(), OURS))
+    assert (nginx.adopted["shop"]["edited"], nginx.files, nginx.awaited) == ([], {"shop": text_of(OURS)}, {})
 
 
 @pytest.mark.parametrize("key", ["engine:pkcs11:theirs", "/etc/zlinux-crypto/certificates/a.key"])
@@ -110,18 +248,18 @@ def test_key_file_is_recorded_for_as_long_as_our_key_replaces_it(nginx):
 def test_line_that_another_site_shares_is_not_edited(nginx):
     nginx.write(block(body="include tls;\n"), block("blog", "include tls;\n"), tls=THEIR_PAIR)
     assert nginx.refusal(SHOP) == (
-        "sites.shop: tls:1 cannot be edited, because the virtual host at main:7 shares it, and is not adopted with the "
-        "same settings. Give the virtual host at main:2 these lines by hand, in place of its own:\n"
-        + "".join(f"    {each}\n" for each in text_of(BY_HAND).splitlines())
-        + "Do not reload the server yourself. The next run of zlinux.crypto.site reloads it and checks the new lines."
+        "sites.shop: tls:1 cannot be edited, because the virtual host at main:7 shares it, and is not adopted in the "
+        "same way. Give the virtual host at main:2 a line by hand instead. Set `include_only: true` on the site, and "
+        "run zlinux.crypto.site. Then write this in place of its key and certificate lines, and reload:\n"
+        "    include etc/zlinux-crypto/nginx/sites/shop.conf;"
     )
-    assert "shares it" in nginx.refusal(SHOP, (site("blog"), pair("b")))
+    assert "shop shares them, and has other certificates" in nginx.refusal(SHOP, (site("blog"), pair("b")))
 
 
 def test_shared_line_changes_once_if_all_want_the_same_and_goes_back_only_for_all(nginx):
     nginx.write(block(body="include tls;\n"), block("blog", "include tls;\n"), tls=THEIR_PAIR)
     nginx.converge(SHOP, BLOG)
-    assert nginx.text("tls") == text_of(OURS)
+    assert (nginx.text("tls"), list(nginx.files)) == (nginx.line() + PLACES, ["shop"])
     refused = nginx.refusal(SHOP)
     assert refused.startswith("sites.blog: tls:1 cannot be edited")
     assert "\n    ssl_certificate /their.crt;\n" in refused
@@ -161,7 +299,7 @@ def test_inherited_line_stays_for_the_other_sites(nginx):
     nginx.write(THEIR_PAIR, block(body=""), block("blog", ""))
     original = nginx.text()
     nginx.converge(SHOP)
-    assert nginx.text() == original.replace("server {\n", "server {\n" + text_of(OURS), 1)
+    assert nginx.text() == original.replace("server {\n", "server {\n" + nginx.line(), 1)
     assert (nginx.converge(), nginx.text()) == (True, original)
 
 
@@ -183,7 +321,7 @@ def test_site_that_is_pointed_at_another_virtual_host_gives_the_first_back(nginx
     nginx.write(block(), block("blog", other))
     nginx.converge(SHOP)
     nginx.converge((site("shop", server_name="blog"), OURS))
-    assert nginx.text() == "http {\n" + block() + block("blog", text_of(OURS)) + "}\n"
+    assert nginx.text() == "http {\n" + block() + block("blog", nginx.line("shop-2") + PLACES) + "}\n"
     assert nginx.adopted["shop"]["key_files"] == ["/blog.key"]
 
 
@@ -192,6 +330,7 @@ def test_site_that_waits_for_its_certificate_keeps_its_lines_and_its_record(ngin
     nginx.converge(SHOP)
     adopted = nginx.adopted
     assert (nginx.converge(staying=["shop", "new"]), nginx.adopted) == (False, adopted)
+    assert nginx.files == {"shop": text_of(OURS)}
 
 
 def test_site_whose_virtual_host_is_gone_is_forgotten(nginx):
@@ -204,7 +343,7 @@ def test_site_whose_virtual_host_is_gone_is_forgotten(nginx):
 def test_lines_that_another_tool_has_put_in_place_of_ours_are_not_overwritten_with_the_originals(nginx):
     nginx.write(block())
     nginx.converge(SHOP)
-    nginx.replace(text_of(OURS), THEIR_PAIR.replace("their", "certbot"))
+    nginx.replace(nginx.line() + PLACES, THEIR_PAIR.replace("their", "certbot"))
     assert (nginx.converge(), nginx.adopted) == (False, {})
 
 
@@ -213,13 +352,13 @@ def test_lines_written_by_hand_are_left_as_they_are_and_block_giving_back(nginx)
     assert not nginx.converge(SHOP)
     record = nginx.adopted["shop"]
     assert (record["theirs"], record["edited"], record["by_hand"]) == ({}, [], [nginx.path("tls")])
-    assert nginx.refusal().startswith("sites.shop: it cannot be restored while tls:1, which was written by hand, names")
+    assert nginx.refusal().startswith("sites.shop: it cannot be removed while tls:1, which was written by hand, names")
 
 
 def test_inherited_lines_written_by_hand_count_too(nginx):
     nginx.write(text_of(BY_HAND), block(body=""))
     assert not nginx.converge(SHOP)
-    assert "cannot be restored while main:2" in nginx.refusal()
+    assert "cannot be removed while main:2" in nginx.refusal()
 
 
 def test_lines_by_hand_in_several_files_are_all_recorded_and_the_other_kinds_are_still_ours(nginx):
@@ -233,16 +372,16 @@ def test_lines_by_hand_in_several_files_are_all_recorded_and_the_other_kinds_are
 def test_line_that_we_replaced_never_becomes_one_written_by_hand(nginx):
     nginx.write(block())
     nginx.converge(SHOP)
-    nginx.replace(text_of(OURS), text_of(BY_HAND))
+    nginx.replace(nginx.line() + PLACES, text_of(BY_HAND))
     assert (nginx.converge(SHOP), nginx.adopted["shop"]["by_hand"]) == (True, [])
-    assert text_of(OURS) in nginx.text()
+    assert nginx.line() in nginx.text()
 
 
 def test_our_line_in_another_spelling_is_left_and_an_original_comes_back_in_its_own(nginx):
     nginx.write(block(body=THEIR_PAIR + "ssl_ciphers   'OURS' ;\nssl_ciphers HIGH;\n"))
     original, wanted = nginx.text(), (site("shop"), {**OURS, **CIPHERS})
     nginx.converge(wanted)
-    nginx.replace('ssl_certificate "', 'ssl_certificate    "')
+    nginx.replace("include /", "include    /")
     assert (nginx.converge(wanted), nginx.converge(), nginx.text()) == (False, True, original)
 
 
@@ -250,7 +389,7 @@ def test_site_that_had_our_lines_when_it_was_adopted_cannot_be_given_back_until_
     nginx.write(block(body=text_of(pair("earlier"))))
     nginx.converge(SHOP)
     assert nginx.refusal().startswith("sites.shop: its original lines are not known, since main:5 had the collection's")
-    nginx.replace(text_of(OURS), THEIR_PAIR)
+    nginx.replace(nginx.line() + PLACES, THEIR_PAIR)
     assert (nginx.converge(), nginx.adopted) == (False, {})
 
 
@@ -258,7 +397,7 @@ def test_second_certificate_of_theirs_keeps_its_place(nginx):
     nginx.write(block(body=THEIR_PAIR + "root /srv;\n" + THEIR_PAIR.replace("their", "ec")))
     original = nginx.text()
     nginx.converge(SHOP)
-    assert nginx.text() == "http {\n" + block(body=text_of(OURS) + "root /srv;\n" + text_of(OURS)) + "}\n"
+    assert nginx.text() == "http {\n" + block(body=nginx.line() + PLACES + "root /srv;\n" + PLACES) + "}\n"
     assert (nginx.adopted["shop"]["key_files"], nginx.converge(), nginx.text()) == (
         ["/their.key", "/ec.key"],
         True,
@@ -272,11 +411,11 @@ def test_second_certificate_of_theirs_keeps_its_place(nginx):
 )
 def test_each_line_of_theirs_has_one_of_ours_in_its_place_and_further_ones_come_first(nginx, theirs, ours, places):
     def written(places):
-        return "".join("".join(f"ssl_certificate /{each};\n" for each in place) + "root /srv;\n" for place in places)
+        return "".join("".join(f"ssl_ciphers {each};\n" for each in place) + "root /srv;\n" for place in places)
 
     nginx.write(block(body=written("xyz"[:theirs])))
     original = nginx.text()
-    nginx.converge((site("shop"), {"ssl_certificate": [f"ssl_certificate /{each};" for each in ours]}))
+    nginx.converge((site("shop"), {"ssl_ciphers": [f"ssl_ciphers {each};" for each in ours]}))
     assert nginx.text() == "http {\n" + block(body=written(places)) + "}\n"
     nginx.converge((site("shop"), {}))
     assert nginx.text() == original
@@ -297,7 +436,7 @@ def test_no_file_is_edited_if_one_has_changed_or_gone_since_it_was_read(nginx):
     found = nginx.read()
     lines = {**OURS, **CIPHERS}
     edits = adoption.plan(
-        "sites", [adoption.Wish(site("shop"), found["tls_hosts"][0], lines, pair("b") | CIPHERS)], found
+        "nginx", "sites", [adoption.Wish(site("shop"), found["tls_hosts"][0], lines, pair("b") | CIPHERS)], found
     ).edits
     assert sorted(foreign_files.edited(edits)) == [nginx.path(), nginx.path("tls")]
     (nginx.folder / "tls").unlink()
@@ -325,7 +464,7 @@ def test_edit_follows_the_layout_around_it(before, lines, after):
 
 def found_at(nginx, wanted, **known):
     hosts = [{**each, **known} for each in nginx.read()["tls_hosts"]]
-    return int(adoption.require("sites", wanted, hosts)["place"].rpartition(":")[2])
+    return int(host_choice.require("sites", wanted, {"tls_hosts": hosts})["place"].rpartition(":")[2])
 
 
 def test_default_server_without_a_name_is_not_reached_by_a_mistyped_one(nginx):
@@ -363,15 +502,17 @@ def test_sites_behind_a_default_server_are_those_on_its_addresses_and_ports(ngin
     listens = ["443", "443", "8443", "8443 ssl; listen 443", "192.0.2.1:443"]
     nginx.write(*(block(f"n{number}", listen=each) for number, each in enumerate(listens)))
     hosts = nginx.read()["tls_hosts"]
-    behind = [[other["names"][0] for other in adoption.behind(each, hosts)] for each in hosts]
+    behind = [[other["names"][0] for other in host_choice.behind(each, hosts)] for each in hosts]
     assert behind == [["n1", "n3"], [], ["n3"], [], []]
 
 
 def rehearsed(nginx, targets, **more):
-    option = adoption.rehearsal(nginx.read(), set(map(nginx.path, targets)), "take {};".format, **more)
+    option = rehearsal.main_config("nginx", nginx.read(), set(map(nginx.path, targets)), **more)
     assert option["path"] == nginx.path()
     texts = foreign_files.edited(option["edits"]).items()
-    return {path.rpartition("/")[2]: text.replace(f"{nginx.folder}/", "") for path, text in texts}
+    return {
+        path.rpartition("/")[2]: re.sub(rf'include "{nginx.folder}/(.*)"', r"take \1", text) for path, text in texts
+    }
 
 
 def test_rehearsal_names_each_file_on_the_way_to_those_that_change(nginx):

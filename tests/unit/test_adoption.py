@@ -16,11 +16,19 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._ledger import regis
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._discovery import proposal, writing
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption, host_choice
 from lab.examples import web_host
 from lab.steps import inventory_for
+from lab.web_plans import keep_site_files_in, write_site_files
 
-SITE = {"name": "shop", "address": None, "port": 443, "server_name": "shop"}
+SITE = {
+    "name": "shop",
+    "address": None,
+    "port": 443,
+    "server_name": "shop",
+    "include_only": False,
+    "adopt_ciphers": False,
+}
 OURS = {
     "ssl_certificate": ['ssl_certificate "/etc/zlinux-crypto/a.crt";', 'ssl_certificate "/etc/zlinux-crypto/b.crt";'],
     "ssl_certificate_key": ['ssl_certificate_key "engine:pkcs11:a";', 'ssl_certificate_key "engine:pkcs11:b";'],
@@ -42,17 +50,17 @@ class Config:
 
     def converge(self, *wanted):
         found = self.read()
-        wishes = [
-            adoption.Wish(site, adoption.require("v", site, found["tls_hosts"]), lines, lines) for site, lines in wanted
-        ]
-        edits, self.adopted = adoption.plan("v", wishes, found)
+        wishes = [adoption.Wish(site, host_choice.require("v", site, found), lines, lines) for site, lines in wanted]
+        files, edits, self.adopted, _awaited = adoption.plan("nginx", "v", wishes, found)
+        write_site_files(files)
         for text in foreign_files.edited(edits).values():
             self.path.write_bytes(text.encode("utf-8", "surrogateescape"))
         return edits
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_any_layout_is_adopted_once_and_given_back_byte_for_byte(tmp_path, seed):
+def test_any_layout_is_adopted_once_and_given_back_byte_for_byte(tmp_path, monkeypatch, seed):
+    keep_site_files_in(tmp_path, monkeypatch)
     chance = random.Random(seed)
     for _trial in range(100):
         parts = [*PARTS, *chance.sample(OPTIONAL, chance.randint(0, 4))]
@@ -65,6 +73,7 @@ def test_any_layout_is_adopted_once_and_given_back_byte_for_byte(tmp_path, seed)
             assert config.converge((SITE, lines))
             assert not config.converge((SITE, lines))
             found = config.read()["tls_hosts"][0]["lines"]
+            found = [each for each in found if not each["text"].startswith("#")]
             assert {kind: [each["text"] for each in found if each["kind"] == kind] for kind in lines} == lines
         ours = config.path.read_bytes()
         assert merging.carried_over(ours, first, b"# new\n" + ours) == b"# new\n" + first
@@ -75,13 +84,13 @@ def test_any_layout_is_adopted_once_and_given_back_byte_for_byte(tmp_path, seed)
 def test_file_that_changes_while_it_is_read_or_cannot_be_replaced_is_left_alone(tmp_path):
     config = Config(tmp_path, "http { server { listen 443 ssl; server_name shop; } }")
     found = config.read()
-    edits = adoption.plan("v", [adoption.Wish(SITE, found["tls_hosts"][0], OURS, OURS)], found).edits
+    edits = adoption.plan("nginx", "v", [adoption.Wish(SITE, found["tls_hosts"][0], OURS, OURS)], found).edits
     config.path.write_text("# new\n" + config.path.read_text())
     with pytest.raises(HostError, match="was changed while this run read it"):
         foreign_files.edited(edits)
     (tmp_path / "twin").hardlink_to(config.path)
     with pytest.raises(
-        InputError, match=r"(?s)nginx.conf:2 cannot be edited.*another hard link.*\n    ssl_ciphers OURS;"
+        InputError, match=r"(?s)nginx.conf:2 cannot be edited.*another hard link.*\n    include \S+/sites/shop.conf;"
     ):
         config.converge((SITE, OURS))
 

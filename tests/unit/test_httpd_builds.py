@@ -6,7 +6,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.apache import httpd, mod_ssl, placement
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared.roles import SERVICES
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
-from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import host_choice
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services.service import for_host
 from lab.examples import NO_HARDWARE, openssl_groups, web_host
 from lab.steps import drive, inventory_for
@@ -129,10 +129,11 @@ def tls_host(*names, lines=()):
     ],
 )
 def test_nameless_default_is_adopted_by_a_name_that_leads_to_it(name, hosts):
-    assert adoption.require("v", {"name": "s", "address": None, "port": 443, "server_name": name}, hosts) is hosts[0]
+    site = {"name": "s", "address": None, "port": 443, "server_name": name, "include_only": False}
+    assert host_choice.require("v", site, {"tls_hosts": hosts}) is hosts[0]
 
 
 def test_mistyped_name_does_not_adopt_the_nameless_default():
-    site = {"name": "s", "address": None, "port": 443, "server_name": "bolg"}
+    site = {"name": "s", "address": None, "port": 443, "server_name": "bolg", "include_only": False}
     with pytest.raises(InputError, match="no TLS virtual host serves bolg"):
-        adoption.require("v", site, [tls_host(), tls_host("blog")])
+        host_choice.require("v", site, {"tls_hosts": [tls_host(), tls_host("blog")]})

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import Input
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import ihs
 from lab import CHECKOUT
 from lab.steps import drive, inventory_for
+from lab.web_plans import keep_site_files_in, write_site_files
 
 OLD, NEW = "8.5.5.20", "9.0.5.16"
 GCM, CHACHA = (f"TLS_ECDHE_RSA_WITH_{each}" for each in ("AES_256_GCM_SHA384", "CHACHA20_POLY1305_SHA256"))
@@ -56,19 +58,27 @@ class Server:
         options = change.options
         for text in foreign_files.edited(options["edits"]).values():
             self.config.write_text(text)
+        write_site_files(options["files"])
         self.endpoints = options["endpoints"]
-        self.adopted, own = options["adopted"], "".join(each["content"] for each in options["files"][:-1])
-        whole = re.sub(r"(KeyFile) .*", rf"\1 {self.home}/bin/apachectl", self.config.read_text() + own)
+        self.adopted, own = (
+            options["adopted"],
+            "".join(each["content"] for each in options["files"][:-1] if each["path"] == server.INCLUDED),
+        )
+        whole = re.sub(r"(KeyFile) .*", rf"\1 {self.home}/bin/apachectl", self.in_effect() + own)
         (self.home / "whole.conf").write_text(whole)
         check = [self.home / "bin/apachectl", "-t", "-f", self.home / "whole.conf", "-DDUMP_SSL_CONFIG"]
         self.checked = subprocess.run(check, capture_output=True, text=True, check=False)
         assert self.checked.returncode == 0 or state, self.checked.stderr
         return own
 
+    def in_effect(self):
+        return re.sub(r"Include (.*/sites/.*)", lambda found: Path(found[1]).read_text(), self.config.read_text())
+
 
 @pytest.fixture
 def web(tmp_path, monkeypatch):
     made = Server(tmp_path)
+    keep_site_files_in(tmp_path, monkeypatch)
     monkeypatch.setattr(ihs, "warn", made.warnings.append)
     return made
 
@@ -177,10 +187,10 @@ def test_hosts_that_share_a_port_are_adopted_together_and_given_back(web):
     with pytest.raises(InputError, match="its suites are those of the virtual host"):
         web.converge({"b": adopted("b", adopt_ciphers=True)})
     web.converge(both, zlinux_ihs_fips=True)
-    ours = web.config.read_text()
+    ours = web.in_effect()
     assert (ours.count(ihs.KEY_DATABASE), ours.count("SSLFIPSEnable"), ours.count("ALL NONE")) == (2, 1, 1)
     web.converge(both, zlinux_ihs_fips=True)
-    assert web.config.read_text() == ours
+    assert (web.in_effect(), ihs.KEY_DATABASE in web.config.read_text()) == (ours, False)
     web.converge({name: adopted(name) for name in "ab"})
     assert web.config.read_text() == before
 

@@ -138,7 +138,7 @@ def with_unit(web, monkeypatch):
 def test_units_own_openssl_configuration_is_extended(web, with_unit, tmp_path):
     (tmp_path / "own.cnf").write_text("openssl_conf = theirs\n[theirs]\nssl_conf = strict\n")
     with_unit(f'Environment=A=b "OPENSSL_CONF={tmp_path}/own.cnf"')
-    (ours,) = [each["content"] for each in web.own("nginx")["files"] if each["path"].endswith("openssl.cnf")]
+    (ours,) = [each["content"] for each in web.own("nginx")["files"] if each["path"].endswith("nginx/openssl.cnf")]
     assert f"openssl_conf = theirs\n.include {tmp_path}/own.cnf\n" in ours
 
 

@@ -11,6 +11,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import Input
 from lab import CHECKOUT
 from lab.examples import NO_HARDWARE, openssl_groups, web_host
 from lab.steps import inventory_for
+from lab.web_plans import COMMANDS
 
 MAIN = "user web web;\nevents {}\nhttp {\n  %s\n  include conf.d/*.conf;\n  %s\n}\n"
 THEIRS = "server {\n  listen 443 ssl;\n  server_name a.example.com b.example.com;\n}\n"
@@ -34,7 +35,7 @@ def plan(found, version="1.26.3", start=("/usr/sbin/nginx",), variables=(), kind
     key = {"spec": "rsa-2048", "location": "pkcs11:", "exact_location": "pkcs11:", "token": token}
     held = {"state": "installed", "pem": "PEM", "path": "/www.crt", "key": key}
     state = {"version": version, "start": start, "ipv6": True, "sites": [], "command": "nginx", "unit": "nginx.service"}
-    state.update(adopted={}, folders=["conf.d"])
+    state.update(adopted={}, route=None, folders=["conf.d"], commands=COMMANDS)
     state["openssl"] = {"pkcs11_engine": True, "pkcs11_provider": False, "version": "3.0.13"}
     state["openssl"]["groups"] = openssl_groups()
     host = {"certificates": {"www": held}, "ibmca": None, "offload": NO_HARDWARE}
@@ -133,7 +134,7 @@ def test_what_nginx_could_not_do_is_refused(read):
 @pytest.mark.parametrize("kind", ["soft", "softhsm"])
 def test_check_loads_softhsm_first_as_the_unit_does_where_it_would_crash_at_its_end(read, kind):
     check = plan(read(""), kind=kind)["options"]["validate"]
-    assert ("LD_PRELOAD=/lib/p11.so" in check) is (kind == "softhsm")
+    assert ("LD_PRELOAD=/lib/p11.so" in " ".join(check)) is (kind == "softhsm")
 
 
 @pytest.mark.parametrize(

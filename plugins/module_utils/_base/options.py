@@ -64,6 +64,8 @@ class ServiceOptions(TypedDict):
     main_config: Optional[Record]
     edits: List[Edit]
     adopted: Dict[str, Record]  # as the registry keeps them, but for nulls
+    awaited: Dict[str, str]
     interface: Optional[str]
     libica: bool
     needs: List[str]
+    consequence: Optional[str]

@@ -81,6 +81,7 @@ class Probed(TypedDict):
     installed_chain: Optional[List[str]]  # the fingerprints of the intermediates that it has to serve
     expected_certificate: Optional[str]
     awaiting_certificate: bool
+    awaiting_line: Optional[str]  # which its virtual host needs to get that certificate
     key_location: Optional[str]
     token: Optional[TokenState]
     stopped_by: Optional[Record]

@@ -57,6 +57,9 @@ class Share(TypedDict):
 
 class OptionalInAdopted(TypedDict, total=False):
     kept: Record  # the `parameters` and `issuers` of its own certificate files
+    file: str  # the site file that it includes. Sites of 1.1.0 have its lines in place of their own.
+    supplies: List[str]  # the kinds of directive in that file
+    include_only: bool  # the user writes the line that includes it
 
 
 class Adopted(OptionalInAdopted):

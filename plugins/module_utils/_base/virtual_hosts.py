@@ -3,6 +3,7 @@
 
 from typing import Any, List, Mapping, Optional
 
+from . import site_files
 from .parsers import httpd_conf
 from .shapes import Record, TypedDict
 
@@ -71,6 +72,11 @@ class Edit(Span):
 def arguments(text: str) -> List[str]:
     """The words after the name, in a directive of either server."""
     return httpd_conf.words(text.rstrip(";"))[1:]
+
+
+def including(host: TlsHost) -> List[Line]:
+    """Its lines that include a site file."""
+    return [each for each in host["lines"] if each["kind"] == site_files.INCLUDE]
 
 
 def served_pairs(host: Mapping[str, Any]) -> List[Pair]:

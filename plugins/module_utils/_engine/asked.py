@@ -62,7 +62,7 @@ class Asked:
         return found
 
     def _of_adopted(self, adopted: Adopted) -> Iterator[str]:
-        kinds = list(adopted["theirs"])
+        kinds = [*adopted["theirs"], *adopted.get("supplies", [])]
         if adopted["by_hand"] or any("cert" in kind for kind in kinds):
             yield CERTIFICATE
             yield from [SHORTER_CHAIN] if self._before and adopted in self._before.get("adopted", {}).values() else []

@@ -5,6 +5,7 @@ import hashlib
 import re
 from typing import Dict, Sequence
 
+from .._base import site_files
 from .._base.errors import HostError
 from .._base.virtual_hosts import Edit
 from .._system import disk
@@ -34,7 +35,8 @@ def applied(text: str, edit: Edit) -> str:
     if edit["start"] == edit["end"]:
         return before + "".join(each + between for each in edit["lines"]) + after
     if edit["lines"]:
-        return before + between.join(edit["lines"]) + after
+        would_hide = edit["lines"][-1].startswith(site_files.REPLACED) and not re.match(r"\r?\n|\Z", after)
+        return before + between.join(edit["lines"]) + (site_files.GOES_ON + line_end if would_hide else "") + after
     rest_of_line = None if indent.strip() else re.match(r"[ \t]*\r?\n", after)
     if rest_of_line:
         return before[: len(before) - len(indent)] + after[rest_of_line.end() :]

@@ -5,13 +5,14 @@ import contextlib
 import hashlib
 import socket
 import time
-from typing import List, Optional, Sequence
+from typing import Collection, List, Optional, Sequence
 
 from .._base.cache import cached_reads
 from .._base.errors import HostError
 from .._base.shapes import Record
+from .._base.stored import Endpoint
 from .._keys.pkcs11.token import Token
-from .._ledger import registry
+from .._ledger import awaited, registry
 from .._proof import clean_client
 from . import control
 
@@ -22,15 +23,18 @@ CLIENTS, HANDSHAKES = 10, 20
 TRIES, GLANCE_SECONDS = 3, 15
 
 
-def require_serving(unit: str, scripts: Optional[Record] = None, adopted: Sequence[Record] = ()) -> None:
+def require_serving(
+    unit: str, scripts: Optional[Record] = None, adopted: Sequence[Record] = (), drifted: Collection[str] = ()
+) -> None:
     """Judges the unit by its registry entry, which is swapped and restored along with its files.
 
-    The sites that were `adopted` before have to serve also once they are given back.
+    The sites that were `adopted` before have to serve also once they are given back. Those that have `drifted` to
+    their owner's files may serve any certificate.
     """
     server = control.find(unit, scripts)
     entry = registry.service(unit)
     traits = entry["traits"] if entry else registry.PLAIN
-    own = [dict(each) for each in entry["endpoints"]] if entry else []
+    own = [_lenient(it) if it["name"].partition("/")[0] in drifted else dict(it) for it in awaited.answering(entry)]
     for endpoint in [*own, *(each for each in adopted if all(each["name"] != other["name"] for other in own))]:
         _wait_for_port(server, endpoint, traits["start_seconds"])
         tls = clean_client.for_health(endpoint, HANDSHAKE_SECONDS)
@@ -48,8 +52,12 @@ def require_serving(unit: str, scripts: Optional[Record] = None, adopted: Sequen
 def adopted_endpoints(unit: str) -> List[Record]:
     """The endpoints of adopted sites, accepting any certificate."""
     entry = registry.stored(unit)
-    endpoints = [each for each in entry["endpoints"] if each["name"] in entry.get("adopted", {})] if entry else []
-    return [{**each, "fingerprint": None, "algorithm": None} for each in endpoints]
+    sites = [name for name, each in entry.get("adopted", {}).items() if not each.get("include_only")] if entry else []
+    return [_lenient(each) for each in awaited.answering(entry) if each["name"] in sites]
+
+
+def _lenient(endpoint: Endpoint) -> Record:
+    return {**endpoint, "fingerprint": None, "algorithm": None}
 
 
 class CannotTell(HostError):
@@ -60,7 +68,7 @@ def why_not_serving(unit: str, tokens: Sequence[Token]) -> Optional[str]:
     """Checks a service that was not changed, with one handshake for each of its keys."""
     server, entry = control.find(unit), registry.service(unit)
     traits = entry["traits"] if entry else registry.PLAIN
-    by_key = {each["fingerprint"] or each["name"]: dict(each) for each in reversed(entry["endpoints"] if entry else [])}
+    by_key = {each["fingerprint"] or each["name"]: dict(each) for each in reversed(awaited.answering(entry))}
     for endpoint in by_key.values():
         problem = why_no_handshake(endpoint, tokens)
         # A JVM is active long before it serves.

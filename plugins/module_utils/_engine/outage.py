@@ -195,8 +195,9 @@ class Outage:
             self._start(server)
 
     def _verify(self, server: control.Server) -> None:
-        health.require_serving(server.name, server.scripts, self._adopted[server.name])
         watch = self._watch(server)
+        drifted = watch.drifted_sites() if self.going_back or self._changing else []
+        health.require_serving(server.name, server.scripts, self._adopted[server.name], drifted)
         (watch.judge_restore if self.going_back else watch.require_as_before)()
 
     def _watch(self, server: control.Server) -> Watch:

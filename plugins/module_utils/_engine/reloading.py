@@ -3,7 +3,8 @@
 
 import fnmatch
 import os
-from typing import Collection, Mapping, Optional, Sequence, Set, Tuple
+import re
+from typing import Collection, List, Mapping, Optional, Sequence, Set, Tuple
 
 from .._base.stored import Service
 from .._keys.certificates import installed
@@ -13,10 +14,13 @@ from .._keys.pkcs11.token import Token
 from .._ledger import journal, registry
 from .._ledger.changes import Change
 from .._system import disk
+from .._system.disk import FileState
 from . import control, drop_ins
 
 # A process keeps the environment and the OpenSSL configuration that it started with.
 READ_AT_START = ("/etc/systemd/*", "*/openssl.cnf")
+# Lines of those files that make no difference to a server that runs. The second names the section that it has read.
+OF_THE_NEXT_START = re.compile(r"(?m)^(#.*|default::nginx = .*|ExecStartPost=.*)?\n")
 
 
 def takes_up(paths: Collection[str], before: Optional[Service], after: Optional[Service]) -> bool:
@@ -30,6 +34,20 @@ def takes_up(paths: Collection[str], before: Optional[Service], after: Optional[
     at_start = set(filter(is_read_at_start, own))
     unread = {registry.path(unit), drop_ins.guard_path(unit), guard_bundle.PATH}
     return set(paths) <= (own - pins - at_start | unread) and not _rebinds(before, after)
+
+
+def of_the_process(paths: Collection[str], files: Mapping[str, Optional[FileState]], before: Service) -> List[str]:
+    """Without the files whose change is nothing to the running server: it is for its next start, or for commands."""
+
+    def in_effect(state: Optional[FileState]) -> Optional[str]:
+        return state and OF_THE_NEXT_START.sub("", disk.with_block(state.content.decode("latin-1"), None))
+
+    def is_inert(path: str) -> bool:
+        if is_read_at_start(path):
+            return in_effect(disk.read_state(path)) == in_effect(files[path])
+        return bool(before["tokens"]) and path.endswith("/pin") and path not in before["files"]
+
+    return [path for path in paths if not is_inert(path)]
 
 
 def why_workers_are_stale(change: Change, tokens: Sequence[Token]) -> Optional[str]:

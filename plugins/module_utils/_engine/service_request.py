@@ -13,7 +13,7 @@ from .._base.x509 import certificates
 from .._hardware import ap, card_device, openssl
 from .._keys.pkcs11 import discovery, guard_bundle, pin_files, pin_handover, pins
 from .._keys.pkcs11.token import Token
-from .._ledger import records, registry
+from .._ledger import awaited, records, registry
 from .._ledger.changes import Change, differs
 from .._proof import clean_client
 from .._system import commands, disk, distributions, systemd
@@ -76,10 +76,12 @@ OPTIONS: Dict[str, Record] = {
     "main_config": {"type": "dict"},
     "edits": {"type": "list", "elements": "dict", "default": []},
     "adopted": {"type": "dict", "default": {}},
+    "awaited": {"type": "dict", "default": {}},
     "owner": {"type": "str"},
     "interface": {"type": "str"},
     "libica": {"type": "bool", "default": False},
     "needs": {"type": "list", "elements": "str", "default": []},
+    "consequence": {"type": "str"},
 }
 
 
@@ -94,6 +96,8 @@ class Extra(NamedTuple):
 def converge(change: Change, given: Record) -> Record:
     service, options = prepare(change, given, Extra()), _completed(given)
     first = len(change.journal.recorded)
+    if _traits(options)["role"] and not change.check_mode:
+        awaited.note(service.unit, options["awaited"])
     selinux_policy.converge(change, options)
     allowed = change.journal.recorded[first:]
     try:
@@ -102,6 +106,8 @@ def converge(change: Change, given: Record) -> Record:
         if allowed:
             restoring.after_failure(change, allowed, Outage(change, []), {})
         raise
+    for site, line in options["awaited"].items():
+        change.warnings.append(f"The site {site} is served once its virtual host has the line `{line}`.")
     return {}
 
 
@@ -180,6 +186,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         main_config=main_config["path"],
         rehearsed=_foreign(options, main_config["edits"]),
         needs=options["needs"],
+        consequence=options["consequence"],
         before_change=require_proved_pins,
         consent=entry["traits"]["consent"],
         scripts=scripts and {**scripts, "log": options["log"]},
@@ -189,7 +196,8 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         reload_for=reloading.why_workers_are_stale(change, tokens) if own["traits"]["reloads"] else None,
         log=options["log"],
         reload_takes_up=lambda paths: (
-            own["traits"]["reloads"] and reloading.takes_up(paths, previous and before, after)
+            own["traits"]["reloads"]
+            and reloading.takes_up(reloading.of_the_process(paths, files, before), previous and before, after)
         ),
         foreign_files=frozenset(foreign),
         scope=asked.DECLARED if own["traits"]["role"] else asked.ANYTHING,

@@ -40,6 +40,7 @@ class Service(NamedTuple):
     rehearsed: Files = {}  # other versions of files, which only `validate` reads
     dependents: Sequence[str] = ()  # stopped before the restart and started after it
     needs: Sequence[str] = ()  # consents, beyond the one to restart
+    consequence: Optional[str] = None  # for which those are needed
     obstacle: Optional[str] = None  # why it cannot be restarted now
     restart_disrupts: bool = True
     before_change: Optional[Callable[[], None]] = None  # a last check, skipped when nothing changes
@@ -224,7 +225,10 @@ def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:
     restarts = (
         [own, *map(registry.consent_to_restart, service.dependents)] if active and service.restart_disrupts else []
     )
-    return change.missing_consent([*service.needs, *restarts]) or (service.obstacle if active else None)
+    missing = change.missing_consent([*service.needs, *restarts])
+    if service.consequence and change.missing_consent(service.needs):
+        return f"{missing}, since {service.consequence}"
+    return missing or (service.obstacle if active else None)
 
 
 def _journalled(change: Change, service: Service, stale: Files, joins: List[Tuple[str, str]], debt: Debt) -> Files:

@@ -5,8 +5,9 @@ import contextlib
 import os
 from typing import Collection, List, Optional, Sequence, cast
 
-from .._base.configuration import Configuration
+from .._base.configuration import Configuration, Site
 from .._base.errors import HostError
+from .._base.name_matching import find
 from .._base.stored import Debt
 from .._keys.pkcs11 import guard, token
 from .._ledger import debts, registry
@@ -126,6 +127,16 @@ class Watch:
             )
         self._change.client_changes += outcome.asked
 
+    def drifted_sites(self) -> List[str]:
+        """The adopted ones that name none of our files, as after the undo of a run that had overwritten drift."""
+        entry = registry.service(self.server.name)
+        adopted = entry.get("adopted", {}) if entry else {}
+        sites = self._read().sites or [] if adopted else []
+        found = {
+            name: find(each, sites) or find({**each, "server_name": None}, sites) for name, each in adopted.items()
+        }
+        return [name for name, site in found.items() if site and not _names_our_files(site)]
+
     def judge_restore(self) -> None:
         """Differences that outlast the restore are not ours: an edit or an update had been waiting for a restart."""
         unasked = self._change.unasked.get(self.server.name)
@@ -190,6 +201,11 @@ class Watch:
         loaded = self.server.loaded_at(before.stamp) if paths and not self._debt else None
         shared = registry.role_files(self._entry) if self._entry else []
         return sorted(path for path in paths if loaded and _written_at(path, shared) > loaded)
+
+
+def _names_our_files(site: Site) -> bool:
+    paths = [*site["snippets"], *(str(each["certificate"]) for each in site["pairs"])]
+    return any(each.startswith(CONFIGURATION + "/") for each in paths)
 
 
 def _written_at(path: str, shared: Collection[str]) -> float:

@@ -56,22 +56,26 @@ def describe(config: Optional[str] = None) -> Openssl:
     config = config or config_path()
     text = disk.read_text(config)
     sections = sections_of(text or "")
+    return {
+        "version": version(),
+        "config": None if text is None else config,
+        "sections": section_names(sections),
+        "pkcs11_engine": _plugin(folders().get("ENGINESDIR")),
+        "pkcs11_provider": _plugin(folders().get("MODULESDIR")),
+        "groups": _groups(sections),
+    }
+
+
+def section_names(sections: openssl_conf.Sections) -> Dict[str, Optional[str]]:
     init = sections["default"].get("openssl_conf")
     providers = sections.get(init or "", {}).get("providers")
     active = openssl_conf.active_providers(sections)
     return {
-        "version": version(),
-        "config": None if text is None else config,
-        "sections": {
-            "init": init,
-            "engines": sections.get(init or "", {}).get("engines"),
-            "providers": providers,
-            "default_provider": sections.get(providers or "", {}).get("default"),
-            "instead_of_default": active[0] if active and "default" not in active else None,
-        },
-        "pkcs11_engine": _plugin(folders().get("ENGINESDIR")),
-        "pkcs11_provider": _plugin(folders().get("MODULESDIR")),
-        "groups": _groups(sections),
+        "init": init,
+        "engines": sections.get(init or "", {}).get("engines"),
+        "providers": providers,
+        "default_provider": sections.get(providers or "", {}).get("default"),
+        "instead_of_default": active[0] if active and "default" not in active else None,
     }
 
 

@@ -9,7 +9,7 @@ from .._base.shapes import Record
 from .._engine import control, health
 from .._keys.pkcs11 import token
 from .._keys.pkcs11.token import Token
-from .._ledger import registry
+from .._ledger import awaited, registry
 from .._proof import clean_client, surroundings
 from . import web_servers
 
@@ -43,7 +43,7 @@ def query(options: Record) -> Record:
 
 def _serves_tls(options: Record) -> bool:
     """Asked once the managed services and the further endpoints are known to answer."""
-    known = [*options["endpoints"], *(each for entry in registry.services() for each in entry["endpoints"])]
+    known = [*options["endpoints"], *(each for entry in registry.services() for each in awaited.answering(entry))]
     if any(surroundings.is_local(each["host"]) for each in known):
         return True
     tokens = surroundings.readable_tokens()

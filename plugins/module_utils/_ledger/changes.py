@@ -18,6 +18,7 @@ DISRUPTIONS = (
     "restart_application_servers",
     "restart_databases",
     "bounce_interfaces",
+    "break_nginx_commands",
     "destroy_keys",
 )
 DEFAULT_CONSENT = ["restart_services"]

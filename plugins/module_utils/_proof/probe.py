@@ -2,6 +2,7 @@
 """Probing endpoints: what each serves, and where its private-key operation runs."""
 
 import contextlib
+import hashlib
 import time
 from typing import Dict, List, Optional, Tuple, cast
 
@@ -13,6 +14,7 @@ from .._base.x509 import certificates
 from .._base.x509.certificates import Certificate
 from .._keys.certificates import installed
 from .._keys.pkcs11 import discovery
+from .._ledger import awaited
 from .._system import disk, listeners
 from . import clean_client, counters, hello, key_exchange, proof, served_chain
 from .clean_client import CleanClient
@@ -109,6 +111,7 @@ class Probe:
             self.watch_flags(reread=False)
             with contextlib.ExitStack() as cleanup:
                 own = cleanup.enter_context(clean_client.started(self._algorithm)) if self._algorithm else tls
+                self._require_line(own)
                 self._measure(own, earlier)
                 self._survey(own)
         except Stopped as stop:
@@ -137,6 +140,15 @@ class Probe:
             if not chain and disk.read_text(places.request):
                 self._result["awaiting_certificate"] = True
                 raise Stopped("The site waits for its certificate from the CA, and is not configured yet.")
+
+    def _require_line(self, tls: CleanClient) -> None:
+        """The user may have written it since the role last looked."""
+        line = self._result["expected_certificate"] and awaited.line_of(self._result["name"])
+        served = tls.call(self._target, "handshake").get("certificate", "") if line else ""
+        if line and hashlib.sha256(bytes.fromhex(served)).hexdigest() != self._result["expected_certificate"]:
+            self.watch_flags()
+            self._result.update({"awaiting_certificate": True, "awaiting_line": line})
+            raise Stopped(f"Its virtual host does not serve its certificate yet. It needs the line `{line}`.")
 
     def watch_flags(self, reread: bool = True) -> None:
         """A handshake can make a server log in. A refused login fails it, so this is called after each failure."""

@@ -22,7 +22,7 @@ def token_signed(endpoint: Probed) -> bool:
 def _verdict(endpoint: Probed) -> Iterator[Finding]:
     verdict, reason = endpoint["verdict"], endpoint["reason"]
     if endpoint["awaiting_certificate"]:
-        yield finding("certificate-awaited", None, reason)
+        yield finding("include-awaited" if endpoint.get("awaiting_line") else "certificate-awaited", None, reason)
     elif endpoint["stopped_by"]:
         yield finding("probe-stopped", None, reason)
     elif verdict == "down":

@@ -9,6 +9,7 @@ from .._base.x509 import certificates
 from .._engine import control, health
 from .._keys.certificates import declarations, installed, keyring
 from .._keys.pkcs11 import backup
+from .._ledger import awaited
 from .._ledger.changes import Change
 from .._proof import clean_client
 from . import renewal_notes
@@ -51,6 +52,8 @@ def _confirm(change: Change, declared: Record, note: Record, others: List[Record
         endpoints.update({each["name"]: dict(each) for each in ours})
         stopped += [] if control.find(entry["unit"]).status().active else [each["name"] for each in ours]
     served = {name: None if name in stopped else _serial(endpoint) for name, endpoint in endpoints.items()}
+    unused = [name for name in served if served[name] not in (serial, old.describe()["serial"])]
+    served = {name: each for name, each in served.items() if not (name in unused and awaited.line_of(name))}
     behind = [name for name in served if served[name] != serial]
     for name in behind:
         if name not in stopped and endpoints[name].get("fingerprint") == new.fingerprint:

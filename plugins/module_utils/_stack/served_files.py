@@ -7,7 +7,7 @@ from typing import List, Optional
 
 from .._base.errors import HostError
 from .._base.shapes import Record
-from .._base.virtual_hosts import Pair, TlsHost, served_pairs
+from .._base.virtual_hosts import Pair, TlsHost, including, served_pairs
 from .._base.x509 import certificates, served_copy
 from .._base.x509.certificates import Certificate
 from .._ledger.ownership import CONFIGURATION
@@ -16,7 +16,7 @@ from .._system import chain_checks, disk
 
 def describe(host: TlsHost, takes_parameters: bool) -> Optional[Record]:
     """Its `parameters`, and by kind of key the note on its `issuers`. None once it serves from our files."""
-    if any(str(each["certificate"]).startswith(CONFIGURATION + "/") for each in host["pairs"]):
+    if including(host) or any(str(each["certificate"]).startswith(CONFIGURATION + "/") for each in host["pairs"]):
         return None
     issuers = {}
     for pair in served_pairs(host):

@@ -8,6 +8,7 @@ import re
 import socket
 from typing import Callable, List, Optional, Sequence
 
+from .._base import site_files
 from .._base.cache import cached
 from .._base.parsers.directives import Directive, everywhere
 from .._base.shapes import Record
@@ -22,14 +23,22 @@ KindOf = Callable[[Directive], Optional[str]]
 
 
 def lines(directives: Sequence[Directive], kind_of: KindOf) -> List[Line]:
-    return [line(each, kind_of(each) or "") for each in directives if each.words and kind_of(each)]
+    kinds = ((each, kind_of_ours(each) or kind_of(each)) for each in directives if each.words)
+    return [line(each, kind) for each, kind in kinds if kind]
+
+
+def kind_of_ours(directive: Directive) -> Optional[str]:
+    """For the include of a site file, and for a placeholder."""
+    if directive.name in ("include", "includeoptional"):
+        return site_files.INCLUDE if site_files.is_one("".join(directive.words)) else None
+    return directive.words[0].lower() if directive.name == site_files.COMMENT else None
 
 
 def line(directive: Directive, kind: str = "") -> Line:
     """Without a `kind` only its place is told, since its text can hold a password."""
     has_secret = any(without_secret(word) != word for word in directive.words)
     is_text = directive.text == disk.encode(directive.text).decode("utf-8", "replace")
-    fixed = _why_fixed(directive.path) if directive.text else "a macro or the command line writes it"
+    fixed = why_fixed(directive.path) if directive.text else "a macro or the command line writes it"
     if kind and (has_secret or not is_text):
         fixed, directive = "it is not a plain path", directive._replace(words=["?"], text="")
     words, text = (directive.words, directive.text) if kind else ([], "")
@@ -115,7 +124,7 @@ def _digest(path: str) -> str:
     return foreign_files.digest(disk.read_text(path) or "") if os.path.isfile(path) else ""
 
 
-def _why_fixed(path: str) -> Optional[str]:
+def why_fixed(path: str) -> Optional[str]:
     """A file is replaced in one step, by another of its name."""
     real = os.path.realpath(path)
     if not (os.access(real, os.W_OK) and os.access(os.path.dirname(real), os.W_OK)):

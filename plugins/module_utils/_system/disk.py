@@ -15,6 +15,7 @@ from . import commands
 SELINUX_ATTRIBUTE = "security.selinux"
 SPARE_BYTES = 512 * 1024
 SPARE_INODES = 64
+BLOCK_BEGIN, BLOCK_END = "# BEGIN zlinux.crypto. Changes between these lines are replaced.", "# END zlinux.crypto"
 
 
 class FileState(NamedTuple):
@@ -95,12 +96,18 @@ def update(path: str, wanted: Optional[FileState]) -> None:
     write_state(path, inherit(wanted, read_state(path)))
 
 
+def block_in(text: str) -> Optional[str]:
+    """The lines that `with_block` has put there."""
+    found = re.search(rf"(?ms)^{BLOCK_BEGIN}\r?\n(.*?)^{BLOCK_END}\r?$", text)
+    return found.group(1).replace("\r\n", "\n") if found else None
+
+
 def with_block(text: str, block: Optional[str]) -> str:
     """Someone else's text with our lines at its end, between two comments. None takes them out again."""
-    begin, end = "# BEGIN zlinux.crypto. Changes between these lines are replaced.", "# END zlinux.crypto"
+    begin, end = BLOCK_BEGIN, BLOCK_END
     found = re.search(rf"^{begin}\r?\n.*?^{end}(\r?\n|\Z)", text, re.MULTILINE | re.DOTALL)
     before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
-    if begin in before + after or end in before + after or (found and found.group().count(begin) > 1):
+    if re.search(rf"{begin}|{end}(?! \w)", before + after) or (found and found.group().count(begin) > 1):
         raise HostError(f"The lines {begin!r} and {end!r} do not pair up in a file. Fix it by hand.")
     if block is None:
         return before + after

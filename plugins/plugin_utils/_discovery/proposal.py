@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...module_utils._base.listener_names import endpoint, unique_name
 from ...module_utils._base.shapes import Record
 from .._inventory.resolver import Inventory
-from .._services import adoption
+from .._services import adoption, host_choice
 from .._services.sites import Sites
 from . import gains, remainder
 
@@ -103,9 +103,10 @@ def _refusals(service: Sites, listeners: list[Record], server: Record) -> dict[s
     while True:
         try:
             sites = [_rehearsed(each) for each in listeners if each["name"] not in reasons]
-            adoption.plan(service.variable, service.wishes(sites, server), {**server, "adopted": {}})
+            wishes = service.wishes(sites, server)
+            adoption.plan(service.role.name, service.variable, wishes, {**server, "adopted": {}})
             return reasons
-        except adoption.Refusal as refusal:
+        except host_choice.Refusal as refusal:
             sentence = refusal.reason.partition(" Give the virtual host")[0]
             reasons[refusal.site] = sentence[0].upper() + sentence[1:]
 
@@ -114,8 +115,9 @@ def _rehearsed(listener: Record) -> Record:
     """The site as its service would plan it, with the current files in place of the future ones."""
     names = [repr((pair["certificate"], pair["chain"], pair["key"], pair["label"])) for pair in listener["pairs"]]
     pairs = [{"certificate_file": name, "key": name, "by_hand": {}} for name in names]
-    planned = {"adopt": True, "adopt_ciphers": False, "policy": {}, "label": names[0], "token": {"library": "library"}}
-    return {**listener, **planned, "certificates": names, "pairs": pairs}
+    declared = {"adopt": True, "adopt_ciphers": False, "include_only": False}
+    planned = {"policy": {}, "label": names[0], "token": {"library": "library"}}
+    return {**listener, **declared, **planned, "certificates": names, "pairs": pairs}
 
 
 def _adopt(proposal: Proposal, listener: Record, variable: str, gain: str) -> None:

@@ -5,8 +5,8 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import Edit, TlsHost, served_pairs
 from .._ansible import warn
 from .._errors import InputError
-from . import adoption, httpd_room
-from .adoption import Lines
+from . import host_choice, httpd_room, rehearsal
+from .line_edits import Lines
 from .openssl_sites import OpensslSites
 from .sites import listens
 
@@ -66,10 +66,10 @@ class Apache(OpensslSites):
 
     def _check(self, edits: list[Edit], server: Record) -> Record:
         command = server["validate"] if self.has_own_file else server["validate"][: server["validate"].index("-c")]
-        if not (edits or any(each["adopt"] for each in self.entries)):
+        if not (edits or any(each["adopt"] for each in self.entries)) or not server["main"]:
             return {"validate": command}
-        rehearsal = adoption.rehearsal(server, {each["path"] for each in edits}, 'Include "{}"'.format)
-        return {"validate": [*command, "-f", server["main"]], "main_config": rehearsal}
+        main_config = rehearsal.main_config("apache", server, {each["path"] for each in edits})
+        return {"validate": [*command, "-f", server["main"]], "main_config": main_config}
 
     def require_inside_site(self, directives: str) -> None:
         httpd_room.require_inside_site(directives)
@@ -100,14 +100,12 @@ class Apache(OpensslSites):
             "sslcertificatefile": [f'SSLCertificateFile "{each["certificate_file"]}"' for each in named],
             "sslcertificatekeyfile": [f'SSLCertificateKeyFile "{each["key"]}"' for each in named],
         }
-        for line in adoption.of_kind(host, "sslcertificatechainfile") if pairs else []:
+        for line in host_choice.of_kind(host, "sslcertificatechainfile") if pairs else []:
             if len(pairs) > 1:
                 reason = f"{line['place']} names one chain for two certificates. Append each chain to its certificate."
-                raise adoption.Refusal(self.variable, site["name"], reason)
+                raise host_choice.Refusal(self.variable, site["name"], reason)
             # Given the certificate's own file, httpd takes the rest of it as the chain.
             lines[line["kind"]] = [f'SSLCertificateChainFile "{pairs[0]["certificate_file"]}"']
-        if pairs and pairs[0].get("loses_parameters"):
-            lines["remark"] = ["# They lose the DH or EC parameters in its certificate file, unlike our own edit."]
         if site["adopt_ciphers"]:
             lines["sslprotocol"] = ["SSLProtocol -all +" + " +".join(policy["protocols"])]
             lines["sslhonorcipherorder"] = ["SSLHonorCipherOrder on"]

@@ -12,8 +12,9 @@ from ...module_utils._system import disk
 from .._ansible import warn
 from .._errors import InputError, at
 from .._step import Step, Steps
-from . import adoption, httpd_room, ihs_sni, ihs_suites
-from .adoption import Lines, Wish
+from . import host_choice, httpd_room, ihs_sni, ihs_suites, rehearsal
+from .adoption import Wish
+from .line_edits import Lines
 from .sites import Sites, endpoints, listens
 
 FOLDER = "/etc/zlinux-crypto/ihs"
@@ -70,7 +71,7 @@ class Ihs(Sites):
         labels = made[0]["labels"] if made else []
         plan = self._plan(server, held, labels, policy)
         sites, has_own_file = plan["sites"], not all(site["adopt"] for site in self.entries)
-        edits, adopted = self.adopt(sites, server)
+        site_files, edits, adopted, awaited = self.adopt(sites, server)
         stash = {"path": STASH, "format": "sslstash", "tool": f"{server['home']}/bin/sslstash"}
         pin_files = [{"path": f"{FOLDER}/pin"}, stash]  # the first is for the guard, which cannot read a stash
         include = {"path": server["config"], "content": f"Include {INCLUDED}" if has_own_file else None, "block": True}
@@ -78,11 +79,12 @@ class Ihs(Sites):
         change = self.step(
             "service_config",
             **{key: server[key] for key in ("unit", "scripts", "user")},
-            files=[*([self.file(INCLUDED, plan=own, server=server)] if has_own_file else []), include],
+            files=[*site_files, *([self.file(INCLUDED, plan=own, server=server)] if has_own_file else []), include],
             edits=edits,
             adopted=adopted,
+            awaited=awaited,
             validate=[f"{server['home']}/bin/apachectl", "-t", "-f", server["config"]],
-            main_config=adoption.rehearsal(server, {each["path"] for each in edits}, 'Include "{}"'.format),
+            main_config=rehearsal.main_config("ihs", server, {each["path"] for each in edits}),
             endpoints=[{**each, **_asks(site, sites)} for site in sites for each in endpoints([site])],
             tokens=self.logins(sites, pin_files),
             interface=plan["token"] and "GSKit PKCS#11",
@@ -102,7 +104,7 @@ class Ihs(Sites):
                 reason = (
                     f"the virtual host at {host['place']} needs the CAs in its own KeyFile. Put its key in a token."
                 )
-                raise adoption.Refusal(self.variable, site["name"], reason)
+                raise host_choice.Refusal(self.variable, site["name"], reason)
             lines.update({} if host["trusts_others"] else {"keyfile": [f'KeyFile "{KEY_DATABASE}"']})
         if site["token"]:
             lines["sslpkcsdriver"] = [f"SSLPKCSDriver {site['token']['library']}"]
@@ -131,14 +133,15 @@ class Ihs(Sites):
         return policy
 
     def _adopting(self, sites: list[Record], server: Record) -> list[tuple[Record, TlsHost]]:
-        return [(site, adoption.require(self.variable, site, server["tls_hosts"])) for site in sites if site["adopt"]]
+        found = [(site, host_choice.require(self.variable, site, server)) for site in sites if site["adopt"]]
+        return [(site, host) for site, host in found if host["place"]]
 
     def _require_whole_groups(self, sites: list[Record], server: Record) -> None:
         pairs = self._adopting(sites, server)
         for site, host in pairs:
             clash = ihs_sni.adoption_clash(site, host, {each["place"]: owner for owner, each in pairs}, server)
             if clash:
-                raise adoption.Refusal(self.variable, site["name"], clash)
+                raise host_choice.Refusal(self.variable, site["name"], clash)
 
     def _require_fips_everywhere(self, server: Record) -> None:
         pairs = self._adopting(self.entries, server) if self.fips else []

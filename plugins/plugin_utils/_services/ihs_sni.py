@@ -3,10 +3,10 @@
 
 import fnmatch
 
-from ...module_utils._base.name_matching import find
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import issue
+from . import host_choice
 from .adoption import Wish
 
 DEFAULT, NAMED = "default", "named"
@@ -93,5 +93,5 @@ def narrowed(wish: Wish, server: Record) -> Wish:
 
 def taken_over(host: TlsHost, server: Record) -> list[str]:
     """The kinds of line in it that an earlier run made ours."""
-    records = (each for each in server["adopted"].values() if find(each, server["tls_hosts"]) is host)
-    return [kind for each in records for kind in each["theirs"]]
+    records = (each for each in server["adopted"].values() if host_choice.of_record(each, server["tls_hosts"]) is host)
+    return [kind for each in records for kind in (*each["theirs"], *each.get("supplies", []))]

@@ -3,6 +3,7 @@
 
 import posixpath
 import re
+import shlex
 
 from ...module_utils._base.errors import ParseError
 from ...module_utils._base.parsers import nginx_conf
@@ -10,8 +11,8 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._keys.pkcs11 import key_uris
 from .._errors import InputError
-from . import adoption, their_openssl
-from .adoption import Lines
+from . import nginx_commands, rehearsal, their_openssl
+from .line_edits import Lines
 from .openssl_sites import OpensslSites
 
 FIRST_WITH_TLS13_SUITES = (1, 19, 4)
@@ -22,6 +23,7 @@ class Nginx(OpensslSites):
     read_by = ("nginx_info", "nginx")
     takes_both_interfaces = True
     _version: str | None = None
+    _gives_commands_a_token = False
 
     def plan(self, server: Record, host: Record) -> Record:
         if self.has_own_file and not server["config"]:
@@ -29,22 +31,54 @@ class Nginx(OpensslSites):
                 f"The http block of {server['main']} does not include {server['folders'][-1]}/*.conf. "
                 "Add that line at its end."
             )
-        self._version = server["version"]
+        self._version, self._gives_commands_a_token = server["version"], not server["commands"]["obstacle"]
         plan = super().plan(server, host)
         for site in plan["sites"]:
             site.update(listens=_listens(site, server), tls13_suites=self._tls13_suites(site))
-        # The check loads every key, so it needs what the unit has: the token's group and our OpenSSL configuration.
-        validate = [
-            *(["runuser", "-u", "root", "-g", "root", "-G", plan["token"]["group"], "--"] if plan["token"] else []),
-            *(["env", f"OPENSSL_CONF={plan['openssl_config']}"] if plan["route"] else []),
-            *([f"LD_PRELOAD={plan['preload']}"] if plan["preload"] else []),
-            *(server["command"], "-t", "-q", "-c", server["main"]),
-        ]
+        obstacle = nginx_commands.obstacle(server, bool(plan["preload"]))
+        plan["reads_own_section"] = bool(plan["token"]) and not obstacle
+        block = self._block_for_commands(plan, server["commands"])
         changing = {server["config"], *(each["path"] for each in plan["options"]["edits"])}
         gone = None if self.has_own_file else server["config"]
-        rehearsal = adoption.rehearsal(server, changing, 'include "{}";'.format, without=gone)
-        options = {**plan["options"], "validate": validate, "main_config": rehearsal}
-        return {**plan, "start": plan["token"] and _in_foreground(server), "options": options}
+        options = {
+            **plan["options"],
+            "validate": self._check(plan, server, with_commands=any(each["content"] for each in block)),
+            "main_config": rehearsal.main_config("nginx", server, changing, without=gone),
+        }
+        if loss := plan["token"] and nginx_commands.loss(server, obstacle, is_shared=bool(options["adopted"])):
+            options.update(needs=[nginx_commands.CONSENT], consequence=loss)
+        if plan["interface"] == "engine" and self._gives_commands_a_token:
+            plan["pin_files"].append({"path": self._plain_pin, "format": "plain"})
+        start = plan["token"] and _in_foreground(server)
+        return {**plan, "files": [*plan["files"], *block], "start": start, "options": options}
+
+    @property
+    def _plain_pin(self) -> str:
+        """The engine's key lines name it, since the system's openssl.cnf must not hold the PIN."""
+        return f"{self.folder}/pin"
+
+    def _block_for_commands(self, plan: Record, system: Record) -> list[Record]:
+        """The change to the system's openssl.cnf, if it needs one."""
+        template = str(self.role.folder / "templates/commands.cnf.j2")
+        wanted = self.file("", template, plan=plan, system=system)["content"] if plan["reads_own_section"] else None
+        is_stale = wanted != system["block"] and not system["obstacle"] and system["path"]
+        return [{"path": system["path"], "content": wanted, "block": True}] if is_stale else []
+
+    def _check(self, plan: Record, server: Record, with_commands: bool) -> list[str]:
+        """It loads every key, so it needs what the unit has: the token's group and our OpenSSL configuration."""
+        check = [server["command"], "-t", "-q", "-c", server["main"]]
+        as_unit = [
+            *(["env", f"OPENSSL_CONF={plan['openssl_config']}"] if plan["route"] else []),
+            *([f"LD_PRELOAD={plan['preload']}"] if plan["preload"] else []),
+            *check,
+        ]
+        # A line that someone else wrote for the engine does not name the PIN's file.
+        edited = [each for each in plan["options"]["adopted"].values() if "file" in each]
+        if with_commands and not their_openssl.other_token_keys(server, edited):
+            plain = ["env", f"OPENSSL_CONF={server['commands']['path']}", *check]
+            as_unit = ["sh", "-c", f"{shlex.join(as_unit)} && {shlex.join(plain)}"]
+        in_group = ["runuser", "-u", "root", "-g", "root", "-G", plan["token"]["group"], "--"] if plan["token"] else []
+        return [*in_group, *as_unit]
 
     def provider_obstacle(self, server: Record) -> str | None:
         """Lines that name the engine and are not ours to rewrite need our configuration to keep it."""
@@ -59,6 +93,7 @@ class Nginx(OpensslSites):
         if interface == "engine":
             for each in (pair, pair["by_hand"]):
                 each["key"] = f"engine:pkcs11:{each['key']}"
+            pair["key"] += f"?pin-source=file:{self._plain_pin}" if self._gives_commands_a_token else ""
             return []
         pointer = {"path": f"{pair['stem']}.uri.pem", "content": key_uris.pointer(pair["key"]), "mode": "0644"}
         pair["key"] = pair["by_hand"]["key"] = pointer["path"]

@@ -3,7 +3,6 @@
 
 from ...module_utils._base import token_types
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import keys
 from ...module_utils._system.systemd import drop_in_path
 from .._ansible import warn
@@ -11,7 +10,7 @@ from .._ciphers import offload
 from .._declared import hardware, roles
 from .._errors import InputError, at
 from .._step import Step, Steps
-from . import adoption, kept_files, rsa_key_exchange, their_openssl
+from . import host_choice, kept_files, rsa_key_exchange, their_openssl
 from .rsa_key_exchange import Offer
 from .sites import Sites, endpoints, require_two_kinds
 
@@ -91,16 +90,17 @@ class OpensslSites(Sites):
         components += [INTERFACES[self.interface]] if any(site["tokens"] for site in self.entries) else []
         ibmca = {"interface": "auto", **hardware.ibmca_choice(self.inventory.variable)} if self.uses_ibmca else None
         read = self.step(self.read_by[0], certificates=self.certificate_references(), ibmca=ibmca)
-        # If every site is adopted, the server is already installed.
+        # A server whose virtual hosts are adopted is installed already, perhaps from other packages.
         install = self.step("packages", components=components)
-        install = install if self.has_own_file else Step("packages", {"components": components})
+        is_there = not self.has_own_file and not all(site["include_only"] for site in self.entries)
+        install = Step("packages", {"components": components}) if is_there else install
         *installed, host = yield [install, read] if self.entries else [read]
         host = {**host, "components": [each for answer in installed for each in answer.get("components", [])]}
         server = host[self.read_by[1]]
         offers = self._offers_for_provider(server, host)
         if offers and not _has("provider", server, host):
             # A host that has to stay on the engine does not refresh its package lists in every run.
-            refresh = not all(each.is_served for each in offers)
+            refresh = not all(each.is_served or each.is_only_possible(server) for each in offers)
             added, host = yield [Step("packages", {"components": ["pkcs11_provider_first"], "refresh": refresh}), read]
             host = {**host, "components": [each for it in (*installed, added) for each in it.get("components", [])]}
             server = host[self.read_by[1]]
@@ -132,11 +132,12 @@ class OpensslSites(Sites):
         if clash := clash or ((token or ibmca) and their_openssl.config_clash(server["openssl"], bool(token))):
             raise InputError(f"{self.variable}: {clash}")
         pin_name, pin_format = ("pin.cnf", "openssl") if interface == "engine" else ("pin", "plain")
+        pin_file = interface and {"path": f"{self.folder}/{pin_name}", "format": pin_format}
         files = [file for each in (*sites, *pairs) for file in each.pop("files")]
         files += [file for pair in pairs if pair["token"] for file in self.name_token_key(pair, interface)]
         for site in (each for each in sites if each["pairs"]):
             site.update({key: site["pairs"][0][key] for key in ("certificate_file", "key", "token")})
-        edits, adopted = self.adopt(sites, server)
+        site_files, edits, adopted, awaited = self.adopt(sites, server)
         for name, theirs in kept.items():
             adopted[name]["kept"] = theirs
         return {
@@ -149,11 +150,12 @@ class OpensslSites(Sites):
             "ibmca_config": ibmca.get("service_config"),
             "route": f"PKCS#11 {interface}" if token else ibmca.get("interface") and f"ibmca {ibmca['interface']}",
             "openssl_config": f"{self.folder}/openssl.cnf",
-            "pin_file": interface and {"path": f"{self.folder}/{pin_name}", "format": pin_format},
-            "files": files,
+            "pin_file": pin_file,
+            "pin_files": [pin_file],
+            "files": [*files, *site_files],
             "tokens": sorted({name for site in sites for name in site["tokens"]}),
             # These go to `service_config` as they are.
-            "options": {"validate": server.get("validate"), "edits": edits, "adopted": adopted},
+            "options": {"validate": server.get("validate"), "edits": edits, "adopted": adopted, "awaited": awaited},
         }
 
     def _best_interface(self, server: Record, host: Record) -> str:
@@ -165,14 +167,15 @@ class OpensslSites(Sites):
     def _offers(self, server: Record, host: Record) -> list[Offer]:
         """The sites that offer RSA key exchange with a key in the token, also those that wait for a CA."""
         by_policy, offers = rsa_key_exchange.is_among(self.inventory.cipher_policy.suites), []
-        records = adoption.records_by_host(server)
+        records = host_choice.records_by_host(server)
         for site, name in ((each, name) for each in self.entries for name in each["certificates"]):
             key = host["certificates"][name]["key"]
             if key["token"] and self._spec(name, key).startswith("rsa"):
                 wanted, is_served = rsa_key_exchange.offered(self.variable, site, server, records, by_policy)
                 usual = by_policy or not token_types.of(key["token"]["type"]).signs_only
                 decrypts = usual if key.get("decrypts") is None else key["decrypts"]
-                offers += [Offer(site, name, decrypts, is_served)] if wanted else []
+                # The user can give such a site other suites at any time, and reload the server without us.
+                offers += [Offer(site, name, decrypts, is_served, wanted)] if wanted or site["include_only"] else []
         return offers
 
     def _offers_for_provider(self, server: Record, host: Record) -> list[Offer]:
@@ -192,7 +195,7 @@ class OpensslSites(Sites):
 
     def _require_rsa_key_exchange(self, interface: str, server: Record, host: Record) -> None:
         """The suites would still be offered, and fail. A fault that the site has already stops no run."""
-        for offer in self._offers(server, host):
+        for offer in (each for each in self._offers(server, host) if each.is_made):
             cause = self._why_not_decrypting(offer, interface, server)
             if not cause:
                 continue
@@ -255,7 +258,7 @@ class OpensslSites(Sites):
             log=server.get("error_log"),
             files=files,
             endpoints=plan["endpoints"],
-            tokens=self.logins([plan], [plan["pin_file"]]),
+            tokens=self.logins([plan], plan["pin_files"]),
             interface=plan["route"],
             libica=bool(plan["ibmca_config"]),
             **plan["options"],
@@ -307,14 +310,18 @@ class OpensslSites(Sites):
 
     def _groups(self, site: Record, server: Record) -> str | None:
         """OpenSSL picks the group before it reads the server name, so a port's default host decides for all on it."""
-        if site["adopt"] and (not site["adopt_ciphers"] or self._decides_for_others(site, server["tls_hosts"])):
+        if site["adopt"] and (not site["adopt_ciphers"] or self._decides_for_others(site, server)):
             return None
         return self.inventory.cipher_policy.groups.for_openssl(server["openssl"]["groups"])
 
-    def _decides_for_others(self, site: Record, hosts: list[TlsHost]) -> bool:
+    def _decides_for_others(self, site: Record, server: Record) -> bool:
+        """A virtual host that the user writes may become its port's default."""
+        hosts = server["tls_hosts"]
         consenting = [each for each in self.entries if each["adopt"] and each["adopt_ciphers"]]
-        behind = adoption.behind(adoption.require(self.variable, site, hosts), hosts)
-        ours = [adoption.require(self.variable, each, hosts) for each in consenting] if behind else []
+        on_port = [each for each in hosts if any(it["port"] in (site["port"], None) for it in each["addresses"])]
+        own = host_choice.require(self.variable, site, server)
+        behind = on_port if site["include_only"] else host_choice.behind(own, hosts)
+        ours = [host_choice.require(self.variable, each, server) for each in consenting] if behind else []
         return any(all(other is not each for each in ours) for other in behind)
 
     def _policy(self, held: Record, host: Record) -> Record:

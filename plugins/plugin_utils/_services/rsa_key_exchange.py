@@ -11,8 +11,8 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from .._ciphers import catalogue
 from .._ciphers.catalogue import Suite
-from . import adoption
-from .adoption import Lines
+from . import host_choice
+from .line_edits import Lines
 
 OLDER_PROTOCOLS = {"sslv3", "tlsv1", "tlsv1.1", "tlsv1.2"}
 
@@ -22,6 +22,11 @@ class Offer(NamedTuple):
     certificate: str  # with its RSA key in the token
     key_decrypts: bool
     is_served: bool  # the site already offers it with a key in the token
+    is_made: bool  # else it is only possible
+
+    def is_only_possible(self, server: Record) -> bool:
+        """For a site that an earlier run has set up."""
+        return not self.is_made and self.site["name"] in server["sites"]
 
 
 def is_among(suites: Iterable[Suite | None]) -> bool:
@@ -35,8 +40,10 @@ def offered(
     if not site["adopt"]:
         is_ours = by_policy and site["name"] in server["sites"]
         return by_policy, is_ours and is_among(map(catalogue.named, server["rsa_key_exchange"]["words"]))
-    with contextlib.suppress(adoption.Refusal):  # which planning the adoption raises
-        host = adoption.require(variable, site, server["tls_hosts"])
+    with contextlib.suppress(host_choice.Refusal):  # which planning the adoption raises
+        host = host_choice.require(variable, site, server)
+        if not host["place"]:
+            return site["adopt_ciphers"] and by_policy, False
         in_token = any("pkcs11:" in each["key"] or each["key"].endswith(".uri.pem") for each in host["pairs"])
         if site["adopt_ciphers"]:
             wanted = by_policy or _has_suites(server, _settings(host, virtual_hosts.CIPHER_COMMAND, {}))
@@ -74,6 +81,6 @@ def _has_older_protocols(host: TlsHost, originals: Lines) -> bool:
 def _settings(host: TlsHost, kind: str, originals: Lines) -> list[list[str]]:
     """The words of each line of one kind, once `originals` are back in place of ours."""
     if kind not in originals:
-        return [each["words"] for each in adoption.of_kind(host, kind)]
+        return [each["words"] for each in host_choice.of_kind(host, kind)]
     own = [virtual_hosts.arguments(text) for text in originals[kind]]
     return own or [each["words"] for each in host["inherited"] if each["kind"] == kind]

@@ -4,20 +4,22 @@
 from collections.abc import Generator
 from functools import partial
 
+from ...module_utils._base import site_files
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost, served_pairs
 from .._declared import listeners
 from .._errors import InputError, require_all
 from .._step import Step, Steps
-from . import adoption
-from .adoption import Adoption, Lines, Wish
+from . import adoption, host_choice
+from .adoption import Adoption, Wish
+from .line_edits import Lines
 from .service import Service
 
 # A service need not offer these.
 UNUSED_KEYS = {
     **dict.fromkeys(("address", "document_root", "proxy", "proxy_ca", "client_ca", "directives")),
     **dict.fromkeys(("second_certificate", "server_name", "preamble", "expect", "transfer")),
-    **{"client_auth": "none", "adopt": False, "adopt_ciphers": False},
+    **{"client_auth": "none", "adopt": False, "adopt_ciphers": False, "include_only": False},
 }
 
 
@@ -29,6 +31,8 @@ class Sites(Service):
 
     def complete(self, entry: Record) -> None:
         entry.update({**UNUSED_KEYS, **entry})
+        if entry["include_only"]:
+            entry.update(adopt=True, file=site_files.path(self.role.name, entry["name"]))
         names = entry["certificates"] = list(filter(None, (entry["certificate"], entry["second_certificate"])))
         require_all(
             partial(_require_certificates, entry),
@@ -93,20 +97,21 @@ class Sites(Service):
 
     def adopt(self, sites: list[Record], server: Record) -> Adoption:
         """`sites` are those that can be served now. A reader that lists no virtual hosts has none to adopt."""
-        known = {"tls_hosts": [], **server}
+        known = {"tls_hosts": [], "includes": [], **server}
         waiting = {entry["name"] for entry in self.entries} - {site["name"] for site in sites}
-        return adoption.plan(self.variable, self.wishes(sites, known), known, sorted(waiting))
+        return adoption.plan(self.role.name, self.variable, self.wishes(sites, known), known, sorted(waiting))
 
     def wishes(self, sites: list[Record], server: Record) -> list[Wish]:
         wishes = []
         for site in (each for each in sites if each["adopt"]):
-            host = adoption.require(self.variable, site, server["tls_hosts"])
+            host = host_choice.require(self.variable, site, server)
+            host = host_choice.blank(server) if host_choice.awaits_line(site, host) else host
             served = served_pairs(host)
-            if adoption.has_our_lines(host):  # it goes on serving those that it inherits beyond its own
+            if host_choice.has_our_lines(host):  # it goes on serving those that it inherits beyond its own
                 served = [each for each in served if any(each["certificate"] in it["words"] for it in host["lines"])]
-            if 0 < len(site["certificates"]) < len(served):
+            if 0 < len(site["certificates"]) < len(served) and not site["include_only"]:
                 reason = f"the virtual host at {host['place']} has more certificates. Set second_certificate."
-                raise adoption.Refusal(self.variable, site["name"], reason)
+                raise host_choice.Refusal(self.variable, site["name"], reason)
             wishes.append(Wish(site, host, self.lines(site, host), self.lines(_by_hand(site), host)))
         return wishes
 
@@ -116,7 +121,7 @@ class Sites(Service):
 
 
 def _require_certificates(site: Record) -> None:
-    if not site["certificate"] and (site["second_certificate"] or not site["adopt"]):
+    if not site["certificate"] and (site["second_certificate"] or site["include_only"] or not site["adopt"]):
         raise InputError("missing required arguments: certificate")
     if site["certificate"] and site["certificate"] == site["second_certificate"]:
         raise InputError("second_certificate is the same as certificate.")

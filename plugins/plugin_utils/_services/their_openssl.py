@@ -3,6 +3,7 @@
 
 from collections.abc import Iterable
 
+from ...module_utils._base import site_files
 from ...module_utils._base.name_matching import find
 from ...module_utils._base.shapes import Record
 from ...module_utils._keys.pkcs11 import key_uris
@@ -46,6 +47,7 @@ def token_clash(server: Record, sites: list[Record], our_keys: Iterable[str], in
 def other_token_keys(server: Record, adopted: list[Record]) -> dict[str, str]:
     """By place, the keys in a token that the server names outside these sites."""
     keys = {place: key for place, key in server.get("key_lines", {}).items() if "pkcs11:" in key}
+    keys = {place: key for place, key in keys.items() if not site_files.is_one(place.rpartition(":")[0])}
     hosts = filter(None, (find(each, server["tls_hosts"]) for each in (adopted if keys else [])))
     ours = {each["place"] for host in hosts for each in host["lines"]}
     return {place: key for place, key in keys.items() if place not in ours}

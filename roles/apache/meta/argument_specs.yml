@@ -78,6 +78,14 @@ argument_specs:
         type: bool
         default: false
         version_added: 1.1.0
+      include_only:
+        description:
+          - Whether you write the virtual host yourself, with the line that the filter C(zlinux.crypto.include_line)
+            gives. The role writes only the file that this line includes, and never edits yours.
+          - Otherwise the site counts as an adopted one.
+        type: bool
+        default: false
+        version_added: 1.2.0
       adopt_ciphers:
         description: Whether an adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
         type: bool

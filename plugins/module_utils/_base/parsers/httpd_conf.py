@@ -4,6 +4,7 @@
 import re
 from typing import Iterator, List, Sequence
 
+from .. import site_files
 from ..shapes import Record
 from .directives import Directive, named
 
@@ -18,8 +19,10 @@ def lines(text: str, path: str) -> Iterator[Directive]:
     for found in LINE.finditer(text):
         written = found.group().strip().lstrip("\ufeff")
         number, counted = number + text.count("\n", counted, found.end()), found.end()
-        if written and not written.startswith("#"):
-            name, *rest = words(re.sub(r"\\\r?\n", "", written)) or [""]
+        placeholder = site_files.PLACEHOLDER.match(written)
+        if placeholder or (written and not written.startswith("#")):
+            joined = f"{site_files.COMMENT} {placeholder.group(1)}" if placeholder else re.sub(r"\\\r?\n", "", written)
+            name, *rest = words(joined) or [""]
             yield Directive(name.lower(), rest, path, number, text.index(written, found.start()), written, [])
 
 

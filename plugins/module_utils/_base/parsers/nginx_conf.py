@@ -4,6 +4,7 @@
 import re
 from typing import Iterator, List, Match
 
+from .. import site_files
 from ..errors import ParseError
 from .directives import Directive
 
@@ -22,6 +23,9 @@ def parse(text: str, path: str) -> List[Directive]:
         if not words:
             start = token.start()
             line, counted = line + text.count("\n", counted, start), start
+        if token.re is site_files.PLACEHOLDER:
+            open_blocks[-1].append(Directive(site_files.COMMENT, [token.group(1)], path, line, start, word, []))
+            continue
         if word not in (";", "{", "}"):
             bare = word[1:-1] if word[0] in "\"'" and word[0] == word[-1] else word
             words.append(re.sub(r"""\\(["'\\])""", r"\1", bare))
@@ -40,7 +44,7 @@ def parse(text: str, path: str) -> List[Directive]:
 
 
 def _tokens(text: str) -> Iterator[Match[str]]:
-    """Without comments, and without the code in a Lua block."""
+    """Without the code in a Lua block, and without comments other than our placeholders."""
     name, token = None, TOKEN.search(text)
     while token:
         word, end = token.group(), token.end()
@@ -49,6 +53,8 @@ def _tokens(text: str) -> Iterator[Match[str]]:
             if word == "{" and (name or "").endswith("_by_lua_block"):
                 end = _end_of_lua(text, end)
             name = None if word in (";", "{", "}") else name or word
+        elif name is None:
+            yield from filter(None, [site_files.PLACEHOLDER.match(text, token.start())])
         token = TOKEN.search(text, end)
 
 

@@ -244,6 +244,12 @@ KINDS = {
         why="It is not configured until the CA has answered.",
         fix="Send the request to the CA, name its answer in `certificate`, and run zlinux.crypto.site.",
     ),
+    "include-awaited": Kind(
+        "warning",
+        "The site waits for its virtual host",
+        why="The site has `include_only`, so it is served only once your own virtual host includes its file.",
+        fix="Write the line in the virtual host, reload the server, and run zlinux.crypto.verify.",
+    ),
     "key-in-file": Kind(
         "info",
         "The private key is in a file",

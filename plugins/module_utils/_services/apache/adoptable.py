@@ -5,13 +5,14 @@ import itertools
 import os
 import re
 import socket
-from typing import Dict, List, Optional
+from typing import Dict, Iterator, List, Optional, Tuple
 
+from ..._base import site_files
 from ..._base.cache import cached
 from ..._base.parsers import httpd_conf, httpd_dump
 from ..._base.parsers.directives import Directive, everywhere, named, value
 from ..._base.shapes import Record
-from ..._base.virtual_hosts import CLIENT_KEY, Pair, TlsHost
+from ..._base.virtual_hosts import CLIENT_KEY, Line, Pair, TlsHost
 from ..._stack import virtual_hosts
 from ..._system import disk
 
@@ -33,8 +34,11 @@ def describe(dump: str) -> Record:
     keys = [*named(every, "sslcertificatekeyfile"), *client_keys]
     sections, hosts = _tls_sections(top), tls_hosts(dump)
     own, whole_server = hosts[: len(sections)], hosts[len(sections) :]
+    for host, section in zip(own, sections):
+        host["lines"] += _hidden_lines(section, list(_written_in(section.path, section.line, included)))
     virtual_hosts.fix_shared_lines(own, sections, top)
     for each in whole_server:
+        each["lines"] += virtual_hosts.lines(list(_written_in(main or "", 0, included)), lambda _other: None)
         virtual_hosts.fix_inherited_lines(each, own)
     return {
         "main": main,
@@ -42,6 +46,7 @@ def describe(dump: str) -> Record:
             virtual_hosts.include(each, list(map(os.path.realpath, files))) for each, files in including if each
         ],
         "tls_hosts": hosts,
+        "inherited": _lines(top),
         "key_lines": {each.place: _location(root, each.words[0]) for each in keys},
         "key_uses": {each.place: CLIENT_KEY for each in client_keys},
     }
@@ -72,13 +77,38 @@ def _host(section: Directive, top: List[Directive], root: str, taken_name: Optio
         "addresses": [virtual_hosts.resolved(httpd_conf.address(each)) for each in section.words],
         "names": httpd_conf.names(section),
         "machine_name": None if named(section.block, "servername") else taken_name,
-        "lines": virtual_hosts.lines([_located(each) for each in section.block if _kind(each)], _kind),
-        "inherited": virtual_hosts.lines([_located(each) for each in top if _kind(each)], _kind),
+        "lines": _lines(section.block),
+        "inherited": _lines(top),
         "first_line": virtual_hosts.line(following or section),
         "pairs": virtual_hosts.with_overridden(pairs),
         "password": pairs[0].get("password", {}) if pairs else {},
         "trusts_others": False,
     }
+
+
+def _lines(directives: List[Directive]) -> List[Line]:
+    return virtual_hosts.lines([_located(each) for each in directives if _kind(each)], _kind)
+
+
+def _hidden_lines(section: Directive, written: List[Directive]) -> List[Line]:
+    """The dump has neither includes nor comments. Those in a macro show only by the lines that they bring."""
+    files = {each.path for each in section.block if site_files.is_one(each.path)}
+    files -= {word for each in written for word in each.words}
+    unwritten = [section._replace(name="include", words=[each], text="") for each in sorted(files)]
+    return virtual_hosts.lines([*written, *unwritten], lambda _other: None)
+
+
+def _written_in(path: str, after: int, included: Dict[Tuple[str, int], List[str]]) -> Iterator[Directive]:
+    """The placeholders and the includes in force, from a line to the end of its virtual host or file."""
+    is_in_other = False
+    for each in (it for number, it in sorted(_written(path).items()) if number > after):
+        if each.name == "</virtualhost" and not is_in_other:
+            return
+        is_in_other = each.name == "<virtualhost" or (is_in_other and each.name != "</virtualhost")
+        yield from [each] if each.name == site_files.COMMENT and not is_in_other else []
+        for file in [] if is_in_other else included.get((path, each.line), []):
+            yield each._replace(words=[file])
+            yield from _written_in(file, 0, included)
 
 
 def _password_command(section: Directive, top: List[Directive], taken_name: Optional[str]) -> List[str]:

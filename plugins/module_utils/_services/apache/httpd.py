@@ -4,12 +4,14 @@
 import contextlib
 import os
 import re
-from typing import List, Sequence
+from typing import Iterator, List, Sequence
 
+from ..._base import site_files
 from ..._base.cache import cached_reads
 from ..._base.errors import HostError
 from ..._base.parsers import httpd_dump
 from ..._base.shapes import Record
+from ..._engine.undo import files
 from ..._stack import served_files, service_openssl, service_state
 from ..._system import commands, disk, stock_host
 from . import adoptable, challenges, mod_ssl, placement
@@ -83,7 +85,25 @@ def _dump(layout: Record, modules: Record, loaded: Sequence[str], flags: Sequenc
     words = [word for name in (*defines, *flags) for word in ("-D", name)]
     for name in loaded:
         words += ["-C", layout["blank"].join(["LoadModule", f"{name}_module", modules[name]])]
-    dumped = commands.run([layout["command"], "-t", *words], check=False)
+    with contextlib.ExitStack() as stand_ins:
+        while True:
+            dumped = commands.run([layout["command"], "-t", *words], check=False)
+            missing = re.search(rf"configuration file ({site_files.PATH.pattern}): No such", dumped.stderr)
+            if not missing or os.path.lexists(missing.group(1)):
+                break
+            stand_ins.enter_context(_empty_file(missing.group(1)))
     if dumped.status != 0:
         raise HostError(f"httpd's own configuration is not valid, so it must be fixed first: {dumped.complaint}")
     return dumped.stdout
+
+
+@contextlib.contextmanager
+def _empty_file(path: str) -> Iterator[None]:
+    """httpd tells nothing while a file that it includes is missing, as one of ours is on a rebuilt host."""
+    disk.write_state(path, disk.owned(b""))
+    try:
+        yield
+    finally:
+        if disk.read_text(path) == "":
+            disk.remove(path)
+            files.remove_our_empty_folders([path])

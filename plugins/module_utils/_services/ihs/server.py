@@ -93,6 +93,7 @@ def describe(home: str, config: Optional[str], unit: Optional[str]) -> Record:
         "main": config,
         "includes": reader.includes,
         "tls_hosts": _with_default_labels(configuration.tls_hosts(top, home), home),
+        "inherited": [],
         "key_lines": {},
         "adopted": entry.get("adopted", {}) if entry else {},
     }

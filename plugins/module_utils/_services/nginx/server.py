@@ -14,7 +14,7 @@ from ..._base.shapes import Record
 from ..._base.virtual_hosts import Include
 from ..._stack import served_files, service_openssl, service_state, virtual_hosts
 from ..._system import commands, systemd
-from . import adoptable, challenges, tree
+from . import adoptable, challenges, own_commands, tree
 from .tree import OUR_FILE
 
 OPTIONS = service_state.OPTIONS
@@ -27,6 +27,8 @@ def query(options: Record) -> Record:
     for host in server["tls_hosts"] if state["certificates"] else ():
         host["kept"] = served_files.describe(host, takes_parameters=False)
         host["stapled_serial"] = adoptable.stapled_serial(host, os.path.dirname(server["main"]))
+    server["commands"] = own_commands.describe(server["version"], server["openssl"])
+    server["openssl"]["sections"] = server["commands"].pop("unit_sections")
     server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, state["certificates"])
     return {"nginx": server, **state}
 
@@ -45,6 +47,7 @@ def describe(layout: Record) -> Record:
         "virtual_hosts": [],
         "tls_hosts": [],
         "includes": [],
+        "inherited": [],
         "key_lines": {},
     }
     if not fresh["installed"]:
@@ -86,6 +89,7 @@ def read(main: str, folders: Sequence[str], usual_user: str) -> Record:
         "virtual_hosts": [{**each, "before_ours": number < position} for number, _s, own in servers for each in own],
         "includes": includes,
         "tls_hosts": hosts,
+        "inherited": [],  # a server's own key lines replace all of the http block's
         "key_lines": adoptable.key_lines(top, home),
         "key_uses": adoptable.key_uses(top),
     }
