@@ -5,6 +5,6 @@
   tasks:
     - name: Start the container
       ansible.builtin.command:
-        argv: [python, -m, lab, up, "{{ inventory_hostname }}={{ lab_image }}"]
+        argv: "{{ ['python', '-m', 'lab', 'up'] + lab_options | default([]) + [inventory_hostname ~ '=' ~ lab_image] }}"
       delegate_to: localhost
       changed_when: true

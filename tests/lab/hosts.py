@@ -23,10 +23,10 @@ def container(name: str) -> str:
     return f"zlinux-{OWNER}-{name}"
 
 
-def start_all(wanted: dict[str, str]) -> None:
+def start_all(wanted: dict[str, str], options: Sequence[str] = ()) -> None:
     """`wanted` maps host names to image names, each with an optional layout of cards: forky-s390x+cca."""
     with ThreadPoolExecutor() as pool:
-        list(pool.map(start, wanted, wanted.values()))
+        list(pool.map(start, wanted, wanted.values(), [options] * len(wanted)))
 
 
 def start(name: str, image_and_cards: str, options: Sequence[str] = (), slow_logins: bool = False) -> None:

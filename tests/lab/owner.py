@@ -30,11 +30,12 @@ SITES = {
 
 
 class Owner:
-    def __init__(self, host: Host, role: str) -> None:
+    def __init__(self, host: Host, role: str, is_fresh: bool = False) -> None:
         self.host, self.role, self.unit, self.file = host, role, UNITS[role], FILES[role]
         self.issuing = Authority("Issuing CA", Authority())
-        host.reset(self.unit)
-        host.sh("a2enmod -q ssl")
+        if not is_fresh:
+            host.reset(self.unit)
+            host.sh("a2enmod -q ssl")
 
     def issue(self, name: str, spec: str = "ec-p256", days: int = 90, encrypted: bool = False) -> None:
         key = new_key(spec)

@@ -25,8 +25,8 @@ DNS_TASKS = """\
 
 
 class Pebble:
-    def __init__(self, name: str, work: Path, reuses_authorizations: bool = False) -> None:
-        """It rejects a third of all good nonces, and requires external account binding."""
+    def __init__(self, name: str, work: Path, reuses_authorizations: bool = False, rejected_nonces: int = 33) -> None:
+        """It rejects that percentage of good nonces, and requires external account binding."""
         self.port = hosts.free_port()
         hosts.start(name, "debian13-pebble", [f"--publish=127.0.0.1:{self.port}:{PORT}"])
         self.host, self._work = Host(name), work
@@ -40,12 +40,11 @@ class Pebble:
         }
         self.host.write("/srv/pebble.json", json.dumps({"pebble": settings}))
         only_dns = "-http01 '' -https01 '' -tlsalpn01 '' -doh '' -defaultIPv4 '' -defaultIPv6 ''"
-        environment = (
-            f"-E PEBBLE_VA_NOSLEEP=1 -E PEBBLE_WFE_NONCEREJECT=33 -E PEBBLE_AUTHZREUSE={100 * reuses_authorizations}"
-        )
+        choices = f"-E PEBBLE_WFE_NONCEREJECT={rejected_nonces} -E PEBBLE_AUTHZREUSE={100 * reuses_authorizations}"
+        environment = f"-E PEBBLE_VA_NOSLEEP=1 {choices}"
         self.host.sh(
             "cd /srv; openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=pebble -keyout api.key -out api.crt "
-            "-addext subjectAltName=IP:127.0.0.1 2>/dev/null\n"
+            f"-addext subjectAltName=IP:127.0.0.1,IP:{hosts.address_of(name)} 2>/dev/null\n"
             f"systemd-run --unit=dns pebble-challtestsrv {only_dns} -dns01 127.0.0.1:8053 -management 127.0.0.1:8055\n"
             f"systemd-run --unit=pebble {environment} pebble -config /srv/pebble.json -dnsserver 127.0.0.1:8053"
         )

@@ -22,7 +22,7 @@ from .remote import TOOLS, Host, Record
 # What Host.reset clears.
 PLACES = (
     *("/etc/apache2", "/etc/nginx", "/etc/opencryptoki", "/etc/group", "/etc/gshadow", "/etc/zlinux-crypto"),
-    *("/etc/systemd/system/apache2.service.d", "/etc/systemd/system/nginx.service.d"),
+    *("/etc/systemd/system/apache2.service.d", "/etc/systemd/system/nginx.service.d", "/etc/ssl/openssl.cnf"),
     *("/var/lib/opencryptoki", "/var/lib/softhsm", "/var/lib/zlinux-crypto", "/run/zlinux-crypto"),
     *("/usr/local/libexec/zlinux-crypto", "/tmp/lab"),
 )

@@ -24,7 +24,8 @@ NAME = "shop.example.com"
 # What nginx's own commands get on a host whose openssl.cnf is empty.
 COMMANDS: Record = {
     **{"obstacle": None, "tools": [], "path": "/etc/ssl/openssl.cnf", "block": None, "last_section": "default"},
-    **{"init": [], "engines": [], "providers": [], "default_provider": [], "instead_of_default": None},
+    **{"has_section": True, "init": [], "engines": [], "providers": [], "default_provider": []},
+    "instead_of_default": None,
 }
 
 

@@ -21,7 +21,7 @@ class Expected(NamedTuple):
 def findings(facts: Facts, probed: List[Probed], expected: Expected) -> List[Finding]:
     return [
         *host.check(facts, expected.tokens),
-        *(each for endpoint in probed for each in endpoints.check(endpoint)),
+        *(each for endpoint in probed for each in _of_endpoint(endpoint, facts)),
         *lives.check(facts, probed, expected.certificates, expected.expiry_days),
         *cards.check(facts, expected.cards_kept_offline, services.needs_clear_key_card(probed)),
         *services.check(facts, probed, expected.logged_errors),
@@ -30,3 +30,10 @@ def findings(facts: Facts, probed: List[Probed], expected: Expected) -> List[Fin
         *master_keys.check(facts, expected.tokens),
         *host.missing_keys(facts, expected.certificates),
     ]
+
+
+def _of_endpoint(endpoint: Probed, facts: Facts) -> List[Finding]:
+    """A site whose adoption is pending still signs with its key file, as it is meant to."""
+    waiting = [each["subject"] for each in facts["services"]["pending"]] if "services" in facts else []
+    is_pending = any(each.endswith(".service") for each in waiting) and not services.service_of(endpoint, facts)
+    return [each for each in endpoints.check(endpoint) if not (is_pending and each["id"] == "token-bypassed")]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...module_utils._base.listener_names import endpoint, unique_name
 from ...module_utils._base.shapes import Record
 from .._inventory.resolver import Inventory
-from .._services import adoption, host_choice
+from .._services import adoption, host_choice, nginx_commands
 from .._services.sites import Sites
 from . import gains, remainder
 
@@ -59,6 +59,9 @@ def make(inventory: Inventory, found: Record) -> Proposal:
             continue
         gain = gains.of_move(each["certificate"]["key"], token_type, host, each["name"] in on_hardware)
         _adopt(proposal, each, inventory.services[each["role"]].variable, gain)
+    nginx = servers["nginx"] if inventory.services["nginx"].variable in proposal.variables else None
+    if loss := nginx and nginx_commands.loss(nginx, nginx["commands"]["obstacle"]):
+        proposal.remarks.append(f"The move of nginx needs {nginx_commands.CONSENT} in zlinux_allow, since {loss}.")
     silent = (each for each in remainder.ports(found) if each["is_silent"])
     proposal.remarks += [f"Port {each['port']} ({each['process'] or HIDDEN}): {each['reason']}" for each in silent]
     proposal.remarks += [f"The key {it['key']} ({it['place']}): {it['reason']}" for it in remainder.keys(found)]

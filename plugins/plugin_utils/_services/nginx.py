@@ -23,7 +23,7 @@ class Nginx(OpensslSites):
     read_by = ("nginx_info", "nginx")
     takes_both_interfaces = True
     _version: str | None = None
-    _gives_commands_a_token = False
+    _has_section = False
 
     def plan(self, server: Record, host: Record) -> Record:
         if self.has_own_file and not server["config"]:
@@ -31,13 +31,13 @@ class Nginx(OpensslSites):
                 f"The http block of {server['main']} does not include {server['folders'][-1]}/*.conf. "
                 "Add that line at its end."
             )
-        self._version, self._gives_commands_a_token = server["version"], not server["commands"]["obstacle"]
+        self._version, self._has_section = server["version"], server["commands"]["has_section"]
         plan = super().plan(server, host)
         for site in plan["sites"]:
             site.update(listens=_listens(site, server), tls13_suites=self._tls13_suites(site))
         obstacle = nginx_commands.obstacle(server, bool(plan["preload"]))
-        plan["reads_own_section"] = bool(plan["token"]) and not obstacle
-        block = self._block_for_commands(plan, server["commands"])
+        plan["reads_own_section"] = bool(plan["token"]) and self._has_section
+        block = self._block_for_commands(plan, server["commands"], is_wanted=bool(plan["token"]) and not obstacle)
         changing = {server["config"], *(each["path"] for each in plan["options"]["edits"])}
         gone = None if self.has_own_file else server["config"]
         options = {
@@ -47,7 +47,7 @@ class Nginx(OpensslSites):
         }
         if loss := plan["token"] and nginx_commands.loss(server, obstacle, is_shared=bool(options["adopted"])):
             options.update(needs=[nginx_commands.CONSENT], consequence=loss)
-        if plan["interface"] == "engine" and self._gives_commands_a_token:
+        if plan["interface"] == "engine" and self._has_section:
             plan["pin_files"].append({"path": self._plain_pin, "format": "plain"})
         start = plan["token"] and _in_foreground(server)
         return {**plan, "files": [*plan["files"], *block], "start": start, "options": options}
@@ -57,10 +57,10 @@ class Nginx(OpensslSites):
         """The engine's key lines name it, since the system's openssl.cnf must not hold the PIN."""
         return f"{self.folder}/pin"
 
-    def _block_for_commands(self, plan: Record, system: Record) -> list[Record]:
+    def _block_for_commands(self, plan: Record, system: Record, is_wanted: bool) -> list[Record]:
         """The change to the system's openssl.cnf, if it needs one."""
         template = str(self.role.folder / "templates/commands.cnf.j2")
-        wanted = self.file("", template, plan=plan, system=system)["content"] if plan["reads_own_section"] else None
+        wanted = self.file("", template, plan=plan, system=system)["content"] if is_wanted else None
         is_stale = wanted != system["block"] and not system["obstacle"] and system["path"]
         return [{"path": system["path"], "content": wanted, "block": True}] if is_stale else []
 
@@ -93,7 +93,7 @@ class Nginx(OpensslSites):
         if interface == "engine":
             for each in (pair, pair["by_hand"]):
                 each["key"] = f"engine:pkcs11:{each['key']}"
-            pair["key"] += f"?pin-source=file:{self._plain_pin}" if self._gives_commands_a_token else ""
+            pair["key"] += f"?pin-source=file:{self._plain_pin}" if self._has_section else ""
             return []
         pointer = {"path": f"{pair['stem']}.uri.pem", "content": key_uris.pointer(pair["key"]), "mode": "0644"}
         pair["key"] = pair["by_hand"]["key"] = pointer["path"]

@@ -6,7 +6,7 @@ cd /etc
 servers=apache2
 [ ! -d nginx ] || servers="apache2 nginx"
 # shellcheck disable=SC2086
-[ -e /opt/lab/etc.tar ] || tar -cf /opt/lab/etc.tar $servers opencryptoki group gshadow
+[ -e /opt/lab/etc.tar ] || tar -cf /opt/lab/etc.tar $servers opencryptoki group gshadow ssl/openssl.cnf
 systemctl stop 'lab-*' 'zlinux-crypto-resume-*'
 for server in $servers; do
     systemctl --no-reload unmask "$server"

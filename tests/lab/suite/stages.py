@@ -22,6 +22,7 @@ SLOW_STAGES = (
     "scenario-s390x-token",
     "scenario-s390x-bookworm",
     "scenario-roles",
+    "scenario-shared_host",
     "scenario-cca",
     "scenario-monitor",
     "scenario-suse_layout",

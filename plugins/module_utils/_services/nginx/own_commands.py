@@ -39,6 +39,7 @@ def describe(version: Optional[str], described: Record) -> Record:
         obstacle = why and path and f"{path} cannot be edited, because {why}"
     own = _as_nginx_reads(disk.read_text(described["unit_config"]) or "") if described["unit_config"] else sections
     return {
+        "has_section": has_section,
         "obstacle": obstacle or None,
         "tools": tools() if obstacle else [],
         "path": path,
