@@ -85,14 +85,19 @@ def test_users_line_is_awaited_then_served_and_keeps_its_file_from_going(owner, 
     assert line_of(owner) in waiting.findings()["include-awaited"]["seen"]
     by_modules(host, tmp_path, "renew_certificate", {**declared, **NEW_KEY})
     host.write(owner.file, with_line(owner))
+    assert "wrong-certificate" in host.verify(tmp_path, declared).findings()
     host.sh(f"systemctl reload {owner.unit}")
     again = by_modules(host, tmp_path, "site", declared)
     assert (again["outcome"], again["endpoints"][0]["verdict"]) == ("unchanged", "token")
 
     serving = owner.state()
     assert "by hand" in runs.failure(host, tmp_path, "site", {**declared, f"zlinux_{owner.role}_sites": {}})
-    refusal = runs.failure(host, tmp_path, "rollback", {**declared, "zlinux_rollback_to": "first"})
-    assert ("sites/shop.conf" in refusal, owner.state()) == (True, serving)
+    assert owner.state() == serving
+    host.sh(f"systemctl stop {owner.unit}")
+    held = playbook(tmp_path, {host.name: {**declared, "zlinux_rollback_to": "first"}}, "zlinux.crypto.rollback")
+    assert f"{owner.file} includes " in str(held.host()["findings"])
+    host.sh(f"systemctl start {owner.unit}")
+    assert owner.state()[1:] == serving[1:]
     owner.serve(before[0] + "\n")
     assert "wrong-certificate" in host.verify(tmp_path, declared).findings()
     by_modules(host, tmp_path, "rollback", {**declared, "zlinux_rollback_to": "first"})

@@ -6,6 +6,7 @@ import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._base import site_files
 from ansible_collections.zlinux.crypto.plugins.module_utils._base.errors import HostError
+from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import httpd_conf
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import foreign_files
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import server
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import adoption, host_choice, rehearsal
@@ -221,6 +222,40 @@ def test_users_line_is_awaited_and_then_changes_nothing(nginx, there):
 def test_users_virtual_host_that_would_not_serve_the_file_is_refused(nginx, before, own, cause):
     nginx.write(before, block(body=nginx.line() + own))
     assert cause in nginx.refusal((nginx.users(), OURS))
+
+
+def test_user_cannot_take_over_the_lines_of_1_1_0_which_would_miss_a_new_key(nginx):
+    nginx.write(block())
+    nginx.adopt_as_1_1_0_did()
+    assert "once without include_only first" in nginx.refusal((nginx.users(), OURS))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "declared"), [("443", "444", {"port": 444}), ("shop;", "a;", {"server_name": "a"})]
+)
+def test_originals_outlast_another_port_or_name(nginx, old, new, declared):
+    nginx.write(block())
+    nginx.converge(SHOP)
+    nginx.replace(f" {old}", f" {new}")
+    assert (nginx.converge((site("shop", **declared), OURS)), nginx.converge()) == (False, True)
+    assert nginx.text() == "http {\n" + block().replace(old, new) + "}\n"
+
+
+def test_missing_file_of_a_site_that_waits_for_its_certificate_is_not_written_empty(nginx):
+    nginx.write(block())
+    nginx.converge(SHOP)
+    (nginx.folder / nginx.file()).unlink()
+    with pytest.raises(host_choice.Refusal, match="is missing"):
+        nginx.converge(staying=["shop"])
+
+
+@pytest.mark.parametrize("end", [" \n", "\t\r\n", "\n", ""])
+def test_httpds_line_comes_back_with_the_blanks_after_it(end):
+    text = f"a\n  KeyFile /k.kdb{end}"
+    for lines in ([site_files.REPLACED + "KeyFile"], ["KeyFile /k.kdb"]):
+        line = list(httpd_conf.lines(text, "f"))[1]
+        text = foreign_files.applied(text, {"start": line.start, "end": line.start + len(line.text), "lines": lines})
+    assert text == f"a\n  KeyFile /k.kdb{end}"
 
 
 def test_user_takes_an_adopted_file_over_without_an_edit(nginx):

@@ -8,6 +8,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import reloading
 from ansible_collections.zlinux.crypto.plugins.module_utils._hardware import openssl
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.nginx import own_commands
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.ibmca import config as ibmca
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import disk
 from lab.web_plans import WebHost
 
@@ -74,6 +75,20 @@ def test_line_that_is_appended_later_lands_where_it_would_have(system):
     system.converge(USUAL)
     system.converge(system.file.read_text() + "Groups = P-521\n[new]\na = b\n")
     assert (system.read_by("curl")[1], system.read_by("nginx")[1]) == ("P-521", "P-521")
+
+
+@pytest.mark.parametrize("is_nginx_first", [False, True])
+def test_system_wide_ibmca_and_nginxs_section_settle_in_one_run(system, is_nginx_first):
+    def run():
+        others = openssl.sections_of(ibmca.with_block(system.file.read_text(), None))
+        block = ibmca.fragment(others, ibmca.Choice("provider", "/ibmca.so", ["RSA"]))
+        system.file.write_text(ibmca.with_block(system.file.read_text(), block))
+        system.converge()
+        return system.file.read_text()
+
+    system.converge(USUAL) if is_nginx_first else system.file.write_text(USUAL)
+    assert run() == run()
+    assert system.read_by("nginx")[0] == ["default", "legacy", "ibmca", "pkcs11"]
 
 
 def test_engine_gets_its_pin_from_a_file_that_the_key_line_names(system):

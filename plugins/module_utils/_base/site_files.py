@@ -17,7 +17,7 @@ KEY_KINDS = (
 REPLACED = "# Replaced by zlinux.crypto: "
 HAD_MORE = ", with its parameters or chain"
 GOES_ON = " ..."  # ends a comment whose line had more text, which now follows on the next
-PLACEHOLDER = re.compile(rf"{re.escape(REPLACED)}(\w+)[^\r\n]*?(?:{re.escape(GOES_ON)}\r?\n|(?=[\r\n])|\Z)")
+PLACEHOLDER = re.compile(rf"{re.escape(REPLACED)}(\w+)[^\r\n]*?(?:{re.escape(GOES_ON)}\r?\n|(?=[ \t]*(?:[\r\n]|\Z)))")
 COMMENT = "#"  # the name that the parsers give such a comment
 
 

@@ -60,6 +60,7 @@ class OptionalInAdopted(TypedDict, total=False):
     file: str  # the site file that it includes. Sites of 1.1.0 have its lines in place of their own.
     supplies: List[str]  # the kinds of directive in that file
     include_only: bool  # the user writes the line that includes it
+    main: str  # the main file of that user's server
 
 
 class Adopted(OptionalInAdopted):

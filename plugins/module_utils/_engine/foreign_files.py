@@ -35,7 +35,7 @@ def applied(text: str, edit: Edit) -> str:
     if edit["start"] == edit["end"]:
         return before + "".join(each + between for each in edit["lines"]) + after
     if edit["lines"]:
-        would_hide = edit["lines"][-1].startswith(site_files.REPLACED) and not re.match(r"\r?\n|\Z", after)
+        would_hide = edit["lines"][-1].startswith(site_files.REPLACED) and not re.match(r"[ \t]*(\r?\n|\Z)", after)
         return before + between.join(edit["lines"]) + (site_files.GOES_ON + line_end if would_hide else "") + after
     rest_of_line = None if indent.strip() else re.match(r"[ \t]*\r?\n", after)
     if rest_of_line:

@@ -4,17 +4,18 @@
 This is kept beside the registry, so that the run which first sees the line has nothing to change.
 """
 
+import os
 from typing import Dict, List, Optional
 
 from .._base.stored import Endpoint, Service
-from .._system import disk
+from .._system import config_search, disk
 from . import records, registry
 
 
 def note(unit: str, lines: Dict[str, str]) -> None:
     if not lines:
         disk.remove(_path(unit))
-    elif _lines(unit) != lines:
+    else:  # its time tells which of the user's files are newer
         records.save(_path(unit), {"lines": lines})
 
 
@@ -29,8 +30,13 @@ def answering(entry: Optional[Service]) -> List[Endpoint]:
 
 
 def _line(entry: Service, endpoint: str) -> Optional[str]:
-    site, adopted = endpoint.partition("/")[0], entry.get("adopted", {})
-    return _lines(entry["unit"]).get(site) if site in adopted and adopted[site].get("include_only") else None
+    """None once the user has written it, also before the role has run again."""
+    name, unit = endpoint.partition("/")[0], entry["unit"]
+    site = entry.get("adopted", {}).get(name)
+    line = _lines(unit).get(name) if site and site.get("include_only") else None
+    if not (site and line) or any(config_search.naming(site["file"], site["main"], os.path.getmtime(_path(unit)))):
+        return None
+    return line
 
 
 def _lines(unit: str) -> Dict[str, str]:

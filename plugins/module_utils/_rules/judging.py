@@ -34,6 +34,6 @@ def findings(facts: Facts, probed: List[Probed], expected: Expected) -> List[Fin
 
 def _of_endpoint(endpoint: Probed, facts: Facts) -> List[Finding]:
     """A site whose adoption is pending still signs with its key file, as it is meant to."""
-    waiting = [each["subject"] for each in facts["services"]["pending"]] if "services" in facts else []
-    is_pending = any(each.endswith(".service") for each in waiting) and not services.service_of(endpoint, facts)
+    waiting = " ".join(each["change"] for each in facts["services"]["pending"]) if "services" in facts else ""
+    is_pending = f"/sites/{endpoint['name'].partition('/')[0]}.conf" in waiting
     return [each for each in endpoints.check(endpoint) if not (is_pending and each["id"] == "token-bypassed")]

@@ -57,6 +57,7 @@ def plan(role: str, variable: str, wishes: Sequence[Wish], server: Record, stayi
 class _Planner:
     def __init__(self, role: str, variable: str, server: Record, wishes: Sequence[Wish]) -> None:
         self._role, self._variable, self._includes = role, variable, server["includes"]
+        self._main: str = server.get("main") or ""
         self._hosts: list[TlsHost] = server["tls_hosts"]
         self._earlier: dict[str, Adopted] = server["adopted"]
         self._hosts_before = {name: host_choice.of_record(each, self._hosts) for name, each in self._earlier.items()}
@@ -74,12 +75,17 @@ class _Planner:
         self._adopted[name] = record
         self._wished.add(id(host))
         if host and "file" in record:
-            self._files[record["file"]] = name, [it["text"] for it in host["lines"] if it["path"] == record["file"]]
+            lines = [each["text"] for each in host["lines"] if each["path"] == record["file"]]
+            if including(host) and not lines:
+                reason = f"{record['file']} is missing, and cannot be written while the site waits for a certificate."
+                raise Refusal(self._variable, name, f"{reason} Give it its present certificate until then.")
+            self._files[record["file"]] = name, lines
 
     def supply(self, wish: Wish) -> None:
         """Nothing here depends on the virtual host, so that nothing changes once the user has written it."""
         name, file = wish.site["name"], wish.site["file"]
         if host_choice.awaits_line(wish.site, wish.host):
+            self._require_moved(name)
             self._awaited[name] = site_files.include_line(self._role, file)
         else:
             self._require_one_site(wish)
@@ -99,6 +105,7 @@ class _Planner:
             "file": file,
             "supplies": sorted(wish.lines),
             "include_only": True,
+            "main": self._main,
         }
 
     def adopt(self, wish: Wish) -> None:
@@ -199,6 +206,13 @@ class _Planner:
             f"Give the virtual host at {wish.host['place']} a line by hand instead. Set `include_only: true` on the "
             f"site, and run zlinux.crypto.site. Then write this in place of its {which} lines, and reload:\n    {line}"
         )
+
+    def _require_moved(self, name: str) -> None:
+        """Lines that 1.1.0 wrote would no longer follow a new key."""
+        record, host = self._earlier.get(name), self._hosts_before.get(name)
+        if record and host and "file" not in record and _has_our_key(record["theirs"]) and has_our_lines(host):
+            reason = f"the virtual host at {host['place']} still has the lines of an earlier release."
+            raise Refusal(self._variable, name, f"{reason} Run zlinux.crypto.site once without include_only first.")
 
     def _require_one_site(self, wish: Wish) -> None:
         for twin in (each.site for each in self._changes if each.host is wish.host):

@@ -73,7 +73,9 @@ def of_record(record: Adopted, hosts: Sequence[TlsHost]) -> TlsHost | None:
     named = [each for each in hosts if record["server_name"] in each["names"]]
     edited = [each for each in hosts if any(line["path"] in record["edited"] for line in each["lines"])]
     found = [host for among in (named, hosts, edited) if (host := find(record, among))]
-    return next(filter(has_our_lines, found), None) or find(record, hosts)
+    # Its owner may have given it another name or port.
+    moved = [each for each in hosts if includes(each, record.get("file", ""))]
+    return next(filter(has_our_lines, found), None) or (moved[0] if len(moved) == 1 else find(record, hosts))
 
 
 def records_by_host(server: Record) -> dict[int, Record]:

@@ -73,7 +73,7 @@ class Nginx(OpensslSites):
             *check,
         ]
         # A line that someone else wrote for the engine does not name the PIN's file.
-        edited = [each for each in plan["options"]["adopted"].values() if "file" in each]
+        edited = [each for each in plan["options"]["adopted"].values() if "file" in each and each["theirs"]]
         if with_commands and not their_openssl.other_token_keys(server, edited):
             plain = ["env", f"OPENSSL_CONF={server['commands']['path']}", *check]
             as_unit = ["sh", "-c", f"{shlex.join(as_unit)} && {shlex.join(plain)}"]

@@ -105,7 +105,8 @@ class Sites(Service):
         wishes = []
         for site in (each for each in sites if each["adopt"]):
             host = host_choice.require(self.variable, site, server)
-            host = host_choice.blank(server) if host_choice.awaits_line(site, host) else host
+            if host_choice.awaits_line(site, host):
+                host = {**host_choice.blank(server), "trusts_others": host["trusts_others"]}
             served = served_pairs(host)
             if host_choice.has_our_lines(host):  # it goes on serving those that it inherits beyond its own
                 served = [each for each in served if any(each["certificate"] in it["words"] for it in host["lines"])]

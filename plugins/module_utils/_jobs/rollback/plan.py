@@ -20,6 +20,7 @@ from ..._keys.pkcs11 import opencryptoki, pins, secure_keys
 from ..._ledger import journal, registry
 from ..._ledger.changes import Change
 from ..._stack import pkcsslotd, token_settings
+from ..._system import config_search
 from ..._system.disk import FileState
 from . import steps
 
@@ -137,6 +138,10 @@ class RollbackPlan(Plan):
                 self.hold(entry["unit"], f"the key that it served from before is no longer in {path}.")
             for path in [each for site in leaving for each in site["key_files"] if copies.holds_stolen_key(each)][:1]:
                 self.hold(entry["unit"], f"the key that it served from before, in {path}, was stolen.")
+            needed = [each.get("file") for each in staying.values()]
+            for site in (each for each in leaving if each.get("include_only") and each["file"] not in needed):
+                for path in (it for it in config_search.naming(site["file"], site["main"]) if it not in entry["files"]):
+                    self.hold(entry["unit"], f"{path} includes {site['file']}. Replace or remove that line first.")
 
     def _has_key(self, path: str) -> bool:
         """In check mode a removed file has not been brought back."""

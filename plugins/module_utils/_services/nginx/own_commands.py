@@ -10,6 +10,7 @@ from ..._base.parsers.openssl_conf import Sections
 from ..._base.shapes import Record
 from ..._hardware import openssl
 from ..._stack import virtual_hosts
+from ..._stack.ibmca import config as ibmca
 from ..._system import disk
 
 FIRST_WITH_OWN_SECTION = (1, 25, 2)
@@ -48,7 +49,7 @@ def describe(version: Optional[str], described: Record) -> Record:
         **{kind: list(sections.get(init.get(kind, ""), {}).items()) for kind in LISTS},
         "default_provider": list(sections.get(names["default_provider"] or "", {}).items()),
         "instead_of_default": names["instead_of_default"],
-        "last_section": _last_section((text or "").partition(disk.BLOCK_BEGIN)[0]),
+        "last_section": _last_section(ibmca.with_block(text or "", None).partition(disk.BLOCK_BEGIN)[0]),
         "unit_sections": openssl.section_names(own) if has_section else described["sections"],
     }
 

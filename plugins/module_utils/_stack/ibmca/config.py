@@ -7,6 +7,7 @@ from typing import List, NamedTuple, Optional, Sequence
 from ..._base.errors import HostError
 from ..._base.facts import IbmcaUse
 from ..._base.parsers.openssl_conf import Sections, active_providers, is_on
+from ..._system import disk
 
 ALGORITHMS = ("RSA", "DH", "EC")
 PREFERENCE, FIPS = "?provider=ibmca", "fips=yes"
@@ -107,10 +108,14 @@ def _properties(sections: Sections, layout: Layout, forced_fips: bool) -> List[s
 
 def with_block(text: str, block: Optional[str]) -> str:
     """None takes the block out, and leaves the text byte for byte as it was before."""
-    text = BLOCK.sub("", text)
-    if BEGIN in text or END in text:
+    before, *others = BLOCK.split(text)
+    after = "".join(others)
+    if BEGIN in before + after or END in before + after:
         raise HostError(f"The system's openssl.cnf has only one of the lines {BEGIN!r} and {END!r}. Fix it by hand.")
-    return text if block is None else f"{text}\n{BEGIN}\n{block}{END}\n"
+    # It stays in its place only before another block of ours, since it has to follow the settings that it extends.
+    if block and not disk.with_block(after, None).strip():
+        return f"{before}\n{BEGIN}\n{block}{END}\n{after}"
+    return before + after if block is None else f"{before}{after}\n{BEGIN}\n{block}{END}\n"
 
 
 def in_effect(sections: Sections) -> Optional[IbmcaUse]:

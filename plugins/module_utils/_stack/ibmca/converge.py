@@ -160,7 +160,7 @@ def _converge_system(change: Change, options: Record, choice: Optional[config.Ch
     if not os.path.exists(path):
         raise HostError(f"The system's OpenSSL configuration, {path}, does not exist.")
     loading = choice if options["system_wide"] else None
-    text = config.with_block(state.system_text(), state.fragment(loading) if loading else None)
+    text = config.with_block(disk.read_text(path) or "", state.fragment(loading) if loading else None)
     if loading is None:
         # Going back to the distribution's own text needs no trial.
         if trial.outcome() and change.begin("end the trial of system-wide ibmca"):
