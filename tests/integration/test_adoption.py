@@ -60,7 +60,8 @@ def test_discovery_lists_unknown_servers_by_port_and_keeps_off_excluded_ones(hos
 
 
 @pytest.mark.slow
-def test_shared_lines_are_refused_with_the_lines_to_add_by_hand_which_then_verify(theirs, tmp_path):
+@pytest.mark.parametrize("as_advised_by", ["today", "1.1.0"])
+def test_shared_lines_are_refused_with_what_to_write_by_hand_which_then_verifies(theirs, tmp_path, as_advised_by):
     files, seen = brownfield.files(theirs, "apache"), brownfield.responses(theirs)
     declared = adopting("blog", "wildcard")
     refusal = theirs.site(tmp_path, declared).failure
@@ -68,9 +69,17 @@ def test_shared_lines_are_refused_with_the_lines_to_add_by_hand_which_then_verif
         rf"{SNIPPET}:2 cannot be edited, because the virtual host at \S+020-more.conf:6 shares it", refusal
     )
     assert brownfield.files(theirs, "apache") == files
-    lines = "SSLEngine on\n" + "".join(re.findall(r"(?m)^    (SSL.*\n)", refusal))
+    lines = "SSLEngine on\nSSLCertificateFile /etc/zlinux-crypto/certificates/www.crt\n"
+    lines += "SSLCertificateKeyFile pkcs11:token=main;object=www;type=private\n"
+    if as_advised_by == "today":
+        declared["zlinux_apache_sites"]["blog"]["include_only"] = True
+        lines = f"SSLEngine on\n{refusal.splitlines()[-1]}\n"
+    by_modules(
+        theirs, tmp_path, "site", declared if as_advised_by == "today" else {**declared, "zlinux_apache_sites": {}}
+    )
     path = "/etc/apache2/sites-available/020-more.conf"
     theirs.write(path, theirs.sh(f"cat {path}").replace("Include snippets/wildcard.conf\n", lines, 1))
+    theirs.sh("systemctl reload apache2" if as_advised_by == "today" else ":")
     by_hand = brownfield.files(theirs, "apache")
     assert by_modules(theirs, tmp_path, "site", declared)["endpoints"][0]["verdict"] == "token"
     assert (brownfield.files(theirs, "apache"), brownfield.responses(theirs)) == (by_hand, seen)
@@ -81,7 +90,8 @@ def test_shared_lines_are_refused_with_the_lines_to_add_by_hand_which_then_verif
     renewing = {**declared, "zlinux_renew_new_key": True, "zlinux_renew_within_days": 1000}
     renewed = by_modules(theirs, tmp_path, "renew_certificate", renewing)
     assert brownfield.files(theirs, "apache") == by_hand
-    assert any(each.endswith("and restart apache2.service") for each in renewed["changes"])
+    verb = "reload" if as_advised_by == "today" else "restart"
+    assert any(each.endswith(f"and {verb} apache2.service") for each in renewed["changes"])
 
 
 @pytest.mark.slow

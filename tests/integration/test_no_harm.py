@@ -271,7 +271,7 @@ def test_a_difference_that_any_restart_would_bring_is_said_and_is_no_failure(htt
     )
     done = httpd.adopt()
     assert "not ours. blog.example.com:443: a client certificate is required" in str(done["warnings"])
-    assert "pkcs11:" in httpd.host.sh(f"cat {httpd.file}")
+    assert "Include /etc/zlinux-crypto/" in httpd.host.sh(f"cat {httpd.file}")
 
 
 @slow

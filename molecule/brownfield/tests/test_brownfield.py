@@ -15,6 +15,10 @@ from lab.scenario import WORK, result_of
 HOSTS = {server: Host(f"brownfield-{server}") for server in brownfield.ROOTS}
 TOKENS = {"zlinux_tokens": {"main": {"type": "soft", "user_pin": USER_PIN, "so_pin": SO_PIN}}, "zlinux_canary_size": 0}
 SITES = ["shop.example.com", "blog.example.com", "wiki.example.com", "vault.example.com", "intra.example.com-8443"]
+BY_HAND = {
+    "apache": r"SSLCertificateFile /etc/ssl/site/shop.crt\r\n\1SSLCertificateKeyFile /etc/ssl/site/shop.key",
+    "nginx": "ssl_certificate /etc/ssl/site/shop-full.crt; ssl_certificate_key /etc/ssl/site/shop.key;",
+}
 testinfra_hosts = ["brownfield-apache"]
 each_host = pytest.mark.parametrize("server", HOSTS)
 
@@ -132,9 +136,8 @@ def test_second_run_changes_nothing_and_a_second_discovery_proposes_no_site(adop
 
 def test_hand_edit_survives_drift_is_repaired_and_rollback_gives_back_every_byte(first, adopted):
     for server, host in HOSTS.items():
-        theirs = "\\1 /etc/ssl/site/shop.key" + ";" * (server == "nginx")
-        in_token = "(pkcs11:|uri.pem)"  # through the engine, or the provider
-        rewrite = f'0,/{in_token}/s#(\\S+) "[^"]*{in_token}[^\r]*#{theirs}#'
+        # The include gives way to key lines that name the old files.
+        rewrite = rf"s#(\s*)[Ii]nclude /etc/zlinux-crypto[^\r]*#\1{BY_HAND[server]}#"
         host.sh(f"sed -i -E -e '{rewrite}' -e '1i # by hand' {shop_file(server)}")
     assert {each["outcome"] for each in run("site", "--check").report["hosts"]} == {"drifted"}
     repaired = run("site")

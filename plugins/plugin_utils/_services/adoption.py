@@ -143,13 +143,14 @@ class _Planner:
         theirs = _originals(host, record)
         lines = (each for each in (*written(host), *host["inherited"]) if not site_files.is_one(each["path"]))
         ours = [each for each in lines if is_ours(each["text"]) or each in including(host)]
+        was_rebuilt = not (theirs or record.get("include_only")) and any(map(is_placeholder, written(host)))
+        if ours and (was_rebuilt or any(is_ours(text) for texts in theirs.values() for text in texts)):
+            reason = f"its original lines are not known, since {ours[0]['place']} had the collection's when it was"
+            raise Refusal(self._variable, name, f"{reason} adopted. Restore them by hand first.")
         for line in (each for each in ours if each["kind"] not in theirs):
             reason = f"it cannot be removed while {line['place']}, which was written by hand, names the collection's"
             advice = "Give that virtual host a key and certificate of its own first, or remove it."
             raise Refusal(self._variable, name, f"{reason} files. {advice}")
-        if ours and any(is_ours(text) for texts in theirs.values() for text in texts):
-            reason = f"its original lines are not known, since {ours[0]['place']} had the collection's when it was"
-            raise Refusal(self._variable, name, f"{reason} adopted. Restore them by hand first.")
         if _was_rewritten(host, record):
             theirs = {kind: texts for kind, texts in theirs.items() if kind in KEY_KINDS}
         listed = "".join(f"\n    {text}" for texts in theirs.values() for text in texts)

@@ -85,13 +85,13 @@ def _dump(layout: Record, modules: Record, loaded: Sequence[str], flags: Sequenc
     words = [word for name in (*defines, *flags) for word in ("-D", name)]
     for name in loaded:
         words += ["-C", layout["blank"].join(["LoadModule", f"{name}_module", modules[name]])]
-    with contextlib.ExitStack() as stand_ins:
+    with contextlib.ExitStack() as emptied:
         while True:
             dumped = commands.run([layout["command"], "-t", *words], check=False)
-            missing = re.search(rf"configuration file ({site_files.PATH.pattern}): No such", dumped.stderr)
-            if not missing or os.path.lexists(missing.group(1)):
+            unreadable = site_files.PATH.findall(dumped.stderr)[-1:] if dumped.status != 0 else []
+            if not unreadable or disk.read_text(unreadable[0]) == "":
                 break
-            stand_ins.enter_context(_empty_file(missing.group(1)))
+            emptied.enter_context(_empty_file(unreadable[0]))
     if dumped.status != 0:
         raise HostError(f"httpd's own configuration is not valid, so it must be fixed first: {dumped.complaint}")
     return dumped.stdout
@@ -99,11 +99,12 @@ def _dump(layout: Record, modules: Record, loaded: Sequence[str], flags: Sequenc
 
 @contextlib.contextmanager
 def _empty_file(path: str) -> Iterator[None]:
-    """httpd tells nothing while a file that it includes is missing, as one of ours is on a rebuilt host."""
+    """httpd tells nothing while a file that it includes is missing or damaged, and only a run can repair ours."""
+    before = disk.read_state(path)
     disk.write_state(path, disk.owned(b""))
     try:
         yield
     finally:
         if disk.read_text(path) == "":
-            disk.remove(path)
+            disk.write_state(path, before)
             files.remove_our_empty_folders([path])

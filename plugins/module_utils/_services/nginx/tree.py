@@ -8,7 +8,8 @@ import re
 import socket
 from typing import Iterator, List, Sequence, Tuple
 
-from ..._base.errors import HostError
+from ..._base import site_files
+from ..._base.errors import HostError, ParseError
 from ..._base.parsers import nginx_conf
 from ..._base.parsers.directives import Directive, named, value
 from ..._base.shapes import Record
@@ -34,7 +35,13 @@ def tls_servers(block: Sequence[Directive]) -> List[Tuple[Directive, List[Record
 
 
 def parsed(path: str) -> List[Directive]:
-    return nginx_conf.parse(disk.read_text(path) or "", path)
+    """A site file of ours that is damaged counts as empty, so that a run can repair it."""
+    try:
+        return nginx_conf.parse(disk.read_text(path) or "", path)
+    except ParseError:
+        if site_files.is_one(path):
+            return []
+        raise
 
 
 def blocks(directives: Sequence[Directive], name: str) -> List[List[Directive]]:
