@@ -104,6 +104,13 @@ def test_users_line_is_awaited_then_served_and_keeps_its_file_from_going(owner, 
     assert owner.state()[1:] == before
 
 
+def test_running_site_that_is_to_get_the_users_line_waits_with_its_key_imported(nginx, tmp_path):
+    declared, before = nginx.adopting(), nginx.state()[1:]
+    declared["zlinux_nginx_sites"]["shop"].update(include_only=True, expect="token")
+    waiting = nginx.host.site(tmp_path, declared)
+    assert (waiting.status, "include-awaited" in waiting.findings(), nginx.state()[1:]) == (0, True, before)
+
+
 @pytest.mark.slow
 def test_users_line_may_be_written_before_the_first_run(owner, tmp_path):
     host, declared, served = owner.host, owner.adopting(), owner.seen("shop")

@@ -153,6 +153,15 @@ def test_undo_keeps_later_edits_unless_they_touch_our_lines(edited, expected):
     assert merging.carried_over(lines("a ours1 ours2 b"), lines("a theirs b"), lines(edited)) == lines(expected)
 
 
+def test_undo_goes_past_lines_that_replaced_ours_and_that_a_later_run_overwrote():
+    ours, original, edited, later = (
+        "".join(f"{each}\n" for each in text.split()).encode()
+        for text in ("a include place b", "a theirs b", "a cert key new place b", "a include new place b")
+    )
+    again = merging.with_ours_again(ours, original, edited, later)
+    assert merging.carried_over(ours, original, again).split() == [b"a", b"theirs", b"new", b"b"]
+
+
 def test_keys_id_is_replaced_in_a_directive_and_in_a_pointer_file_and_no_other_key_is():
     uri = "pkcs11:token=main;object=www;type=private"
     old, new, other = key_uris.exact(uri, b"\1\xab"), key_uris.exact(uri, b"\2"), uri.replace("www", "www2")

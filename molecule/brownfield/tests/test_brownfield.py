@@ -112,8 +112,10 @@ def test_unedited_proposal_moves_each_key_to_the_token_and_no_response_changes(f
     assert (set(verdicts.values()), len(verdicts)) == ({"token"}, len(SITES) + (server == "nginx"))
     assert [each.split()[0] for each in result["changes"] if brownfield.UNITS[server] in each] == ["restart"]
     assert brownfield.responses(HOSTS[server]) == first[server]["responses"]
-    changed = [line for line in difflib.ndiff(first[server]["texts"], texts(server)) if line[0] in "+-"]
-    assert all(re.search(r"(?i)ssl_?certificate|shop\.key", line) for line in changed)
+    # A comment has to end its line, so the rest of that line has moved to the next.
+    rejoined = re.sub(r" \.\.\.\r?\n", "", "".join(texts(server))).splitlines(keepends=True)
+    changed = [line for line in difflib.ndiff(first[server]["texts"], rejoined) if line[0] in "+-"]
+    assert all(re.search(r"(?i)ssl_?certificate|shop\.key|include /etc/zlinux-crypto/", line) for line in changed)
     assert all(line.endswith("\r\n") for line in changed if "shop" in line)
     seen = [each["seen"] for each in result["findings"] if each["id"] == "key-file-remains"]
     assert any("/etc/ssl/site/shop.key" in each for each in seen)

@@ -26,6 +26,17 @@ def carried_over(base: bytes, changed: bytes, edited: bytes, overriding: bool = 
     return b"".join(lines)
 
 
+def with_ours_again(ours: bytes, original: bytes, edited: bytes, later: bytes) -> bytes:
+    """`edited`, with our lines where others have taken their place. Of those, the ones that `later` has are kept."""
+    old, before, lines = (text.splitlines(keepends=True) for text in (ours, original, edited))
+    own = set(range(len(old))) - set(_places(old, before, False))
+    staying = set(later.splitlines(keepends=True))
+    for kind, start, end, new_start, new_end in reversed(_matcher(old, lines).get_opcodes()):
+        if kind in ("replace", "delete") and own.issuperset(range(start, end)):
+            lines[new_start:new_end] = [*old[start:end], *(it for it in lines[new_start:new_end] if it in staying)]
+    return b"".join(lines)
+
+
 def _matcher(one: List[bytes], other: List[bytes]) -> "difflib.SequenceMatcher[bytes]":
     return difflib.SequenceMatcher(None, one, other, autojunk=False)
 

@@ -111,8 +111,7 @@ class Probe:
             self.watch_flags(reread=False)
             with contextlib.ExitStack() as cleanup:
                 own = cleanup.enter_context(clean_client.started(self._algorithm)) if self._algorithm else tls
-                self._require_line(own)
-                self._measure(own, earlier)
+                self._measure_unless_awaited(own, earlier)
                 self._survey(own)
         except Stopped as stop:
             if self._result["stopped_by"] or not self._result["verdict"]:
@@ -141,14 +140,19 @@ class Probe:
                 self._result["awaiting_certificate"] = True
                 raise Stopped("The site waits for its certificate from the CA, and is not configured yet.")
 
-    def _require_line(self, tls: CleanClient) -> None:
-        """The user may have written it since the role last looked."""
+    def _measure_unless_awaited(self, tls: CleanClient, earlier: Earlier) -> None:
+        """The user may have written its line where it is not seen. Until then it may serve from the imported file."""
         line = self._result["expected_certificate"] and awaited.line_of(self._result["name"])
         served = tls.call(self._target, "handshake").get("certificate", "") if line else ""
-        if line and hashlib.sha256(bytes.fromhex(served)).hexdigest() != self._result["expected_certificate"]:
+        is_own = hashlib.sha256(bytes.fromhex(served)).hexdigest() == self._result["expected_certificate"]
+        if is_own or not line:
+            self._measure(tls, earlier)
+        if line and (not is_own or (self._result["token"] and "token" in self._result["refuted"])):
             self.watch_flags()
-            self._result.update({"awaiting_certificate": True, "awaiting_line": line})
-            raise Stopped(f"Its virtual host does not serve its certificate yet. It needs the line `{line}`.")
+            reason = f"Its virtual host needs the line `{line}`."
+            self._result.update({"awaiting_certificate": True, "awaiting_line": line, "reason": reason})
+            self._result.update({"refuted": [], "refutations": {}})
+            raise Stopped(reason)
 
     def watch_flags(self, reread: bool = True) -> None:
         """A handshake can make a server log in. A refused login fails it, so this is called after each failure."""

@@ -43,15 +43,18 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
             state = journal.state_of(entry, entry["before"])
         elif not journal.matches(state, entry["before"]):  # else it was journalled and never written
             # An edit that a later run of ours overwrote no longer counts as a manual edit.
-            merged = _without_our_lines(state, entry, overriding=state != current)
+            merged = _without_our_lines(state, entry, current if state != current else None)
             if merged is None:
                 return Reversal(path, current, state, chain[position + 1 :], True, False)
             state = merged
     return Reversal(path, current, state, chain, False, False)
 
 
-def _without_our_lines(state: Optional[FileState], entry: FileEntry, overriding: bool) -> Optional[FileState]:
-    """An unmanaged file that was edited since, without our lines. None if the edit touched them."""
+def _without_our_lines(state: Optional[FileState], entry: FileEntry, later: Optional[FileState]) -> Optional[FileState]:
+    """An unmanaged file that was edited since, without our lines. None if the edit touched them, and still stands.
+
+    `later` is the file as a later run of ours has left it.
+    """
     sides = [journal.state_of(entry, side) for side in (entry["before"], entry["after"]) if entry.get("foreign")]
     if not (state and sides and sides[0] and sides[1]) or state.link:
         return None
@@ -59,8 +62,9 @@ def _without_our_lines(state: Optional[FileState], entry: FileEntry, overriding:
     merged = merging.carried_over(after, before, state.content)
     if merged is None and merging.carried_over(before, after, state.content) is not None:
         return state  # an interrupted undo has been here
-    if merged is None and overriding:
-        merged = merging.carried_over(after, before, state.content, overriding)
+    if merged is None and later:
+        content = merging.with_ours_again(after, before, state.content, later.content)
+        merged = merging.carried_over(after, before, content, overriding=True)
     return None if merged is None else state._replace(content=merged)
 
 
