@@ -215,3 +215,26 @@ def test_users_line_is_found_in_a_macro(shared_host, tmp_path):
     assert (again.host()["outcome"], "is served once" in again.output) == ("unchanged", False)
     declared["zlinux_certificates"]["www"]["names"] = ["shop.example.com", "www.shop.example.com"]
     assert by_modules(owner.host, tmp_path, "site", declared)["endpoints"][0]["verdict"] == "token"
+
+
+def test_site_that_its_owner_has_disabled_goes_only_with_its_file_and_is_not_waited_for(owner, tmp_path):
+    host, declared, own = owner.host, owner.adopting(), f"{KEYS}/shop.conf"
+    opening, including = ("", f"include {own};") if owner.role == "nginx" else ("Listen 8443\n", f"Include {own}")
+    host.write(own, opening + owner.site("shop").replace("443", "8443"))
+    owner.serve(f"{owner.site('blog')}{including}\n")
+    declared[f"zlinux_{owner.role}_sites"]["shop"]["port"] = 8443
+    by_modules(host, tmp_path, "site", declared)
+    owner.serve(owner.site("blog"))
+    without = {**declared, f"zlinux_{owner.role}_sites": {}}
+    assert f"{own} includes" in runs.failure(host, tmp_path, "site", without)
+    host.sh(f"rm {own}")
+    assert by_modules(host, tmp_path, "site", without)["outcome"] == "changed"
+    assert by_modules(host, tmp_path, "rollback", declared)["outcome"] == "changed"
+
+
+def test_copy_of_the_line_beside_another_key_is_warned_of(nginx, tmp_path):
+    by_modules(nginx.host, tmp_path, "site", nginx.adopting())
+    nginx.serve(
+        with_line(nginx).replace("server_name blog.example.com;", f"server_name blog.example.com; {line_of(nginx)}")
+    )
+    assert "beside a key of its own" in " ".join(nginx.host.site(tmp_path, nginx.adopting()).output.split())

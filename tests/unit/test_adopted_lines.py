@@ -174,12 +174,13 @@ def test_lines_that_an_operator_writes_in_place_of_the_include_are_the_ones_that
 
 
 def test_deleted_placeholders_stay_deleted_and_the_originals_still_come_back(nginx):
-    nginx.write(block())
-    nginx.converge(SHOP)
-    nginx.replace(PLACES, "")
-    assert not nginx.converge(SHOP)
+    nginx.write(block(body="include tls;\n"), block("blog", "include tls;\n"), tls=THEIR_PAIR)
+    main = nginx.text()
+    nginx.converge(SHOP, BLOG)
+    (nginx.folder / "tls").write_text(nginx.line())
+    assert not nginx.converge(SHOP, BLOG)
     nginx.converge()
-    assert nginx.text() == "http {\n" + block() + "}\n"
+    assert (nginx.text(), nginx.text("tls")) == (main, THEIR_PAIR)
 
 
 def test_new_site_does_not_take_the_file_that_a_renamed_one_has_kept(nginx):

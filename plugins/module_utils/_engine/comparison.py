@@ -51,7 +51,9 @@ class Outcome(NamedTuple):
     unasked: List[str]
 
 
-def targets(configuration: Configuration, sockets: Sequence[Socket], declared: Collection[int]) -> List[Target]:
+def targets(
+    configuration: Configuration, sockets: Sequence[Socket], declared: Collection[int], proxied: Collection[int] = ()
+) -> List[Target]:
     """A port that the kernel has chosen will be another after a restart."""
     sites = configuration.sites or []
     known = tls_ports(configuration, declared)
@@ -59,7 +61,7 @@ def targets(configuration: Configuration, sockets: Sequence[Socket], declared: C
     usable = [each for each in usable if each.port in known or each.port not in _ephemeral_ports()]
     with ThreadPoolExecutor(CLIENTS) as pool:
         places = sorted({(each.port, each.address) for each in usable})
-        greeted = list(pool.map(lambda each: _greeted(each, each[0] in known), places))
+        greeted = list(pool.map(lambda each: _greeted(each, each[0] in known, each[0] in proxied), places))
     listening = {each: target for each, target in greeted if target}
     found = [{**target, "site": _default_of(each, sites)} for each, target in listening.items()]
     for number, site in enumerate(sites):
@@ -159,11 +161,11 @@ def _title(target: Target) -> str:
     return f"{target['sni']}:{target['port']}" if target["sni"] else f"port {target['port']}"
 
 
-def _greeted(socket: Tuple[int, str], is_known: bool) -> Tuple[Tuple[int, str], Optional[Record]]:
+def _greeted(socket: Tuple[int, str], is_known: bool, is_proxied: bool) -> Tuple[Tuple[int, str], Optional[Record]]:
     """How to reach it, if it speaks TLS. Another protocol may never answer, so only a known port gets much time."""
     port, address = socket
     plain = {"host": LOOPBACK.get(address, address), "port": port, "sni": None, "is_alias": False}
-    for preamble in (None, "proxy_protocol"):
+    for preamble in ("proxy_protocol", None) if is_proxied else (None, "proxy_protocol"):
         target = {**plain, "preamble": preamble, "timeout": ANSWER_SECONDS}
         if view.speaks_tls(target if is_known else {**target, "timeout": GREETING_SECONDS}):
             return socket, target

@@ -5,12 +5,11 @@ import contextlib
 import hashlib
 import socket
 import time
-from typing import Collection, List, Optional, Sequence
+from typing import List, Optional, Sequence
 
 from .._base.cache import cached_reads
 from .._base.errors import HostError
 from .._base.shapes import Record
-from .._base.stored import Endpoint
 from .._keys.pkcs11.token import Token
 from .._ledger import awaited, registry
 from .._proof import clean_client
@@ -24,17 +23,16 @@ TRIES, GLANCE_SECONDS = 3, 15
 
 
 def require_serving(
-    unit: str, scripts: Optional[Record] = None, adopted: Sequence[Record] = (), drifted: Collection[str] = ()
+    unit: str, scripts: Optional[Record] = None, adopted: Sequence[Record] = (), own: Optional[List[Record]] = None
 ) -> None:
     """Judges the unit by its registry entry, which is swapped and restored along with its files.
 
-    The sites that were `adopted` before have to serve also once they are given back. Those that have `drifted` to
-    their owner's files may serve any certificate.
+    The sites that were `adopted` before have to serve also once they are given back. `own` replace the entry's.
     """
     server = control.find(unit, scripts)
     entry = registry.service(unit)
     traits = entry["traits"] if entry else registry.PLAIN
-    own = [_lenient(it) if it["name"].partition("/")[0] in drifted else dict(it) for it in awaited.answering(entry)]
+    own = [dict(each) for each in awaited.answering(entry)] if own is None else own
     for endpoint in [*own, *(each for each in adopted if all(each["name"] != other["name"] for other in own))]:
         _wait_for_port(server, endpoint, traits["start_seconds"])
         tls = clean_client.for_health(endpoint, HANDSHAKE_SECONDS)
@@ -47,17 +45,6 @@ def require_serving(
         for answer in tls.handshakes(HANDSHAKES, CLIENTS):
             _require_good(endpoint, answer)
     _require_active(server)
-
-
-def adopted_endpoints(unit: str) -> List[Record]:
-    """The endpoints of adopted sites, accepting any certificate."""
-    entry = registry.stored(unit)
-    sites = [name for name, each in entry.get("adopted", {}).items() if not each.get("include_only")] if entry else []
-    return [_lenient(each) for each in awaited.answering(entry) if each["name"] in sites]
-
-
-def _lenient(endpoint: Endpoint) -> Record:
-    return {**endpoint, "fingerprint": None, "algorithm": None}
 
 
 class CannotTell(HostError):

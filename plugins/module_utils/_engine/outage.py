@@ -11,7 +11,7 @@ from .._keys.pkcs11.opencryptoki import UNIT as PKCSSLOTD
 from .._ledger import debts, registry
 from .._ledger.changes import Change
 from .._system import systemd
-from . import asked, control, health
+from . import adopted_sites, asked, control, health
 from .startup import Coming
 from .watch import CannotStart, Watch
 
@@ -50,7 +50,7 @@ class Outage:
                 self._servers.append(server)
             if unit in reloading and (not debt or debt["reload"]) and server.can_reload():
                 self.reloading.add(unit)
-        self._adopted = {unit: health.adopted_endpoints(unit) for unit in self.units}
+        self._adopted = {unit: adopted_sites.endpoints(registry.stored(unit)) for unit in self.units}
 
     @property
     def units(self) -> List[str]:
@@ -195,9 +195,13 @@ class Outage:
             self._start(server)
 
     def _verify(self, server: control.Server) -> None:
-        watch = self._watch(server)
-        drifted = watch.drifted_sites() if self.going_back or self._changing else []
-        health.require_serving(server.name, server.scripts, self._adopted[server.name], drifted)
+        watch, entry = self._watch(server), registry.service(server.name)
+        adopted, own = self._adopted[server.name], None
+        if (self.going_back or self._changing) and (adopted or (entry and entry.get("adopted"))):
+            configuration = self._change.read_configuration(server.name, server.scripts)
+            adopted = adopted_sites.still_there(adopted, configuration)
+            own = adopted_sites.as_restored(entry, configuration)
+        health.require_serving(server.name, server.scripts, adopted, own)
         (watch.judge_restore if self.going_back else watch.require_as_before)()
 
     def _watch(self, server: control.Server) -> Watch:

@@ -5,6 +5,7 @@ import os
 from typing import Dict, List, NamedTuple, Optional, cast
 
 from .._base import stored, token_types
+from .._base.configuration import Configuration
 from .._base.errors import HostError
 from .._base.options import Endpoint, File, ServiceOptions
 from .._base.shapes import Record
@@ -18,7 +19,18 @@ from .._ledger.changes import Change, differs
 from .._proof import clean_client
 from .._system import commands, disk, distributions, systemd
 from .._system.disk import FileState
-from . import asked, control, drop_ins, foreign_files, health, outside_server, reloading, selinux_policy, transaction
+from . import (
+    adopted_sites,
+    asked,
+    control,
+    drop_ins,
+    foreign_files,
+    health,
+    outside_server,
+    reloading,
+    selinux_policy,
+    transaction,
+)
 from .outage import Outage
 from .transaction import Files
 from .undo import restoring
@@ -175,11 +187,16 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     elif previous != entry:
         change.write_file(registry.path(unit), records.as_file(entry))
     needed = {card_device.group_for_access() if uses_cards else None}.union(*(token.groups for token in tokens))
-    adopted = health.adopted_endpoints(unit)
+    leaving = [each for each in adopted_sites.endpoints(previous) if each["name"] not in entry.get("adopted", {})]
+
+    def prove() -> None:
+        configuration = change.read_configuration(unit, scripts or {}) if leaving else Configuration()
+        health.require_serving(unit, scripts, adopted_sites.still_there(leaving, configuration))
+
     return transaction.Service(
         unit=unit,
         files=files,
-        prove=lambda: health.require_serving(unit, scripts, adopted),
+        prove=prove,
         secret_files=frozenset(each["path"] for use in before["tokens"] + after["tokens"] for each in use["pin_files"]),
         memberships=[(options["user"], group) for group in sorted(filter(None, needed)) if options["user"]],
         validate=options["validate"] or (),

@@ -5,9 +5,8 @@ import contextlib
 import os
 from typing import Collection, List, Optional, Sequence, cast
 
-from .._base.configuration import Configuration, Site
+from .._base.configuration import Configuration
 from .._base.errors import HostError
-from .._base.name_matching import find
 from .._base.stored import Debt
 from .._keys.pkcs11 import guard, token
 from .._ledger import debts, registry
@@ -90,7 +89,8 @@ class Watch:
             self._activate(_some(edited))
         declared = [each["port"] for each in self._entry["endpoints"]] if self._entry else []
         sockets = [each for each in self.server.sockets() if each.port not in (self._change.run.exclude_ports or ())]
-        targets = comparison.targets(self._before, sockets, declared)
+        proxied = [each["port"] for each in self._entry["endpoints"] if each.get("preamble")] if self._entry else []
+        targets = comparison.targets(self._before, sockets, declared, proxied)
         views = comparison.look(targets)
         self.snapshot = {
             "entry": self._entry,
@@ -126,16 +126,6 @@ class Watch:
                 + " ".join(f"{each}." for each in outcome.unasked)
             )
         self._change.client_changes += outcome.asked
-
-    def drifted_sites(self) -> List[str]:
-        """The adopted ones that name none of our files, as after the undo of a run that had overwritten drift."""
-        entry = registry.service(self.server.name)
-        adopted = entry.get("adopted", {}) if entry else {}
-        sites = self._read().sites or [] if adopted else []
-        found = {
-            name: find(each, sites) or find({**each, "server_name": None}, sites) for name, each in adopted.items()
-        }
-        return [name for name, site in found.items() if site and not _names_our_files(site)]
 
     def judge_restore(self) -> None:
         """Differences that outlast the restore are not ours: an edit or an update had been waiting for a restart."""
@@ -201,11 +191,6 @@ class Watch:
         loaded = self.server.loaded_at(before.stamp) if paths and not self._debt else None
         shared = registry.role_files(self._entry) if self._entry else []
         return sorted(path for path in paths if loaded and _written_at(path, shared) > loaded)
-
-
-def _names_our_files(site: Site) -> bool:
-    paths = [*site["snippets"], *(str(each["certificate"]) for each in site["pairs"])]
-    return any(each.startswith(CONFIGURATION + "/") for each in paths)
 
 
 def _written_at(path: str, shared: Collection[str]) -> float:

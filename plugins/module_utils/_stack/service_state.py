@@ -7,7 +7,7 @@ from .._engine import outside_server
 from .._keys.certificates import installed
 from .._ledger import registry
 from .._system import distributions, systemd
-from . import abilities, service_openssl
+from . import abilities, service_openssl, virtual_hosts
 from .ibmca import state as ibmca
 
 OPTIONS: Record = {
@@ -28,6 +28,7 @@ def query(options: Record) -> Record:
     with cached_reads(inherit=True):
         openssl = service_openssl.describe(platform, options["description"]["traits"]["role"])
     server = {**platform, "active": active, "sites": sites, "adopted": adopted, "openssl": openssl}
+    server["still_including"] = virtual_hosts.still_including(adopted)
     server["route"] = entry and entry["interface"]
     server["token_labels"] = [each["label"] for each in entry["tokens"]] if entry else []
     certificates = installed.describe_all(options["certificates"])

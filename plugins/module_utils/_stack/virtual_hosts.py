@@ -6,12 +6,13 @@ import functools
 import os
 import re
 import socket
-from typing import Callable, List, Optional, Sequence
+from typing import Callable, Dict, List, Mapping, Optional, Sequence
 
 from .._base import site_files
 from .._base.cache import cached
 from .._base.parsers.directives import Directive, everywhere
 from .._base.shapes import Record
+from .._base.stored import Adopted
 from .._base.virtual_hosts import CIPHER_COMMAND, MINIMUM_COMMAND, Include, Line, Pair, Span, TlsHost
 from .._base.x509 import issue
 from .._engine import foreign_files, startup
@@ -70,6 +71,13 @@ def fix_inherited_lines(main: TlsHost, others: Sequence[TlsHost]) -> None:
     if others and not _has_our_lines(main):
         for each in (*main["lines"], main["first_line"]):
             each["fixed"] = "the TLS virtual hosts inherit it. Put this port's settings in a virtual host too"
+
+
+def still_including(adopted: Mapping[str, Adopted]) -> Dict[str, List[str]]:
+    """By site, the files that we have edited and that have its line, whether or not the server reads them."""
+    texts = {path: disk.read_text(path) or "" for each in adopted.values() for path in each["edited"]}
+    with_file = ((name, each["edited"], each["file"]) for name, each in adopted.items() if "file" in each)
+    return {name: [path for path in paths if file in texts[path]] for name, paths, file in with_file}
 
 
 def with_overridden(pairs: List[Pair]) -> List[Pair]:

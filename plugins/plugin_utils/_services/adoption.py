@@ -58,6 +58,7 @@ class _Planner:
     def __init__(self, role: str, variable: str, server: Record, wishes: Sequence[Wish]) -> None:
         self._role, self._variable, self._includes = role, variable, server["includes"]
         self._main: str = server.get("main") or ""
+        self._still_including: dict[str, list[str]] = server.get("still_including", {})
         self._hosts: list[TlsHost] = server["tls_hosts"]
         self._earlier: dict[str, Adopted] = server["adopted"]
         self._hosts_before = {name: host_choice.of_record(each, self._hosts) for name, each in self._earlier.items()}
@@ -260,6 +261,12 @@ class _Planner:
             for file in (each for each in line["files"] if each in going and each not in self._files):
                 reason = f"its file {file} would go, and {line['path']} still includes it."
                 raise Refusal(self._variable, going[file], f"{reason} Replace or remove that line first.")
+        for file, name in going.items():
+            for path in (
+                self._still_including.get(name, []) if not (self._hosts_before[name] or file in self._files) else []
+            ):
+                reason = f"{path} includes {file}, and gets its own lines back only while the server reads it."
+                raise Refusal(self._variable, name, f"{reason} Enable it for one run, or delete it.")
 
 
 def _originals(host: TlsHost, before: Adopted | None) -> Lines:

@@ -16,7 +16,11 @@ def needed(host: TlsHost, wanted: Lines, hosts: Sequence[TlsHost]) -> list[tuple
     replacing = list(_replacements(host, wanted))
     edits = {at(line): (line, edit(line, texts)) for line, texts in replacing}
     for kind in (each for each in reversed(wanted) if wanted[each] and not written(host, each)):
-        line = place_of_include(host, hosts) if kind == site_files.INCLUDE else _free_place(host, hosts)
+        if kind == site_files.INCLUDE:
+            line = place_of_include(host, hosts)
+        else:  # a key line whose placeholder is gone comes back where the include stands
+            beside = written(host, site_files.INCLUDE) if kind in site_files.KEY_KINDS else []
+            line = next(iter(beside), None) or _free_place(host, hosts)
         _line, other = edits.get(at(line), (line, {**edit(line, []), "end": line["start"]}))
         edits[at(line)] = line, {**other, "lines": [*wanted[kind], *other["lines"]]}
     return list(edits.values())

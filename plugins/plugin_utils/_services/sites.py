@@ -6,13 +6,14 @@ from functools import partial
 
 from ...module_utils._base import site_files
 from ...module_utils._base.shapes import Record
-from ...module_utils._base.virtual_hosts import TlsHost, served_pairs
+from ...module_utils._base.virtual_hosts import TlsHost, including, served_pairs
+from .._ansible import warn
 from .._declared import listeners
 from .._errors import InputError, require_all
 from .._step import Step, Steps
 from . import adoption, host_choice
 from .adoption import Adoption, Wish
-from .line_edits import Lines
+from .line_edits import Lines, is_placeholder, written
 from .service import Service
 
 # A service need not offer these.
@@ -99,7 +100,15 @@ class Sites(Service):
         """`sites` are those that can be served now. A reader that lists no virtual hosts has none to adopt."""
         known = {"tls_hosts": [], "includes": [], **server}
         waiting = {entry["name"] for entry in self.entries} - {site["name"] for site in sites}
-        return adoption.plan(self.role.name, self.variable, self.wishes(sites, known), known, sorted(waiting))
+        wishes = self.wishes(sites, known)
+        declared = {id(each.host) for each in wishes}
+        for host in (each for each in known["tls_hosts"] if id(each) not in declared and including(each)):
+            if not all(map(is_placeholder, written(host, *site_files.KEY_KINDS))):
+                warn(
+                    f"{including(host)[0]['place']} includes a site's file beside a key of its own, so clients can get "
+                    "either certificate. Remove that line, which certbot may have copied from the default server."
+                )
+        return adoption.plan(self.role.name, self.variable, wishes, known, sorted(waiting))
 
     def wishes(self, sites: list[Record], server: Record) -> list[Wish]:
         wishes = []

@@ -14,6 +14,7 @@ from ..._base.virtual_hosts import TlsHost
 from ..._engine import control
 from ..._keys.certificates import installed
 from ..._ledger import registry
+from ..._stack import virtual_hosts
 from ..._system import commands, disk
 from . import configuration, gskit, trial
 
@@ -96,6 +97,7 @@ def describe(home: str, config: Optional[str], unit: Optional[str]) -> Record:
         "inherited": [],
         "key_lines": {},
         "adopted": entry.get("adopted", {}) if entry else {},
+        "still_including": virtual_hosts.still_including(entry.get("adopted", {}) if entry else {}),
     }
 
 
