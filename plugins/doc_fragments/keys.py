@@ -178,9 +178,13 @@ options:
         type: path
         version_added: 1.1.0
       import_label:
-        description: The key's label in that key database.
+        description: The key's label in that key database, or its alias in a Java key store.
         type: str
         version_added: 1.1.0
+      import_service:
+        description: Internal. The Java server whose JDK reads C(import_path), and whose configuration has its password.
+        type: dict
+        version_added: 1.2.0
       certificate_files:
         description:
           - Files on the host that hold the certificate and its chain. Each entry has a C(path).

@@ -149,10 +149,11 @@ options:
             description:
               - V(plain) is the PIN alone. V(openssl) is a line for the PKCS#11 engine's section of an OpenSSL
                 configuration. V(liberty) is a Liberty drop-in that sets the variable C(zlinux.crypto.pin). V(sslstash)
-                is IBM HTTP Server's stash file.
+                is IBM HTTP Server's stash file. V(jvm) is a file of JVM options that sets the default key store's
+                password.
               - A stash file cannot be read back, so list a second file in another format with it.
             type: str
-            choices: [plain, openssl, liberty, sslstash]
+            choices: [plain, openssl, liberty, jvm, sslstash]
             default: plain
           owner:
             description: The file's owner. By default root.

@@ -64,6 +64,10 @@ options:
     description: The product's id of an endpoint that served no TLS before O(files). It is noted for later runs.
     type: str
     version_added: 1.2.0
+  refresh:
+    description: Internal. A file with which a renewal makes the server read its token again, in place of a restart.
+    type: dict
+    version_added: 1.2.0
   options_file:
     description:
       - A file with one JVM option on each line, to which the module adds a block with its options. By default the unit

@@ -50,7 +50,7 @@ RETURN = r"""
 servers:
   description:
     - By name, its C(version), C(folder), C(user), C(jdk), C(log), C(unit) or C(scripts), and whether it is C(active)
-      and C(managed).
+      and C(managed). It C(polls) if it takes up changes to its configuration while it runs.
     - C(own_options) and C(later_options) are the JVM options that the server passes before and after the collection's.
     - C(http_endpoints) has each endpoint's HTTPS C(port), whether it C(serves) TLS, and the attributes of its C(ssl)
       and C(options), all without the collection's drop-ins. C(new_endpoint) is one that got TLS from those.

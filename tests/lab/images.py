@@ -64,9 +64,11 @@ RECIPES = {
     "el-layout": Recipe("trixie", f"dnf {REPACKING}", parent="debian13-stack"),
     "suse-layout": Recipe("trixie", f"zypper {REPACKING}", parent="debian13-stack"),
     "debian13-java": Recipe("trixie", "default-jdk-headless unzip ethtool udev", parent="debian13-stack"),
+    "debian13-estate": Recipe("trixie", "tomcat10 nginx haproxy postgresql postfix", parent="debian13-java"),
     # libica 4 and the ibmca provider. Debian 13's s390x packages are not on every mirror, and are older.
     "forky-s390x": Recipe("forky", f"{S390X_HOST} {S390X_STACK}", architecture="s390x", borrows_systemd=True),
     "forky-s390x-nginx": Recipe("forky", "nginx", parent="forky-s390x", architecture="s390x"),
+    "forky-s390x-java": Recipe("forky", "default-jdk-headless", parent="forky-s390x", architecture="s390x"),
     # libica 3 and the ibmca engine, which the roles install.
     "bookworm-s390x": Recipe("bookworm", S390X_HOST, architecture="s390x", borrows_systemd=True),
     "vm-s390x": Recipe(
@@ -85,6 +87,12 @@ ARTIFACTS = {
         ),
         "\nunzip -q /mnt/artifacts/openliberty-*.zip -d /opt; chmod -R a+rX /opt/wlp\n"
         "install -Dt /opt/jython /mnt/artifacts/jython-*.jar",
+    ),
+    "debian13-estate": (
+        ("org.apache.tomcat:tomcat:9.0.98:tar.gz", "org.apache.tomcat:tomcat:11.0.13:tar.gz"),
+        "\nfor each in 9 11; do mkdir /opt/tomcat$each\n"
+        "tar -xf /mnt/artifacts/tomcat-$each.*.tar.gz --strip-components=1 -C /opt/tomcat$each; done\n"
+        "systemctl disable tomcat10 nginx haproxy postgresql postfix",
     ),
 }
 

@@ -48,7 +48,7 @@ def change(tmp_path):
             (tmp_path / name).write_text(content)
         configuration = server_xml.Configuration(installation.environment(str(tmp_path), "shop")[1])
         server = {
-            **dict.fromkeys(("unit", "scripts", "user", "log", "managed", "new_endpoint")),
+            **dict.fromkeys(("unit", "scripts", "user", "log", "managed", "new_endpoint", "polls")),
             **{key: [] for key in ("inherited_options", "own_options", "later_options")},
             **{"folder": "/s", "jdk": {"vendor": "openjdk", "home": "/j"}, "keystore_type": "T", "provider": "P"},
             "http_endpoints": http_endpoints.describe(configuration, str(tmp_path)),

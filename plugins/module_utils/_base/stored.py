@@ -86,6 +86,8 @@ class OptionalInService(TypedDict, total=False):
     replaced: Dict[str, str]  # by path, the text of a package's file that a role outside the collection has replaced
     fingerprint: str  # of the certificate of a service without a port
     their_groups: str  # those of the key exchange, where an administrator has set them for a JVM
+    their_ports: List[int]  # of its endpoints, those on which a JVM served before our first run
+    refresh: Record  # the `path` and `content` of a file whose coming makes it read its token again
     new_endpoint: str  # the id of an endpoint that had no TLS before, and so keeps our defaults
 
 

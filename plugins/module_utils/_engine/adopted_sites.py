@@ -13,8 +13,13 @@ from .._ledger.ownership import CONFIGURATION
 
 def endpoints(entry: Optional[Service]) -> List[Record]:
     """Those that have to serve also once they are given back, with any certificate."""
-    sites = [name for name, each in entry.get("adopted", {}).items() if not each.get("include_only")] if entry else []
-    return [_lenient(each) for each in map(dict, awaited.answering(entry)) if each["name"] in sites]
+    if not entry:
+        return []
+    sites = [name for name, each in entry.get("adopted", {}).items() if not each.get("include_only")]
+    theirs = (
+        it for it in awaited.answering(entry) if it["name"] in sites or it["port"] in entry.get("their_ports", [])
+    )
+    return [{**_lenient(dict(each)), "traits": entry["traits"]} for each in theirs]
 
 
 def still_there(given: Sequence[Record], configuration: Configuration) -> List[Record]:

@@ -10,6 +10,7 @@ from typing import List, Optional, Sequence
 from .._base.cache import cached_reads
 from .._base.errors import HostError
 from .._base.shapes import Record
+from .._base.stored import Traits
 from .._keys.pkcs11.token import Token
 from .._ledger import awaited, registry
 from .._proof import clean_client
@@ -31,15 +32,13 @@ def require_serving(
     """
     server = control.find(unit, scripts)
     entry = registry.service(unit)
-    traits = entry["traits"] if entry else registry.PLAIN
     own = [dict(each) for each in awaited.answering(entry)] if own is None else own
     for endpoint in [*own, *(each for each in adopted if all(each["name"] != other["name"] for other in own))]:
+        traits = endpoint.get("traits", entry["traits"] if entry else registry.PLAIN)  # an undo can remove the entry
         _wait_for_port(server, endpoint, traits["start_seconds"])
         tls = clean_client.for_health(endpoint, HANDSHAKE_SECONDS)
         # Some open the port before their key store. They log in once, so retrying costs no login attempt.
-        deadline = time.monotonic() + traits["warm_up_seconds"]
-        while time.monotonic() < deadline and "error" in tls.handshake():
-            time.sleep(1)
+        _wait_for_warm_up(server, endpoint, traits)
         # One alone first: if a handshake makes a worker log in and that fails, it costs one login attempt, not ten.
         _require_good(endpoint, tls.handshake())
         for answer in tls.handshakes(HANDSHAKES, CLIENTS):
@@ -109,6 +108,18 @@ def _wait_for_port(server: control.Server, endpoint: Record, seconds: int) -> No
                     f"Nothing answers on port {endpoint['port']} after {seconds} seconds: {error}."
                 ) from None
         time.sleep(0.1)
+
+
+def _wait_for_warm_up(server: control.Server, endpoint: Record, traits: Traits) -> None:
+    """One that takes connections and gives no answer yet is still starting, for as long as a start may take."""
+    began, tls = time.monotonic(), clean_client.for_health(endpoint, GLANCE_SECONDS)
+    while traits["library"] == "JSSE" or traits["warm_up_seconds"]:
+        answer = tls.handshake()
+        limit = traits["start_seconds" if answer.get("reply", "") is None else "warm_up_seconds"]
+        if "error" not in answer or time.monotonic() > began + limit:
+            return
+        _require_active(server)
+        time.sleep(1)
 
 
 def _require_good(endpoint: Record, answer: Record) -> None:

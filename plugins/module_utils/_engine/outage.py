@@ -11,7 +11,7 @@ from .._keys.pkcs11.opencryptoki import UNIT as PKCSSLOTD
 from .._ledger import debts, registry
 from .._ledger.changes import Change
 from .._system import systemd
-from . import adopted_sites, asked, control, health
+from . import adopted_sites, asked, control, health, refreshing
 from .startup import Coming
 from .watch import CannotStart, Watch
 
@@ -35,6 +35,7 @@ class Outage:
         self._servers: List[control.Server] = []  # in the order in which to start them
         self.interrupted = False
         self.reloading: Set[str] = set()
+        self.refreshing: Set[str] = set()  # they run on, and read their token again once it has changed
         self.going_back = False  # after a failure, so a restart may replace a failed reload
         self.after_reloads: Callable[[], None] = lambda: None  # and before the others start
         self._undisturbed: Set[str] = set()
@@ -57,8 +58,12 @@ class Outage:
         return [server.name for server in self._servers]
 
     @property
+    def _running_on(self) -> Set[str]:
+        return self.reloading | (set() if self.going_back or self.interrupted else self.refreshing & set(self.units))
+
+    @property
     def restarting(self) -> List[str]:
-        return [unit for unit in self.units if unit not in self.reloading]
+        return [unit for unit in self.units if unit not in self._running_on]
 
     @property
     def judging_files(self) -> List[str]:
@@ -67,7 +72,7 @@ class Outage:
 
     @property
     def summary(self) -> str:
-        ways = (("reload", sorted(self.reloading)), ("restart", self.restarting))
+        ways = (("reload", sorted(self._running_on)), ("restart", self.restarting))
         return "".join(f", and {verb} {', '.join(units)}" for verb, units in ways if units)
 
     def missing_consent(self) -> Optional[str]:
@@ -75,7 +80,7 @@ class Outage:
         return self._change.missing_consent(sorted(map(registry.consent_to_restart, running)))
 
     def drain(self) -> None:
-        stopping = [server for server in self._servers if server.name not in self.reloading]
+        stopping = [server for server in self._servers if server.name not in self._running_on]
         control.drain(stopping, self._change.run.drain_seconds)
 
     def prepare(self, changing: Collection[str] = (), keys_change: bool = False, ending: Collection[str] = ()) -> None:
@@ -90,12 +95,12 @@ class Outage:
         for watch in self._watches.values():
             watch.require_startable_as_it_is(changing, keys_change)
         if self._change.check_mode:
-            restarting = [each for each in self._servers if each.name not in (*self.reloading, *ending)]
+            restarting = [each for each in self._servers if each.name not in (*self._running_on, *ending)]
             self._change.predict_restart(control.with_followers(restarting))
 
     def require_pins(self) -> None:
         """For a change that gives the services no PIN: the guard would keep one with a stale PIN from starting."""
-        for unit in () if self._change.check_mode else self.restarting:
+        for unit in () if self._change.check_mode else sorted(set(self.units) - self.reloading):
             entry = registry.service(unit)
             if entry and not guard.admits(entry, by_login=False):
                 raise CannotStart(
@@ -132,7 +137,8 @@ class Outage:
         """Those that reload go on serving."""
         self.begin()
         self.has_stopped = True
-        for server in (each for each in reversed(self._servers) if each.name not in self.reloading):
+        for server in (each for each in reversed(self._servers) if each.name not in self._running_on):
+            refreshing.tidy(registry.stored(server.name))
             server.stop()
 
     def start(self, leave_stopped: Iterable[str] = (), units_changed: bool = True) -> None:
@@ -176,6 +182,9 @@ class Outage:
         return failures
 
     def _start(self, server: control.Server) -> None:
+        if server.name in self._running_on - self.reloading and not refreshing.carry_out(registry.service(server.name)):
+            self._change.begin(f"restart {server.name}, which did not load its new key")
+            server.stop()
         server.start()
         self._verify(server)
 

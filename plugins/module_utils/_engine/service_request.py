@@ -187,7 +187,8 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     elif previous != entry:
         change.write_file(registry.path(unit), records.as_file(entry))
     needed = {card_device.group_for_access() if uses_cards else None}.union(*(token.groups for token in tokens))
-    leaving = [each for each in adopted_sites.endpoints(previous) if each["name"] not in entry.get("adopted", {})]
+    given_back = set(previous.get("adopted", {}) if previous else ()) - set(entry.get("adopted", {}))
+    leaving = [each for each in adopted_sites.endpoints(previous) if each["name"] in given_back]
 
     def prove() -> None:
         configuration = change.read_configuration(unit, scripts or {}) if leaving else Configuration()
@@ -271,7 +272,7 @@ def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
 
 def _as_served(entry: stored.Service) -> Record:
     """The entry without the fields that only the collection reads, whose change needs no restart."""
-    unread = ("owner", "others", "traits", "check", "their_groups", "new_endpoint")
+    unread = ("owner", "others", "traits", "check", "their_groups", "new_endpoint", "refresh", "their_ports")
     whole: Record = {key: value for key, value in registry.whole(entry).items() if key not in unread}
     return {**whole, "endpoints": [{**each, "asks": None} for each in whole["endpoints"]]}
 

@@ -7,7 +7,7 @@ from .._base import listener_names
 from .._base.shapes import Record
 from .._keys.certificates import acme_clients, importable
 from .._proof import surroundings
-from . import listening, verification
+from . import java_servers, listening, verification
 
 OPTIONS = listening.OPTIONS
 
@@ -20,6 +20,7 @@ def query(options: Record) -> Record:
         each["obstacle"] = next(filter(None, (importable.obstacle(*it) for it in own)), None)
         each["renewed_by"] = next(filter(None, (acme_clients.renewing(pair["key"]) for pair in pairs)), None)
         each["pairs"] = [{**pair, "password": importable.password_options(pair, its)} for pair, its in own]
+    java_servers.describe(found["listeners"])
     tokens = [
         {
             **{key: dict(token.describe())[key] for key in ("type", "label", "slot")},

@@ -66,6 +66,7 @@ def new_change(run: lease.Run, check_mode: bool, own_consent: Sequence[str] = ()
     """The action plugin leaves the run's consent out if the task has its own."""
     change = Change(run, check_mode, own_consent if run.allow is None else run.allow)
     change.read_configuration = _read_configuration
+    change.with_store_access = _with_store_access
     return change
 
 
@@ -143,3 +144,11 @@ def _read_configuration(unit: str, scripts: Record) -> Configuration:
     from . import configurations
 
     return configurations.read(unit, scripts)
+
+
+def _with_store_access(declared: Record) -> Record:
+    if not declared.get("import_service"):
+        return declared
+    from . import java_servers
+
+    return java_servers.with_store_access(declared)

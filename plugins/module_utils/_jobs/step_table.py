@@ -75,6 +75,8 @@ def load(name: str) -> Any:
         from .._services.java import converge as step
     elif name == "liberty_info":
         from .._services.liberty import installation as step
+    elif name == "tomcat":
+        from .._services.tomcat import converge as step
     elif name == "websphere":
         from .._services.websphere import converge as step
     elif name == "db2":

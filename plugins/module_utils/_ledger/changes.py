@@ -2,6 +2,7 @@
 """What one step does to a host: check mode, consent, the lease, the journal and the diff."""
 
 import difflib
+import re
 from typing import Callable, Dict, Iterable, List, Optional, Sequence, Set
 
 from .._base import cache
@@ -21,6 +22,8 @@ DISRUPTIONS = (
     "break_nginx_commands",
     "destroy_keys",
 )
+XML_SECRET = re.compile(r"""(\b\w*(?:[Pp]ass(?:word)?|[Ss]ecret)\s*=\s*)(?:"[^"\n]*"|'[^'\n]*')""")
+JVM_SECRET = re.compile(r"""(-D[\w.-]*(?:[Pp]ass(?:word)?|[Ss]ecret)=)[^\s"]+""")
 DEFAULT_CONSENT = ["restart_services"]
 
 
@@ -40,6 +43,8 @@ class Change:
         self.was_there_before = False  # some of those outlasted the restore
         # For a running server, by its unit and scripts. Higher layers know the products.
         self.read_configuration: Callable[[str, Record], Configuration] = lambda _unit, _scripts: Configuration()
+        # A certificate's declaration, with the JDK and the passwords of the service that its key store is from.
+        self.with_store_access: Callable[[Record], Record] = lambda declared: declared
         self.leased = False
         self.before_first_change: Callable[[], None] = lambda: None  # called once the run has the lease
         self.before_outage: Callable[[], None] = lambda: None  # called before a running service is stopped
@@ -88,7 +93,8 @@ class Change:
 
     def show_lines(self, path: str, wanted: Optional[FileState]) -> None:
         """Only those that change, since the rest of someone else's file can hold a password."""
-        before, after = (_as_text(state, False, "").splitlines(True) for state in (disk.read_state(path), wanted))
+        texts = (_as_text(state, False, "") for state in (disk.read_state(path), wanted))
+        before, after = (XML_SECRET.sub(r"\1(not shown)", each).splitlines(True) for each in texts)
         changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_grouped_opcodes(0)
         spans = [(group[0][1], group[-1][2], group[0][3], group[-1][4]) for group in changes]
         self.show(
@@ -215,4 +221,4 @@ def _as_text(state: Optional[FileState], secret: bool, age: str) -> str:
         return f"({age} secret, not shown)\n"
     if b"\0" in state.content:
         return f"({age} binary file, {len(state.content)} bytes)\n"
-    return state.content.decode("utf-8", "replace")
+    return JVM_SECRET.sub(r"\1(not shown)", state.content.decode("utf-8", "replace"))

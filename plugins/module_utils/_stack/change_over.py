@@ -8,7 +8,7 @@ from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._base.stored import Service
 from .._base.x509 import certificates
-from .._engine import reloading, startup
+from .._engine import refreshing, reloading, startup
 from .._engine.outage import RUN_AS_BEFORE, Outage
 from .._engine.undo import files, restoring
 from .._keys.certificates import history, installed, keyring
@@ -57,6 +57,7 @@ class Renewal(NamedTuple):
 class Effect(NamedTuple):
     texts: Dict[str, Dict[str, str]]  # by unit and path
     reloading: Set[str]
+    refreshing: Set[str]
 
 
 def carry_out(change: Change, renewals: Sequence[Renewal]) -> List[str]:
@@ -67,6 +68,7 @@ def carry_out(change: Change, renewals: Sequence[Renewal]) -> List[str]:
             return waiting
         effect = _effect(change, due)
         outage = Outage(change, effect.texts, reloading=effect.reloading)
+        outage.refreshing = effect.refreshing
         outage.prepare()
     _put_in_use(change, due, effect, outage)
     return waiting
@@ -140,12 +142,14 @@ def _concerned(change: Change, renewals: Sequence[Renewal]) -> Iterator[Tuple[Se
 
 
 def _effect(change: Change, renewals: Sequence[Renewal]) -> Effect:
-    effect = Effect({}, set())
+    effect = Effect({}, set(), set())
     for entry, own in _concerned(change, renewals):
         texts = effect.texts[entry["unit"]] = renewal_notes.updated_files(entry, own)
         moving = {note["name"]: found for note, found in own if found}
         if reloading.takes_up(texts, entry, entry) and reloading.tells_keys_apart(change, entry, moving, texts):
             effect.reloading.add(entry["unit"])
+        elif refreshing.is_enough(entry, texts):
+            effect.refreshing.add(entry["unit"])
     return effect
 
 
@@ -156,6 +160,7 @@ def _go_back(change: Change, reversals: List[Renewal], outage: Outage) -> None:
         keyring.offer(change, each.declared, certificates.from_pem(each.note["new"]), aside=keyring.NEXT)
     effect = _effect(change, reversals)
     outage.reloading &= effect.reloading
+    outage.refreshing = set()
     outage.stop()
     for path, text in (item for texts in effect.texts.values() for item in texts.items()):
         disk.update(path, FileState(disk.encode(text)))

@@ -5,7 +5,7 @@ import contextlib
 import grp
 import os
 import pwd
-from typing import List, Optional, Tuple
+from typing import Iterator, List, Optional, Tuple
 
 from .._base.errors import HostError
 from . import commands
@@ -88,3 +88,20 @@ def act_as_member(group: str) -> None:
     gid = group_id(group)
     if gid is not None and os.geteuid() == 0 and gid not in os.getgroups():
         os.setgroups([*os.getgroups(), gid])
+
+
+@contextlib.contextmanager
+def acting_as(user: str) -> Iterator[None]:
+    """Files are opened with that user's rights meanwhile, in every thread."""
+    (uid, gid), earlier = ids(user), (os.geteuid(), os.getegid(), os.getgroups())
+    try:
+        if uid != earlier[0]:
+            os.initgroups(user, gid)
+            os.setegid(gid)
+            os.seteuid(uid)
+        yield
+    finally:
+        if uid != earlier[0]:
+            os.seteuid(earlier[0])
+            os.setegid(earlier[1])
+            os.setgroups(earlier[2])

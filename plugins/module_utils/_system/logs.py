@@ -19,6 +19,7 @@ NOISE = re.compile(
             r"dlopen\(|DL_Load|Error loading (shared )?library:? 'lib(csulcca|ep11|ica)",
             r"^(Starting|Started|Stopping|Stopped|Reloading|Reloaded|Failed to start) ",
             r": (Deactivated successfully|Succeeded|Consumed |Failed with result|Scheduled restart)",
+            r"Picked up \w+_OPTIONS:",  # a JVM repeats them, with any password
             r"AH00558|[\[:](notice|info|debug)\]|^Action '|error log may have more information",
         )
     )

@@ -29,6 +29,8 @@ PREVIOUS_PINS = ("previous_user_pin", "previous_so_pin")
 NOTES = ("owner", "purpose")
 CARD_SETTINGS = ("apqns", "master_keys")
 IHS_HOME = roles.OWN["ihs"].defaults["zlinux_ihs_home"]
+JVM_ROLES = ("liberty", "tomcat", "java_security")
+JVM_PLACE = ("home", "base", "server", "unit", "user", "java_home")
 DEPRECATED_CONSENTS = ("reboot", "change_mpm")
 
 
@@ -281,7 +283,17 @@ class HostVariables:
             files["key_transport"] = True
         if entry["import_label"]:
             files["import_tool"] = f"{self.variable('zlinux_ihs_home') or IHS_HOME}/bin/gskcapicmd"
+        if entry["import_service"]:
+            files["import_service"] = self._place_of_jvm(entry["import_service"])
         return files
+
+    def _place_of_jvm(self, name: str) -> Record:
+        """One that is no longer declared matters only to a host that has yet to import the key."""
+        for role in JVM_ROLES:
+            declared = self.variable(roles.OWN[role].variable)
+            if isinstance(declared, dict) and isinstance(declared.get(name), dict):
+                return {"name": name, "role": role, **{key: declared[name].get(key) for key in JVM_PLACE}}
+        return {"name": name}
 
     def issued_in_run(self) -> dict[str, Record]:
         """The certificates whose CA replies within a run: by ACME, or through zlinux_sign_request."""
@@ -345,7 +357,7 @@ def _complete_certificate(entry: Record) -> None:
     for key in (each for each in (*supplied.HOST_KEYS, "remove_key_file") if entry[each]):
         if not (entry["import_key"] and entry["remote_src"]):
             raise InputError(f"`{key}` is for an `import_key` on the host, with `remote_src: true`.")
-    if entry["remove_key_file"] and (entry["import_label"] or not entry["token"]):
+    if entry["remove_key_file"] and (entry["import_label"] or entry["import_service"] or not entry["token"]):
         raise InputError(
             "`remove_key_file` needs a `token`, and cannot remove a key database, which may hold other keys."
         )

@@ -9,7 +9,7 @@ from .._ansible import warn
 from .._errors import InputError, at
 from . import key_material
 
-HOST_KEYS = ("import_password_file", "import_password_command", "import_label")
+HOST_KEYS = ("import_password_file", "import_password_command", "import_label", "import_service")
 
 
 class Files:

@@ -38,6 +38,7 @@ def add_to(
         "listeners": [
             {
                 **{key: each[key] for key in FIELDS},
+                **({"jvm": each["jvm"]} if each.get("jvm") else {}),
                 **{"chain": _chain(each, probed), "key": key_of(each), "proposed": proposal.fates[each["name"]]},
             }
             for each in listeners

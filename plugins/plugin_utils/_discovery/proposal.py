@@ -8,12 +8,12 @@ from ...module_utils._base.shapes import Record
 from .._inventory.resolver import Inventory
 from .._services import adoption, host_choice, nginx_commands
 from .._services.sites import Sites
-from . import gains, remainder
+from . import gains, java_servers, remainder
 
-USUAL_TOKEN = "main"
+USUAL_TOKEN, PLAIN_JVM = "main", "java_security"
 HIDDEN = "a process that is not visible"
 NOT_READ = (
-    "The collection adopts only the virtual hosts of Apache, nginx's http block and IBM HTTP Server that it can read."
+    "The collection adopts only Java servers, and the virtual hosts of Apache, nginx's http block and IBM HTTP Server."
 )
 RENEWED_BY_OTHER = (
     "{0} renews its certificate, and a copy in a token would not follow, so it stays with {0}. To move it, adopt it "
@@ -52,13 +52,19 @@ def make(inventory: Inventory, found: Record) -> Proposal:
         own = [each for each in listeners if each["role"] == role and not reasons[each["name"]]]
         reasons.update(_refusals(service, own, server) if isinstance(service, Sites) else {})
     token_type, host = tokens[0]["type"] if tokens else None, found["facts"].get("offload")
+    is_in_use = any(each["token"] for each in inventory.certificate_references(with_pin=False))
+    shares_token = is_in_use or any(each["keys"] for each in found["tokens"]) or list(reasons.values()).count(None) > 1
     on_hardware = {each["name"] for each in found["endpoints"] if each["verdict"] == "hardware"}
     for each in listeners:
         if reason := reasons[each["name"]]:
             _leave(proposal, each, reason)
             continue
         gain = gains.of_move(each["certificate"]["key"], token_type, host, each["name"] in on_hardware)
-        _adopt(proposal, each, inventory.services[each["role"]].variable, gain)
+        variable = inventory.services[each["role"]].variable
+        if each["role"] == PLAIN_JVM and shares_token:
+            _accelerate(proposal, each, variable)
+        else:
+            (_adopt_jvm if each.get("jvm") else _adopt)(proposal, each, variable, gain)
     nginx = servers["nginx"] if inventory.services["nginx"].variable in proposal.variables else None
     if loss := nginx and nginx_commands.loss(nginx, nginx["commands"]["obstacle"]):
         proposal.remarks.append(f"The move of nginx needs {nginx_commands.CONSENT} in zlinux_allow, since {loss}.")
@@ -67,7 +73,9 @@ def make(inventory: Inventory, found: Record) -> Proposal:
     proposal.remarks += [f"The key {it['key']} ({it['place']}): {it['reason']}" for it in remainder.keys(found)]
     # Ansible does not merge variables, so a proposed one would replace what is already declared or managed.
     managed = [
-        inventory.services[each["role"]].variable for each in listeners if each["site"] and each["role"] in servers
+        inventory.services[each["role"]].variable
+        for each in listeners
+        if each["site"] and each["role"] in inventory.services
     ]
     managed += [CERTIFICATES] if any(each["site"] for each in listeners) else []
     proposal.taken = {name for name in proposal.variables if name in managed or inventory.variable(name)}
@@ -85,8 +93,10 @@ def _why_not(listener: Record, listeners: list[Record]) -> str | None:
     if not listener["certificate"]:
         advice = "" if listener["config"] else f" If it wants a certain name, declare it in {ENDPOINTS} with that."
         return f"It completes no handshake: {listener['error']}.{advice}"
+    if listener.get("jvm"):
+        return java_servers.settings_by_hand(listener) or listener["obstacle"]
     if not listener["config"]:
-        return NOT_READ
+        return listener["obstacle"] or NOT_READ
     host = (listener["role"], listener["host_number"])
     first = next(
         each for each in listeners if (each["role"], each.get("host_number")) == host and not each["unreached"]
@@ -131,10 +141,37 @@ def _adopt(proposal: Proposal, listener: Record, variable: str, gain: str) -> No
     proposal.variables.setdefault(variable, {})[listener["name"]] = Entry(keys, [listener["config"], gain])
 
 
+def _adopt_jvm(proposal: Proposal, listener: Record, variable: str, gain: str) -> None:
+    """Its certificate is its own, since the store's password comes from its configuration."""
+    is_plain, (pair,) = listener["role"] == PLAIN_JVM, listener["pairs"]
+    name = _name_for_jvm(proposal, listener)
+    imported = {"remote_src": True, "import_key": pair["key"], "import_label": pair["label"], "import_service": name}
+    proposal.variables.setdefault(CERTIFICATES, {})[name] = Entry({"token": proposal.token, **imported}, [])
+    keys = {**java_servers.keys(listener, name), "adopt": is_plain or None, "certificate": name}
+    comments = [listener["config"], java_servers.summary(listener), gain, *([] if is_plain else [java_servers.CONSENT])]
+    proposal.variables.setdefault(variable, {})[name] = Entry(keys, comments)
+    proposal.fates[listener["name"]] = f"Adopt it. {gain}"
+
+
+def _accelerate(proposal: Proposal, listener: Record, variable: str) -> None:
+    if not listener["certificate"]["key"].startswith("rsa"):
+        _leave(proposal, listener, java_servers.NEEDS_OWN_TOKEN)
+        return
+    name, comments = _name_for_jvm(proposal, listener), [java_servers.summary(listener), java_servers.ONLY_ACCELERATED]
+    keys = {**java_servers.keys(listener, name), "accelerate": proposal.token}
+    proposal.variables.setdefault(variable, {})[name] = Entry(keys, comments)
+    proposal.fates[listener["name"]] = f"Accelerate it. {java_servers.ONLY_ACCELERATED}"
+
+
+def _name_for_jvm(proposal: Proposal, listener: Record) -> str:
+    return unique_name(java_servers.name_of(listener), [name for each in proposal.variables.values() for name in each])
+
+
 def _leave(proposal: Proposal, listener: Record, reason: str) -> None:
     """One that serves and is not managed gets verified."""
     name, owner = listener["name"], " in ".join(filter(None, [listener["process"], listener["unit"]]))
     where = listener["config"] or owner or HIDDEN
+    reason = f"{java_servers.summary(listener)} {reason}" if listener.get("jvm") else reason
     if listener["site"]:
         proposal.fates[name] = reason
     elif listener["certificate"]:

@@ -10,11 +10,13 @@ from .liberty import Liberty
 from .nginx import Nginx
 from .openssl_sites import OpensslSites
 from .service import Service
+from .tomcat import Tomcat
 from .websphere import WebSphere
 
 CLASSES: dict[str, type[Service]] = {
     "java_security": JavaSecurity,
     "liberty": Liberty,
+    "tomcat": Tomcat,
     "websphere": WebSphere,
     "apache": Apache,
     "nginx": Nginx,

@@ -14,6 +14,7 @@ from ...module_utils._system import disk
 from ...module_utils._system.systemd import full_name
 from .._declared import roles, schema
 from .._errors import InputError, at
+from .._step import Step
 from .service import Service
 
 # Those that go to the modules as they are.
@@ -45,8 +46,10 @@ class Jvm(Service):
         self.inventory.check_endpoint(entry)
         entry["host"] = issue.plain_name(entry["host"])
         self._complete_key(entry)
-        for path in filter(None, (entry["java_home"], entry.get("home"), entry.get("profile"))):
+        for path in filter(None, (entry["java_home"], entry.get("home"), entry.get("base"), entry.get("profile"))):
             disk.plain_path(path)
+        if entry["start_seconds"] is not None and not 1 <= entry["start_seconds"] <= 3600:
+            raise InputError("start_seconds must be from 1 to 3600.")
         if entry["unit"]:
             full_name(entry["unit"])
         if entry.get("trust_store") is not None:
@@ -57,6 +60,15 @@ class Jvm(Service):
 
     def peers(self) -> set[tuple[str, str]]:
         return {pair for entry in self.entries for pair in self._peers_of(entry)}
+
+    def change(self, name: str, entry: Record, /, **options: Any) -> Step:
+        """A step that waits for the server as long as its entry says."""
+        step = self.step(name, **options)
+        patience = dict.fromkeys(
+            ("start_seconds", "warm_up_seconds") if entry["start_seconds"] else (), entry["start_seconds"]
+        )
+        step.options["description"]["traits"].update(patience)
+        return step
 
     def options(self, entry: Record, pin_file: Record | None) -> Record:
         """`pin_file` is used where the key is in a token."""

@@ -11,6 +11,8 @@ from . import liberty_tls
 from .jvm import Jvm
 
 USUAL_PORT = 9443
+# Any change to a keyStore element makes Liberty load it again. This attribute means nothing to a token.
+REFRESH = '<server><keyStore id="zlinuxKeys" pollingRate="501ms"/></server>\n'
 
 
 class Liberty(Jvm):
@@ -59,15 +61,18 @@ class Liberty(Jvm):
         heap = [f"{option}{size}m" for option, size in sizes.items() if size]
         found = {**{key: server[key] for key in ("unit", "scripts", "user", "log")}, "java_home": server["jdk"]["home"]}
         options = self.options(entry, pin_file)
+        refresh = {"path": f"{drop_ins}/zlinux-crypto-refresh.xml", "content": REFRESH}
         followed = liberty_tls.followed(plan["ssl"], server["written_ssl"], server["asked"].get(entry["name"], []))
         for endpoint in options["endpoints"]:
             endpoint["asks"] = sorted({*endpoint["asks"], *followed})
-        return self.step(
+        return self.change(
             "java_security",
+            entry,
             **options | found,
             files=[self.file(f"{drop_ins}/zlinux-crypto.xml", plan=plan, server=server)],
             options_file=f"{drop_ins}/jvm.options",
             jvm_options=[*server["inherited_options"], *heap, *entry["jvm_options"]],
+            refresh=refresh if server["polls"] and entry["mode"] == "token" else None,
             trust_store=trust,
             tls_groups=self.tls_groups(entry) if sets_groups else None,
             new_endpoint=entry["http_endpoint"] if plan["is_new"] else None,

@@ -17,4 +17,4 @@ class WebSphere(Jvm):
         options = self.options(entry, {"path": runtime.path_of(entry["name"], "pin")})
         options |= {key: entry[key] for key in self.role.options("server")}
         options |= {key: policy[key] for key in ("protocols", "suites") if key in self.asked_of_tls}
-        return self.step("websphere", **options)
+        return self.change("websphere", entry, **options)

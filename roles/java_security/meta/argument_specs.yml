@@ -24,7 +24,7 @@ argument_specs:
         type: list
         elements: str
   jvm:
-    short_description: The settings shared by Java services, Liberty servers and WebSphere servers
+    short_description: The settings shared by Java services, and by Liberty, Tomcat and WebSphere servers
     description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       certificate:
@@ -50,6 +50,12 @@ argument_specs:
         description: The TLS port to check.
         type: int
         default: 9443
+      start_seconds:
+        description:
+          - How long the server may take to open its port, and then to complete a handshake, before it is restored.
+          - By default it has 120 seconds to open the port, and as long again while it gives no answer.
+        type: int
+        version_added: 1.2.0
       host:
         description: The address to connect to for that check.
         type: str
@@ -103,6 +109,13 @@ argument_specs:
       port:
         description: The TLS port to check. By default no port is checked.
         type: int
+      adopt:
+        description:
+          - Whether the token replaces the key store that the JVM names in C(javax.net.ssl.keyStore). The token must
+            hold no other certificate's key.
+        type: bool
+        default: false
+        version_added: 1.2.0
       jvm_options:
         description: Additional options for the JVM.
         type: list

@@ -81,12 +81,18 @@ argument_specs:
         elements: str
         version_added: 1.1.0
       import_label:
-        description: With C(remote_src), the label of the key, if C(import_key) is a key database of IBM HTTP Server.
+        description: With C(remote_src), the key's alias in a Java key store, or its label in a GSKit key database.
         type: str
         version_added: 1.1.0
+      import_service:
+        description:
+          - With C(remote_src), the name of the Liberty server, Tomcat server or Java service whose key store
+            C(import_key) is. Its own JDK reads the store, with the password from its configuration.
+        type: str
+        version_added: 1.2.0
       remote_src:
         description:
-          - Whether C(import_key) is a PEM or PKCS#12 file on the host.
+          - Whether C(import_key) is a PEM, PKCS#12, JKS or JCEKS file on the host.
           - C(certificate) and C(chain) can then be the absolute paths of PEM files there too.
         type: bool
         default: false

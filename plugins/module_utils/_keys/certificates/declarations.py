@@ -40,6 +40,7 @@ CERTIFICATE_OPTIONS = {
     **sources.PASSWORD_OPTIONS,
     "import_label": {"type": "str"},
     "import_tool": {"type": "path"},
+    "import_service": {"type": "dict"},
     "certificate_files": {"type": "list", "elements": "dict", "default": []},
 }
 OPTIONS: Record = {
@@ -134,7 +135,7 @@ def note_sources(declaration: Declaration, chain: List[Certificate], in_use: Opt
         found["digest"] = sources.digest(path) if is_followed else history.sources(name).get("digest")
     history.note_sources(name, found)
     if path and declared["token"] and declaration.offer.key and decision.key in (life.CURRENT, life.SUPERSEDED):
-        sources.note(name, path, declaration.offer.key)
+        sources.note(name, path, declaration.offer.key, declared.get("import_label"))
 
 
 def require_spec(key: PublicKey, spec: Optional[str], what: str) -> None:
@@ -174,9 +175,9 @@ def _read(change: Change, declared: Record) -> Declaration:
         raise HostError("`days` must be from 1 to 36500.")
     imported = None
     bundled: List[Certificate] = []
-    if declared["import_path"] and (sources.holds_key(declared["import_path"]) or not _has_key(declared)):
+    if declared["import_path"] and _may_offer_a_key(declared):
         try:
-            imported, bundled = sources.read_key(declared)
+            imported, bundled = sources.read_key(change.with_store_access(declared))
         except NotSetUp:
             if not change.check_mode:  # where openssl is yet to be installed
                 raise
@@ -195,6 +196,12 @@ def _read(change: Change, declared: Record) -> Declaration:
     if public and not os.path.exists(installed.paths(declared["name"]).certificate) and not _has_key(declared):
         _require_first_import(declared, offer, public)
     return Declaration(declared, imported, offer)
+
+
+def _may_offer_a_key(declared: Record) -> bool:
+    is_installed = os.path.exists(installed.paths(declared["name"]).certificate)
+    is_spent = not sources.holds_key(declared["import_path"]) or (is_installed and sources.has_nothing_new(declared))
+    return not (is_spent and _has_key(declared))
 
 
 def _require_first_import(declared: Record, offer: life.Offer, public: PublicKey) -> None:

@@ -4,8 +4,9 @@
 import hashlib
 import os
 import re
-from typing import Iterator, List, Optional, Tuple
+from typing import Callable, Iterator, List, Optional, Tuple, TypeVar
 
+from ..._base.connectors import KeyStore
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates, keys
@@ -13,6 +14,8 @@ from ..._base.x509.certificates import Certificate
 from ..._base.x509.keys import PrivateKey, PublicKey
 from ..._ledger import records
 from ..._system import commands, disk
+from . import java_stores
+from .java_stores import Unopened
 
 PRIVATE_KEY = re.compile(r"-----BEGIN ([A-Z0-9 ]*PRIVATE KEY)-----.*?-----END \1-----[ \t\r]*\n?", re.DOTALL)
 PASSWORD_OPTIONS: Record = {
@@ -21,6 +24,7 @@ PASSWORD_OPTIONS: Record = {
     "import_password_command": {"type": "list", "elements": "str", "no_log": False},
 }
 Imported = Tuple[PrivateKey, List[Certificate]]
+Opened = TypeVar("Opened")
 
 
 def holds_key(path: str) -> bool:
@@ -39,17 +43,30 @@ def read_key(declared: Record) -> Imported:
     path = declared["import_path"]
     if not os.path.exists(path):
         raise HostError(f"The key to import, {path}, does not exist on the host.")
+    if is_for_keytool(declared):
+        return _with_a_password(declared, lambda password: _from_java_store(declared, password))
     if declared.get("import_tool"):
         return _from_key_database(path, declared)
     return _imported(path, unlock(declared))
 
 
+def is_for_keytool(declared: Record) -> bool:
+    """GSKit's key databases have a stash in place of a password."""
+    has_password = any(declared.get(each) for each in PASSWORD_OPTIONS)
+    is_by_alias = declared.get("import_label") and has_password
+    return bool(declared.get("import_service") or is_by_alias or java_stores.type_of(declared["import_path"]))
+
+
 def unlock(declared: Record) -> commands.Finished:
     """What OpenSSL prints of the PEM or PKCS#12 file in `import_path`, with the first password that opens it."""
-    path, complaint = declared["import_path"], None
+    return _with_a_password(declared, lambda password: _opened(declared["import_path"], password))
+
+
+def _with_a_password(declared: Record, opening: Callable[[str], Opened]) -> Opened:
+    complaint = None
     for password in _passwords(declared):
         try:
-            return _opened(path, password)
+            return opening(password)
         except Unopened as failure:
             complaint = failure
     raise complaint or HostError(f"{declared['import_password_file']} is empty.")
@@ -84,13 +101,10 @@ class Missing(HostError):
     """A certificate file is missing, which matters only until the certificate is installed."""
 
 
-class Unopened(HostError):
-    """A key file could not be opened. Another password may work."""
-
-
-def note(name: str, path: str, key: PublicKey) -> None:
+def note(name: str, path: str, key: PublicKey, alias: Optional[str] = None) -> None:
     """Records that this file's key has been imported into a token."""
     noted = {**_note(name, path), "algorithm": key.spec, "fingerprint": key.fingerprint}
+    noted.update({"alias": alias} if alias else {})
     if records.load(_path(name)) != noted:
         records.save(_path(name), noted)
 
@@ -98,6 +112,13 @@ def note(name: str, path: str, key: PublicKey) -> None:
 def is_imported(name: str, path: str) -> bool:
     """Whether the file, with its current content, has been imported."""
     return _note(name, path).items() <= (records.load(_path(name)) or {}).items()
+
+
+def has_nothing_new(declared: Record) -> bool:
+    """For a Java key store, which takes a JVM to read, and whose password may have left the configuration."""
+    name = declared["name"]
+    is_same_key = (records.load(_path(name)) or {}).get("alias") == declared.get("import_label")
+    return is_for_keytool(declared) and is_imported(name, declared["import_path"]) and is_same_key
 
 
 def _note(name: str, path: str) -> Record:
@@ -166,6 +187,12 @@ def _opened(path: str, password: str) -> commands.Finished:
 def _imported(path: str, opened: commands.Finished) -> Imported:
     text = disk.read_text(path) or ""
     return keys.private_from_pem(opened.stdout), certificates.from_pem(text if "-----BEGIN" in text else opened.stdout)
+
+
+def _from_java_store(declared: Record, password: str) -> Imported:
+    store = KeyStore(declared["import_path"], declared.get("import_label"), password, declared.get("key_password"))
+    with java_stores.exported(store, declared.get("java_home"), declared.get("java_user")) as (path, its_password):
+        return _imported(path, _opened(path, its_password))
 
 
 def _from_key_database(path: str, declared: Record) -> Imported:

@@ -4,7 +4,8 @@
 import base64
 import re
 
-FORMATS = ("plain", "openssl", "liberty")
+FORMATS = ("plain", "openssl", "liberty", "jvm")
+JVM_OPTION = b"-Djavax.net.ssl.keyStorePassword="
 LIBERTY_VARIABLE = "zlinux.crypto.pin"
 
 
@@ -18,6 +19,8 @@ def encode(form: str, pin: bytes) -> bytes:
         return pin
     if form == "liberty":
         return f'<server><variable name="{LIBERTY_VARIABLE}" value="{xor_encoded(pin)}"/></server>\n'.encode()
+    if form == "jvm":  # a file of options has quotes of both kinds, and no escapes
+        return JVM_OPTION + b"'" + pin.replace(b"'", b"'\"'\"'") + b"'\n"
     # A line for an engine's section. Inside quotes OpenSSL expands nothing, and a backslash keeps the next byte.
     return b'PIN = "' + re.sub(rb'(["\\])', rb"\\\1", pin) + b'"\n'
 
@@ -28,4 +31,6 @@ def decode(form: str, content: bytes) -> bytes:
     if form == "liberty":
         whole = re.search(rb'\{xor\}((?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?)"', content)
         return bytes(byte ^ 0x5F for byte in base64.b64decode(whole.group(1) if whole else b""))
+    if form == "jvm":
+        return content[len(JVM_OPTION) + 1 : -2].replace(b"'\"'\"'", b"'")
     return re.sub(rb"\\(.)", rb"\1", content.partition(b'"')[2].rpartition(b'"')[0])

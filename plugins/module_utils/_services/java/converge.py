@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The module `java_security`: a runtime's files, given to its service in one change."""
 
-from typing import List, Optional, Tuple
+from typing import Callable, List, Optional, Tuple
 
 from ..._base import tls_groups
 from ..._base.errors import HostError
@@ -12,8 +12,9 @@ from ..._keys.certificates import installed
 from ..._keys.pkcs11 import discovery, pins, read_only
 from ..._ledger import registry
 from ..._ledger.changes import Change, differs
-from ..._system import disk, systemd
-from . import jdks, named_groups, own_options, runtime
+from ..._system import disk, listeners, systemd
+from . import default_store, jdks, named_groups, own_options, runtime
+from .launch import LATER_VARIABLE
 from .own_options import VARIABLE, Own
 
 OPTIONS = {
@@ -22,15 +23,18 @@ OPTIONS = {
     "jvm_options": {"type": "list", "elements": "str", "default": []},
     "default_options": {"type": "list", "elements": "str", "default": []},
     "new_endpoint": {"type": "str"},
+    "refresh": {"type": "dict"},
     "own_options": {"type": "list", "elements": "str", "default": []},
     "later_options": {"type": "list", "elements": "str", "default": []},
     "options_file": {"type": "str"},
     "tls_groups": {"type": "dict", "options": named_groups.OPTIONS},
 }
 DROP_IN = "zlinux-crypto-java"
+# From the runtime to the files of a product's own configuration, with our settings in them.
+Edit = Callable[[runtime.Runtime], transaction.Files]
 
 
-def converge(change: Change, options: Record) -> Record:
+def converge(change: Change, options: Record, edit: Edit = lambda _java: {}) -> Record:
     jdk = jdks.require(options["java_home"])
     if runtime.awaits_certificate(change, options):
         return {}
@@ -43,7 +47,7 @@ def converge(change: Change, options: Record) -> Record:
         if not option.startswith("-") or not option.isprintable():
             raise HostError(f"The JVM option {option!r} must start with '-' and be one line.")
     if options["unit"]:
-        _converge_service(change, options, java, jvm_options, their_groups)
+        _converge_service(change, options, java, jvm_options, their_groups, edit(java))
     else:
         _converge_alone(change, options, java)
     provider = java.provider if options["tokens"] else None
@@ -107,7 +111,12 @@ def _is_in_use(unit: str, options: Record) -> bool:
 
 
 def _converge_service(
-    change: Change, options: Record, java: runtime.Runtime, jvm_options: List[str], their_groups: Optional[str]
+    change: Change,
+    options: Record,
+    java: runtime.Runtime,
+    jvm_options: List[str],
+    their_groups: Optional[str],
+    edited: transaction.Files,
 ) -> None:
     files = list(options["files"])
     if options["options_file"]:
@@ -116,7 +125,13 @@ def _converge_service(
         raise HostError("A server that systemd does not run needs an `options_file`.")
     elif jvm_options:
         path = systemd.drop_in_path(systemd.full_name(options["unit"]), DROP_IN)
-        java.own[path] = disk.owned(_drop_in(options["unit"], path, jvm_options).encode())
+        lines = ["# Managed by zlinux.crypto", "[Service]", _setting(options["unit"], path, VARIABLE, jvm_options)]
+        for each in (it for use in options["tokens"] for it in use["pin_files"] if it["format"] == "jvm"):
+            later = default_store.overriding_options(
+                systemd.full_name(options["unit"]), path, java.provider, each["path"]
+            )
+            lines.append(_setting(options["unit"], path, LATER_VARIABLE, later))
+        java.own[path] = disk.owned("\n".join([*lines, ""]).encode())
     given = {
         **options,
         "files": files,
@@ -124,22 +139,34 @@ def _converge_service(
     }
     # An endpoint notes its certificate. Without one, this is what restarts the service after a renewal.
     chain = installed.chain(options["certificate"]) if options["certificate"] and not options["endpoints"] else []
-    notes = {"fingerprint": chain[0].fingerprint} if chain else {}
+    notes: Record = {"fingerprint": chain[0].fingerprint} if chain else {}
     notes.update({"their_groups": their_groups} if their_groups else {})
-    notes.update({"new_endpoint": options["new_endpoint"]} if options["new_endpoint"] else {})
-    service = service_request.prepare(change, given, service_request.Extra(java.own, java.shared, notes))
-    transaction.converge(change, service._replace(after_swap=java.confirm))
+    notes.update({key: options[key] for key in ("new_endpoint", "refresh") if options.get(key)})
+    their_ports = _their_ports(options)
+    notes.update({"their_ports": their_ports} if their_ports else {})
+    service = service_request.prepare(change, given, service_request.Extra(java.own, {**java.shared, **edited}, notes))
+    foreign = service.foreign_files | frozenset(edited)
+    transaction.converge(change, service._replace(after_swap=java.confirm, foreign_files=foreign))
 
 
-def _drop_in(unit: str, path: str, jvm_options: List[str]) -> str:
+def _their_ports(options: Record) -> List[int]:
+    """A rollback has to bring these back."""
+    unit = control.full_name(options["unit"], options["scripts"])
+    entry = registry.stored(unit)
+    if entry or not control.find(unit, options["scripts"]).status().active:
+        return entry.get("their_ports", []) if entry else []
+    return sorted({each["port"] for each in options["endpoints"]} & {each.port for each in listeners.sockets()})
+
+
+def _setting(unit: str, path: str, variable: str, jvm_options: List[str]) -> str:
     """Keeps what the unit already has in the variable."""
     for option in jvm_options:
         if set(option) & set("\"'\\"):
-            raise HostError(f"The JVM option {option!r} has a quote or backslash, which {VARIABLE} cannot carry.")
-    earlier = list(filter(None, [systemd.variables(unit, path).get(VARIABLE)]))
+            raise HostError(f"The JVM option {option!r} has a quote or backslash, which {variable} cannot carry.")
+    earlier = list(filter(None, [systemd.variables(unit, path).get(variable)]))
     ours = [(f"'{option}'" if " " in option else option).replace("%", "%%") for option in jvm_options]
     value = " ".join([*earlier, *ours]).replace("\\", "\\\\").replace('"', '\\"')
-    return f'# Managed by zlinux.crypto\n[Service]\nEnvironment="{VARIABLE}={value}"\n'
+    return f'Environment="{variable}={value}"'
 
 
 def _converge_alone(change: Change, options: Record, java: runtime.Runtime) -> None:

@@ -3,7 +3,7 @@
 
 import os
 import re
-from typing import Dict, List, Optional, Tuple
+from typing import Dict, List, Mapping, Optional, Tuple
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
@@ -18,6 +18,7 @@ Settings = Dict[str, str]
 
 # The JVM takes their options before those of its command line.
 LAUNCHER_VARIABLES = ("IBM_JAVA_OPTIONS", "OPENJ9_JAVA_OPTIONS", "JDK_JAVA_OPTIONS")
+PLACES = ("WLP_USER_DIR", "WLP_OUTPUT_DIR", "JAVA_HOME", "PID_DIR", "PID_FILE", "LOG_DIR")
 SERVER_OPTIONS: Dict[str, Record] = {
     "name": {"type": "str", "required": True},
     "home": {"type": "str", "required": True},
@@ -40,7 +41,8 @@ def describe(wanted: Record) -> Record:
         raise HostError(f"Liberty is not installed in {home}: there is no {command}.")
     if not re.fullmatch(r"\w[\w.+-]*", server):
         raise HostError(f"{server!r} is not the name of a Liberty server.")
-    users, settings = environment(home, server)
+    of_unit = systemd.start_of(systemd.full_name(wanted["unit"])).environment if wanted["unit"] else {}
+    users, settings = environment(home, server, of_unit)
     folder = os.path.join(users, "servers", server)
     if not os.path.exists(os.path.join(folder, "server.xml")):
         raise HostError(f"There is no Liberty server in {folder}. Create it with `{command} create {server}`.")
@@ -61,7 +63,8 @@ def describe(wanted: Record) -> Record:
     theirs = their_options(settings)
     version = re.search(r"productVersion=(\S+)", _version_files(home))
     entry: Record = dict(registry.service(control.full_name(unit, own_scripts)) or {})
-    of_unit = systemd.variables(systemd.full_name(unit), "") if wanted["unit"] else {}
+    configuration = server_xml.Configuration({**of_unit, **settings})
+    updates = configuration.expanded(configuration.elements.get(("config", ""), {}).get("updateTrigger", "polled"))
     return {
         "version": version and version.group(1),
         "folder": folder,
@@ -73,7 +76,8 @@ def describe(wanted: Record) -> Record:
         "new_endpoint": entry.get("new_endpoint"),
         "asked": {each["name"]: each.get("asks", []) for each in entry.get("endpoints", [])},
         "written_ssl": server_xml.written_ssl(folder),
-        "http_endpoints": http_endpoints.describe(server_xml.Configuration({**of_unit, **settings}), home),
+        "http_endpoints": http_endpoints.describe(configuration, home),
+        "polls": updates == "polled",
         "log": os.path.join(logs, "messages.log"),
         "jdk": jdk._asdict(),
         "provider": provider.name,
@@ -84,9 +88,10 @@ def describe(wanted: Record) -> Record:
     }
 
 
-def environment(home: str, server: str) -> Tuple[str, Settings]:
+def environment(home: str, server: str, of_unit: Optional[Mapping[str, str]] = None) -> Tuple[str, Settings]:
     """The folder of the servers' configuration, and the variables as bin/server reads them, in its order."""
-    settings = {"WLP_INSTALL_DIR": home, "SERVER_NAME": server}
+    settings = {name: value for name, value in (of_unit or {}).items() if name in PLACES}
+    settings.update(WLP_INSTALL_DIR=home, SERVER_NAME=server)
 
     def read(folder: str, *names: str) -> None:
         for name in names:

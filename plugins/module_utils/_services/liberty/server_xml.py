@@ -15,7 +15,14 @@ from ..._system import disk
 OURS = "zlinux-crypto"
 DEEPEST = 16
 # Those that bear on TLS, with the one kind of child that does.
-KINDS = {"httpEndpoint": "sslOptions", "sslOptions": None, "ssl": None, "sslDefault": None}
+KINDS = {
+    "httpEndpoint": "sslOptions",
+    "sslOptions": None,
+    "ssl": None,
+    "sslDefault": None,
+    "keyStore": "keyEntry",
+    "config": None,
+}
 
 # A child's attributes are there as `child.attribute`, and the child itself as `child.`.
 Attributes = Dict[str, str]
@@ -81,7 +88,7 @@ class Configuration:
             elif element.tag == "featureManager":
                 self.features += [(each.text or "").strip() for each in element.findall("feature")]
             elif element.tag in KINDS:
-                unnamed = "" if element.tag == "sslDefault" else f"{path}#{len(found)}"
+                unnamed = "" if element.tag in ("sslDefault", "config") else f"{path}#{len(found)}"
                 _merge(found, {(element.tag, given.pop("id", unnamed)): given}, "merge")
         return found
 

@@ -1,0 +1,2 @@
+---
+zlinux_tomcat_servers: {}
