@@ -68,6 +68,12 @@ options:
   certificate_pem:
     description: The certificate from the CA and its chain, in PEM form.
     type: str
+  signers:
+    description: Further certificates of CAs, in PEM form. GSKit needs the whole chain, with the self-signed root.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.2.0
 """
 
 EXAMPLES = r"""

@@ -8,6 +8,7 @@ import pytest
 from lab import toolboxes
 from lab.examples import web_host
 from lab.remote import playbook
+from lab.steps import inventory_for
 
 pytestmark = pytest.mark.slow
 
@@ -45,6 +46,11 @@ def test_selinux_policy_gets_what_httpd_needs_and_gives_it_back(start_host, tmp_
     endpoint = {"name": "new", "port": 8445}
     assert "not valid" in host.refusal("service_config", unit="apache2", endpoints=[endpoint], validate=["false"])
     assert local_settings(host) == made
+
+    challenge = {"readers": inventory_for(declared).readers(), "requester": host.name, "port": 8402}
+    host.converge("http_challenge", **challenge, answers=[{"name": "shop.example.com", "token": "a", "text": "a.b"}])
+    host.converge("http_challenge", **challenge)
+    assert [line.split()[-1] for line in local_settings(host) - made] == ["8402"]
 
     assert playbook(tmp_path, {host.name: declared}, "zlinux.crypto.rollback", "-ezlinux_rollback_to=first").status == 0
     assert local_settings(host) <= {"boolean -m -0 httpd_can_network_connect"}

@@ -239,16 +239,22 @@ def test_ihs_8_with_a_request_an_existing_virtual_host_and_a_logged_error(host, 
 
     host.write(f"{IHS}/conf/old.conf", "")
     assert "certificate-awaited" in host.site(tmp_path, declared).findings()
-    authority = Authority()
+    root = Authority()
+    authority = Authority("Issuing", root)
     (request,) = (tmp_path / "zlinux-requests").iterdir()
-    (tmp_path / "shop.pem").write_text(pem(authority.answer(request.read_text()), authority.certificate))
+    issued = pem(authority.answer(request.read_text()), authority.certificate)
+    receiving = {"name": "shop", "names": ["shop.example.com"], "issuer": "ca", "token": certificate()["token"]}
+    assert "lacks 'CN=Test root'" in host.refusal("gskit_certificate", **receiving, certificate_pem=issued)
+    (tmp_path / "shop.pem").write_text(issued)
+    (tmp_path / "root.pem").write_text(pem(root.certificate))
     declared["zlinux_certificates"]["shop"]["certificate"] = "shop.pem"
+    declared["zlinux_ihs_signers"] = ["root.pem"]
     run = host.site(tmp_path, declared, "-vvv")
     (endpoint,) = run.host()["endpoints"]
     assert (endpoint["verdict"], endpoint["protocols"], endpoint["certificate"]["issuer"]) == (
         "token",
         ["TLSv1.2"],
-        "CN=Test root",
+        "CN=Issuing",
     )
     assert USER_PIN not in run.output
     assert "will not serve TLSv1.3" in " ".join(run.output.split())
@@ -257,6 +263,25 @@ def test_ihs_8_with_a_request_an_existing_virtual_host_and_a_logged_error(host, 
     host.sh(f"sed -i s/main:/gone:/ /etc/zlinux-crypto/ihs/ssl.conf; ! {IHS}/bin/apachectl -k start")
     assert {"ihs-token-not-found", "endpoint-down"} <= set(host.verify(tmp_path, declared).findings())
     assert failure_flags(host) == set()
+
+
+@pytest.mark.slow
+def test_key_file_is_refused_where_openssl_exports_with_pbmac1(host):
+    host.converge("pkcs11_certificate", certificates=[{"name": "file", "key": "ec-p256", "names": ["localhost"]}])
+    stand_ins.install(host, "ihs 8.5.5.20")
+    as_in_fips_mode = 'case "$*" in "pkcs12 -export"*) set -- "$@" -pbmac1_pbkdf2;; esac; exec /usr/bin/openssl "$@"'
+    host.sh("install /dev/stdin /usr/local/bin/openssl", f"#!/bin/sh\n{as_in_fips_mode}\n".encode())
+    refusals = [
+        host.refusal(module, check=check, **options)
+        for check in (True, False)
+        for module, options in (
+            ("gskit_keystore", {"path": "/tmp/fips.kdb", "key_file_certificates": ["file"]}),
+            ("java_security", {"name": "fips", "certificate": "file"}),
+        )
+    ]
+    host.sh("rm /usr/local/bin/openssl")
+    assert ["PBMAC1" in each for each in refusals] == [True] * 4
+    assert host.sh("ls /tmp/fips.* /etc/zlinux-crypto/java/fips 2>/dev/null || true") == ""
 
 
 def test_hand_written_ihs_site_is_discovered_adopted_and_given_back(start_host, tmp_path):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from lab import servers, snapshots
+from lab import servers, snapshots, stand_ins
 from lab.authority import Authority, key_pem, new_key, pem
-from lab.examples import OTHER_PIN, USER_PIN, failure_flags, managed_files, nginx_host, private_keys, served
+from lab.examples import OTHER_PIN, USER_PIN, failure_flags, managed_files, nginx_host, private_keys, served, web_host
 from lab.remote import playbook
 from lab.runs import by_modules, by_playbook
 from lab.steps import change_of
@@ -110,3 +110,19 @@ def test_ibmca_and_the_ica_token_reach_the_simulated_card(start_host, tmp_path):
         assert (endpoint["verdict"], endpoint["path"][1]["name"]) == ("hardware", interface)
         again = playbook(tmp_path, {host.name: declared}, "zlinux.crypto.site", "--skip-tags=verify")
         assert again.host()["outcome"] == "unchanged"
+
+
+@pytest.mark.slow
+def test_workers_use_the_cca_card_that_was_chosen(start_host, tmp_path):
+    """Over the stand-in for IBM's library, which by default takes card 0a."""
+    host = start_host("cca", "forky-stack+cca")
+    stand_ins.install(host, "sh cca/install.sh", "sh cca/claim_ibm_z.sh")
+    host.sh("systemctl disable --now apache2")
+    declared = {**web_host("cca", key="ec-p256"), "zlinux_apache_sites": None, "zlinux_zcrypt_enabled": False}
+    declared["zlinux_tokens"]["main"]["apqns"] = ["0b.0005"]
+    declared["zlinux_nginx_sites"] = {"shop": {"certificate": "www", "expect": "hardware"}}
+    assert host.site(tmp_path, declared).status == 0
+    counts = "cat /sys/bus/ap/devices/card0[ab]/request_count"
+    before = host.sh(counts).split()
+    assert host.failed_handshakes() == 0
+    assert [now != then for now, then in zip(host.sh(counts).split(), before, strict=True)] == [False, True]

@@ -10,6 +10,7 @@ from lab.runs import by_modules, by_playbook
 UNITS = {"apache": "apache2.service", "nginx": "nginx.service"}
 WATCHER = "/usr/lib/python3/dist-packages/lab_watch.pth"
 slow = pytest.mark.slow
+NEWEST_PROVIDER = "provider-1.3"
 
 
 def certificates(host):
@@ -32,12 +33,14 @@ def reloads(host, unit):
         pytest.param("nginx", "softhsm", "engine", marks=slow),
         pytest.param("apache", "soft", "provider", marks=slow),
         pytest.param("nginx", "soft", "provider", marks=slow),
+        pytest.param("apache", "soft", NEWEST_PROVIDER, marks=slow),
     ],
 )
 def test_no_request_fails_in_a_change_a_renewal_or_a_rollback(start_host, tmp_path, server, kind, interface):
-    host, unit = start_host("busy", under_load.IMAGES[server], slow_logins=True), UNITS[server]
+    image = "forky-stack" if interface == NEWEST_PROVIDER else under_load.IMAGES[server]
+    host, unit = start_host("busy", image, slow_logins=True), UNITS[server]
     way = by_playbook if (server, kind, interface) == ("apache", "soft", "engine") else by_modules
-    more = {f"zlinux_{server}_interface": interface}
+    more = {f"zlinux_{server}_interface": interface.partition("-")[0]}
     under_load.set_up(host, tmp_path, {**under_load.declared(server, kind), **more})
     master, first_keys, served = host.sh(f"systemctl show -p MainPID {unit}"), certificates(host), {}
     for name in ("cipher_change", "renewal", "rollback"):

@@ -172,3 +172,16 @@ def test_site_that_1_1_0_adopted_gets_its_rsa_key_exchange_back_and_can_be_rolle
     assert ("RSA key exchange" in change, "now complete" in change, old_client()) == (True, True, first[0])
     by_modules(owner.host, tmp_path, "rollback", {**owner.adopting(), "zlinux_rollback_to": "first"})
     assert (old_client(), owner.state()[1:]) == first
+
+
+@pytest.mark.slow
+def test_httpd_that_1_1_0_moved_to_prefork_keeps_serving_and_is_told_how_to_go_back(start_host, tmp_path):
+    host = start_host("prefork")
+    declared = web_host(key="ec-p256", zlinux_apache_interface="provider")
+    consenting = {**declared, "zlinux_allow": ["restart_services", "change_mpm"]}
+    run(host, tmp_path, "site", consenting, **releases.unpack("1.1.0", tmp_path / "release"))
+    said = " ".join(host.site(tmp_path, declared).output.split())
+    assert ("mpm_prefork_module" in host.sh("apache2ctl -M"), host.failed_handshakes()) == (True, 0)
+    host.sh(re.search("go back: run `(.*?)`", said)[1] + "; systemctl restart apache2")
+    assert ("mpm_event_module" in host.sh("apache2ctl -M"), host.failed_handshakes()) == (True, 0)
+    assert by_modules(host, tmp_path, "site", declared)["outcome"] == "unchanged"

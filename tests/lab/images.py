@@ -68,6 +68,7 @@ RECIPES = {
     # libica 4 and the ibmca provider. Debian 13's s390x packages are not on every mirror, and are older.
     "forky-s390x": Recipe("forky", f"{S390X_HOST} {S390X_STACK}", architecture="s390x", borrows_systemd=True),
     "forky-s390x-nginx": Recipe("forky", "nginx", parent="forky-s390x", architecture="s390x"),
+    "forky-s390x-provider": Recipe("forky", "pkcs11-provider", parent="forky-s390x-nginx", architecture="s390x"),
     "forky-s390x-java": Recipe("forky", "default-jdk-headless", parent="forky-s390x", architecture="s390x"),
     # libica 3 and the ibmca engine, which the roles install.
     "bookworm-s390x": Recipe("bookworm", S390X_HOST, architecture="s390x", borrows_systemd=True),

@@ -21,7 +21,7 @@ CARD.DOM TYPE  MODE        STATUS REQUESTS PENDING HWTYPE QDEPTH FUNCTIONS  DRIV
     [
         ("", "", None),
         ("Accelerator", "CCA-Coproc", "00: mode is accelerator to the collection, and cca to lszcrypt"),
-        (" 08 ", " 07 ", "00: depth is 8 to the collection, and 7 to lszcrypt"),
+        (" 08 ", " 16 ", "00: depth is 8 to the collection, and 16 to lszcrypt"),
         ("online", "chkstop", "00.0005: status is online to the collection, and chkstop to lszcrypt"),
         ("00.0005", "00.0006", "00.0006: only lszcrypt sees it"),
         ("online        0", "online        9", "00: lszcrypt counts 9 requests, and sysfs 0 before it and 0 after it"),

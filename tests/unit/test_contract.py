@@ -49,7 +49,7 @@ FOUND = {
     "cpacf-counters-unavailable": ["cpacf"],
     "factory-so-pin": ["pkcs11"],
     "change-pending": ["services"],
-    "service-started-before-card": ["services", "hardware", "libica"],
+    "service-left-cards": ["services", "hardware", "libica"],
     "suite-not-offloaded": ["services", "hardware", "offload"],
 }
 PROBES = {}  # by port
@@ -115,7 +115,11 @@ def machine(plug, port, tmp_path, monkeypatch):
     endpoint = {"name": "www", "host": "127.0.0.1", "port": port, "server_name": None, "fingerprint": None}
     service = {"unit": "httpd.service", "owner": "apache", "traits": {**traits, "key_store": False}, "user": None}
     service |= {"interface": "ibmca provider", "libica": True, "files": [], "endpoints": [endpoint], "tokens": []}
-    records.save(registry.path("httpd.service"), service)
+    (tmp_path / "own.cnf").write_text(
+        "openssl_conf = a\n[a]\nproviders = b\n[b]\nibmca = c\n"
+        "[c]\nidentity = ibmca\nmodule = ibmca-provider.so\nalgorithms = RSA\nactivate = 1\n"
+    )
+    records.save(registry.path("httpd.service"), {**service, "files": [str(tmp_path / "own.cnf")]})
     records.save(records.path("pending", "httpd.json"), {"subject": "httpd", "change": "restart", "waits_for": "you"})
     return endpoint
 

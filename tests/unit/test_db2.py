@@ -373,3 +373,22 @@ def test_kernel_limit_that_the_host_sets_is_raised_only_on_request(tmp_path, mon
     kernel.converge(change, is_asked)
     written = {call.args[0].rpartition("/")[2] for call in change.write_attribute.call_args_list}
     assert ("msgmax" in written, "msgmnb" in written) == (True, is_asked)
+
+
+def test_hadr_standby_takes_the_primarys_variables_without_a_connection(db2):
+    db2.has(hadr_role="STANDBY")
+    pools, wishes = db2.state["pools"], {"pools": {"bp32k": 2000}, "autoconfigure": {"apply": "db_only"}}
+    assert site(config={"LOGSECOND": 7}, **wishes).actions
+    assert (db2.state["disk"]["db"]["LOGSECOND"], db2.state["pools"]) == ("7", pools)
+    assert site(config={"LOGSECOND": 7}, **wishes).actions == []
+    roll_back()
+    assert db2.state["disk"]["db"]["LOGSECOND"] == "12"
+
+
+@pytest.mark.parametrize("role", ["PRIMARY", "STANDBY"])
+def test_instance_with_an_hadr_database_is_not_restarted(db2, role):
+    db2.has(hadr_role=role)
+    pid = db2.pid
+    for databases in ({"tradedb": {}}, {}):
+        (pending,) = site(dbm={"NUMDB": 8}, allow=RESTART, databases=databases).pending
+        assert (db2.pid, f"HADR needs for TRADEDB ({role.lower()})" in pending["waits_for"]) == (pid, True)

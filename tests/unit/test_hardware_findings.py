@@ -35,7 +35,12 @@ HEALTHY = {
     "certificate": {"key": "rsa-2048", "self_signed": False, "digest": "sha256", "fingerprint": "f"}
     | {"names": [], **with_days_left(90)},
     "service": {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": True}
-    | {"endpoints": [{"name": "www", "port": 443}], "missing_groups": [], "may_open_device": True}
+    | {
+        "endpoints": [{"name": "www", "port": 443}],
+        "missing_groups": [],
+        "may_open_device": True,
+        "ibmca_algorithms": ["RSA"],
+    }
     | {"traits": {"library": "OpenSSL", "role": "apache"}, "logged_errors": []},
     "machine": {"hypervisor": "lpar", "fips_mode": False, "generation": "z16"},
     "zcrypt": {"available": True, "device": {"group": "root", "mode": "0600"}, "started_before_card": []},
@@ -99,7 +104,14 @@ STACK_CASES = [
         "warning service-started-before-card",
     ),
     ({"zcrypt": {"started_before_card": ["httpd.service"]}}, "warning service-started-before-card"),
-    ({"endpoint": SOFTWARE}, "warning service-started-before-card"),
+    ({"endpoint": SOFTWARE}, "warning service-left-cards"),
+    (
+        {"endpoint": SOFTWARE, "libica": {"loaded_by": [{"unit": "httpd.service", "has_device": False}]}},
+        "warning service-started-before-card",
+    ),
+    ({"endpoint": SOFTWARE, "service": {"ibmca_algorithms": ["EC"]}}, ""),
+    # A site with a key file, beside one in the ICA token.
+    ({"endpoint": SOFTWARE, "service": {"interface": "PKCS#11 engine"}}, "info suite-not-offloaded"),
     ({"endpoint": SOFTWARE, "service": {"may_open_device": False}}, "warning card-device-denied"),
     (
         {"endpoint": SOFTWARE, "certificate": {"key": "rsa-8192"}},
@@ -173,3 +185,8 @@ def test_page_shows_cards_and_suites(plug):
     plug({"00": A, "1b": {**A, "chkstop": True}})
     html = page.render({"generated": "2030-01-01T00:00", "summary": {}, "hosts": [judged()]})
     assert ("1b CEX8A" in html, "usable: 00 CEX8A<" in html, '"badge cpacf"' in html) == (True, True, True)
+
+
+@pytest.mark.parametrize(("shown", "depth"), [(7, 8), (8, 8), (9, 8), (15, 16), (16, 16), (None, None)])
+def test_depth_is_the_same_from_old_and_new_kernels_and_tools(shown, depth):
+    assert ap.real_depth(shown) == depth

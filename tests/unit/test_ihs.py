@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,6 +14,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._services.ihs import
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._services import ihs
 from lab import CHECKOUT
+from lab.authority import Authority, new_key, pem
 from lab.steps import drive, inventory_for
 from lab.web_plans import keep_site_files_in, write_site_files
 
@@ -47,7 +49,7 @@ class Server:
         """Returns our file, once the server has accepted it."""
         certificates = {name: {"key": "rsa-2048", "names": names} for name, names in NAMES.items()}
         declared = {"zlinux_certificates": certificates, "zlinux_ihs_sites": sites, **variables}
-        inventory = inventory_for(declared)
+        inventory = inventory_for(declared, self.home)
         inventory.rendered_policy = lambda naming, _hosts: inventory.cipher_policy.render(naming)
         found = {**server.describe(str(self.home), None, None), "adopted": self.adopted, **(state or {})}
         answers = {
@@ -217,3 +219,51 @@ def test_empty_key_database_has_no_labels_whatever_the_exit_status(tmp_path):
     assert key_database.labels(str(tool), str(tmp_path / "empty")) == []
     with pytest.raises(HostError, match=r"cannot list .* status 1"):
         key_database.labels(str(tool), str(tmp_path / "absent"))
+
+
+@pytest.fixture
+def chain(tmp_path):
+    root = Authority("Root")
+    issuing = Authority("Issuing", root)
+    leaf = issuing.issue(new_key().public_key(), "a.example.com")
+    files = {"root": [root.certificate], "issuing": [issuing.certificate], "both": [issuing.certificate, leaf]}
+    for name, held in files.items():
+        (tmp_path / name).write_text(pem(*held))
+    return SimpleNamespace(**{name: str(tmp_path / name) for name in files}, held=pem(leaf, issuing.certificate))
+
+
+def test_installed_chain_without_its_root_is_refused_until_the_root_is_a_signer(web, chain, monkeypatch):
+    monkeypatch.setitem(HELD, "pem", chain.held)
+    with pytest.raises(InputError, match="The chain of a lacks 'CN=Root'"):
+        web.install(NEW).converge(SITE)
+    assert "SSLServerCert" in web.converge(SITE, zlinux_ihs_signers=[chain.root])
+
+
+def test_supplied_chain_without_its_root_is_refused_before_the_host_is_asked(chain, tmp_path):
+    declared = {
+        "zlinux_certificates": {"a": {"names": NAMES["a"], "certificate": chain.both}},
+        "zlinux_ihs_sites": SITE,
+    }
+    with pytest.raises(InputError, match="lacks 'CN=Root'"):
+        inventory_for(declared, tmp_path).roles()
+    assert "ihs" in inventory_for({**declared, "zlinux_ihs_signers": [chain.root]}, tmp_path).roles()
+
+
+def test_client_ca_needs_its_root_and_other_roots_are_named(web, chain, tmp_path):
+    asking = {"certificate": "a", "client_auth": "required"}
+    with pytest.raises(InputError, match="Add 'CN=Root' to client_ca"):
+        web.install(NEW).converge({"a": {**asking, "client_ca": chain.issuing}})
+    web.converge({"a": {**asking, "client_ca": chain.root}})
+    assert not [each for each in web.warnings if "accepts clients" in each]
+    (tmp_path / "public").write_text(pem(Authority("Public").certificate))
+    web.converge({"a": {**asking, "client_ca": chain.root}}, zlinux_ihs_signers=[str(tmp_path / "public")])
+    assert "also accepts clients of CN=Public" in web.warnings[-1]
+
+
+def test_client_ca_may_have_a_cross_signed_twin_or_its_root_among_the_signers(web, chain, tmp_path):
+    root = Authority("New")
+    (tmp_path / "twins").write_text(pem(root.certificate, Authority("Old").certify(root)))
+    asking = {"certificate": "a", "client_auth": "required"}
+    web.install(NEW).converge({"a": {**asking, "client_ca": "twins"}})
+    web.converge({"a": {**asking, "client_ca": chain.issuing}}, zlinux_ihs_signers=[chain.root])
+    assert not [each for each in web.warnings if "accepts clients" in each]

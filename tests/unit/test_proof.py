@@ -1,8 +1,10 @@
 """Which evidence earns a verdict, and which rules a place out."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from ansible_collections.zlinux.crypto.plugins.module_utils._proof import proof, signals
+from ansible_collections.zlinux.crypto.plugins.module_utils._proof import experiment, proof, signals
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.counters import CARDS
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.readings import Counter, Interval
 from ansible_collections.zlinux.crypto.plugins.module_utils._proof.signals import Circumstances, Holder, Rises, Server
@@ -160,3 +162,40 @@ def test_bulk(rise, idle, verdict):
     cipher = TOKEN._replace(work="bulk")
     transfer, gap = Interval(1.0, {cipher: 0}, {cipher: rise}), Interval(1.0, {cipher: 0}, {cipher: idle})
     assert proof.judge_bulk(transfer, gap, 1024 * 1024)[0] == verdict
+
+
+def reason(known, rises, handshakes):
+    found = signals.traces(known)
+    for trace in [*found.values()] * handshakes:
+        trace.add(Rises(True, {each: 1 + rise for each, rise in rises.items()}, dict.fromkeys(rises, 1)))
+        trace.add(Rises(False, rises))
+        trace.timed_out = True
+    return proof.judge(found, known).reason
+
+
+def test_undecided_verdict_says_why():
+    assert "Other clients' traffic hid" in reason(X86, {TOKEN: 4}, 3)
+    assert "Time ran out after 3 handshakes" in reason(X86, {TOKEN: 0}, 3)
+    without_pai = Z._replace(algorithm="ec", holders=(CONFINED,), server=HTTPD._replace(libica=False))
+    assert "No counter sees whether CPACF signs" in reason(without_pai, {EC_TOKEN: 0}, 30)
+
+
+@pytest.mark.parametrize(
+    ("signs", "others", "verdict", "refuted", "most_seconds"),
+    [(1, 0, "token", False, 200), (0, 0, "unproven", True, 30), (1, 40, "unproven", False, 24)],
+)
+def test_slow_host_gets_its_result_unless_other_traffic_is_the_cause(
+    monkeypatch, signs, others, verdict, refuted, most_seconds
+):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(experiment, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def around_handshake():
+        clock.now += 6
+        signed = {TOKEN: signs + others}
+        return {}, [Rises(False, {TOKEN: others}), Rises(True, signed, signed)]
+
+    made = experiment.Experiment(X86, {"pkcsstats": SimpleNamespace(direct=True)}, experiment.Limits(20, 400, 20))
+    made.run(lambda _sources: SimpleNamespace(around_handshake=around_handshake), bool)
+    assert (made.verdict().verdict, "token" in made.verdict().refuted) == (verdict, refuted)
+    assert clock.now <= most_seconds

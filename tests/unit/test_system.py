@@ -7,7 +7,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._base.parsers import
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules import system as rules
 from ansible_collections.zlinux.crypto.plugins.module_utils._services.vse import decks
 from ansible_collections.zlinux.crypto.plugins.module_utils._stack import ipsec
-from ansible_collections.zlinux.crypto.plugins.module_utils._stack.channel import qeth_state
+from ansible_collections.zlinux.crypto.plugins.module_utils._stack.channel import qeth, qeth_state
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._declared import system
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._inventory.resolver import Inventory
@@ -160,3 +160,23 @@ def test_scenario_runs_the_three_tier_example():
     folders = (PAPER / "three-tier", CHECKOUT / "molecule/three_tier")
     example, scenario = ({path.name: path.read_text() for path in each.glob("group_vars/*")} for each in folders)
     assert example == scenario != {}
+
+
+TSO = (
+    "tcp-segmentation-offload: {}\n\ttx-tcp-segmentation: {}\n\ttx-tcp6-segmentation: {}\ngeneric-receive-offload: on\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("shown", "state"),
+    [
+        (TSO.format("off", "off [fixed]", "off [fixed]"), "off [fixed]"),
+        (TSO.format("off", "off", "off [fixed]"), "off"),
+        (TSO.format("on", "on", "off [fixed]"), "on"),
+        (TSO.format("on", "on", "on [fixed]"), "on [fixed]"),
+        ("tcp-segmentation-offload: off [fixed]\nother: on", "off [fixed]"),
+        ("other: on", ""),
+    ],
+)
+def test_offload_is_fixed_if_the_lines_below_its_summary_are(shown, state):
+    assert qeth.offload_state(shown, "tcp-segmentation-offload") == state

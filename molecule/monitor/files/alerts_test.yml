@@ -69,6 +69,14 @@ tests:
         eval_time: 2m
         exp_samples:
           - {labels: '{alertname="ZlinuxSigningInSoftware"}', value: 1}
+  - name: A service that an outage has left on the CPUs
+    input_series:
+      - {series: 'zlinux_crypto_finding{instance="a", id="service-left-cards", subject="httpd.service"}', values: "1x2"}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS)
+        eval_time: 2m
+        exp_samples:
+          - {labels: '{alertname="ZlinuxServiceLeftCards"}', value: 1}
   - name: A failed login, a locked PIN and a missing token
     input_series:
       - {series: 'zlinux_crypto_token_pin_flag{instance="a", token="one", flag="count_low"}', values: "1x2"}

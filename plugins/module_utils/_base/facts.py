@@ -297,6 +297,7 @@ class ServiceState(Service):
     logged_errors: List[LoggedError]
     missing_groups: List[str]
     may_open_device: Optional[bool]
+    ibmca_algorithms: List[str]  # of its own OpenSSL configuration
 
 
 class Managed(TypedDict):

@@ -52,11 +52,14 @@ class Policy(NamedTuple):
 
 def converge(change: Change, options: ServiceOptions) -> None:
     described = options["description"].get("selinux")
-    if not (described and options["endpoints"] and selinux.is_in_use()):
-        return
-    needs, policy = _needs(described, options, change.check_mode), _read()
+    if described and options["endpoints"] and selinux.is_in_use():
+        allow(change, options["unit"], _needs(described, options, change.check_mode))
+
+
+def allow(change: Change, unit: str, needs: Needs) -> None:
+    policy = _read()
     if policy is None:
-        if change.begin(f"allow the ports and folders of {options['unit']} in SELinux"):
+        if change.begin(f"allow the ports and folders of {unit} in SELinux"):
             raise HostError(
                 f"This host uses SELinux, and semanage is missing. Install {distributions.SEMANAGE_PACKAGE}."
             )

@@ -46,6 +46,7 @@ class Service(NamedTuple):
     before_change: Optional[Callable[[], None]] = None  # a last check, skipped when nothing changes
     restart_for: Optional[str] = None  # a reason to restart it although no file changes
     reload_for: Optional[str] = None  # a reason to replace its workers, even if a handshake succeeds
+    renew_for: Optional[str] = None  # a reason to give it new processes, although it serves as it should
     consent: Optional[str] = None  # to restart it; by default the one in the registry
     scripts: Optional[Record] = None  # how it is started and stopped, if not by systemd
     after_swap: Optional[Callable[[], None]] = None  # a check of the new files, before the service is disturbed
@@ -66,6 +67,10 @@ class Service(NamedTuple):
     @property
     def server(self) -> control.Server:
         return control.find(self.unit, self.scripts)
+
+    @property
+    def reason(self) -> Optional[str]:
+        return self.restart_for or self.reload_for or self.renew_for
 
 
 class Swap(NamedTuple):
@@ -92,7 +97,7 @@ def converge(change: Change, service: Service) -> None:
     restarts = bool(set(stale) - service.unread_files or joins or owed or service.settings or not unit.active)
     if not (restarts or service.restart_for):
         service = service._replace(restart_for=service.why_not_serving())
-    has_reason = bool(service.restart_for or service.reload_for)
+    has_reason = bool(service.reason)
     restarts = (restarts or has_reason) and bool(unit.active or owed or service.must_run)
     if stale or restarts:
         summary = _summary(service, stale, joins)
@@ -119,6 +124,22 @@ def converge(change: Change, service: Service) -> None:
         and not (service.is_owners and unit.active and ran_before_us(service.unit))
     ):
         enable(change, service.unit)
+
+
+def renew(change: Change, service: Service) -> bool:
+    """Only reloads or restarts a running service. Returns whether it did, and leaves other pending changes alone."""
+    waits_for = _blocker(change, service, active=True)
+    try:
+        if not waits_for:
+            _restart_with(change, service, {}, [], active=True)
+            return not change.check_mode
+    except HostError as failure:
+        # While it serves as before, this is no reason to undo the rest of the run.
+        if debts.load(service.unit) or change.unasked or not service.server.status().active:
+            raise
+        waits_for = f"an administrator: {str(failure).rstrip('.')}"
+    change.report_pending(service.unit, str(service.reason), waits_for)
+    return False
 
 
 def enable(change: Change, unit: str) -> None:
@@ -216,7 +237,7 @@ def _summary(service: Service, stale: Files, joins: List[Tuple[str, str]]) -> st
     parts = [f"{'write' if state else 'remove'} {path}" for path, state in stale.items() if not records.holds(path)]
     parts += [service.settings.summary] if service.settings else []
     parts += [f"add {user} to {group}" for user, group in joins]
-    return ", ".join([*parts, *filter(None, [service.restart_for or service.reload_for])]) or "verify its configuration"
+    return ", ".join([*parts, *filter(None, [service.reason])]) or "verify its configuration"
 
 
 def _blocker(change: Change, service: Service, active: bool) -> Optional[str]:

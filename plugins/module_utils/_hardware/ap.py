@@ -176,12 +176,17 @@ def _card(card_id: str, masks: Dict[str, Set[int]]) -> Card:
         "mode": mode,
         "ignored_by_libica": mode == "cca" and in_secure_guest(),
         "hwtype": hwtype,
-        "depth": None if depth is None else depth + 1,  # the card gives one less, and lszcrypt adds it too
+        "depth": real_depth(depth),
         "largest_rsa": 4096 if takes_4096 else 2048,
         "masked": masked,
         **activity,
         "queues": [queue(domain) for domain in domains],
     }
+
+
+def real_depth(shown: Optional[int]) -> Optional[int]:
+    """A multiple of four. Older kernels show one less, and an older lszcrypt adds one on any kernel."""
+    return None if shown is None else {3: shown + 1, 1: shown - 1}.get(shown % 4, shown)
 
 
 def _activity(folder: str, card: Optional[Activity] = None) -> Activity:

@@ -13,10 +13,10 @@ from .._base.challenges import Answer
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509 import issue
-from .._engine import control, transaction
+from .._engine import control, selinux_policy, transaction
 from .._ledger import records
 from .._ledger.changes import Change
-from .._system import disk, listeners
+from .._system import disk, listeners, selinux
 from . import web_servers
 
 NOTE = records.path("challenges.json")
@@ -32,7 +32,6 @@ ANSWER_SECONDS, MOST_REDIRECTS = 10, 5
 
 def converge(change: Change, options: Record) -> Record:
     """Without `answers` those of the requester go."""
-    change.journal.temporary = True
     own, port = [_checked(each) for each in options["answers"]], options["port"]
     earlier = (records.load(NOTE) or {"answers": {}})["answers"]
     noted = {name: each for name, each in {**earlier, options["requester"]: own}.items() if each}
@@ -45,6 +44,10 @@ def converge(change: Change, options: Record) -> Record:
     chosen = _on_port(able, port)
     if own and not chosen and not options["optional"]:
         raise HostError(" ".join([f"No supported web server is running, or none listens on port {port}.", *problems]))
+    if answers and chosen:
+        (role,) = [role for role, server in found.items() if server is chosen]
+        _allow_port(change, chosen["unit"], options["readers"][role]["description"], port)
+    change.journal.temporary = True
     for step, server in able:
         _configure(change, step, server, answers if server is chosen else [], own, port)
     if not change.check_mode and noted != earlier:
@@ -64,6 +67,12 @@ def _on_port(able: List[Tuple[Any, Record]], port: int) -> Optional[Record]:
     running = [server for _step, server in able if server["active"]]
     is_open = any(each.port == port for each in listeners.sockets())
     return next((each for each in running if not is_open or port in control.find(each["unit"]).ports()), None)
+
+
+def _allow_port(change: Change, unit: str, description: Record, port: int) -> None:
+    """The label stays for the next order. A server that cannot open a port does not survive its reload."""
+    if port != 80 and port not in control.find(unit).ports() and description.get("selinux") and selinux.is_in_use():
+        selinux_policy.allow(change, unit, selinux_policy.Needs(description["selinux"], ports=[port]))
 
 
 def _configure(change: Change, step: Any, server: Record, answers: List[Answer], own: List[Answer], port: int) -> None:

@@ -86,6 +86,7 @@ def _one_service(entry: Service) -> ServiceState:
         "active": control.find(entry["unit"]).status().active,
         "logged_errors": ihs.logged_errors(entry["log"]) if has_gskit_log else [],
         "missing_groups": [group for group in groups if user not in accounts.members(group)],
+        "ibmca_algorithms": ibmca.algorithms_of(entry),
         "may_open_device": card_device.may_open(user) if user and card_device.describe() else None,
     }
 

@@ -57,6 +57,8 @@ def main() -> int:
             if debts.load_all():
                 # Code that needs Ansible does not load here, and its services are then only started.
                 pickle.loads(pickled)(change, options)
+            if debts.load_all():  # a step that only restarts what runs has passed over a stopped service
+                _start_what_risks_no_pin(change)
         except Exception as failure:
             sys.stderr.write(f"The interrupted run {run.id} could not be finished: {cause(failure)}\n")
             _start_what_risks_no_pin(change)

@@ -87,6 +87,8 @@ def load(name: str) -> Any:
         from .monitor import converge as step
 
     # The whole host
+    elif name == "card_recovery":
+        from . import card_recovery as step
     elif name == "verification":
         from . import verification as step
     elif name == "listeners_info":

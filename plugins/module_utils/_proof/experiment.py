@@ -11,6 +11,9 @@ from .counters import Source
 from .signals import Circumstances, Trace
 from .windows import Windows
 
+# With no other traffic a result is only a matter of time, so a slow host gets up to this many times the seconds.
+OVERTIME = 10
+
 
 class Limits(NamedTuple):
     fewest: int
@@ -27,18 +30,24 @@ class Experiment:
     def run(self, windows_on: Callable[[List[Source]], Windows], accept: Callable[[Record], object]) -> None:
         """`accept` gets the end of each handshake, and may raise to stop."""
         began, every = time.monotonic(), self._series()
+        share = self._limits.seconds / max(len(every), 1)
         for number, series in enumerate(every, 1):
             windows = windows_on(self._sources_of(series))
-            deadline = began + self._limits.seconds * number / len(every)
-            places = {trace.signal.place for trace in series}
+            deadline = max(time.monotonic() + share, began + share * number)
+            last_moment = deadline + share * (OVERTIME - 1)
             for made in range(1, self._limits.most + 1):
                 answer, measured = windows.around_handshake()
                 accept(answer)
                 for trace in series:
                     for rises in measured:
                         trace.add(rises)
-                if time.monotonic() > deadline or (made >= self._limits.fewest and not places & self.verdict().open):
+                is_late = time.monotonic() > deadline
+                if (is_late or made >= self._limits.fewest) and not self._goes_on(series, is_late):
                     break
+                if time.monotonic() > last_moment:
+                    break
+            for trace in series:
+                trace.timed_out = time.monotonic() > deadline
         self._seconds = time.monotonic() - began
 
     def verdict(self) -> proof.Verdict:
@@ -57,6 +66,11 @@ class Experiment:
             "shared_with": None,
             "chart": charted.chart() if charted else None,
         }
+
+    def _goes_on(self, series: List[Trace], is_late: bool) -> bool:
+        places = self.verdict().open
+        undecided = [each for each in series if each.signal.place in places and each.outcome == rule.UNDECIDED]
+        return any(each.tally.is_quiet or not is_late for each in undecided)
 
     def _series(self) -> List[List[Trace]]:
         """The tool `pkcsstats` queries the cards, so it never runs while they are watched."""

@@ -11,6 +11,7 @@ from .signals import Circumstances, Trace
 VERDICTS = ("hardware", "token", "software", "unproven", "down")
 FEWEST_BULK_RECORDS = 8
 REMOTE = "The endpoint is on another host, whose counters cannot be read from here."
+NO_PAI = "No counter sees whether CPACF signs: that takes a z16 or later, with `cpacfstats --enable pai_user`."
 # A signal that only refutes, and the one that it says nothing new beside.
 WIDER = {"any card": "cards", "any token": "token"}
 
@@ -165,7 +166,14 @@ def _doubts(found: Traces, known: Circumstances, places: List[str]) -> List[str]
     traces = [each for each in found.values() if each.signal.place in places]
     for trace in (each for each in traces if each.outcome == rule.FELL):
         return [f"The count of {trace.name} fell during the probe, so something reset it."]
-    for trace in (each for each in traces if each.outcome == rule.UNDECIDED and each.moved):
+    undecided = [each for each in traces if each.outcome == rule.UNDECIDED]
+    for trace in (each for each in undecided if each.tally.is_quiet):
+        made, empty = trace.tally.handshakes, trace.tally.empty
+        if 0 < empty < made:
+            return [f"The count of {trace.name} stood still in {empty} of {made} handshakes, so workers may differ."]
+        limit = "Time ran out" if trace.timed_out else "The probe reached its limit"
+        return [f"{limit} after {made} handshakes, before the count of {trace.name} could decide. The host was quiet."]
+    for trace in undecided:
         return [
             f"Other clients' traffic hid the probe's {trace.tally.handshakes} handshakes in the count of {trace.name}."
         ]
@@ -173,4 +181,6 @@ def _doubts(found: Traces, known: Circumstances, places: List[str]) -> List[str]
         if trace.signal.place == "token" and not known.holders:
             return [f"The count of {trace.name} followed the handshakes, but no token shows the served key."]
         return [f"The count of {trace.name} followed the handshakes, but may be another process's or a key exchange's."]
+    if "hardware" in places and known.algorithm == "ec" and "pai" not in found:
+        return [NO_PAI]
     return []

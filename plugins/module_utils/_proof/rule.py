@@ -24,7 +24,9 @@ TRACKED, REFUTED, FELL, UNDECIDED = "tracked", "refuted", "fell", "undecided"
 
 # A window is this much longer than the median of so many handshakes.
 STRETCH, RECENT_HANDSHAKES = 1.25, 15
-SHORTEST_WINDOW, LONGEST_WINDOW = 0.0005, 1.0
+SHORTEST_WINDOW, LONGEST_WINDOW = 0.0005, 5.0
+# A counter is quiet if no more than this share of the idle windows saw it rise.
+QUIET_SHARE = 0.1
 
 
 class Window(NamedTuple):
@@ -78,6 +80,11 @@ class Tally:
         if self.empty >= EMPTY_TO_REFUTE:
             return REFUTED
         return TRACKED if self._won and not self.empty else UNDECIDED
+
+    @property
+    def is_quiet(self) -> bool:
+        idle = [window.rise for window in self.windows if not window.handshake]
+        return sum(map(bool, idle)) <= QUIET_SHARE * len(idle)
 
 
 def window_seconds(latencies: Sequence[float]) -> float:

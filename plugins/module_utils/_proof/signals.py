@@ -84,6 +84,7 @@ class Trace:
         self._work = work
         self._moved: Set[Counter] = set()
         self._lessened = False
+        self.timed_out = False
 
     def add(self, rises: Rises) -> None:
         timed, signed = self._sum(rises.timed), None if rises.signed is None else self._sum(rises.signed)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Rules about why a service or an endpoint does not reach hardware that the host has."""
 
-from typing import Iterator, List, Mapping, Optional, Tuple
+from typing import Dict, Iterator, List, Mapping, Optional, Tuple
 
 from .._base import token_types
 from .._base.facts import Card, Facts, ServiceState
@@ -45,16 +45,11 @@ def needs_clear_key_card(endpoints: List[Probed]) -> bool:
 
 def check(facts: Facts, endpoints: List[Probed], logged_errors: Mapping[str, str]) -> Iterator[Finding]:
     cards = ap.clear_key_cards(facts["hardware"]["cards"]) if "hardware" in facts else []
-    can_guess = cards and "libica" not in facts["failed"]  # its FIPS mode is the other likely cause
     late = dict(_late_starters(facts)) if cards else {}
     for endpoint in endpoints:
         unfit = _why_key_is_unfit(endpoint, cards, facts)
-        service = service_of(endpoint, facts)
         if unfit:
             yield finding("key-unfit-for-card", endpoint["name"], unfit)
-        elif can_guess and service and service["libica"] and _signs_rsa_in_software(endpoint):
-            seen = f"Card {cards[0]['id']} is usable, yet the service signs in software, so this is the likely cause."
-            late.setdefault(service["unit"], seen)
     for service in managed(facts):
         for error in service["logged_errors"]:
             if error["id"] in logged_errors:
@@ -73,6 +68,39 @@ def check(facts: Facts, endpoints: List[Probed], logged_errors: Mapping[str, str
             late.pop(service["unit"], None)
     for unit, seen in late.items():
         yield finding("service-started-before-card", unit, seen)
+    for unit, seen in off_the_cards(facts, endpoints).items():
+        if unit not in late:
+            yield finding("service-left-cards", unit, seen)
+
+
+def off_the_cards(facts: Facts, endpoints: List[Probed]) -> Dict[str, str]:
+    """What was seen of each managed service that signs in software, with nothing between it and a usable card."""
+    cards = ap.clear_key_cards(facts["hardware"]["cards"]) if "hardware" in facts else []
+    found: Dict[str, str] = {}
+    if not cards or "libica" in facts["failed"]:  # its FIPS mode is the other likely cause
+        return found
+    for endpoint in filter(signs_rsa_in_software, endpoints):
+        service = service_of(endpoint, facts)
+        cause = service and not _why_key_is_unfit(endpoint, cards, facts) and _likely_cause(service, endpoint, facts)
+        if service and cause and service["may_open_device"] is not False:
+            seen = f"Card {cards[0]['id']} is usable, yet {endpoint['name']} signs in software. {cause}"
+            found.setdefault(service["unit"], seen)
+    return found
+
+
+def _likely_cause(service: ServiceState, endpoint: Probed, facts: Facts) -> Optional[str]:
+    """None if the key's path does not lead to the cards."""
+    library = service["traits"]["library"]
+    if uses_ibmca(service) and "RSA" in service["ibmca_algorithms"]:
+        return "libica looks for cards only when it is loaded, so the service has probably started during an outage."
+    if token_type(endpoint) == "ica" or (service["libica"] and library == "JSSE"):
+        gives_up = (
+            "The ICA token stops asking the cards once it has found none online, at its start or for a signature."
+        )
+        return None if "token" in endpoint["refuted"] else gives_up
+    is_direct = library == "OpenSSL" and "offload" in facts and facts["offload"]["openssl_uses_cards"]
+    gives_up = "OpenSSL stops asking the cards once it has found none online."
+    return gives_up if is_direct and endpoint["expect"] == "hardware" else None
 
 
 def _late_starters(facts: Facts) -> Iterator[Tuple[str, str]]:
@@ -84,7 +112,7 @@ def _late_starters(facts: Facts) -> Iterator[Tuple[str, str]]:
         yield unit, "It has been running since before the first card was brought online."
 
 
-def _signs_rsa_in_software(endpoint: Probed) -> bool:
+def signs_rsa_in_software(endpoint: Probed) -> bool:
     return endpoint["verdict"] == "software" and key_of(endpoint).startswith("rsa")
 
 
@@ -96,6 +124,6 @@ def _why_key_is_unfit(endpoint: Probed, cards: List[Card], facts: Facts) -> Opti
         largest = max(card["largest_rsa"] for card in cards)
         return f"The key is {key}, and the usable cards take up to {largest} bits."
     in_fips_mode = "libica" in facts and facts["libica"]["fips_active"]
-    if in_fips_mode and int(key[4:]) < SMALLEST_FIPS_RSA and _signs_rsa_in_software(endpoint):
+    if in_fips_mode and int(key[4:]) < SMALLEST_FIPS_RSA and signs_rsa_in_software(endpoint):
         return f"The key is {key}, and recent libica refuses keys under {SMALLEST_FIPS_RSA} bits in FIPS mode."
     return None

@@ -167,7 +167,7 @@ def _card(listed: Record, settings: Record, lists_queues: bool) -> Record:
     queues = [{"waiting": None, **one, "masked": masked or is_masked(one, "aqmask", one["domain"])} for one in queues]
     # With --queueonly, the card has no line of its own.
     status = card["status"] or next((each["status"] for each in queues if each["status"] == "online"), None)
-    return {**card, "status": status, "masked": masked, "queues": queues}
+    return {**card, "depth": ap.real_depth(card["depth"]), "status": status, "masked": masked, "queues": queues}
 
 
 def _lists_ciphers(parsed: Record) -> bool:

@@ -117,11 +117,13 @@ def cipher_suites(_inventory: Inventory, _work: Work) -> list[Step]:
 
 def verify(inventory: Inventory, work: Work) -> list[Step]:
     """A host whose probes reach other hosts waits until its whole batch has changed."""
+    probing = verification(inventory)
+    recovery = [probing._replace(name="card_recovery")] if work.recovers_cards else []
     if inventory.is_check_mode:
-        return []
+        return recovery
     if inventory.probes_other_hosts() and work.waits_for != BATCH:
         raise Waiting(BATCH)
-    return [verification(inventory)]
+    return [*recovery, probing]
 
 
 def verification(inventory: Inventory) -> Step:

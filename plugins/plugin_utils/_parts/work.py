@@ -10,6 +10,7 @@ from ...module_utils._base.shapes import Record
 class Work:
     parts: list[str]  # roles, and the parts of playbooks in `table.py`
     takes_baseline: bool = False  # the host is verified before its first change
+    recovers_cards: bool = False  # before verification, services that an outage left on the CPUs are brought back
     waits_for: str | None = None  # what kept the first part from going on
 
     renewing: list[str] = field(default_factory=list)  # the certificates that the part `renewal` looks at

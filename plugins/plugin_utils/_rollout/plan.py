@@ -34,10 +34,12 @@ def make(playbook: str, variables: Mapping[str, Any], inventory: Inventory, find
     verifies = job.gated and bool(tags.chosen(["verify"], variables, inventory))
     is_site = playbook == "site"
     parts = tags.chosen(declared, variables, inventory) if is_site else _parts(playbook, declared, inventory)
+    recovers_cards = is_site and parts == declared and bool({"ibmca", *inventory.services} & set(parts))
     # Only the controller can tell from a verification whether to roll back, and the lease has to last until then.
     may_restore = verifies and job.restores_after_finding and inventory.setting("zlinux_restore_on_failure")
     parts += ["verify"] * verifies + ["release"] * (not may_restore)
-    work = Work(parts, may_restore, renewing=inventory.chosen_for_renewal() if playbook in RENEWING else [])
+    renewing = inventory.chosen_for_renewal() if playbook in RENEWING else []
+    work = Work(parts, may_restore, recovers_cards, renewing=renewing)
     has_hooks = job.disturbs and not inventory.is_check_mode
     return {"work": asdict(work), **{each: has_hooks and find_tasks(f"zlinux_{each}_host") for each in HOOKS}}
 

@@ -11,6 +11,10 @@ from .openssl_sites import OpensslSites
 from .sites import listens
 
 THREADED_MPMS = ("event", "worker")
+LEAVING_PREFORK = {
+    "debian": "run `a2dismod mpm_prefork; a2enmod mpm_event`",
+    "redhat": "replace both `mpm_prefork` with `mpm_event` in /etc/httpd/conf.modules.d/00-mpm.conf",
+}
 
 
 class Apache(OpensslSites):
@@ -20,6 +24,11 @@ class Apache(OpensslSites):
     def plan(self, server: Record, host: Record) -> Record:
         plan = super().plan(server, host)
         self._require_interface(plan["interface"], server)
+        if server["mpm"] == "prefork" and server.get("caches_keys") and server["family"] in LEAVING_PREFORK:
+            warn(
+                "After this change httpd no longer needs the prefork MPM, and stays on it. If the collection moved it "
+                f"there, you can go back: {LEAVING_PREFORK[server['family']]}, and restart httpd."
+            )
         proxying = ["proxy", "proxy_http", "headers"] if any(site["proxy"] for site in plan["sites"]) else []
         modules = {name: f"{server['module_folder']}/mod_{name}.so" for name in ["ssl", "socache_shmcb", *proxying]}
         if self.has_own_file and (clash := httpd_room.module_clash(modules, server)):

@@ -6,7 +6,7 @@ import hashlib
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import certificates
-from ...module_utils._services.ihs import gskit, key_database, token_certificate, trial
+from ...module_utils._services.ihs import gskit, key_database, roots, token_certificate, trial
 from ...module_utils._services.ihs.server import FIRST_WITH_SNI, INCLUDED
 from ...module_utils._system import disk
 from .._ansible import warn
@@ -46,6 +46,53 @@ class Ihs(Sites):
                 raise InputError(
                     f"zlinux_certificates.{certificate['name']} has `tool: gskit`, and no IHS site uses it."
                 )
+        for site in entries:
+            self._require_client_root(site)
+        supplied = {site["name"]: self._supplied_chain(site) for site in entries}
+        signers = certificates.from_pem(
+            "".join([*self._declared_signers(), *(site["client_ca"] or "" for site in entries)])
+        )
+        signers += [each for chain in supplied.values() for each in chain]
+        for site in entries:
+            if reason := roots.why_not_presented(site["certificate"], supplied[site["name"]], signers):
+                raise self.refusal(site, reason)
+
+    def _supplied_chain(self, site: Record) -> list[certificates.Certificate]:
+        """To refuse it before it is installed. Not a leaf alone, which may find its issuers on the host."""
+        declared = self.inventory.certificate(site["certificate"]) if site["certificate"] and not site["adopt"] else {}
+        files = self.inventory.files
+        paths = [] if declared.get("remote_src") else filter(None, map(declared.get, ("certificate", "chain")))
+        chain = certificates.from_pem("".join(files.certificates(path) for path in paths if files.optional(path)))
+        leaves = [each for each in chain if not any(certificates.is_issuer_named(other, each) for other in chain)]
+        return [*leaves, *chain] if len(leaves) == 1 and len(chain) > 1 else []
+
+    def _require_client_root(self, site: Record) -> None:
+        trusted = certificates.from_pem(site["client_ca"] or "")
+        known = [*trusted, *certificates.from_pem("".join(self._declared_signers()))] if trusted else []
+        for missing in filter(None, (roots.missing_issuer(each, known) for each in trusted)):
+            reason = f"GSKit accepts a client only if it has the self-signed root too. Add {missing!r} to client_ca."
+            raise self.refusal(site, reason)
+
+    def _require_roots(self, server: Record, held: Record, signers: list[str]) -> None:
+        """A virtual host that keeps its own KeyFile has its CAs there."""
+        known = certificates.from_pem("".join(signers))
+        theirs = [site["name"] for site, host in self._adopting(self.entries, server) if host["trusts_others"]]
+        for site in (each for each in self.entries if each["certificate"] and each["name"] not in theirs):
+            chain = certificates.from_pem(held[site["certificate"]]["pem"] or "")
+            if reason := roots.why_not_presented(site["certificate"], chain, known):
+                raise self.refusal(site, reason)
+        for site in (each for each in self.entries if each["client_ca"] and each["client_auth"] != "none"):
+            trusted = certificates.from_pem(site["client_ca"])
+            roots_only = (each for each in known if each.self_signed and each not in trusted)
+            others = [each for each in roots_only if not any(certificates.is_issuer_named(it, each) for it in trusted)]
+            if names := sorted({certificates.name_text(each.subject) for each in others}):
+                warn(
+                    f"{self.variable}.{site['name']}: GSKit also accepts clients of {', '.join(names)}, since it has "
+                    "one list of CAs for its own chain and for clients. SSLClientAuthRequire can narrow that."
+                )
+
+    def _declared_signers(self) -> list[str]:
+        return list(map(self.inventory.files.certificates, self.setting("signers") or []))
 
     @property
     def fips(self) -> bool:
@@ -65,7 +112,10 @@ class Ihs(Sites):
         self._require_whole_groups(self.entries, server)
         self._require_fips_everywhere(server)
         policy = self._policy(server, self.inventory.rendered_policy("gskit", ciphers))
-        made = yield [self._key_database(server, held), *self._gskit_certificates(server)] if self.entries else []
+        signers = self._signers(held)
+        self._require_roots(server, held, signers)
+        steps = [self._key_database(server, signers), *self._gskit_certificates(server, signers)]
+        made = yield steps if self.entries else []
         for answer in made[1:]:
             held.update(answer["certificates"])
         labels = made[0]["labels"] if made else []
@@ -155,20 +205,22 @@ class Ihs(Sites):
                 reason = f"zlinux_ihs_fips would not reach the virtual host at {deciding['place']}. {remedy}."
                 raise self.refusal(site, reason)
 
-    def _key_database(self, server: Record, held: Record) -> Step:
+    def _signers(self, held: Record) -> list[str]:
         chains = [each["pem"] for each in held.values()]
         chains += [each["certificate_pem"] for each in self.inventory.certificates("gskit")]
-        signers = [
+        return [
             *(certificates.to_pem([each]) for pem in chains for each in certificates.from_pem(pem or "")[1:]),
             *(site["client_ca"] for site in self.entries if site["client_ca"]),
-            *map(self.inventory.files.certificates, self.setting("signers") or []),
+            *self._declared_signers(),
         ]
+
+    def _key_database(self, server: Record, signers: list[str]) -> Step:
         in_files = sorted({site["certificate"] for site in self.entries if site["certificate"] and not site["token"]})
         place = {"home": server["home"], "path": KEY_DATABASE, "reader": server["user"]}
         return Step("gskit_keystore", {**place, "signers": signers, "key_file_certificates": in_files})
 
-    def _gskit_certificates(self, server: Record) -> list[Step]:
-        place = {"home": server["home"], "request_dir": self.inventory.request_dir}
+    def _gskit_certificates(self, server: Record, signers: list[str]) -> list[Step]:
+        place = {"home": server["home"], "request_dir": self.inventory.request_dir, "signers": signers}
         return [
             Step("gskit_certificate", {**{key: each.get(key) for key in token_certificate.OPTIONS}, **place})
             for each in self.inventory.certificates("gskit")

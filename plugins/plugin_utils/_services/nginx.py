@@ -9,7 +9,7 @@ from ...module_utils._base.errors import ParseError
 from ...module_utils._base.parsers import nginx_conf
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
-from ...module_utils._keys.pkcs11 import key_uris
+from ...module_utils._keys.pkcs11 import key_uris, secure_keys
 from .._errors import InputError
 from . import nginx_commands, rehearsal, their_openssl
 from .line_edits import Lines
@@ -49,7 +49,7 @@ class Nginx(OpensslSites):
             options.update(needs=[nginx_commands.CONSENT], consequence=loss)
         if plan["interface"] == "engine" and self._has_section:
             plan["pin_files"].append({"path": self._plain_pin, "format": "plain"})
-        start = plan["token"] and _in_foreground(server)
+        start = plan["token"] and _in_foreground(server, plan["token"])
         return {**plan, "files": [*plan["files"], *block], "start": start, "options": options}
 
     @property
@@ -163,7 +163,7 @@ def _listens(site: Record, server: Record) -> list[str]:
     return [site["bind"]] if site["address"] else [each for each in everywhere if each in opened] or everywhere
 
 
-def _in_foreground(server: Record) -> str:
+def _in_foreground(server: Record, token: Record) -> str:
     """The unit's own command with `daemon off`. As a daemon, nginx loses its workers at the first reload."""
     words = list(server["start"])
     if server["daemon"] == "on":
@@ -172,7 +172,9 @@ def _in_foreground(server: Record) -> str:
         raise InputError(f"{server['unit']} starts nginx through {words[0]}, so `daemon off` cannot be added to it.")
     position = words.index("-g") if "-g" in words else len(words)
     others = re.sub(r"\bdaemon\s+\w+\s*;", "", "".join(words[position + 1 : position + 2])).strip()
-    directives = " ".join(filter(None, [None if server["daemon"] else "daemon off;", others]))
+    # Workers drop every variable that is not named, and each starts the CCA token anew.
+    kept = [f"env {name};" for name in (secure_keys.ADAPTER, secure_keys.DOMAIN) if token["type"] == "cca"]
+    directives = " ".join(filter(None, [None if server["daemon"] else "daemon off;", *kept, others]))
     words[position : position + 2] = ["-g", directives] if directives else []
     return " ".join(
         '"' + re.sub(r'(["\\])', r"\\\1", word) + '"' if re.search(r"[\s\"'\\;]", word) else word for word in words

@@ -26,7 +26,7 @@ argument_specs:
         description: The systemd service that runs it. By default C(apachectl) starts and stops it.
         type: str
       zlinux_ihs_signers:
-        description: Files on the controller with additional certificates to trust.
+        description: Files on the controller with more certificates of CAs, such as the root of a site's chain.
         type: list
         elements: str
         default: []
@@ -129,7 +129,7 @@ argument_specs:
         choices: [none, optional, required]
         default: none
       client_ca:
-        description: A file on the controller with the CA certificate that verifies client certificates.
+        description: A file on the controller with the CAs of client certificates, up to the self-signed root.
         type: str
       expect:
         description: Where the endpoint must sign. Verification reports a finding if its verdict falls short of this.

@@ -33,6 +33,12 @@ groups:
         annotations:
           summary: "libica on {{ $labels.instance }} runs {{ $labels.function }} on the CPUs"
           description: "Run zlinux-crypto check for the cause."
+      - alert: ZlinuxServiceLeftCards
+        expr: zlinux_crypto_finding{id="service-left-cards"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.subject }} on {{ $labels.instance }} has not gone back to the cards after an outage"
+          description: "Run zlinux.crypto.site, which reloads or restarts it."
       - alert: ZlinuxTokenNotReady
         expr: zlinux_crypto_token_ready == 0
         labels: {severity: critical}

@@ -91,6 +91,8 @@ def archives(place: str) -> bool:
 def activate() -> None:
     """Once active, the database stays so until the instance stops, as a busy one does."""
     disk = state["disk"]["db"]
+    if state["hadr_role"] == "STANDBY":
+        raise Refused('SQL1776N  The command cannot be issued on an HADR database. Reason code = "1".')
     if not state["active"]:
         state["backup_pending"] |= archives("disk") and not archives("memory")
         if disk["DATABASE_MEMORY"].isdigit() and int(disk["DATABASE_MEMORY"]) > 2**30:
@@ -117,6 +119,7 @@ def show(scope: str) -> None:
         "Path to log files": state["log_path"],
         "Backup pending": "YES" if state["backup_pending"] else "NO",
         "Log retain for recovery status": "NO",
+        "HADR database role": state["hadr_role"],
         "User exit for logging status": "YES" if archives("memory") else "NO",
     }
     print("".join(f" {description:<55} = {value}\n" for description, value in unnamed.items()) if scope == "db" else "")
@@ -310,6 +313,7 @@ fresh = {
     "log_path": f"{SQLLIB}/{STREAM}",
     "active": False,
     "backup_pending": False,
+    "hadr_role": "STANDARD",
     "quirks": {},
 }
 state: Any = json.loads(STATE.read_text()) if STATE.exists() else fresh

@@ -80,7 +80,11 @@ def on_database(path: Path) -> None:
     elif action == "-cert -delete":
         del entries[given["-label"]]
     elif action == "-cert -import":
-        pem = run("openssl", "pkcs12", "-in", given["-file"], "-nodes", "-passin", "pass:" + given["-pw"]).decode()
+        opening = ["openssl", "pkcs12", "-in", given["-file"], "-nodes", "-passin", "pass:" + given["-pw"]]
+        outline = subprocess.run([*opening, "-info", "-noout"], capture_output=True, text=True, check=False).stderr
+        if not re.search("(?m)^MAC: sha", outline):  # it reads neither PBMAC1 nor a file without a MAC
+            sys.exit("CTGSK3026W The key database does not exist, or an invalid password was provided.")
+        pem = run(*opening).decode()
         entries[re.findall("friendlyName: (.*)", pem)[0]] = {"personal": True, "pem": pem}
     elif given["-label"] in entries:
         sys.exit("CTGSK2021W A duplicate certificate already exists in the database.")
@@ -118,14 +122,15 @@ def receive(pem: bytes) -> None:
     signers = Path(given["-file"] + ".signers")
     entries = opened(Path(given["-secondarydb"]), given["-secondarydbpw"])["entries"]
     signers.write_text("".join(each["pem"] for each in entries.values()))
-    run("openssl", "verify", "-partial_chain", "-trusted", str(signers), stdin=pem)
+    verify = ["openssl", "verify", "-trusted", str(signers)]
+    has_root = subprocess.run(verify, input=pem, capture_output=True, check=False).returncode == 0
     wanted = run(
         "openssl", "pkey", "-pubin", "-outform", "DER", stdin=run("openssl", "x509", "-pubkey", "-noout", stdin=pem)
     )
     for label in re.findall("label: +(.*)", in_token("--list-objects", "--type=pubkey").decode()):
         if in_token("--read-object", "--type=pubkey", "--label", label) == wanted:
-            store(pem, label)
-            return
+            store(pem, label)  # even without the root
+            sys.exit(0 if has_root else "CTGSK2146W An invalid certificate chain was found.\nCTGSK2043W")
     sys.exit("CTGSK3034W The certificate request created for the certificate is not in the key database.")
 
 

@@ -100,6 +100,14 @@ def key_of(host: Host, stem: str) -> str:
     return f"pkcs11:token={quote(token)};object={quote(label)};type=private"
 
 
+def can_present(host: Host, stem: str) -> bool:
+    """GSKit wants its own chain up to a self-signed root. An import brings the file's CAs into the database."""
+    entries = json.loads(Path(host["keyfile"][0][0]).read_text())["entries"].values()
+    Path(stem + ".all").write_text("".join(each["pem"] for each in entries) + Path(stem + ".crt").read_text())
+    verify = ["openssl", "verify", "-no_check_time", "-trusted", stem + ".all", stem + ".crt"]
+    return subprocess.run(verify, capture_output=True, check=False).returncode == 0
+
+
 def in_effect(host: Host, default: Host) -> Host:
     if host is default or default.get("sslenable") != [["SNI"]]:
         return default
@@ -127,8 +135,11 @@ def tls_lines(host: Host, stem: str) -> list[str]:
     off = {word for values in host.get("sslprotocoldisable", []) for word in values}
     verify = host.get("sslclientauth", [["None"]])[0][0].lower().replace("required", "require")
     tls13, older = ([each for each in suites if each.startswith("TLS_") == wanted] for wanted in (True, False))
+    key = key_of(host, stem)
+    if not can_present(host, stem):
+        abort("SSL0208E: SSL Handshake Failed, Certificate validation error.")
     return [
-        f'SSLCertificateKeyFile "{key_of(host, stem)}"\nSSLCertificateFile {stem}.crt',
+        f'SSLCertificateKeyFile "{key}"\nSSLCertificateFile {stem}.crt',
         "SSLEngine on\nSSLSessionTickets off",
         "SSLProtocol -all " + " ".join(f"+{name}" for word, name in PROTOCOLS.items() if name and word not in off),
         *(f"SSLCipherSuite {prefix}{':'.join(each)}" for prefix, each in (("TLSv1.3 ", tls13), ("", older)) if each),

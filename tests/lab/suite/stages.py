@@ -30,6 +30,7 @@ SLOW_STAGES = (
     "selinux_vm",
     "s390x",
     "s390x_java",
+    "s390x_provider",
     "vm",
     "assumptions",
     "model",

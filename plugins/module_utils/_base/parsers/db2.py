@@ -45,6 +45,11 @@ def is_recoverable(text: str) -> bool:
     return "Backup pending" not in said and bool(set(said) & set(RECOVERY))
 
 
+def hadr_role(text: str) -> str:
+    """From `get db cfg`: STANDARD, PRIMARY or STANDBY."""
+    return "".join(re.findall(r"(?m)^ *HADR database role += (\w+)", text)[:1]) or "STANDARD"
+
+
 def active_databases(text: str) -> List[str]:
     return re.findall(r"^ *Database name += (\S+)", text, re.MULTILINE)
 

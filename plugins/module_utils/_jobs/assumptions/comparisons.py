@@ -17,6 +17,7 @@ ByName = Mapping[str, Fields]
 
 def cards(before: Sequence[Fields], listed: Sequence[Fields], after: Sequence[Fields]) -> Iterator[str]:
     """sysfs is read on both sides of lszcrypt, since the counts move on a busy host."""
+    listed = [{**card, "depth": ap.real_depth(card.get("depth"))} for card in listed]
     earlier, shown, later = _devices(before), _devices(listed), _devices(after)
     if not any(card["queues"] for card in listed):  # s390-tools 1 lists cards alone
         earlier = {name: device for name, device in earlier.items() if "." not in name}

@@ -42,6 +42,8 @@ def _ask() -> List[Answers]:
         except HostError as error:
             ids = " ".join(re.findall(MESSAGE_ID, str(error)))
             raise HostError(f"instance {number} could not be read: {ids or 'db2_info says why'}") from None
+    if not found and any(clp.Instance(owner).active_databases() for owner in owners):
+        raise NotSetUp("The active databases are HADR standbys, which take no connection.")
     if not found:
         raise NotSetUp("No Db2 database is active." if owners else "No Db2 instance runs.")
     return found
@@ -49,7 +51,8 @@ def _ask() -> List[Answers]:
 
 def _ask_instance(instance: clp.Instance, title: str) -> Iterator[Answers]:
     queries = [clp.POOLS, clp.SETTINGS.format("dbcfg"), clp.SETTINGS.format("dbmcfg")]
-    for number, name in enumerate(instance.active_databases(), 1):
+    active = instance.active_databases()
+    for number, name in enumerate((each for each in active if each not in instance.standbys(active)), 1):
         yield Answers(
             f"{title}, database {number}",
             instance.run(["get dbm cfg"]),

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What we expect of this distribution's packages, paths and units, and of its httpd."""
 
+import glob
 import os
 import re
 from typing import Iterator, List, Optional
@@ -132,3 +133,18 @@ def httpd_build(found: Record) -> Iterator[str]:
 def _libcrypto(path: Optional[str]) -> str:
     shown = commands.run(["ldd", path], check=False, env=openssl.SOFTWARE_ONLY).stdout if path else ""
     return "".join(re.findall(r"libcrypto\.so[.\d]*", shown)[:1])
+
+
+def unit_settings() -> Iterator[str]:
+    """An older systemd ignores a setting that it does not know. Only lines about our own files count."""
+    ours = glob.glob("/etc/systemd/system/*.d/zlinux-crypto*.conf")
+    units = {os.path.dirname(path)[: -len(".d")] for path in ours} | set(
+        filter(os.path.isfile, glob.glob("/etc/systemd/system/zlinux-*"))
+    )
+    if not units or not commands.which("systemd-analyze"):
+        raise NotSetUp("The collection has written no unit here, or systemd-analyze is missing.")
+    said = commands.run(["systemd-analyze", "verify", "--man=no", *sorted(map(os.path.basename, units))], check=False)
+    complaints = re.findall(r"(?m)^\S*/zlinux-[^/\s]*:\d+.*", said.stderr)
+    if said.status and not complaints:
+        raise NotSetUp(f"systemd-analyze verify ends with status {said.status}, for another reason than our lines.")
+    yield from complaints

@@ -5,9 +5,10 @@ import glob
 import os
 from typing import Dict, Iterator, List
 
-from ..._base.errors import NotSetUp
+from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
 from ..._hardware import ap, libica, openssl, segments
+from ..._keys.certificates import pkcs12
 from ..._keys.pkcs11 import opencryptoki
 from ..._proof import counters
 from ..._stack.ibmca import config as ibmca_config
@@ -71,10 +72,23 @@ def plugins() -> Iterator[str]:
     beside = os.path.dirname(openssl.folders().get("ENGINESDIR", "/none/none"))
     others = {path for name in ("pkcs11", "ibmca") for path in glob.glob(f"{beside}/engines*/{name}.so")}
     yield from (f"for another OpenSSL: {path}" for path in sorted(others - set(places.values())))
+    if found["pkcs11_provider"]:
+        lacks = ", ".join(openssl.provider_lacks(found["pkcs11_provider"]))
+        yield f"the PKCS#11 provider lacks: {lacks or 'nothing that is needed'}"
     if found["pkcs11_engine"] and found["version"] in CRASHING_RELEASES:
         with open(found["pkcs11_engine"], "rb") as stream:
             has_workaround = b"Workaround for" in stream.read()
         yield f"this release has the engine bug, and libp11 {'has' if has_workaround else 'lacks'} its workaround"
+
+
+def key_store_format() -> Iterator[str]:
+    if not commands.which("openssl"):
+        raise NotSetUp("The program openssl is not installed.")
+    try:
+        pkcs12.require_readable("Java or GSKit")
+        yield "Java and GSKit can read what OpenSSL exports"
+    except HostError as refusal:
+        yield str(refusal)
 
 
 def cards_for_libica(rows: Dict[str, Record]) -> Iterator[str]:

@@ -102,9 +102,9 @@ KINDS = {
         "Nothing shows where the key operation runs",
         why="The endpoint may or may not use the token or the hardware.",
         fix=(
-            "If other clients' traffic hid the probe, raise zlinux_verify_handshakes and zlinux_verify_seconds, "
-            "or verify "
-            "at a quieter time. A key that was generated in a token can always be proved to be there."
+            "If other clients' traffic hid the probe, verify at a quieter time, or raise zlinux_verify_handshakes and "
+            "zlinux_verify_seconds. If time ran out, raise both. If no counter sees it, more handshakes do not help. "
+            "A key that was generated in a token can always be proved to be there."
         ),
     ),
     "token-bypassed": Kind(

@@ -106,6 +106,15 @@ KINDS = {
         why="libica looks for cards once, when it is loaded, so the service keeps signing in software.",
         fix="Restart the service. If that does not help, see whether its unit's sandbox hides /dev/z90crypt.",
     ),
+    "service-left-cards": Kind(
+        "warning",
+        "A service has not gone back to the cards after an outage",
+        why="A process that has once found no card online signs on the CPUs until it ends.",
+        fix=(
+            "Run zlinux.crypto.site, which reloads the service, or restarts it if that is not enough. If it stays in "
+            "software, see whether its unit's sandbox hides /dev/z90crypt."
+        ),
+    ),
     "key-unfit-for-card": Kind(
         "warning",
         "The cards cannot take this RSA key",

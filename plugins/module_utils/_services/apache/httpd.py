@@ -18,6 +18,7 @@ from . import adoptable, challenges, mod_ssl, placement
 
 # Our file is empty while this is defined, so httpd can be asked about the rest, or about a candidate in its place.
 WITHOUT_OUR_FILE = "ZLINUX_CRYPTO_SKIP"
+OPENSSL = "/etc/zlinux-crypto/apache/openssl.cnf"
 OPTIONS = service_state.OPTIONS
 challenge_texts = challenges.texts
 
@@ -29,6 +30,9 @@ def query(options: Record) -> Record:
     for host in server["tls_hosts"] if state["certificates"] else ():
         host["kept"] = served_files.describe(host, takes_parameters=True)
     server["rsa_key_exchange"] = service_openssl.rsa_key_exchange(server, state["certificates"])
+    server["caches_keys"] = server["route"] == "PKCS#11 provider" and "cache-keys" not in (
+        disk.read_text(OPENSSL) or ""
+    )
     return {"httpd": server, **state}
 
 

@@ -4,7 +4,7 @@
 import os
 import pwd
 import re
-from typing import Dict, List, Mapping, Sequence, Tuple
+from typing import Dict, List, Mapping, Optional, Sequence, Tuple
 
 from ..._base.errors import HostError
 from ..._base.parsers import db2 as parser
@@ -26,6 +26,7 @@ CLP = 'db2 +t +v -c -sxf "$1"'
 class Instance:
     def __init__(self, owner: str) -> None:
         self.owner = owner
+        self._roles: Dict[str, str] = {}
         home = pwd.getpwnam(owner).pw_dir if accounts.user_exists(owner) else "/nonexistent"
         self._profile = os.path.join(home, "sqllib/db2profile")
         if not os.path.exists(self._profile):
@@ -57,9 +58,13 @@ class Instance:
         return opening, dict(zip(work, others))
 
     def read(self, databases: Sequence[str], connect: bool = True) -> Record:
-        """The values on disk. `deferred` names those that are not in force yet. It and the pools need `connect`."""
-        queries = [POOLS, SETTINGS.format("dbcfg"), SETTINGS.format("dbmcfg")] if connect else []
-        work = {name: [f"get db cfg for {name}", *plan.connected(name, queries)] for name in databases}
+        """The values on disk. `deferred` names those that are not in force yet. It and the pools need a connection."""
+        queries = [POOLS, SETTINGS.format("dbcfg"), SETTINGS.format("dbmcfg")]
+        closed = self.standbys(databases) if connect else databases
+        work = {
+            name: [f"get db cfg for {name}", *plan.connected(name, [] if name in closed else queries)]
+            for name in databases
+        }
         manager, sections = self.sections(["get dbm cfg"], work)
         dbm = parser.configuration(manager)
         return {
@@ -68,6 +73,18 @@ class Instance:
             "deferred": sorted({name for each in sections.values() for name in _deferred(each, "dbmcfg", dbm)}),
             "databases": {name: _database(text) for name, text in sections.items()},
         }
+
+    def hadr_roles(self, databases: Sequence[str]) -> Dict[str, str]:
+        unknown = [name for name in databases if name not in self._roles]
+        self._roles.update({name: parser.hadr_role(text) for name, text in self._configurations(unknown).items()})
+        return {name: self._roles[name] for name in databases}
+
+    def standbys(self, databases: Sequence[str]) -> List[str]:
+        """They take no connection, or none that may read the catalogue as we do."""
+        return [name for name, role in self.hadr_roles(databases).items() if role == "STANDBY"]
+
+    def _configurations(self, databases: Sequence[str]) -> Dict[str, str]:
+        return self.sections([], {name: [f"get db cfg for {name}"] for name in databases})[1] if databases else {}
 
     def connects(self, database: str) -> bool:
         try:
@@ -79,11 +96,17 @@ class Instance:
     def active_databases(self) -> List[str]:
         return parser.active_databases(self.run(["list active databases"]))
 
-    def needing_backup(self) -> List[str]:
-        """The active databases that have left circular logging, and will not open again before a backup."""
-        texts = self.sections([], {name: [f"get db cfg for {name}"] for name in self.active_databases()})[1]
+    def restart_obstacle(self, declared: Sequence[str]) -> Optional[str]:
+        """What a restart has to wait for, for the sake of any active database."""
+        texts = self._configurations(self.active_databases())
+        roles = {**self.hadr_roles(declared), **{name: parser.hadr_role(text) for name, text in texts.items()}}
+        # A standby stops replaying until it is activated, and a primary does not open without its standby.
+        paired = [f"{name} ({role.lower()})" for name, role in roles.items() if role != "STANDARD"]
+        if paired:
+            return f"a restart by hand, in the order that HADR needs for {', '.join(paired)}"
         archiving = [name for name, text in texts.items() if guards.archives_logs(parser.configuration(text))]
-        return [name for name in archiving if not parser.is_recoverable(texts[name])]
+        closing = ", ".join(name for name in archiving if not parser.is_recoverable(texts[name]))
+        return f"a full backup of {closing}, which Db2 would not open again without one" if closing else None
 
     def set_variables(self, variables: Dict[str, str]) -> None:
         if variables:

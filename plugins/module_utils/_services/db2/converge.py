@@ -27,6 +27,9 @@ OPTIONS = {
 def converge(change: Change, options: Record) -> Record:
     wishes, instance = plan.parse(options), clp.Instance(options["instance"])
     names = list(wishes["databases"])
+    standbys = instance.standbys(names)
+    for name in standbys:
+        _leave_to_primary(change, name, wishes["databases"][name])
     state = instance.read(names)
     changes = plan.differences(wishes, state)
     unknown = sorted(set(changes["registry"]) - set(instance.known_variables())) if changes["registry"] else []
@@ -54,7 +57,7 @@ def converge(change: Change, options: Record) -> Record:
             changes = plan.differences(wishes, state)
         if any(plan.flat(changes)) and _announce(change, instance, changes, state, "change settings"):
             restarts.set_variables(instance, changes["registry"])
-            restarts.run(instance, plan.statements(changes))
+            restarts.run(instance, plan.statements(changes, standbys))
             state = instance.read(names)
             unmet = [name for _database, _kind, name, _value in plan.flat(plan.differences(wishes, state))]
             if unmet:
@@ -63,6 +66,15 @@ def converge(change: Change, options: Record) -> Record:
         change.write_file(_record_path(instance.owner), records.as_file(record))
     _put_in_force(change, instance, wishes, state, change.journal.recorded[first:])
     return {"advice": advice, "changes": changes}
+
+
+def _leave_to_primary(change: Change, name: str, wished: Record) -> None:
+    if wished["buffer_pools"] or wished["autoconfigure"]:
+        change.warnings.append(
+            f"{name} is an HADR standby, so its buffer_pools and autoconfigure were skipped. It gets the pools' sizes "
+            "from the primary's log, but not the parameters that AUTOCONFIGURE sets there."
+        )
+    wished.update(buffer_pools={}, autoconfigure=None)
 
 
 def _put_in_force(change: Change, instance: clp.Instance, wishes: Record, state: Record, made: List[Entry]) -> None:

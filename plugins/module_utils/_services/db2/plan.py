@@ -3,7 +3,7 @@
 
 import difflib
 import re
-from typing import Dict, Iterator, List, Mapping, Optional, Tuple
+from typing import Collection, Dict, Iterator, List, Mapping, Optional, Tuple
 
 from ..._base.errors import HostError
 from ..._base.shapes import Record
@@ -118,10 +118,11 @@ def moved(earlier: Record, later: Record) -> Record:
     return {"registry": {}, "dbm": changed(earlier, later, "dbm"), "databases": databases}
 
 
-def statements(changes: Record) -> List[str]:
+def statements(changes: Record, standbys: Collection[str] = ()) -> List[str]:
     found = update("", changes["dbm"])
     for name, own in changes["databases"].items():
-        found += connected(name, [*update(name, own["config"]), *resize(own["buffer_pools"])])
+        work = [*update(name, own["config"]), *resize(own["buffer_pools"])]
+        found += work if name in standbys else connected(name, work)
     return found
 
 

@@ -61,12 +61,10 @@ def make_if_due(change: Change, instance: clp.Instance, settings: Record, state:
     if not reasons:
         change.settle(subject)
         return
-    if "restart_databases" not in change.allowed:
-        change.postpone(subject, what, "restart_databases in zlinux_allow, or a restart by hand", until_reboot=True)
-        return
-    closing = instance.needing_backup()
-    if closing:
-        waits_for = f"a full backup of {', '.join(closing)}, which Db2 would not open again without one"
+    consent = "restart_databases in zlinux_allow, or a restart by hand"
+    has_hadr = any(role != "STANDARD" for role in instance.hadr_roles(names).values())
+    waits_for = instance.restart_obstacle(names) if has_hadr or "restart_databases" in change.allowed else consent
+    if waits_for:
         change.postpone(subject, what, waits_for, until_reboot=True)
     elif change.begin(what):
         instance.restart()

@@ -99,6 +99,8 @@ class Reversal:
         for name in names:
             held = state["databases"][name]["buffer_pools"]
             sizes = self.before["databases"][name]["buffer_pools"].items()
+            if sizes and self.instance.standbys([name]):
+                self.problems.append(f"{name} is an HADR standby now. Resize its buffer pools on the primary.")
             pools = {pool: size for pool, size in sizes if held.get(pool, size) != size}  # one may have been dropped
             with self._noting_failure():
                 restarts.run(self.instance, plan.connected(name, plan.resize(pools)))

@@ -8,10 +8,10 @@ from typing import Dict, Iterator, List, Optional
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
-from ..._keys.certificates import installed
+from ..._keys.certificates import installed, pkcs12
 from ..._ledger import ownership
 from ..._ledger.changes import Change
-from ..._system import accounts, commands, disk
+from ..._system import accounts, disk
 from ..._system.disk import FileState
 from . import gskit
 
@@ -56,6 +56,8 @@ def converge(change: Change, options: Record) -> Record:
         # Each signer is trusted to vouch for clients, so one that is no longer declared goes.
         *(f"remove {label}" for label in present if label.startswith("zlinux-signer-") and label not in signers),
     ]
+    if change.check_mode and options["key_file_certificates"] and not (keys and set(keys) <= set(present)):
+        pkcs12.require_readable("GSKit")
     if steps:
         change.show(path, "", "".join(step + "\n" for step in steps))
     if steps and change.begin(f"{path}: {', '.join(steps)}"):
@@ -121,8 +123,7 @@ def fill(program: str, copy: str, signers: Dict[str, certificates.Certificate], 
 
 def import_key(program: str, copy: str, label: str, chain_file: str, key_file: str) -> None:
     source, password = copy + ".source.p12", os.urandom(12).hex()
-    export = ["openssl", "pkcs12", "-export", "-in", chain_file, "-inkey", key_file, "-name", label]
-    bundle = commands.run([*export, "-passout", "stdin"], stdin=password.encode() + b"\n").raw
+    bundle = pkcs12.export("GSKit", chain_file, key_file, label, password)
     disk.write_state(source, FileState(bundle, mode=0o600))
     target = ("-target", copy, "-target_stashed")
     gskit.run(program, "-cert", "-import", "-file", source, "-pw", password, *target, hidden=[password])

@@ -14,7 +14,7 @@ from ..._keys.pkcs11.token import Token
 from ..._ledger.changes import Change
 from ..._system import accounts, chain_checks, disk
 from ..._system.disk import FileState
-from . import gskit, key_database
+from . import gskit, key_database, roots
 
 OPTIONS: Dict[str, Record] = {
     "home": {"type": "str", "default": "/opt/IBM/HTTPServer"},
@@ -30,6 +30,7 @@ OPTIONS: Dict[str, Record] = {
     "issuer": {"type": "str", "choices": ["self", "ca"]},
     "certificate_pem": {"type": "str"},
     "awaited_file": {"type": "str"},
+    "signers": {"type": "list", "elements": "str", "default": []},
 }
 
 
@@ -72,8 +73,19 @@ def converge(change: Change, options: Record) -> Record:
             (asked,) = der.from_pem("CERTIFICATE REQUEST", disk.read_text(request) or "") or [b""]
             chain = chain_checks.arrange(supplied, visible.public_key or certificates.parse_request(asked).public_key)
             chain_checks.require_usable(chain, owner.names)
+            signers = certificates.from_pem("\n".join(options["signers"]))
+            # Without the root, gskcapicmd complains and stores the certificate all the same.
+            refusal = roots.why_not_presented(options["name"], chain, signers)
+            if refusal:
+                raise HostError(refusal)
             disk.write_state(exchange, FileState(certificates.to_pem(chain[:1]).encode()))
-            words = ["-cert", "-receive", *_secondary(program, folder, chain[1:], password), "-file", exchange]
+            words = [
+                "-cert",
+                "-receive",
+                *_secondary(program, folder, [*chain[1:], *signers], password),
+                "-file",
+                exchange,
+            ]
             if not _in_token(
                 change, token, options, f"have GSKit receive the certificate {label!r}", [program, *words]
             ):

@@ -8,7 +8,7 @@ from typing import List, Optional
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
-from ..._keys.certificates import installed
+from ..._keys.certificates import installed, pkcs12
 from ..._system import accounts, commands, disk
 from ..._system.disk import FileState
 from .jdks import Jdk
@@ -28,11 +28,13 @@ def key_store(jdk: Jdk, certificate: str, path: str, user: Optional[str], check_
         if certificates.from_pem(held) == chain:
             return FileState(current.content, 0o600, *accounts.ids(user))
     if check_mode:
+        if jdk.major >= 11:
+            pkcs12.require_readable("Java")
         return FileState(b"\0", 0o600)
     # Before version 11, Java reads only the older ciphers.
     older = ["-keypbe", "PBE-SHA1-3DES", "-certpbe", "PBE-SHA1-3DES", "-macalg", "sha1"] if jdk.major < 11 else []
-    export = ["openssl", "pkcs12", "-export", "-in", places.certificate, "-inkey", places.key, "-name", certificate]
-    return FileState(commands.run([*export, *older, "-passout", *password]).raw, 0o600, *accounts.ids(user))
+    packed = pkcs12.export("Java", places.certificate, places.key, certificate, USUAL_PASSWORD, older)
+    return FileState(packed, 0o600, *accounts.ids(user))
 
 
 def trust_store(jdk: Jdk, wanted: Record, path: str) -> Optional[FileState]:

@@ -67,8 +67,16 @@ def _current(device: QethDevice, with_features: bool) -> Dict[str, str]:
     if with_features and device["interface"]:
         shown = commands.run(["ethtool", "-k", device["interface"]]).stdout
         for words in qeth_plan.OFFLOADS.values():
-            found.update({word: "".join(re.findall(rf"(?m)^{name}: (.*)", shown)) for word, name in words.items()})
+            found.update({word: offload_state(shown, name) for word, name in words.items()})
     return found
+
+
+def offload_state(shown: str, name: str) -> str:
+    """From `ethtool -k`. A summary line is on if any indented line below it is, and only those are marked [fixed]."""
+    found = re.search(rf"(?m)^{name}: (.*)((?:\n[ \t].*)*)", shown)
+    parts = re.findall(r": (.*)", found.group(2)) if found else []
+    is_fixed = parts and ("on [fixed]" in parts or all("[fixed]" in each for each in parts))
+    return (found.group(1) + " [fixed]" * bool(is_fixed)) if found else ""
 
 
 def _differences(change: Change, device: QethDevice, wanted: Record) -> Dict[str, List[str]]:

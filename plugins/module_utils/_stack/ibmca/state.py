@@ -8,6 +8,7 @@ from ..._base import generations
 from ..._base.errors import HostError
 from ..._base.facts import Card, Ibmca, IbmcaUse, SystemIbmca
 from ..._base.shapes import Record
+from ..._base.stored import Service
 from ..._hardware import ap, mainframe, openssl
 from ..._ledger import registry
 from ..._system import disk, distributions
@@ -109,6 +110,12 @@ def system_wide() -> Optional[SystemIbmca]:
 def services() -> List[str]:
     """The units that this role, and not a service's own, gave ibmca."""
     return [each["unit"] for each in registry.services() if any(path.startswith(FOLDER) for path in each["files"])]
+
+
+def algorithms_of(entry: Service) -> List[str]:
+    own = [path for path in entry["files"] if path.endswith(".cnf") and (entry["interface"] or "").startswith("ibmca")]
+    uses = filter(None, (_loaded_by(disk.read_text(path) or "") for path in own))
+    return [name for each in uses for name in each["algorithms"]]
 
 
 def _loaded_by(text: str) -> Optional[IbmcaUse]:

@@ -49,7 +49,7 @@ def converge(change: Change, options: Record) -> Record:
     # libica looks for cards once, when it is loaded.
     for unit in state.card_users() if gains_card and change.check_mode else state.started_before_card():
         prove = functools.partial(health.require_serving, unit)
-        transaction.converge(change, transaction.Service(unit, {}, prove, restart_for="make it detect the cards"))
+        transaction.converge(change, transaction.Service(unit, {}, prove, renew_for="make it detect the cards"))
     return {"cards": ap.read_cards()}
 
 
