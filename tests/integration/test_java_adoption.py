@@ -80,6 +80,30 @@ def test_tomcat_is_adopted_renewed_rotated_and_given_back(host, tmp_path, versio
     assert (answers(host), host.run(f"cat /opt/tomcat{version}/conf/server.xml").stdout.decode()) == (before, text)
 
 
+def test_rollback_keeps_what_tomcats_owner_has_set_on_the_same_tags(host, tmp_path):
+    connector = CONNECTORS[11].format(KEYS, STORE_PASSWORD.replace("&", "&amp;")).replace("><", ">\n<")
+    text, file = start_tomcat(host, 11, connector), "/opt/tomcat11/conf/server.xml"
+    declared, _text = proposed(host, tmp_path)
+    edits = {"<Connector ": '<Connector maxThreads="9" ', "<SSLHostConfig": '<SSLHostConfig sessionTimeout="9"'}
+    for (old, new), policy in zip(edits.items(), ({}, {"zlinux_cipher_policy": "modern"}), strict=True):
+        assert by_modules(host, tmp_path, "site", {**declared, **policy})["outcome"] == "changed"
+        host.sh(f"sed -i 's/{old}/{new}/' {file}")
+        text = text.replace(old, new)
+    by_modules(host, tmp_path, "rollback", {**declared, "zlinux_rollback_to": "first"})
+    assert host.run(f"cat {file}").stdout.decode() == text
+
+
+def test_tomcat_whose_file_was_broken_since_it_started_is_not_stopped(host, tmp_path):
+    start_tomcat(host, 11, CONNECTORS[11].format(KEYS, STORE_PASSWORD.replace("&", "&amp;")))
+    declared, _text = proposed(host, tmp_path)
+    by_modules(host, tmp_path, "site", declared)
+    running = host.main_pid("app")
+    host.sh("echo '<oops' >>/opt/tomcat11/conf/server.xml")
+    done = playbook(tmp_path, {host.name: declared}, "zlinux.crypto.rollback")
+    assert (done.status != 0, "server.xml" in done.host()["findings"][0]["seen"]) == (True, True)
+    assert host.main_pid("app") == running
+
+
 def test_tomcat_gets_a_declared_policy_and_a_key_file(host, tmp_path):
     start_tomcat(host, 11, CONNECTORS[11].format(KEYS, STORE_PASSWORD.replace("&", "&amp;")))
     declared = {"zlinux_certificates": {"www": {"key": "ec-p256", "names": ["app.example.com"]}}, **ALLOWED}
@@ -112,6 +136,28 @@ def test_jvm_with_a_default_key_store_is_adopted_and_its_pin_is_in_no_argument(h
     assert declared["zlinux_tokens"]["main"]["user_pin"][:5] not in shown
     by_modules(host, tmp_path, "rollback", {**declared, "zlinux_rollback_to": "first"})
     assert answers(host) == before
+
+
+def test_liberty_key_with_a_password_of_its_own_is_adopted(host, tmp_path):
+    host.sh("rm -rf /opt/wlp/usr")
+    stand_ins.install(host, "liberty app")
+    store = "/opt/wlp/usr/servers/app/own.jks"
+    host.sh(
+        f"keytool -importkeystore -srckeystore {KEYS}/app.p12 -srcstorepass '{STORE_PASSWORD}' -srcalias app "
+        f"-destkeystore {store} -deststoretype JKS -deststorepass of-store -destkeypass of-key; chown liberty {store}"
+    )
+    entries = '<keyEntry name="app" keyPassword="of-key"/><keyEntry name="gone" keyPassword="other"/>'
+    own = (
+        "<featureManager><feature>servlet-6.0</feature><feature>transportSecurity-1.0</feature></featureManager>"
+        f'<keyStore id="defaultKeyStore" location="{store}" type="JKS" password="of-store">{entries}</keyStore>'
+        '<ssl id="defaultSSLConfig" keyStoreRef="defaultKeyStore" serverKeyAlias="app"/>'
+        '<httpEndpoint id="defaultHttpEndpoint" httpsPort="8443"/>'
+    )
+    host.sh("cat >/opt/wlp/usr/servers/app/server.xml", f"<server>{own}</server>".encode())
+    estate.start(host, "app", "liberty", "/opt/wlp/bin/server run app", "SuccessExitStatus=143")
+    estate.wait_for_tls(host, 8443)
+    declared, _text = proposed(host, tmp_path)
+    assert by_modules(host, tmp_path, "site", declared)["endpoints"][0]["verdict"] == "token"
 
 
 @pytest.mark.parametrize("trigger", ["polled", "mbean"])

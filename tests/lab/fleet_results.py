@@ -153,7 +153,7 @@ def _facts(chance: random.Random, endpoints: list[Record]) -> Record:
     cpacf = generations.cpacf_of("3931")
     service: Record = {"unit": "httpd.service", "user": "apache", "interface": "ibmca provider", "libica": False}
     service |= {"traits": {"library": "OpenSSL", "role": "apache"}, "missing_groups": [], "logged_errors": []}
-    service |= {"may_open_device": True, "ibmca_algorithms": ["RSA"]}
+    service |= {"may_open_device": True, "ibmca_algorithms": []}
     return {
         "machine": {"distribution": "Example Linux 9", "generation": "z16", "hypervisor": "zvm", "fips_mode": False},
         "hardware": {"architecture": "s390x", "ibm_z": True, "cards": cards},

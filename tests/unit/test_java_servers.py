@@ -14,6 +14,7 @@ from ansible_collections.zlinux.crypto.plugins.module_utils._services.tomcat imp
 from ansible_collections.zlinux.crypto.plugins.module_utils._system import logs
 from ansible_collections.zlinux.crypto.plugins.module_utils._system.disk import FileState
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._discovery import java_servers as proposed
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._discovery import remainder
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
 from lab.examples import web_host
 from lab.steps import inventory_for
@@ -57,6 +58,21 @@ def test_edit_sets_its_attributes_once_and_goes_back_byte_for_byte(tmp_path, bef
 def test_owners_later_edit_of_the_same_tag_stays():
     edited = xml_edits.edited(b'<a b="1" c="2"/>', {0: {"b": "ours", "d": "new"}})
     assert xml_edits.restored(edited.replace(b'c="2"', b'c="3" e="4"')) == b'<a b="1" c="3" e="4"/>'
+
+
+def test_earlier_edits_come_back_beside_the_owners_own():
+    first = xml_edits.edited(b'<r><a b="1" c="2"/><e/></r>', {3: {"b": "o&ld", "d": "new"}})
+    later = xml_edits.edited(b'<r><a b="1" c="3"/><e/></r>', {3: {"b": "ours"}, 19: {"f": "g"}})
+    assert xml_edits.with_edits_of(first, later) == first.replace(b'c="2"', b'c="3"')
+    assert xml_edits.with_edits_of(later, first) is None
+
+
+def test_keys_of_a_connectors_other_names_are_listed(tmp_path):
+    other = '</SSLHostConfig><SSLHostConfig hostName="b"><Certificate certificateKeyFile="b.key"/>'
+    (found,) = tomcat(tmp_path, inside=STORE + other).connectors()
+    listener = {"unreached": None, "pairs": [], "jvm": {"other_keys": found.other_keys}}
+    (listed,) = remainder.keys({"listeners": [listener], "servers": {}})
+    assert (listed["place"], listed["key"]) == (f"{tmp_path}/conf/server.xml:1", f"{tmp_path}/b.key")
 
 
 def test_note_holds_across_a_comment_and_one_without_its_tag_is_refused():

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a Java server's configuration says of one TLS port. Passwords are in it, so it never leaves the host whole."""
 
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, Sequence, Tuple
 
 
 class KeyStore(NamedTuple):
@@ -19,3 +19,4 @@ class Connector(NamedTuple):
     trust_store: Optional[str] = None
     id: Optional[str] = None  # by which the product knows it
     obstacle: Optional[str] = None  # to moving its key, with the next step
+    other_keys: Sequence[Tuple[str, str]] = ()  # the place and file of each that serves another name on the port

@@ -87,6 +87,7 @@ class OptionalInService(TypedDict, total=False):
     fingerprint: str  # of the certificate of a service without a port
     their_groups: str  # those of the key exchange, where an administrator has set them for a JVM
     their_ports: List[int]  # of its endpoints, those on which a JVM served before our first run
+    documents: List[str]  # XML files of its own that we have edited
     refresh: Record  # the `path` and `content` of a file whose coming makes it read its token again
     new_endpoint: str  # the id of an endpoint that had no TLS before, and so keeps our defaults
 

@@ -272,7 +272,8 @@ def _are_rivals(previous: stored.Service, own: stored.Service) -> bool:
 
 def _as_served(entry: stored.Service) -> Record:
     """The entry without the fields that only the collection reads, whose change needs no restart."""
-    unread = ("owner", "others", "traits", "check", "their_groups", "new_endpoint", "refresh", "their_ports")
+    of_jvm = ("their_groups", "new_endpoint", "refresh", "their_ports", "documents")
+    unread = ("owner", "others", "traits", "check", *of_jvm)
     whole: Record = {key: value for key, value in registry.whole(entry).items() if key not in unread}
     return {**whole, "endpoints": [{**each, "asks": None} for each in whole["endpoints"]]}
 

@@ -38,6 +38,7 @@ def read(unit: str, scripts: Record) -> Configuration:
         return httpd.read(start, listeners.mapped_files(oldest))
     entry = registry.service(unit)
     documents = [*liberty.documents(entry or {}), *websphere.documents(entry or {})]
+    documents += entry.get("documents", []) if entry else []
     check = entry.get("check", []) if entry else []
     return Configuration(next(filter(None, map(_why_malformed, documents)), None), check, start.environment)
 

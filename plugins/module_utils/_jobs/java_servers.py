@@ -102,7 +102,7 @@ def _add_key(listener: Record, started: Launch) -> Optional[str]:
     own = next((each for each in connectors if each.port in (None, listener["port"])), None)
     if not own:
         return OWN_CODE if jvm["product"] == PLAIN else "Its configuration shows no TLS connector on this port."
-    jvm.update(client_auth=own.client_auth, trust_store=own.trust_store)
+    jvm.update(client_auth=own.client_auth, trust_store=own.trust_store, other_keys=list(own.other_keys))
     jvm["keys"].update({"http_endpoint": own.id} if own.id else {})
     listener.update(role=jvm["product"], config=own.place)
     if own.store:

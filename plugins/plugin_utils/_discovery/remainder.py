@@ -13,6 +13,7 @@ USES = {
         for block in ("stream", "mail")
     },
 }
+OTHER_NAME = "Tomcat serves another name with it, and the role moves only the default host's key. Keep its file."
 UNSERVED = "No running listener serves it, but the server loads it. Keep its file, or remove its line."
 
 
@@ -42,4 +43,5 @@ def keys(found: Record) -> list[Record]:
             for place, key in named.items()
             if place in uses or key not in served
         ]
-    return listed
+    of_jvms = [key for each in found["listeners"] for key in (each.get("jvm") or {}).get("other_keys", [])]
+    return [*listed, *({"place": place, "key": key, "reason": OTHER_NAME} for place, key in of_jvms)]

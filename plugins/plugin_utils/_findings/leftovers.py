@@ -41,7 +41,7 @@ def _undeclared(facts: Facts, declared: Declared, service_roles: Mapping[str, Ro
         role, names = service["traits"]["role"], ", ".join(each["name"] for each in service["endpoints"])
         serves = f"{service['unit']} still serves {names or 'from managed files'}."
         if role and role in service_roles and role not in declared.roles:
-            yield service["unit"], f"{service_roles[role].variable} is not set, and {serves}"
+            yield service["unit"], f"{service_roles[role].variable} declares nothing, and {serves}"
         elif role and role not in service_roles and role not in OWN:
             yield service["unit"], f"The role {role} is not in zlinux_roles, and {serves}"
     unknown = set(managed["certificates"]) - {each["name"] for each in declared.certificates}

@@ -5,13 +5,14 @@ A processing instruction before each edited tag has the attributes as they were,
 """
 
 import re
-from typing import Dict, Iterator, List, Mapping, Match, NamedTuple
+from typing import Dict, Iterator, List, Mapping, Match, NamedTuple, Optional
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
 from ..errors import ParseError
 
 TAG = r"""<[^\s<>/!?]+(?:\s+[^\s=<>]+\s*=\s*(?:"[^"]*"|'[^']*'))*"""
+MARK = b"<?zlinux-crypto was "
 NOTE = re.compile(rf"<\?zlinux-crypto was ((?:(?!\?>).)*)\?>((?:\s|<!--(?:(?!-->).)*-->)*)({TAG})", re.DOTALL)
 ATTRIBUTE = re.compile(r"""(\s+)([^\s=<>]+)(\s*=\s*)("[^"]*"|'[^']*')""")
 
@@ -55,7 +56,8 @@ def edited(content: bytes, settings: Mapping[int, Mapping[str, str]]) -> bytes:
         tag = re.compile(TAG).match(text, start)
         if not tag:
             raise ParseError("A tag that comes from an entity, or a file in UTF-16, cannot be edited.")
-        text = text[:start] + _with(tag.group(), settings[start]) + text[tag.end() :]
+        quoted = {name: _quoted(value) for name, value in settings[start].items()}
+        text = text[:start] + _with(tag.group(), quoted) + text[tag.end() :]
     return text.encode("latin-1")
 
 
@@ -66,9 +68,40 @@ def restored(content: bytes) -> bytes:
     return text.encode("latin-1")
 
 
-def _with(tag: str, settings: Mapping[str, str]) -> str:
-    quoted = {name: '"' + escape(value, {'"': "&quot;"}) + '"' for name, value in settings.items()}
-    quoted = {name: value.encode("ascii", "xmlcharrefreplace").decode() for name, value in quoted.items()}
+def with_edits_of(earlier: bytes, content: bytes) -> Optional[bytes]:
+    """`content` with the edits that an earlier version had, in place of its own. None if they have no place in it."""
+    wanted = {_name(each): _set_by_us(each) for each in NOTE.finditer(earlier.decode("latin-1"))}
+
+    def replaced(noted: Match[str]) -> str:
+        between = noted.group(2)
+        return between + _with(_as_it_was(noted)[len(between) :], wanted.pop(_name(noted), {}))
+
+    try:
+        restored(content)
+        text = NOTE.sub(replaced, content.decode("latin-1"))
+    except ParseError:
+        return None
+    return None if wanted else text.encode("latin-1")
+
+
+def _name(noted: Match[str]) -> str:
+    return noted.group(3).split()[0]
+
+
+def _noted_values(noted: Match[str]) -> Dict[str, str]:
+    return dict(re.findall(r"""(\w+)(?:=("[^"]*"|'[^']*'))?""", noted.group(1)))
+
+
+def _set_by_us(noted: Match[str]) -> Dict[str, str]:
+    present = {each.group(2): each.group(4) for each in ATTRIBUTE.finditer(noted.group(3))}
+    return {name: present[name] for name in _noted_values(noted) if name in present}
+
+
+def _quoted(value: str) -> str:
+    return '"' + escape(value, {'"': "&quot;"}).encode("ascii", "xmlcharrefreplace").decode() + '"'
+
+
+def _with(tag: str, quoted: Mapping[str, str]) -> str:
     had = {each.group(2): each.group(4) for each in ATTRIBUTE.finditer(tag)}
     note = " ".join(f"{name}={had[name]}" if name in had else name for name in quoted)
     if "?>" in note:
@@ -79,7 +112,7 @@ def _with(tag: str, settings: Mapping[str, str]) -> str:
 
 
 def _as_it_was(noted: Match[str]) -> str:
-    earlier = dict(re.findall(r"""(\w+)(?:=("[^"]*"|'[^']*'))?""", noted.group(1)))
+    earlier = _noted_values(noted)
 
     def attribute(found: Match[str]) -> str:
         value = earlier.get(found.group(2), found.group(4))

@@ -7,6 +7,7 @@ import os
 from typing import Collection, Dict, Iterable, List, Mapping, NamedTuple, Optional, Sequence
 
 from ..._base import merging
+from ..._base.parsers import xml_edits
 from ..._base.stored import Entry, FileEntry, Service
 from ..._ledger import journal, records, registry
 from ..._system import disk
@@ -35,6 +36,12 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
         return Reversal(path, current, None if chain[0]["before"] is None else current, chain, False, True)
     if journal.matches(current, chain[0]["before"]):
         return Reversal(path, current, current, chain, False, False)
+    if current and xml_edits.MARK in current.content and not _is_untouched(current, chain):
+        first = journal.state_of(chain[0], chain[0]["before"])
+        content = xml_edits.with_edits_of(first.content, current.content) if first else None
+        if content is None:
+            return Reversal(path, current, current, [], True, False)
+        return Reversal(path, current, current._replace(content=content), chain, False, False)
     state = current
     for position in reversed(range(len(chain))):
         entry = chain[position]
@@ -50,6 +57,12 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
     return Reversal(path, current, state, chain, False, False)
 
 
+def _is_untouched(current: FileState, chain: List[FileEntry]) -> bool:
+    """Nobody else has written to it between our changes, or since."""
+    later = [*(journal.state_of(entry, entry["before"]) for entry in chain[1:]), current]
+    return all(journal.matches(state, entry["after"]) for state, entry in zip(later, chain))
+
+
 def _without_our_lines(state: Optional[FileState], entry: FileEntry, later: Optional[FileState]) -> Optional[FileState]:
     """An unmanaged file that was edited since, without our lines. None if the edit touched them, and still stands.
 
@@ -59,6 +72,8 @@ def _without_our_lines(state: Optional[FileState], entry: FileEntry, later: Opti
     if not (state and sides and sides[0] and sides[1]) or state.link:
         return None
     before, after = sides[0].content, sides[1].content
+    if xml_edits.MARK in after:  # its notes are gone, and a merge by lines could cut a tag in two
+        return None if xml_edits.MARK in before else state
     merged = merging.carried_over(after, before, state.content)
     if merged is None and merging.carried_over(before, after, state.content) is not None:
         return state  # an interrupted undo has been here

@@ -200,7 +200,8 @@ def _read(change: Change, declared: Record) -> Declaration:
 
 def _may_offer_a_key(declared: Record) -> bool:
     is_installed = os.path.exists(installed.paths(declared["name"]).certificate)
-    is_spent = not sources.holds_key(declared["import_path"]) or (is_installed and sources.has_nothing_new(declared))
+    is_known = is_installed and sources.has_nothing_new(declared)
+    is_spent = not sources.holds_key(declared["import_path"]) or (is_known and not declared.get("install_older"))
     return not (is_spent and _has_key(declared))
 
 

@@ -59,7 +59,7 @@ KINDS = {
         why="It stays on the host, and nothing checks, renews or removes it.",
         fix=(
             "Declare it again. To remove it, declare it with `state: absent`, or set the variable of its sites to"
-            " an empty dictionary."
+            " an empty dictionary. A Java server gets its own key back only through zlinux.crypto.rollback."
         ),
     ),
     "endpoint-down": Kind(

@@ -142,6 +142,7 @@ def _converge_service(
     notes: Record = {"fingerprint": chain[0].fingerprint} if chain else {}
     notes.update({"their_groups": their_groups} if their_groups else {})
     notes.update({key: options[key] for key in ("new_endpoint", "refresh") if options.get(key)})
+    notes.update({"documents": sorted(edited)} if edited else {})
     their_ports = _their_ports(options)
     notes.update({"their_ports": their_ports} if their_ports else {})
     service = service_request.prepare(change, given, service_request.Extra(java.own, {**java.shared, **edited}, notes))

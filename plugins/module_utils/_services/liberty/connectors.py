@@ -9,7 +9,7 @@ from ..._base.connectors import Connector, KeyStore
 from ..._base.shapes import Record
 from ..java.launch import Launch
 from . import http_endpoints, installation, key_stores
-from .server_xml import Attributes, Configuration
+from .server_xml import KEY_PASSWORD, Attributes, Configuration
 
 LAUNCHER = "/bin/tools/ws-server.jar"
 DEFAULT_STORE = "defaultKeyStore"
@@ -51,7 +51,9 @@ def _connector(configuration: Configuration, name: str, endpoint: Record, place:
     if own.get("type", "pkcs12").lower() not in FILE_TYPES or own.get("fileBased") == "false":
         return connector._replace(obstacle="Its key is not in a file.")
     alias = ssl.get("serverKeyAlias")
-    entry_password = own.get("keyEntry.keyPassword") if alias in (None, own.get("keyEntry.name")) else None
+    entries = {key[len(KEY_PASSWORD) :]: value for key, value in own.items() if key.startswith(KEY_PASSWORD)}
+    fitting = (it for name, it in entries.items() if not alias or configuration.expanded(name).lower() == alias.lower())
+    entry_password = next(fitting, None) or None
     store = KeyStore(_location(configuration, own), alias, _decoded(own.get("password")), _decoded(entry_password))
     return connector._replace(store=store)
 

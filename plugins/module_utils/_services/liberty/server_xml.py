@@ -14,13 +14,14 @@ from ..._system import disk
 
 OURS = "zlinux-crypto"
 DEEPEST = 16
+KEY_PASSWORD = "keyPassword of "  # with an alias, as an attribute of its keyStore
 # Those that bear on TLS, with the one kind of child that does.
 KINDS = {
     "httpEndpoint": "sslOptions",
     "sslOptions": None,
     "ssl": None,
     "sslDefault": None,
-    "keyStore": "keyEntry",
+    "keyStore": None,
     "config": None,
 }
 
@@ -132,6 +133,9 @@ def attributes_of(element: ElementTree.Element) -> Attributes:
     for child in element:
         text: Optional[str] = (child.text or "").strip()
         found.update({child.tag: text} if text else {f"{child.tag}.": ""})
+        if child.tag == "keyEntry":
+            entry = attributes_of(child)
+            found[KEY_PASSWORD + entry.get("name", "")] = entry.get("keyPassword", "")
         if child.tag == KINDS.get(element.tag):
             found.update({f"{child.tag}.{key}": value for key, value in attributes_of(child).items()})
     return found

@@ -3,7 +3,7 @@
 
 import os
 import re
-from typing import Dict, List, Mapping, NamedTuple, Optional
+from typing import Dict, List, Mapping, NamedTuple, Optional, Tuple
 
 from ..._base.connectors import Connector, KeyStore
 from ..._base.errors import HostError
@@ -117,9 +117,17 @@ class Server:
         trust = self._value(tls, "truststoreFile")
         place, obstacle = f"{self.path}:{tls.connector.line}", self._obstacle(tls)
         store = self._store(tls) if tls.certificates and not self._value(tls, "certificateFile") else None
-        return Connector(
-            self._port(tls), place, store, MODES.get(mode, mode), trust and self._path(trust), None, obstacle
-        )
+        connector = Connector(self._port(tls), place, store, MODES.get(mode, mode), trust and self._path(trust))
+        return connector._replace(obstacle=obstacle, other_keys=self._other_keys(tls))
+
+    def _other_keys(self, tls: Tls) -> List[Tuple[str, str]]:
+        found = []
+        for host in (each for each in tls.connector.named("SSLHostConfig") if each is not tls.host):
+            for certificate in host.named("Certificate"):
+                other = Tls(tls.connector, host, [certificate])
+                pem = self._value(other, "certificateKeyFile") or self._value(other, "certificateFile")
+                found.append((f"{self.path}:{certificate.line}", self._path(pem) if pem else self._store(other).path))
+        return found
 
     def _obstacle(self, tls: Tls) -> Optional[str]:
         written = tls.connector.attributes
