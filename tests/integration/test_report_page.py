@@ -159,7 +159,7 @@ def test_each_column_sorts_both_ways(page, key, first, first_when_reversed):
 
 
 def test_keyboard_alone_searches_and_follows_a_finding_to_its_host(page):
-    press(page, "/", "no route")
+    press(page, "/", "host-unreachable")
     assert shown(page) == ["web3"]
     press(page, Keys.ESCAPE)
     assert len(shown(page)) == 12
@@ -264,17 +264,15 @@ def test_search_filters_and_sorting_cover_what_is_not_drawn(page, large):
 
 
 def test_links_reach_a_host_and_a_key_that_are_not_drawn(page, large):
-    visit(page, large.as_uri() + "#host-130")
-    assert (shown(page, ":focus h3"), shown(page, "#host-130 h4")[0]) == (["web130"], "Endpoints")
-    visit(page, large.as_uri() + "#key-300")
-    assert shown(page, "#key-300 :focus") == shown(page, "#key-300 b") != []
-    link = find(page, "#key-300 a")
-    name = link.text
-    link.click()
-    assert shown(page, ".host[open] h3") == [name]
+    visit(page, large.as_uri() + "#host=web130")
+    assert (shown(page, ":focus h3"), shown(page, ".host[open] h4")[0]) == (["web130"], "Endpoints")
+    visit(page, large.as_uri() + "#key=web129/api")
+    assert shown(page, "tr:focus-within a") == ["web129", "api"]
+    find(page, "tr:focus-within a").click()
+    assert shown(page, ".host[open] h3") == ["web129"]
     find(page, "button[value=restored]").click()
     page.back()
-    assert (len(shown(page, "#key-300")), find(page, "#shown").text) == (1, "")
+    assert (shown(page, "tr:focus-within a"), find(page, "#shown").text) == (["web129", "api"], "")
 
 
 def test_print_has_the_page_in_full_or_all_hosts_as_rows(page, large):
@@ -342,3 +340,101 @@ def test_policy_stops_any_other_script_and_any_load(page, tmp_path, address):
     visit(page, (tmp_path / "edited.html").as_uri())
     assert (page.title, len(shown(page, "h1"))) == ("TLS crypto report", 1)
     assert ["Content Security Policy" in entry["message"] for entry in page.get_log("browser")] == [True, True]
+
+
+def search(page, words):
+    find(page, "[name=words]").send_keys(Keys.ESCAPE, words)
+    return shown(page)
+
+
+def report_of(page, folder, hosts):
+    visit(page, "file://" + store.save_report(folder, {"generated": "2030", "hosts": hosts})["html"])
+
+
+def test_certificates_come_by_expiry_with_chains_and_those_that_are_not_served(page, tmp_path):
+    hosts = [fleet_results.host(number) for number in (1, 2, 9)]
+    issuer = next(each for each in hosts[1]["key_inventory"]["certificates"] if each["is_issuer"])
+    leaf = hosts[2]["key_inventory"]["certificates"][0]
+    unserved = {"subject": "CN=spare", "not_after": "2001-01-01", "fingerprint": "1", "key_fingerprint": "1"}
+    retired = {**leaf, **unserved, "name": "www~0123456789ab", "not_after": "2000-01-01", "fingerprint": "2"}
+    hosts[2]["key_inventory"]["certificates"] += [{**each, "served_by": []} for each in (leaf | unserved, retired)]
+    for each in hosts[1]["key_inventory"]["certificates"]:
+        each["chain"] = [] if each is issuer else ["0"]
+    issuer.update(not_after="2002-02-02", fingerprint="0")
+    report_of(page, tmp_path, hosts)
+    assert shown(page, "#expiry-list tr:nth-child(-n+2) td:is(:first-child, :nth-child(n+4))") == [
+        *("2001-01-01", "not served", "web9", "2002-02-02", "CA", "web2")
+    ]
+    find(page, "[data-sort=expiry]").click()
+    assert (shown(page), shown(page, ".host .expiry")[:2]) == (["web9", "web2", "web1"], ["2001-01-01", "2002-02-02"])
+
+
+def test_search_finds_values_and_not_prose_with_the_exact_name_first(page, large):
+    visit(page, large.as_uri())
+    assert len(search(page, "software")) == len(search(page, "failed")) == 7
+    assert (search(page, "web1")[0], shown(page, "#key-list td:first-child")[0]) == ("web1", "web1")
+    serial = fleet_results.host(119)["endpoints"][1]["certificate"]["serial"].upper()
+    assert search(page, ":".join(re.findall("..", "00" + serial))) == ["web119"]
+    find(page, "#key-list summary").click()
+    assert shown(page, "#key-list td b") == shown(page, "#key-list td b")[:1] == ["api"]
+
+
+def test_address_keeps_the_host_the_filters_and_the_theme_into_the_next_report(page, tmp_path):
+    report_of(page, tmp_path, [fleet_results.host(number) for number in range(1, 13)])
+    find(page, "#theme").click()
+    find(page, "button[value=changed]").click()
+    search_box = find(page, "[name=words]")
+    search_box.send_keys("web1")
+    shown(page)
+    find(page, ".host:last-child summary").click()
+    address = page.current_url
+    report_of(page, tmp_path, [fleet_results.host(number) for number in range(1, 41)])
+    visit(page, address)
+    assert (shown(page, ".host[open] h3"), find(page, "#shown").text) == (["web11"], "5 of 40 hosts: web1, changed")
+    assert find(page, "#theme").text == "Light theme"
+    find(page, "#key-list summary").click()
+    find(page, "#key-list a").click()
+    assert (len(shown(page)), shown(page, ":focus h3")) == (5, ["web1"])
+    visit(page, address.replace("web11", "gone"))
+    assert (shown(page), len(shown(page, "#no-match")), shown(page, "#no-findings")) == ([], 1, [])
+
+
+def test_every_table_follows_the_filters_and_opens_its_further_hosts(page, large):
+    visit(page, large.as_uri())
+    find(page, "#offer-list .hosts button").click()
+    assert len(shown(page, "#offer-list tr:first-child .hosts a")) > 90
+    assert search(page, "web119") == ["web119"]
+    page.execute_script("for (const e of document.querySelectorAll('details')) e.open = true")
+    assert set(shown(page, "table a[href^='#host']")) == {"web119"}
+    assert (shown(page, "[data-hybrid]"), shown(page, "#unready-list td b")) == (["2 endpoints."], ["www", "api"])
+
+
+def test_print_has_the_fixes_and_every_key(page, large):
+    visit(page, large.as_uri())
+    find(page, "button[value=changed]").click()
+    count = int(shown(page, "#key-list summary .quiet")[0].split()[0])
+    page.execute_script("dispatchEvent(new Event('beforeprint'))")
+    assert (len(shown(page, "#key-list tbody tr")), "Fix" in shown(page, ".group dt")) == (count, True)
+    page.execute_script("dispatchEvent(new Event('afterprint'))")
+    assert count > 50 == len(page.find_elements("css selector", "#key-list tbody tr"))
+
+
+def test_match_comes_into_view_and_a_total_of_endpoints_is_counted_as_such(page, large):
+    visit(page, large.as_uri())
+    tile = find(page, "button[value=hardware]")
+    tile.click()
+    assert shown(page, "#shown") == [f"{tile.text.split()[0]} endpoints on 102 of 130 hosts: hardware"]
+    page.execute_script("scrollTo(0, document.body.scrollHeight)")
+    press(page, "/", "web1")
+    shown(page)
+    box = page.execute_script("return document.querySelector('.host h3').getBoundingClientRect()")
+    assert find(page, "#filters").size["height"] < box["top"] < page.execute_script("return innerHeight")
+
+
+def test_phone_shows_expiry_dates_and_a_readable_remedy(page, tmp_path):
+    host = fleet_results.host(1)
+    host["endpoints"][0].update(hybrid="none", groups=["x25519"], held_back_by=["library"])
+    emulate(page, "setDeviceMetricsOverride", width=360, height=900, deviceScaleFactor=1, mobile=False)
+    report_of(page, tmp_path, [host, {**fleet_results.host(2), "earlier": True}])
+    assert (len(shown(page, ".host .expiry")), len(shown(page, ".host .earlier"))) == (2, 1)
+    assert find(page, "#cause-list td:nth-child(3)").size["width"] > 250

@@ -325,7 +325,7 @@ def test_page_takes_under_2_kb_for_each_further_host_and_loses_none():
     text = larger + "".join(gzip.decompress(base64.b64decode(block)).decode() for block in blocks)
     serials = [each["certificate"]["serial"] for host in hosts for each in host["endpoints"]]
     assert sorted(re.findall("<code>([0-9a-f]{32})<", text)) == sorted(set(serials))
-    assert len(re.findall('<tr id="key-', text)) == sum(
+    assert len(re.findall('href="#key=|unnamed private object', text)) == sum(
         len(host["key_inventory"]["keys"]) + 1 for host in hosts if host["endpoints"]
     )
 

@@ -42,7 +42,7 @@ def of(host: Mapping[str, Any]) -> Record:
     for token in host.get("tokens") or []:
         device = register.add_device({**token, "id": f"{token.get('type')}-{token.get('slot')}"}, {})
         for label in token.get("keys") or []:
-            register.add_key(_part_of(label)[0], _part_of(label)[1] or MANAGED, **_in_token(device, label))
+            register.add_key(part_of(label)[0], part_of(label)[1] or MANAGED, **_in_token(device, label))
     register.add_served(host["endpoints"], configured=False)
     return register.finished([_why_not_inventoried(host)], stores_read=False)
 
@@ -81,7 +81,7 @@ def _why_not_inventoried(host: Mapping[str, Any]) -> str:
     return "The run did not check the host."
 
 
-def _part_of(label: str) -> tuple[str, str | None]:
+def part_of(label: str) -> tuple[str, str | None]:
     """The label of the key in use, and what this one is to it."""
     base, tilde, ending = label.rpartition("~")
     if not re.fullmatch(f"{NEXT}|~[0-9a-f]{{12}}", tilde + ending):
@@ -161,7 +161,7 @@ class _Register:
         by_label.update({(None, installed.paths(each["name"]).key): each for each in in_files})
         kinds = {each["key_fingerprint"]: each["key"] for each in held["certificates"].values()}
         for key in held["keys"]:
-            declared = by_label.get((key["token"], _part_of(key["name"])[0]))
+            declared = by_label.get((key["token"], part_of(key["name"])[0]))
             self._add_held_key({**key, "algorithm": key["algorithm"] or kinds.get(key["fingerprint"])}, declared)
         for chain in sorted(held["chains"], key=lambda each: bool(each["token"])):
             described = [held["certificates"][each] for each in chain["fingerprints"]]
@@ -184,7 +184,7 @@ class _Register:
             _declare(copy, _notes(self._found.get(kept["certificate"], {})))
 
     def _add_held_key(self, held: HeldKey, declared: Record | None) -> None:
-        base, part = _part_of(held["name"]) if held["managed"] else (held["name"], None)
+        base, part = part_of(held["name"]) if held["managed"] else (held["name"], None)
         name = base if held["token"] else os.path.basename(base).removesuffix(".key")
         is_left = self._declarations is not None and not declared
         status = part or (

@@ -40,7 +40,7 @@ class View(NamedTuple):
     gaps: list[Entry]  # each a coverage and its reason
     rows: list[Entry]
     hidden: list[Entry]  # the tokens with objects that cannot be named
-    issuers: list[Entry]
+    expiries: list[Entry]  # the certificates, the soonest first
     offers: list[Entry]
 
 
@@ -64,6 +64,29 @@ def rows(host: Record, inventory: Record) -> Iterator[Row]:
         yield from (row(key, each) for each in (key["fingerprint"] and by_key.get(key["fingerprint"])) or [{}])
     held = {key["fingerprint"] for key in inventory["keys"] if key["fingerprint"]}
     yield from (row({}, each) for each in inventory["certificates"] if each["key_fingerprint"] not in held)
+
+
+def soonest_expiry(host: Record) -> str:
+    """The day, over its certificates and their chains, whether or not they are served."""
+    held = key_inventory.of(host)["certificates"]
+    leaves = [each for each in held if not (each["is_issuer"] or _is_retired(each))]
+    counted = {fingerprint for each in leaves for fingerprint in (each["fingerprint"], *(each["chain"] or ()))}
+    return str(min((each["not_after"] for each in held if each["fingerprint"] in counted), default=""))[:10]
+
+
+def _is_retired(certificate: Record) -> bool:
+    """It is kept only for a rollback."""
+    return not certificate["served_by"] and key_inventory.part_of(certificate["name"] or "")[1] is not None
+
+
+def links(hosts: Sequence[Record], rows: Sequence[Entry]) -> list[str]:
+    """HOST/NAME for each row, which holds from one report to the next. A name that comes again gets a number."""
+    found, seen = [], Counter[str]()
+    for (place,), row in rows:
+        link = f"{hosts[place]['name']}/{row.entry['name'] or ''}"
+        seen[link] += 1
+        found.append(link if seen[link] == 1 else f"{link}/{seen[link]}")
+    return found
 
 
 def with_hidden_objects(inventory: Record) -> list[Record]:
@@ -98,7 +121,7 @@ def view(hosts: Sequence[Record]) -> View:
     coverages: Counter[str] = Counter()
     gaps: dict[tuple[str, str], list[int]] = defaultdict(list)
     offers: dict[Offer, list[int]] = defaultdict(list)
-    issuers: dict[str, tuple[list[int], Row]] = {}
+    expiries: dict[object, tuple[list[int], Row]] = {}
     listed: list[Entry] = []
     hidden: list[Entry] = []
     for place, host in enumerate(hosts):
@@ -111,15 +134,18 @@ def view(hosts: Sequence[Record]) -> View:
             offers[offered].append(place)
         hidden += [([place], each) for each in with_hidden_objects(inventory)]
         for row in rows(host, inventory):
-            if not row.key and row.certificate["is_issuer"]:
-                issuers.setdefault(row.certificate["fingerprint"], ([], row))[0].append(place)
-            else:
-                listed.append(([place], row))
+            is_issuer = not row.key and row.certificate["is_issuer"]
+            listed += [] if is_issuer else [([place], row)]
+            if row.certificate and not _is_retired(row.certificate):
+                identity = (row.certificate["fingerprint"], None if is_issuer else place)
+                places, first = expiries.get(identity, ([], row))
+                expiries[identity] = (places, first if first.endpoints else row)
+                places += [] if place in places[-1:] else [place]
     return View(
         coverages,
         [(places, gap) for gap, places in gaps.items()],
         listed,
         hidden,
-        sorted(issuers.values(), key=lambda each: each[1].certificate["not_after"]),
+        sorted(expiries.values(), key=lambda each: each[1].certificate["not_after"]),
         [(places, offered) for offered, places in offers.items()],
     )

@@ -3,9 +3,10 @@
 (async () => {
   const FILTERS = ["status", "outcome", "verdict", "finding"];
   const WEAKEST_FIRST = ["down", "waiting", "software", "unproven", "token", "hardware"];
+  const MOST_LINKED = 20;
 
   const index = JSON.parse(await unpack(byId("index")));
-  const counted = (number) => `${figure(number)} host${number === 1 ? "" : "s"}`;
+  const counted = (number, noun = "host") => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
   const main = document.querySelector("main");
   const form = byId("filters");
   const tiles = all("button[data-filter]");
@@ -24,6 +25,7 @@
     main.setAttribute("aria-busy", ++drawing > 0);
     try {
       await Promise.all(changed.map((list) => list.draw()));
+      await load(changed.filter((list) => list !== hostList && isPrintedWhole(list)).flatMap((list) => list.matches));
     } catch (error) {
       show(byId("damaged"), true);
       throw error;
@@ -45,23 +47,42 @@
     };
   }
 
+  // Other tools write a serial number with colons, and with a leading zero.
+  const asStored = (word) => (/^[0-9a-f]{1,2}(:[0-9a-f]{2})+$/.test(word) ? word.replaceAll(":", "").replace(/^0+(?=.)/, "") : word);
+  const typedWords = () => form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
+
+  function exactFirst(entries, namesOf) {
+    const words = typedWords();
+    if (words.length === 0) return entries;
+    const isExact = (entry) => namesOf(entry).some((name) => words.includes(name.toLowerCase()));
+    return [...entries.filter(isExact), ...entries.filter((entry) => !isExact(entry))];
+  }
+
+  const selectHosts = () => hostList.select(exactFirst(hostsInOrder.filter((host) => host.shown), (host) => [host.name]));
+
   function filter() {
-    const words = form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const words = typedWords();
     const chosen = FILTERS.map((name) => [name, form.elements[name].value]).filter(([, value]) => value);
     const terms = [...words, ...chosen.map(([, value]) => value)].join(", ");
-    const searches = words.map(search);
+    const searches = words.map(asStored).map(search);
     hosts.forEach((host, place) => {
       host.shown =
         chosen.every(([name, value]) => host[name].includes(value)) && searches.every((each) => each.findsHost(place));
     });
-    hostList.select(hostsInOrder.filter((host) => host.shown));
+    selectHosts();
     groups.forEach(filterGroup);
     for (const table of tables) filterTable(table, searches);
     for (const tile of tiles) tile.setAttribute("aria-pressed", form.elements[tile.dataset.filter].value === tile.value);
-    byId("shown").value = terms ? `${figure(hostList.matches.length)} of ${counted(hosts.length)}: ${terms}` : "";
-    show(byId("no-hosts"), hostList.matches.length === 0);
+    const left = hostList.matches;
+    const endpoints = (name, value) => counted(left.flatMap((host) => host[name]).filter((it) => it === value).length, "endpoint");
+    const verdict = form.elements.verdict.value;
+    const among = `${figure(left.length)} of ${counted(hosts.length)}: ${terms}`;
+    byId("shown").value = terms && (verdict ? `${endpoints("verdict", verdict)} on ${among}` : among);
+    for (const count of all("[data-hybrid]")) count.textContent = `${endpoints("hybrid", count.dataset.hybrid)}.`;
+    show(byId("no-hosts"), left.length === 0);
+    show(byId("no-match"), left.length === 0 && Boolean(terms));
     const areNotes = all(".group:not([hidden])").map((element) => element.matches(".info"));
-    show(byId("no-findings"), !areNotes.includes(false));
+    show(byId("no-findings"), !areNotes.includes(false) && byId("no-match").hidden);
     if (byId("notes")) show(byId("notes"), areNotes.includes(true));
   }
 
@@ -74,21 +95,60 @@
 
   function filterTable(table, searches) {
     const keeps = (row, place) => hosts[place].shown && searches.every((each) => each.keepsRow(row, place));
-    table.select(table.entries.filter((row) => row.places.some((place) => keeps(row, place))));
+    const kept = table.entries.filter((row) => row.places.some((place) => keeps(row, place)));
+    table.select(exactFirst(kept, (row) => (row.link ? row.link.split("/") : [hosts[row.places[0]].name])));
     const [left, total] = [table.matches.length, table.entries.length].map(figure);
     const count = table.element.closest(".keys")?.querySelector("summary .quiet");
     if (count) count.textContent = left === total ? total : `${left} of ${total}`;
   }
 
-  function refresh() {
+  // A row that many hosts share names and counts those that the filters leave.
+  function labelHosts(row, most = MOST_LINKED) {
+    const cell = row.element.querySelector(".hosts");
+    if (!cell) return;
+    const left = row.places.filter((place) => hosts[place].shown);
+    const places = [...new Set(left)];
+    const parts = places.slice(0, most).flatMap((place, at) => {
+      const link = document.createElement("a");
+      Object.assign(link, { href: addressOf({ host: hosts[place].name }), textContent: hosts[place].name });
+      return [at ? ", " : "", link, row.notes ? ` ${row.notes[row.places.indexOf(place)]}` : ""];
+    });
+    cell.replaceChildren();
+    for (const part of parts) cell.append(part);
+    if (places.length > most) {
+      const more = document.createElement("button");
+      Object.assign(more, { type: "button", textContent: counted(places.length - most, "more host") });
+      more.addEventListener("click", () => {
+        labelHosts(row, Infinity);
+        cell.children[most].focus();
+      });
+      cell.append(" and ", more);
+    }
+    const count = row.element.querySelector(".places");
+    if (count) count.textContent = counted(left.length, "endpoint");
+  }
+
+  const choices = () => Object.fromEntries(["words", ...FILTERS].map((name) => [name, form.elements[name].value]));
+
+  function choose(chosen) {
+    for (const name of ["words", ...FILTERS]) form.elements[name].value = chosen[name] ?? "";
     filter();
     return draw();
   }
 
-  function clear() {
-    for (const name of ["words", ...FILTERS]) form.elements[name].value = "";
-    return refresh();
+  async function refresh(chosen = choices()) {
+    changeAddress({ ...Object.fromEntries(Object.keys(choices()).map((name) => [name, chosen[name]])), host: "", key: "" });
+    await choose(chosen);
   }
+
+  // While the search box stays in view, the first match should be too.
+  async function searchAndShow() {
+    await refresh();
+    const first = hostList.drawn[0]?.element.firstElementChild ?? byId("no-match");
+    if (typedWords().length > 0 && getComputedStyle(form).position === "sticky") first.scrollIntoView({ block: "nearest" });
+  }
+
+  const clear = () => refresh({});
 
   const names = new Intl.Collator("en", { numeric: true });
   const weakest = (host) => WEAKEST_FIRST.findIndex((verdict) => host.verdict.includes(verdict)) + 1 || Number.MAX_VALUE;
@@ -113,7 +173,7 @@
     sorter.dataset.direction = direction;
     sorter.setAttribute("aria-label", `${sorter.textContent}, sorted ${direction}`);
     hostsInOrder = hosts.toSorted((one, other) => sign * order(one, other) || ORDERS.name(one, other));
-    hostList.select(hostsInOrder.filter((host) => host.shown));
+    selectHosts();
     draw([hostList]);
   }
 
@@ -141,16 +201,24 @@
     labelExpand();
   }
 
-  function target(address) {
-    const [, name, number] = /^#(host|key)-(\d+)$/.exec(address) ?? [];
-    const entry = named(name)?.entries[number - 1];
-    return entry && { list: named(name), entry };
+  function target({ host, key }) {
+    const list = key ? named("key") : hostList;
+    const entry = (key || host) && list?.entries.find((each) => (key ? each.link === key : each.name === host));
+    return entry ? { list, entry } : null;
   }
 
-  async function goTo(address) {
+  // Shows what the address says. Filters that would hide its host or key give way.
+  async function follow() {
+    const address = readAddress();
+    if (["light", "dark"].includes(address.theme)) document.documentElement.dataset.theme = address.theme;
+    labelTheme();
     const { list, entry } = target(address) ?? {};
-    if (!entry) return;
-    if (!list.matches.includes(entry)) clear();
+    if (!entry) return choose({ ...address, words: address.host ?? address.key?.replace("/", " ") ?? address.words });
+    choose(address);
+    if (!list.matches.includes(entry)) {
+      clear();
+      changeAddress({ host: address.host, key: address.key });
+    }
     list.turnTo(entry);
     await draw([list]);
     if (!entry.element?.isConnected) return;
@@ -167,14 +235,6 @@
   };
   const labelTheme = () => (byId("theme").textContent = isDark() ? "Light theme" : "Dark theme");
 
-  let expandedForPrint = [];
-
-  function beforePrint() {
-    const selector = showsOnePage() ? ".host, .host details, #notes, .keys" : ".host[open] details, #notes";
-    expandedForPrint = all(selector).filter((element) => !element.open);
-    for (const element of expandedForPrint) element.open = true;
-  }
-
   function onKey(event) {
     if (event.key === "/" && !event.target.matches("input") && !(event.ctrlKey || event.metaKey || event.altKey)) {
       event.preventDefault();
@@ -184,7 +244,7 @@
     }
   }
 
-  form.addEventListener("input", refresh);
+  form.addEventListener("input", searchAndShow);
   // The search box also reports a change when it loses the focus, which must not turn back to the first page.
   form.addEventListener("change", (event) => event.target.matches("select") && refresh());
   form.addEventListener("submit", (event) => event.preventDefault());
@@ -203,29 +263,33 @@
   }
   for (const sorter of sorters) sorter.addEventListener("click", () => sort(sorter));
   byId("expand").addEventListener("click", expandAll);
-  hostList.element.addEventListener("click", () => setTimeout(labelExpand));
+  hostList.element.addEventListener("click", (event) => {
+    const host = hostList.drawn.find((each) => each.element.firstElementChild.contains(event.target));
+    if (host) changeAddress({ host: host.element.open ? "" : host.name, key: "" });
+    setTimeout(labelExpand);
+  });
   byId("theme").addEventListener("click", () => {
     document.documentElement.dataset.theme = isDark() ? "light" : "dark";
+    changeAddress({ theme: document.documentElement.dataset.theme });
     labelTheme();
   });
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", (event) => {
-    const address = event.target.closest("a")?.hash ?? "";
-    if (target(address)) {
-      event.preventDefault();
-      history.pushState(null, "", address);
-      goTo(address);
-    }
+    const link = event.target.closest("a");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    const { host, key } = readAddress(link.hash);
+    if (!(host || key)) return byId(link.hash.slice(1)).focus();
+    changeAddress({ ...choices(), host, key }, true);
+    follow();
   });
-  addEventListener("hashchange", () => goTo(location.hash));
-  addEventListener("beforeprint", beforePrint);
-  addEventListener("afterprint", () => expandedForPrint.forEach((element) => (element.open = false)));
+  addEventListener("hashchange", follow);
+  preparePrinting([...groups, ...tables], showsOnePage);
+  for (const table of tables) table.decorate = (row) => labelHosts(row);
 
   for (const button of [...tiles, ...sorters]) button.disabled = false;
   for (const element of all(".with-script, .without-script")) show(element, element.matches(".with-script"));
-  labelTheme();
-  refresh();
-  goTo(location.hash);
+  await follow();
 })().catch((error) => {
   show(byId("damaged"), true);
   throw error;

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
 import jinja2
 from markupsafe import Markup, escape
@@ -16,11 +17,11 @@ from ...module_utils._base.shapes import Record
 from ...module_utils._proof.proof import VERDICTS
 from ...module_utils._proof.signals import HIGHEST_BAR
 from .._ciphers import catalogue
-from . import benchmark, key_rows, master_keys, overview, paging, post_quantum
+from . import benchmark, key_rows, master_keys, overview, paging, post_quantum, search
 
 FOLDER = Path(__file__).parent
 STYLES = ("page.css", "host.css", "benchmark.css", "keys.css")
-SCRIPTS = ("paging.js", "page.js")
+SCRIPTS = ("paging.js", "address.js", "printing.js", "page.js")
 MEANINGS = {
     "hardware": "The counter of a Crypto Express card or of CPACF rose with the handshakes.",
     "token": "The PKCS#11 token signed. No counter shows whether it used hardware.",
@@ -40,30 +41,35 @@ def render(report: Record) -> str:
 
 def pieces(report: Record) -> Iterator[str]:
     hosts = overview.worst_first(report["hosts"])
+    own = [host for host in hosts if not host.get("earlier")]
     standings = Counter(map(overview.standing, hosts))
     verdicts = Counter(overview.verdict(endpoint) for host in hosts for endpoint in host["endpoints"])
     style = "".join((FOLDER / name).read_text(encoding="utf-8") for name in STYLES)
     script = "".join((FOLDER / name).read_text(encoding="utf-8") for name in SCRIPTS)
     places = {host["name"]: place for place, host in enumerate(hosts)}
     changes = (report.get("key_changes") or {}).get("changes", [])
+    register, key_table = key_rows.view(hosts), master_keys.rows(hosts)
     template = _environment().get_template("page.html.j2")
     stream = template.stream(
         report=report,
         hosts=hosts,
+        earlier_count=len(hosts) - len(own),
         expanded=len(hosts) <= FEW_HOSTS,
         groups=overview.group_findings(hosts),
-        register=key_rows.view(hosts),
+        register=register,
+        key_links=key_rows.links(hosts, register.rows),
         lists=paging.Lists(),
         host_entries=[([place], host) for place, host in enumerate(hosts)],
         host_facts=[_facts(host) for host in hosts],
         key_changes=[([places[each["host"]]], each) for each in changes if each["host"] in places],
-        master_keys=[(list(row.queues), row) for row in master_keys.rows(hosts)],
+        master_keys=[(list(row.queues), row) for row in key_table],
+        master_key_queues=[[" ".join(each) for each in row.queues.values()] for row in key_table],
         readiness=post_quantum.of(hosts),
         standings={word: standings[word] for word in reversed(overview.STANDINGS)},
         outcomes={word: number for word, number in reversed(overview.count_outcomes(hosts).items()) if number},
         verdicts={**dict.fromkeys(VERDICTS, 0), **verdicts},
-        playbooks=sorted({host["playbook"] for host in hosts if host.get("playbook")}),
-        runs=sorted({host["run"] for host in hosts if host.get("run")}),
+        playbooks=sorted({host["playbook"] for host in own if host.get("playbook")}),
+        runs=sorted({host["run"] for host in own if host.get("run")}),
         style=style,
         script=script,
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; "
@@ -78,11 +84,11 @@ def _environment() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(FOLDER)
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(grade=catalogue.grade_of, verdict=overview.verdict, tone=_tone, with_code=_with_code)
-    environment.filters.update(benchmark.FILTERS, soonest_expiry=_soonest_expiry)
+    environment.filters.update(benchmark.FILTERS, soonest_expiry=key_rows.soonest_expiry)
     environment.filters.update(rise_label=_rise_label, rises_in_words=_rises_in_words)
-    environment.filters.update(device_name=key_rows.device_name)
+    environment.filters.update(device_name=key_rows.device_name, in_address=_in_address)
     environment.globals.update(overview=overview, post_quantum=post_quantum, meanings=MEANINGS, hypervisors=HYPERVISORS)
-    environment.globals.update(paging=paging)
+    environment.globals.update(paging=paging, search=search)
     return environment
 
 
@@ -90,14 +96,15 @@ def _facts(host: Record) -> Record:
     """What page.js filters by, as lists, and what it sorts by."""
     standing = overview.standing(host)
     return {
-        "name": host["name"],
+        "name": overview.printable(host["name"]),
         "status": [standing],
         "outcome": [host.get("outcome")],
         "verdict": [overview.verdict(each) for each in host["endpoints"]],
         "finding": [each["id"] for each in host["findings"]],
         "rank": overview.STANDINGS.index(standing),
         "outcomeRank": overview.outcome_rank(host),
-        "expiry": _soonest_expiry(host),
+        "expiry": key_rows.soonest_expiry(host),
+        "hybrid": [post_quantum.state(each) for each in host["endpoints"]],
         "attention": len(overview.needing_attention(host)),
     }
 
@@ -116,9 +123,8 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _soonest_expiry(host: Record) -> str:
-    ends: list[str] = [each["certificate"]["not_after"] for each in host["endpoints"] if each["certificate"]]
-    return min(ends, default="")[:10]
+def _in_address(name: str) -> str:
+    return quote(overview.printable(name))
 
 
 def _rise_label(rise: int) -> str:

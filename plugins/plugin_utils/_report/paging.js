@@ -47,15 +47,11 @@ function complete(entry) {
 }
 
 class PagedList {
-  constructor(element, { firstPacked, hosts, words }, pageSize) {
+  constructor(element, { firstPacked, columns }, pageSize) {
     const drawn = [...element.children];
-    Object.assign(this, { element, pageSize, start: 0, showsAll: false, drawn: [] });
-    this.entries = hosts.map((places, at) => ({
-      places,
-      words: words[at],
-      element: drawn[at],
-      packed: firstPacked + at - pageSize,
-    }));
+    Object.assign(this, { element, pageSize, start: 0, showsAll: false, drawn: [], decorate: () => {} });
+    this.entries = columns.places.map((_places, at) => ({ element: drawn[at], packed: firstPacked + at - pageSize }));
+    for (const [name, values] of Object.entries(columns)) values.forEach((value, at) => (this.entries[at][name] = value));
     this.matches = this.entries;
     this.pagers = all(`[data-pages="${element.dataset.list}"]`);
   }
@@ -82,7 +78,13 @@ class PagedList {
     const page = (this.wanted = this.matches.slice(this.start, this.showsAll ? undefined : this.start + this.pageSize));
     await load(page);
     if (page !== this.wanted) return; // the reader has moved on
+    this.put(page);
+  }
+
+  // Of entries that are loaded.
+  put(page) {
     if (page.length <= this.pageSize) page.forEach(complete);
+    page.forEach(this.decorate);
     const { children } = this.element;
     if (page.length !== children.length || page.some((entry, at) => entry.element !== children[at])) {
       this.element.replaceChildren();
@@ -94,7 +96,7 @@ class PagedList {
 
   label(pager) {
     const [first, last, total] = [this.start + 1, this.start + this.drawn.length, this.matches.length].map(figure);
-    show(pager, this.matches.length > this.pageSize);
+    show(pager, this.matches.length > this.pageSize && !this.isPrinted);
     pager.querySelector(".range").textContent = `${first} to ${last} of ${total}`;
     pager.querySelector("[name=all]").textContent = this.showsAll ? "Show pages" : "Show all";
     // Not `disabled`, which would drop the keyboard's focus.

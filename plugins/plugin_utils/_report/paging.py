@@ -3,14 +3,14 @@
 
 import base64
 import gzip
-import html
 import json
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from markupsafe import Markup
 
 from ...module_utils._base.shapes import Record
+from . import search
 from .overview import Entry, printable
 
 PAGE_SIZE = 50
@@ -18,8 +18,6 @@ PAGE_SIZE = 50
 BLOCK_SIZE = 400_000
 # `printable` leaves none in an entry.
 SEPARATOR = "\0"
-# Links to hosts are not searched, or one host's name would find all that share a row with it.
-NOT_SEARCHED = re.compile(r'<a href="#host-\d+">[^<]*|<[^>]*>')
 
 
 class Lists:
@@ -32,14 +30,24 @@ class Lists:
         self._pending_size = 0
         self._packed_count = 0
 
-    def first_page(self, name: str, entries: Iterable[Entry], searched: bool, render: Callable[..., str]) -> Markup:
-        """`render` makes one element from what an entry shows, its hosts' places and its number."""
-        listed = self._index[name] = {"firstPacked": self._packed_count, "hosts": [], "words": []}
+    def first_page(
+        self,
+        name: str,
+        entries: Sequence[Entry],
+        render: Callable[..., str],
+        values: Callable[[Any], Iterable[object]] | None = None,
+        **columns: list[object],
+    ) -> Markup:
+        """`render` makes one element from what an entry shows, its hosts' places and its position.
+
+        Only a list with `values` is searched. `columns` give the script more for each entry.
+        """
+        self._index[name] = {"firstPacked": self._packed_count, "columns": columns}
+        columns["places"] = [places for places, _entry in entries]
+        columns["words"] = [search.words(values(entry)) if values else "" for _places, entry in entries]
         drawn = []
         for position, (places, entry) in enumerate(entries):
-            element = printable(str(render(entry, places, position + 1)))
-            listed["hosts"].append(places)
-            listed["words"].append(_words(element) if searched else "")
+            element = printable(str(render(entry, places, position)))
             if position < PAGE_SIZE:
                 drawn.append(element)
             else:
@@ -66,11 +74,6 @@ class Lists:
         if self._pending:
             self._blocks.append((self._packed_count - len(self._pending), _compressed(SEPARATOR.join(self._pending))))
             self._pending, self._pending_size = [], 0
-
-
-def _words(element: str) -> str:
-    """Each word once: a search term has no space, so it matches these exactly when it matches the text."""
-    return html.unescape(" ".join(dict.fromkeys(NOT_SEARCHED.sub(" ", element).split()))).lower()
 
 
 def _compressed(text: str) -> str:

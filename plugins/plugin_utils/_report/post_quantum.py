@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The fleet's readiness for a post-quantum key exchange. Its size does not grow with the fleet."""
+"""The fleet's readiness for a post-quantum key exchange."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...module_utils._base.shapes import Record
 from .._findings.post_quantum import OBSTACLES, Obstacle
+from .overview import Entry
 
 MEANINGS = {
     "preferred": "Every client that supports one of the endpoint's hybrid groups gets it.",
@@ -16,28 +17,28 @@ MEANINGS = {
 }
 
 
-class Row(NamedTuple):
-    obstacle: Obstacle
-    endpoints: int
-    places: list[int]  # of the hosts
-
-
 class Readiness(NamedTuple):
     counts: dict[str, int]
-    rows: list[Row]
+    causes: list[Entry]  # each obstacle, with a host's place for every endpoint that it holds back
+    unready: list[Entry]  # the endpoints
 
 
-def of(hosts: Sequence[Record]) -> Readiness | None:
-    """None if no endpoint was scanned."""
+def of(hosts: Sequence[Record]) -> Readiness:
     endpoints = [(place, each) for place, host in enumerate(hosts) for each in host["endpoints"]]
-    states = Counter(each.get("hybrid") or "not scanned" for _place, each in endpoints)
+    states = Counter(state(each) for _place, each in endpoints)
     held: dict[str, list[int]] = {}
     for place, endpoint in endpoints:
         for key in endpoint.get("held_back_by") or []:
             held.setdefault(key, []).append(place)
-    rows = [Row(obstacle(key), len(places), list(dict.fromkeys(places))) for key, places in held.items()]
-    counts = {state: states[state] for state in MEANINGS if states[state]}
-    return Readiness(counts, sorted(rows, key=lambda row: -row.endpoints)) if set(counts) - {"not scanned"} else None
+    return Readiness(
+        {each: states[each] for each in MEANINGS if states[each]},
+        sorted(((places, obstacle(key)) for key, places in held.items()), key=lambda each: -len(each[0])),
+        [([place], each) for place, each in endpoints if state(each) != "preferred"],
+    )
+
+
+def state(endpoint: Record) -> str:
+    return endpoint.get("hybrid") or "not scanned"
 
 
 def obstacle(key: str) -> Obstacle:
