@@ -6,7 +6,7 @@ import re
 
 from . import CHECKOUT
 
-PAGE = CHECKOUT / "docs/testing.md"
+PAGE = CHECKOUT / "docs/development/testing.md"
 KINDS = {"soft": "Soft token", "softhsm": "SoftHSM2", "ica": "ICA token, emulated"}
 TABLE = re.compile(r"^\| Fault \|.*\n(?:\|.*\n)+", re.MULTILINE)
 

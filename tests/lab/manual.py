@@ -6,7 +6,7 @@ from pathlib import Path
 
 from . import CHECKOUT
 
-PATTERNS = ("*.md", "docs/*.md", "roles/*/README.md", "inventories/*/README.md")
+PATTERNS = ("*.md", "docs/*.md", "docs/development/*.md", "roles/*/README.md", "inventories/*/README.md")
 PAGES = sorted(page for pattern in PATTERNS for page in CHECKOUT.glob(pattern))
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
