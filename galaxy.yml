@@ -1,7 +1,7 @@
 ---
 namespace: zlinux
 name: crypto
-version: 1.1.0
+version: 2.0.0
 readme: README.md
 description: Set up TLS on the crypto stack of Linux on IBM Z, and prove with counters where the work runs
 authors:

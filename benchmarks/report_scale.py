@@ -80,7 +80,7 @@ def _write_report(folder: Path) -> tuple[float, float]:
     started = time.perf_counter()
     report = store.merge([folder])
     store.save_report(folder, {**report, "key_changes": store.changes_since(folder, report)})
-    table.render(report)
+    table.render(report, Path("r"))
     artifacts.of(report, with_results=True)
     seconds = time.perf_counter() - started
     # Unlike getrusage's figure, this one does not start from the parent's.

@@ -27,16 +27,19 @@
   vars:
     __zlinux_rescue_unreachable: true
   tasks:
-    - name: Stop at the first host that answers
+    - name: Look for it among several hosts
       tags: *tags
-      ansible.builtin.meta: end_play
-      when: not lookup('zlinux.crypto.rollout', 'needs_canary')
+      block:
+        - name: Stop at the first host that answers
+          tags: ["{{ lookup('zlinux.crypto.rollout', 'canary') }}"]
+          ansible.builtin.meta: end_play
+          when: not lookup('zlinux.crypto.rollout', 'needs_canary')
 
-    - name: Check that the host answers
-      tags: *tags
-      zlinux.crypto.rollout:
-        phase: reach
-      failed_when: false
+        - name: Check that the host answers
+          tags: ["{{ lookup('zlinux.crypto.rollout', 'canary') }}"]
+          zlinux.crypto.rollout:
+            phase: reach
+          failed_when: false
 
 - name: Change the hosts
   hosts: "{{ zlinux_hosts | default('all') }}"
@@ -47,15 +50,15 @@
   vars:
     __zlinux_rescue_unreachable: true
   tasks:
-    - name: Skip the remaining hosts after a failure
-      tags: *tags
-      ansible.builtin.meta: end_play
-      when: lookup('zlinux.crypto.rollout', 'stopped')
-
     - name: Keep a failure for the report
       tags: *tags
       block:
+        - name: Skip the remaining hosts after a failure
+          ansible.builtin.meta: end_play
+          when: lookup('zlinux.crypto.rollout', 'stopped')
+
         - name: Drain the host if it will change
+          tags: ["{{ lookup('zlinux.crypto.rollout', 'before') }}"]
           ansible.builtin.include_tasks: ../tasks/drain.yml
           when: __zlinux_plan.before is truthy
 
@@ -76,6 +79,7 @@
       tags: *tags
       block:
         - name: Run zlinux_after_host
+          tags: ["{{ lookup('zlinux.crypto.rollout', 'after') }}"]
           ansible.builtin.include_tasks:
             file: "{{ __zlinux_plan.after }}"
             apply:
@@ -92,10 +96,6 @@
   strategy: linear
   gather_facts: false
   tasks:
-    - name: Close the run
-      tags: *tags
-      ansible.builtin.import_tasks: ../tasks/{{ __zlinux_closing | default('close') }}.yml
-
     - name: Report
       tags: *tags
-      ansible.builtin.import_tasks: ../tasks/report.yml
+      ansible.builtin.import_tasks: ../tasks/{{ __zlinux_closing | default('report') }}.yml

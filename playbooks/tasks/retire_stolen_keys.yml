@@ -11,5 +11,5 @@
   become: true
   register: zlinux_result
 
-- name: Close the run
-  ansible.builtin.import_tasks: ../tasks/close.yml
+- name: Report
+  ansible.builtin.import_tasks: ../tasks/report.yml

@@ -5,6 +5,7 @@
   register: __zlinux_done
 
 - name: Go on where the steps wait for other hosts or for a CA
+  tags: ["{{ lookup('zlinux.crypto.rollout', 'waiting') }}"]
   ansible.builtin.include_tasks: ../tasks/rest.yml
   when: __zlinux_done.rest | default({}) is truthy
 

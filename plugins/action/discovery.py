@@ -4,7 +4,6 @@
 from urllib.parse import quote
 
 from ..module_utils._base.shapes import Record
-from ..module_utils._rules.lives import Renewing
 from ..plugin_utils._ansible import plain, show, without_nulls
 from ..plugin_utils._calls.action import Action
 from ..plugin_utils._ciphers import catalogue
@@ -24,14 +23,7 @@ class ActionModule(Action):
         listeners = found["listeners"]
         probed = listed.with_keys(found["endpoints"], listeners)
         catalogue.name_suites(probed)
-        days = verification.expiry_days(inventory)
-        expectations = evaluation.Expectations(
-            [],
-            Renewing({}) if days is None else days,
-            inventory.cipher_policy.legacy,
-            trusted_pem=inventory.trusted_cas(),
-            service_roles=inventory.service_roles,
-        )
+        expectations = verification.undeclared_expectations(inventory)
         result = evaluation.evaluate(self.host, found["facts"], probed, expectations, [])
         proposed = proposal.make(inventory, found)
         listed.add_to(result, listeners, probed, proposed, found)

@@ -2,13 +2,14 @@
 """The controller's part in a rollout: it plans each host, records failures, and finishes each host's turn."""
 
 import contextlib
+from collections.abc import Callable
 
 from ansible.errors import AnsibleConnectionFailure
 
 from ..module_utils._base.shapes import Record
 from ..module_utils._rules.catalogue import finding
-from ..plugin_utils import _notes, _this_run
-from ..plugin_utils._ansible import warn
+from ..plugin_utils import _notes
+from ..plugin_utils._ansible import show, warn
 from ..plugin_utils._calls.action import Action
 from ..plugin_utils._calls.follow_up import follow_up
 from ..plugin_utils._errors import InputError
@@ -25,14 +26,14 @@ INVALID = "The host's variables are not valid. The mistakes are listed at the en
 
 class ActionModule(Action):
     def act(self, arguments: Record) -> Record:
-        phases = {
+        phases: dict[str, Callable[[], Record]] = {
             "plan": self._plan,
             "reach": self._reach,
             "predict": self._predict,
             "record_failure": self._record_failure,
             "finish": lambda: Finish(self, str(self.playbook), bool(arguments.get("has_after_hook"))).run(),
             "hook_failed": self._hook_failed,
-            "close": self._close,
+            "print": lambda: self._print(arguments["text"]),
         }
         return {"changed": False, **phases[arguments["phase"]]()}
 
@@ -47,6 +48,8 @@ class ActionModule(Action):
         for sentence in blanks.sentences(self.inventory).values():
             warn(sentence)
         _notes.BATCHES.set(self.host, plan.batches(playbook, self.inventory))
+        for name in filter(planned.get, ("before", "after", "waiting")):
+            _notes.OPTIONAL_TASKS.set(name, True)
         # The host's own turn meets any failure again, and reports it.
         with contextlib.suppress(AnsibleConnectionFailure, InputError):
             self._read_for_the_fleet()
@@ -86,14 +89,6 @@ class ActionModule(Action):
         outcomes.save(self.report_folder, result, self.playbook)
         return outcomes.summary(result)
 
-    def _close(self) -> Record:
-        """Saves a result for each host that the rollout did not reach."""
-        why, finished = schedule.why_stopped(), set(_notes.RESULT.hosts())
-        for host in (each for each in self.task_vars["ansible_play_hosts_all"] if each not in finished):
-            if host in self.task_vars["ansible_play_hosts"]:
-                result = results.new(host, [finding("rollout-stopped", None, why)], outcome="untouched")
-            else:
-                result = results.failed(host, "A task of zlinux_before_host could not connect.", True, [])
-            outcomes.save(self.report_folder, result, self.playbook)
-        _this_run.end()
-        return {"msg": why}
+    def _print(self, text: str) -> Record:
+        show(text)
+        return {}

@@ -54,7 +54,7 @@ options:
         description: The value of C(zlinux_discover_exclude_ports), which the comparison around a change leaves alone.
         type: list
         elements: int
-        version_added: 1.2.0
+        version_added: 2.0.0
 attributes:
   check_mode:
     description: Reports what would change. Writes nothing and does not log in to any token.

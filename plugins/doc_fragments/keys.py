@@ -135,16 +135,16 @@ options:
       by_acme:
         description: Internal. Whether the request is for an ACME CA, which allows only a host name as the C(CN).
         type: bool
-        version_added: 1.2.0
+        version_added: 2.0.0
       stolen_keys:
         description: Internal. The fingerprints of stolen keys. A renewal records them, and replaces one that is in use.
         type: list
         elements: str
-        version_added: 1.2.0
+        version_added: 2.0.0
       install_older:
         description: Whether to install a supplied certificate even if the installed one was issued later.
         type: bool
-        version_added: 1.2.0
+        version_added: 2.0.0
       key_transport:
         description:
           - Whether a new RSA key in a CCA or EP11 token may decrypt. The legacy suites with RSA key transport need
@@ -184,7 +184,7 @@ options:
       import_service:
         description: Internal. The Java server whose JDK reads C(import_path), and whose configuration has its password.
         type: dict
-        version_added: 1.2.0
+        version_added: 2.0.0
       certificate_files:
         description:
           - Files on the host that hold the certificate and its chain. Each entry has a C(path).

@@ -104,7 +104,7 @@ options:
         description: What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
         type: str
         choices: [proxy_protocol, smtp, postgresql]
-        version_added: 1.2.0
+        version_added: 2.0.0
       certificate_file:
         description: A PEM file whose first certificate must be the one served.
         type: str
@@ -122,7 +122,7 @@ options:
         type: list
         elements: str
         choices: [protocols, suites, groups, client_auth]
-        version_added: 1.2.0
+        version_added: 2.0.0
   tokens:
     description: The tokens that the service uses.
     type: list

@@ -5,7 +5,7 @@
 DOCUMENTATION = r"""
 name: include_line
 short_description: The line that gives your own virtual host its key and certificate
-version_added: 1.2.0
+version_added: 2.0.0
 author: zlinux.crypto maintainers (!UNKNOWN)
 description:
   - "Returns the include directive for a site that is declared with C(include_only: true)."

@@ -28,7 +28,7 @@ options:
     description: Internal. For C(peers), the roles that are to run.
     type: list
     elements: str
-    version_added: 1.2.0
+    version_added: 2.0.0
 """
 
 EXAMPLES = r"""

@@ -11,7 +11,9 @@ description:
   - Internal. Used by the collection's playbooks. Its terms may change in any release.
 options:
   _terms:
-    description: V(tags), V(batches), V(needs_canary) or V(stopped).
+    description:
+      - V(tags), V(batches), V(needs_canary) or V(stopped).
+      - Any other term names an optional task, and gives its tags.
     type: list
     elements: str
     required: true
@@ -36,7 +38,7 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils._inventory.variables import inventory_of
-from ..plugin_utils._rollout import schedule, tags
+from ..plugin_utils._rollout import optional_tasks, schedule, tags
 
 
 class LookupModule(LookupBase):  # type: ignore[misc]
@@ -47,10 +49,12 @@ class LookupModule(LookupBase):  # type: ignore[misc]
             "needs_canary": schedule.needs_canary,
             "stopped": lambda: bool(schedule.why_stopped()),
         }
-        return [answers[term]() for term in terms]
+        return [answers[term]() if term in answers else self._tags(variables or {}, term) for term in terms]
 
-    def _tags(self, variables: dict[str, Any]) -> list[str] | str:
+    def _tags(self, variables: dict[str, Any], optional: str | None = None) -> list[str] | str:
         # A task that runs on a host has been chosen already, and ansible-core 2.16 may refuse a list there.
         if "inventory_hostname" in variables:
             return tags.EVERYTHING
+        if optional:
+            return optional_tasks.tags(optional, variables.get("__zlinux_playbook"))
         return tags.of_tasks(variables, inventory_of(variables, self._templar, self._loader))

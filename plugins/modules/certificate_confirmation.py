@@ -44,7 +44,7 @@ options:
         description: What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
         type: str
         choices: [proxy_protocol, smtp, postgresql]
-        version_added: 1.2.0
+        version_added: 2.0.0
   destroy_old_key:
     description:
       - Whether to destroy the old key once the new one is served. The renewal can then no longer be rolled back.

@@ -44,7 +44,7 @@ not_renewed:
   description: By name, why a certificate was not renewed.
   returned: success
   type: dict
-  version_added: 1.2.0
+  version_added: 2.0.0
 roles:
   description: The roles that have to run next, to rebuild their products' key stores.
   returned: success

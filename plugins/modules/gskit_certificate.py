@@ -73,7 +73,7 @@ options:
     type: list
     elements: str
     default: []
-    version_added: 1.2.0
+    version_added: 2.0.0
 """
 
 EXAMPLES = r"""

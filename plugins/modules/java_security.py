@@ -59,15 +59,15 @@ options:
     type: list
     elements: str
     default: []
-    version_added: 1.2.0
+    version_added: 2.0.0
   new_endpoint:
     description: The product's id of an endpoint that served no TLS before O(files). It is noted for later runs.
     type: str
-    version_added: 1.2.0
+    version_added: 2.0.0
   refresh:
     description: Internal. A file with which a renewal makes the server read its token again, in place of a restart.
     type: dict
-    version_added: 1.2.0
+    version_added: 2.0.0
   options_file:
     description:
       - A file with one JVM option on each line, to which the module adds a block with its options. By default the unit
@@ -113,7 +113,7 @@ options:
         description: Whether the groups apply only where O(default_options) would.
         type: bool
         default: false
-        version_added: 1.2.0
+        version_added: 2.0.0
       needs_curve:
         description:
           - Whether a protocol older than TLS 1.3 is served. If so, the curve of the certificate's key is added.

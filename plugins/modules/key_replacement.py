@@ -6,7 +6,7 @@
 DOCUMENTATION = r"""
 module: key_replacement
 short_description: Choose the stolen keys of a run, and revoke their certificates
-version_added: 1.2.0
+version_added: 2.0.0
 description: Internal. Used by the playbook C(replace_key). Its options and results may change in any release.
 author: zlinux.crypto maintainers (!UNKNOWN)
 options:

@@ -23,7 +23,7 @@ options:
     choices: [ica, cca, ep11, soft]
     default: []
   members:
-    description: Users to add to the group C(pkcs11). Every member can alter the files of every token.
+    description: Users to add to the group C(pkcs11). Each of these can alter the files of every token.
     type: list
     elements: str
     default: []

@@ -52,11 +52,11 @@ certificates:
       description: The fingerprints of its retired keys, and of one that waits for its certificate.
       type: list
       elements: str
-      version_added: 1.2.0
+      version_added: 2.0.0
     history:
       description: Internal. The fingerprints of its earlier certificates and keys, and of those that were stolen.
       type: dict
-      version_added: 1.2.0
+      version_added: 2.0.0
 hardware:
   description: The host's C(architecture), whether it is C(ibm_z), its C(cards) and the C(libica_counters).
   returned: success

@@ -25,7 +25,7 @@ options:
   archive_keys:
     description: Internal. Each archive's keys, which the controller derives and sends instead of O(password).
     type: dict
-    version_added: 1.2.0
+    version_added: 2.0.0
   newest:
     description: Whether to use a token's newest backup, if it has one, instead of taking a new one.
     type: bool

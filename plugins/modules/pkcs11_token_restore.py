@@ -20,7 +20,7 @@ extends_documentation_fragment:
   - zlinux.crypto.keys.certificate_references
 options:
   certificates:
-    version_added: 1.2.0
+    version_added: 2.0.0
   backups:
     description:
       - The backup to restore, by token name. Give a backup's name, the absolute path of its folder on the host, or
@@ -41,7 +41,7 @@ options:
   archive_keys:
     description: Internal. Each archive's keys, which the controller derives and sends instead of O(password).
     type: dict
-    version_added: 1.2.0
+    version_added: 2.0.0
   discard_newer:
     description:
       - Allows restoring a backup that lacks keys or certificates that the token has now. Those are saved in a new

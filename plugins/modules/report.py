@@ -34,6 +34,19 @@ options:
     description: The hosts to include. By default every host that has a result.
     type: list
     elements: str
+  keep:
+    description:
+      - Further hosts whose results from earlier runs stay in the report, marked with their date.
+      - They are left out of C(junit.xml), the table and the results of this module.
+    type: list
+    elements: str
+    default: []
+    version_added: 2.0.0
+  quiet:
+    description: Whether to return the table as RV(text) instead of printing it.
+    type: bool
+    default: false
+    version_added: 2.0.0
   expected:
     description: Hosts that must have a result. One that has none is reported with the error C(result-missing).
     type: list
@@ -73,6 +86,10 @@ outcomes:
 status:
   description: The worst status of any host.
   returned: success
+  type: str
+text:
+  description: The table.
+  returned: with O(quiet)
   type: str
 artifacts:
   description: Data for M(ansible.builtin.set_stats). C(zlinux_artifact_summary) holds the counts.

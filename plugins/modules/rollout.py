@@ -17,10 +17,13 @@ options:
       - V(record_failure) saves the failure that a C(rescue) has caught as the host's result.
       - V(finish) rolls back a failed host, releases the lease, and saves the host's outcome.
       - V(hook_failed) adds a failure of C(zlinux_after_host) to that outcome.
-      - V(close) saves a result for each host that the rollout did not reach.
+      - V(print) prints O(text).
     type: str
     required: true
-    choices: [plan, reach, predict, record_failure, finish, hook_failed, close]
+    choices: [plan, reach, predict, record_failure, finish, hook_failed, print]
+  text:
+    description: For V(print), the report's table.
+    type: str
   has_after_hook:
     description: For V(finish), whether C(zlinux_after_host) needs to know if the host serves.
     type: bool

@@ -53,7 +53,7 @@ options:
     description: Internal. The line that each site's virtual host has yet to be given.
     type: dict
     default: {}
-    version_added: 1.2.0
+    version_added: 2.0.0
   owner:
     description: A name that separates the files of several tasks on one unit. Tasks without it count as one owner.
     type: str
@@ -75,7 +75,7 @@ options:
   consequence:
     description: What O(needs) is needed for. It is reported while that consent is missing.
     type: str
-    version_added: 1.2.0
+    version_added: 2.0.0
 """
 
 EXAMPLES = r"""
@@ -105,7 +105,7 @@ client_changes:
   returned: if there are any
   type: list
   elements: str
-  version_added: 1.2.0
+  version_added: 2.0.0
 """
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._engine import service_request as step

@@ -6,7 +6,7 @@
 DOCUMENTATION = r"""
 module: steps
 short_description: Run the steps of roles, several in one call to the host
-version_added: 1.2.0
+version_added: 2.0.0
 description:
   - Internal. The one task of most roles, and the main task of the playbooks that change hosts.
   - Set O(role) or O(work). The action plugin turns either into O(steps), and calls the host as often as they need.
@@ -38,6 +38,10 @@ options:
   baseline:
     description: The options with which to verify the host just before its first change.
     type: dict
+  coming:
+    description: In check mode, the certificates that the run's earlier calls would have installed.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = r"""

@@ -74,6 +74,7 @@ class Progress:
     not_serving: dict[str, str] | None = None  # why, by unit, if the host was asked after its last change
     holds_lease: bool = False
     awaits_site: bool = False  # its token is restored, and nothing serves from it yet
+    plan: list[Record] = field(default_factory=list)  # in check mode, the effects and diffs of each step
     would_change: bool = False  # by the dry run before zlinux_before_host
 
 
@@ -101,6 +102,8 @@ ANSWERED: Note[bool] = Note("answered")  # false if the host has only failed to
 NEEDS_TERMINAL: Note[bool] = Note("needs-terminal")  # its sudo refuses a pipe; a delegated task may write it
 PROGRESS = Note("progress", Progress)
 RESULT: Note[HostResult] = Note("result")
+COMING: Note[Record] = Note("coming")  # in check mode, the certificates that a real run would have installed by now
+OPTIONAL_TASKS: Note[bool] = Note("optional-tasks")  # by name, and written by each host that needs the task
 STOPS_ROLLOUT: Note[bool] = Note("failed")  # of each host that failed, whether it was one too many
 
 # For decisions that concern several hosts

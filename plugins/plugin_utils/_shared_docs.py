@@ -63,7 +63,7 @@ preamble:
   description: What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
   type: str
   choices: [proxy_protocol, smtp, postgresql]
-  version_added: 1.2.0
+  version_added: 2.0.0
 expect:
   description: The expected verdict. It is copied to the result, where the role C(verify) checks it.
   type: str

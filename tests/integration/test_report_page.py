@@ -372,10 +372,10 @@ def test_certificates_come_by_expiry_with_chains_and_those_that_are_not_served(p
 def test_search_finds_values_and_not_prose_with_the_exact_name_first(page, large):
     visit(page, large.as_uri())
     assert len(search(page, "software")) == len(search(page, "failed")) == 7
+    find(page, "#key-list summary").click()
     assert (search(page, "web1")[0], shown(page, "#key-list td:first-child")[0]) == ("web1", "web1")
     serial = fleet_results.host(119)["endpoints"][1]["certificate"]["serial"].upper()
-    assert search(page, ":".join(re.findall("..", "00" + serial))) == ["web119"]
-    find(page, "#key-list summary").click()
+    assert search(page, ":".join(re.findall("..", "00" + serial))) == search(page, "0" + serial) == ["web119"]
     assert shown(page, "#key-list td b") == shown(page, "#key-list td b")[:1] == ["api"]
 
 
@@ -390,11 +390,11 @@ def test_address_keeps_the_host_the_filters_and_the_theme_into_the_next_report(p
     address = page.current_url
     report_of(page, tmp_path, [fleet_results.host(number) for number in range(1, 41)])
     visit(page, address)
-    assert (shown(page, ".host[open] h3"), find(page, "#shown").text) == (["web11"], "5 of 40 hosts: web1, changed")
+    assert (shown(page, ".host[open] h3"), find(page, "#shown").text) == (["web11"], "6 of 40 hosts: web1, changed")
     assert find(page, "#theme").text == "Light theme"
     find(page, "#key-list summary").click()
     find(page, "#key-list a").click()
-    assert (len(shown(page)), shown(page, ":focus h3")) == (5, ["web1"])
+    assert (len(shown(page)), shown(page, ":focus h3")) == (6, ["web1"])
     visit(page, address.replace("web11", "gone"))
     assert (shown(page), len(shown(page, "#no-match")), shown(page, "#no-findings")) == ([], 1, [])
 

@@ -25,7 +25,7 @@ def test_check_mode_finishes_on_a_fresh_host_and_writes_nothing(start_host, tmp_
     before = host.sh(ALL_FILES)
     run = host.site(tmp_path, web_host(), "--check", "--diff")
     assert run.status == 0
-    assert '+    SSLCertificateKeyFile "pkcs11:token=main;object=www;type=private"' in run.output
+    assert '+    SSLCertificateKeyFile "pkcs11:token=main;type=private;id=(not-known-yet)"' in run.output
     assert "+  set the user PIN" in run.output
     assert USER_PIN not in run.output
     assert host.sh(ALL_FILES) == before
@@ -53,6 +53,8 @@ def test_second_run_is_cheap_changes_nothing_and_makes_no_login(host, tmp_path, 
     results = len(re.findall(r"^(ok|changed|skipping|included): ", run.output, re.MULTILINE))
     # One to connect, one to read, and one to compare and verify.
     assert (run.output.count("SSH: EXEC ssh"), run.output.count("Using module file"), results <= 13) == (3, 2, True)
+
+    assert len(host.site(tmp_path, declared).output.splitlines()) <= 40
 
     signed = signature_count(host)
     third = host.site(tmp_path, declared, "-vvv", "--skip-tags=cipher_suites")

@@ -65,6 +65,14 @@ def test_rollback_puts_the_bus_the_device_and_the_boot_files_back(host):
     assert host.sh("find /etc -name '*zlinux*'") == ""
 
 
+def test_failed_run_leaves_online_the_card_that_it_brought_online(host):
+    host.sh("echo 0 >/sys/devices/ap/card00/online")
+    run = {"id": "20300101T000000Z-abcdef"}
+    host.converge("zcrypt", cards={"00": "online"}, run=run)
+    host.converge("rollback", tokens=[], certificates=[], to="current", run=run)
+    assert host.sh("cat /sys/devices/ap/card00/online") == "1"
+
+
 def test_rediscovered_card_goes_offline_again_and_no_mask_is_touched(host):
     host.converge("zcrypt", cards={"0a": "offline"}, apmask="+0x10")
     host.sh("echo -16 >/sys/bus/ap/apmask")

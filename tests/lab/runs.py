@@ -25,7 +25,7 @@ from .steps import drive, inventory_for
 
 Way = Callable[..., Record]
 OF_SITE = ("pkcs11_token", "pkcs11_certificate", "retirement")
-LEFT_OUT = ("pkcs11_token_backup", "serving_info")
+LEFT_OUT = ("pkcs11_token_backup", "serving_info", "restored_verification")
 
 
 class Failed(AssertionError):

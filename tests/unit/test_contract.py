@@ -42,6 +42,7 @@ FOUND = {
     "certificate-self-signed": [],
     "signing-in-software": [],
     "not-post-quantum": [],
+    "key-outside-token": [],
     "card-check-stopped": ["hardware", "zcrypt"],
     "single-card": ["hardware", "zcrypt"],
     "polling-with-interrupts": ["zcrypt"],

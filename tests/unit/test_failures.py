@@ -1,6 +1,7 @@
 """What a failure says: every mistake once, no secret, the lines of a log that matter, and each finding on its row."""
 
 import warnings
+from pathlib import Path
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, pkcs7
@@ -100,7 +101,7 @@ def test_each_finding_stands_on_its_own_row_and_a_site_that_waits_is_not_down():
     host = fleet_results.host(1)
     host["endpoints"][1].update(verdict="down", awaiting_certificate=True)
     result.add_findings(host, [finding("weak-suites", "www", "Some."), finding("pin-failed", "main", "Once.")])
-    rows = [line.split() for line in table.render({"hosts": [host]}).splitlines()[1:4]]
+    rows = [line.split() for line in table.render({"hosts": [host]}, Path("r")).splitlines()[1:4]]
     assert [row[-1] for row in rows] == ["pin-failed", "weak-suites", "-"]
     assert ("waiting" in rows[2], "down" in rows[2]) == (True, False)
 

@@ -67,6 +67,28 @@ def test_earlier_edits_come_back_beside_the_owners_own():
     assert xml_edits.with_edits_of(later, first) is None
 
 
+def test_earlier_edits_do_not_go_to_another_connector():
+    text = b'<r><c port="1"><k/></c><c port="2"><k/></c></r>'
+    first, second = (xml_edits.edited(text, {start: {"a": "b"}}) for start in (text.index(b"<k"), text.rindex(b"<k")))
+    assert xml_edits.with_edits_of(first, second) is None
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "-DDB_PASSWORD=S3cret",
+        "-Ddb.pwd=S3cret",
+        "-Dapi.token=S3cret",
+        '-Dx.password=\\"a S3cret\\"',
+        "-Du=x://a:S3cret@b",
+    ],
+)
+def test_secret_in_a_jvm_option_is_in_no_diff(tmp_path, option):
+    change = Change(Run("r"), True, [])
+    change.show_file(f"{tmp_path}/a", FileState(f'Environment="A={option} -Xss1m"'.encode()))
+    assert [each in str(change.diffs) for each in ("S3cret", "-Xss1m")] == [False, True]
+
+
 def test_keys_of_a_connectors_other_names_are_listed(tmp_path):
     other = '</SSLHostConfig><SSLHostConfig hostName="b"><Certificate certificateKeyFile="b.key"/>'
     (found,) = tomcat(tmp_path, inside=STORE + other).connectors()

@@ -16,12 +16,12 @@ from lab.examples import web_host
 from lab.remote import playbook
 
 TARGETS = "help demo demo-z test test-all scenario lint reference dist bench bench-apache clean distclean"
-# These lost their default in 1.2.0, because it overrode a server's own setting. A new server still gets that value.
+# These lost their default in 2.0.0, because it overrode a server's own setting. A new server still gets that value.
 LEFT_TO_THE_SERVER = (
     r"(kernel_limits|unlimited_policy|open_files|zlinux_cipher_policy|zlinux_ihs_session_(cache|timeout)"
     r"|zlinux_liberty_servers (port|client_auth)"
-    # Its action plugin has always ignored this default.
-    r"|certificate_renewal option within_days)$"
+    # These defaults have been ignored since 1.1.0.
+    r"|certificate_renewal option within_days|zlinux_verify_expiry_days)$"
 )
 # It was for the collection's own playbook to loop over. `roles` has the same roles.
 WITHDRAWN = ["module zlinux.crypto.certificate_renewal returns role_sequence"]

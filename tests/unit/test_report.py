@@ -13,8 +13,9 @@ from xml.etree import ElementTree
 import pytest
 
 from ansible_collections.zlinux.crypto.plugins.module_utils._rules import host as host_rules
-from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import BY_TOPIC, KINDS
+from ansible_collections.zlinux.crypto.plugins.module_utils._rules.catalogue import BY_TOPIC, KINDS, finding
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._errors import InputError
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._findings import fixes
 from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import (
     artifacts,
     evaluation,
@@ -24,6 +25,7 @@ from ansible_collections.zlinux.crypto.plugins.plugin_utils._report import (
     store,
     table,
 )
+from ansible_collections.zlinux.crypto.plugins.plugin_utils._results import change_plan
 from lab import findings_page, fleet_results
 from lab.examples import with_days_left
 
@@ -133,7 +135,7 @@ def test_host_text_stays_text_in_every_format(tmp_path):
     assert [tag for tag, _attributes in tags if tag in ("script", "img", "link", "iframe")] == ["script"]
     assert all(attributes.get("href", "#").startswith("#") for _tag, attributes in tags)
     assert "<script>alert(1)" in ElementTree.fromstring(junit.render(report)).find(".//failure").text
-    assert "\x1b" not in table.render(report)
+    assert "\x1b" not in table.render(report, Path("r"))
     assert [path.name for path in tmp_path.iterdir()] == ["hosts"]
 
 
@@ -208,7 +210,7 @@ def test_every_format_shows_what_the_run_did(tmp_path):
     texts = saved(tmp_path, report)
     counts = {word: number for word, number in json.loads(texts["json"])["outcomes"].items() if number}
     assert counts == dict.fromkeys(("changed", "unchanged", "unreachable", "restored", "untouched", "drifted"), 1)
-    assert "Outcomes: 1 restored, 1 unreachable, 1 drifted, 1 untouched, 1 changed" in table.render(report)
+    assert "Outcomes: 1 restored, 1 unreachable, 1 drifted, 1 untouched, 1 changed" in table.render(report, Path("r"))
     by_host = {row["host"]: row for row in rows(texts["csv"])}
     assert [by_host["web4"][key] for key in ("outcome", "not_undone", "errors", "run")] == [
         *("restored", "install openssl", "run-failed", fleet_results.RUN)
@@ -227,7 +229,7 @@ def test_host_that_was_not_examined_is_shown_as_no_pass(tmp_path, outcome):
     report = merged(tmp_path, {**fleet_results.host(5), "outcome": outcome})
     texts = saved(tmp_path, report)
     assert [(row["status"], row["verdict"]) for row in rows(texts["csv"])] == [("unverified", "not probed")]
-    assert "pass" not in table.render(report)
+    assert "pass" not in table.render(report, Path("r"))
     assert ElementTree.fromstring(texts["junit"]).get("skipped") == "1"
     assert ('"badge pass"' in texts["html"], "no proof" in texts["html"]) == (False, True)
 
@@ -237,7 +239,7 @@ def test_result_of_an_earlier_release_opens_in_every_format(tmp_path):
     report = merged(tmp_path, earlier)
     assert all("web1" in text for kind, text in saved(tmp_path, report).items() if kind != "findings_csv")
     assert not any(report["outcomes"].values())
-    assert "OUTCOME" not in table.render(report)
+    assert "OUTCOME" not in table.render(report, Path("r"))
 
 
 @pytest.mark.parametrize(
@@ -255,7 +257,7 @@ def test_no_cell_is_a_formula_whichever_separator_a_spreadsheet_assumes(tmp_path
 def test_control_characters_reach_no_file(tmp_path):
     text = "a\x1b[2J\x9b\x00\u202e\udc80z"
     report = merged(tmp_path, {**result.failed("web1", text, False, [text]), "outcome": text})
-    for written in (*saved(tmp_path, report).values(), table.render(report)):
+    for written in (*saved(tmp_path, report).values(), table.render(report, Path("r"))):
         assert set(written).isdisjoint("\x1b\x9b\x00\u202e")
 
 
@@ -350,3 +352,30 @@ def test_secret_is_never_readable_by_others_and_a_failed_write_leaves_nothing(tm
     with pytest.raises(InputError, match="No space left"):
         store.write(tmp_path / "backup", pieces(), 0o600)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_earlier_results_count_for_the_findings_across_hosts(tmp_path):
+    for name, mtu in (("a", 8192), ("b", 1492)):
+        store.save_result(
+            tmp_path,
+            {**fleet_results.host(1), "name": name, "hipersockets": [{"network": "net", "machine": "1", "mtu": mtu}]},
+        )
+    (tmp_path / "hosts/c.json").write_text("{")
+    whole = store.with_earlier_results(store.merge([tmp_path], ["a"]), tmp_path, ["a", "b", "c", "d"])
+    seen = {it["name"]: (it.get("earlier"), "qeth-mtu-mismatch" in str(it["findings"])) for it in whole["hosts"]}
+    assert seen == {"a": (None, True), "b": (True, True)}
+
+
+@pytest.mark.parametrize(
+    "line", ["+  ssl_certificate_key k; proxy_set_header X S3cret;", "-\tRequestHeader set X S3cret"]
+)
+def test_plan_leaves_out_what_a_directive_hands_on(line):
+    assert re.fullmatch(r"[^3]*[Hh]eader \(not shown\);?", change_plan._without_secrets(line, set()))
+
+
+def test_error_of_an_endpoint_that_left_the_hardware_has_the_fix_of_its_cause():
+    found = [
+        finding("below-expectation", "a", "Expected hardware, found software."),
+        finding("service-left-cards", "u", ""),
+    ]
+    assert fixes.with_fixes_of_causes(found)[0]["fix"].endswith(found[1]["fix"])

@@ -66,4 +66,4 @@ def test_no_mistake_under_any_traffic_and_no_doubt_up_to_150_a_second():
 def test_ten_thousand_trials_make_no_mistake_and_give_the_manuals_table():
     results = traffic.run()
     assert (sum(results.values()), mistakes(results)) == (10_000, {})
-    assert traffic.table(results) in (CHECKOUT / "docs" / "proof.md").read_text()
+    assert traffic.table(results) in (CHECKOUT / "docs/development/probe.md").read_text()

@@ -1,6 +1,7 @@
 """The groups of a policy: as typed, as fitted to a host, as written for each server, and as reported."""
 
 import csv
+import re
 
 import pytest
 
@@ -142,11 +143,11 @@ def report_of(count, **fields):
     return {"generated": "2030-01-01T00:00", "summary": {}, "hosts": hosts}
 
 
-def test_report_counts_the_fleet_in_a_section_that_does_not_grow():
+def test_report_counts_the_endpoints_and_lists_those_that_are_not_ready():
     report = report_of(60, hybrid="none", groups=["x25519"], held_back_by=["fips", "<new>"])
     section = page.render(report).partition('id="post-quantum"')[2].partition("</section>")[0]
-    assert ("60 of 120 endpoints prefer" in section, "and 55 more hosts" in section) == (True, True)
-    assert (section.count("<a "), "<new>" in section) == (10, False)
+    assert re.findall(r'data-hybrid="(\w+)">(\d+) endpoints', section) == [("preferred", "60"), ("none", "60")]
+    assert (section.count(">port 443<"), "<new>" in section) == (50, False)  # the first page
     row = next(csv.DictReader(spreadsheet.endpoints(report)))
     assert (row["groups"], row["hybrid"], row["held_back_by"]) == ("x25519", "none", "fips | <new>")
 
@@ -155,5 +156,5 @@ def test_result_of_an_earlier_release_opens_and_claims_nothing():
     report = report_of(1)
     for endpoint in report["hosts"][0]["endpoints"]:
         del endpoint["groups"], endpoint["hybrid"], endpoint["held_back_by"]
-    assert "Post-quantum" not in page.render(report)
+    assert re.findall(r'data-hybrid="([^"]+)"', page.render(report)) == ["not scanned"]
     assert next(csv.DictReader(spreadsheet.endpoints(report)))["hybrid"] == ""

@@ -3,6 +3,7 @@
 
 from typing import Callable, Collection, Dict, Iterable, List, Mapping, Optional, Sequence, Set
 
+from .._base import effects
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
@@ -97,6 +98,9 @@ class Outage:
         if self._change.check_mode:
             restarting = [each for each in self._servers if each.name not in (*self._running_on, *ending)]
             self._change.predict_restart(control.with_followers(restarting))
+            self._change.predict_reload(self._running_on & set(self.units))
+            for unit in sorted(set(ending) & set(self.units)):
+                self._change.predict(effects.SERVICES, f"A real run stops {unit}.")
 
     def require_pins(self) -> None:
         """For a change that gives the services no PIN: the guard would keep one with a stale PIN from starting."""

@@ -8,6 +8,7 @@ import contextlib
 import platform
 from typing import List, Sequence
 
+from .._base import effects
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._hardware import mainframe
@@ -60,12 +61,13 @@ def converge(change: Change, options: Record) -> Record:
     absent = manager.missing(wanted) if wanted else []
     if absent:
         change.show("packages", "", "".join(name + "\n" for name in absent))
-    if absent and change.begin("install " + ", ".join(absent)):
+    if absent and change.begin("install " + ", ".join(absent), effects.LASTING):
         change.journal.record("packages", names=absent)
         manager.install(absent)
     units = service.get("after_install", [])
     # Also where someone else installed the server, and never started it.
-    if units and (absent or stock_host.lacks_certificate(service)) and change.begin("start " + ", ".join(units)):
+    is_due = units and (absent or stock_host.lacks_certificate(service))
+    if is_due and change.begin("start " + ", ".join(units), effects.SERVICES):
         for unit in units:
             systemd.start(unit)
     return {"packages": wanted, "components": chosen}

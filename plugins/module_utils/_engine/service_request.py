@@ -4,13 +4,14 @@
 import os
 from typing import Dict, List, NamedTuple, Optional, cast
 
-from .._base import stored, token_types
+from .._base import effects, stored, token_types
 from .._base.configuration import Configuration
 from .._base.errors import HostError
 from .._base.options import Endpoint, File, ServiceOptions
 from .._base.shapes import Record
 from .._base.virtual_hosts import Edit
 from .._base.x509 import certificates
+from .._base.x509.certificates import Certificate
 from .._hardware import ap, card_device, openssl
 from .._keys.pkcs11 import discovery, guard_bundle, pin_files, pin_handover, pins
 from .._keys.pkcs11.token import Token
@@ -22,6 +23,7 @@ from .._system.disk import FileState
 from . import (
     adopted_sites,
     asked,
+    client_view,
     control,
     drop_ins,
     foreign_files,
@@ -34,6 +36,8 @@ from . import (
 from .outage import Outage
 from .transaction import Files
 from .undo import restoring
+
+Leaves = Dict[str, Optional[Certificate]]  # by endpoint
 
 FILE_OPTIONS = {
     "path": {"type": "str", "required": True},
@@ -154,7 +158,8 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         files.update(_card_choice(unit))
     guard = drop_ins.guard_path(unit)
     ours = {path for path, state in files.items() if state and path not in {*shared, *extra.shared}}
-    own = _entry(unit, options, sorted(ours | ({guard} if tokens and not scripts else set())), tokens, files)
+    leaves = {it["name"]: _leaf(change, it["certificate_file"], files) for it in options["endpoints"]}
+    own = _entry(unit, options, sorted(ours | ({guard} if tokens and not scripts else set())), tokens, leaves)
     previous = registry.stored(unit)
     if previous.get("was_disabled") if previous else _runs_disabled(unit, scripts):
         own["was_disabled"] = True
@@ -190,6 +195,10 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
     given_back = set(previous.get("adopted", {}) if previous else ()) - set(entry.get("adopted", {}))
     leaving = [each for each in adopted_sites.endpoints(previous) if each["name"] in given_back]
 
+    if previous and previous["interface"] and entry["interface"] not in (None, previous["interface"]):
+        change.predict(effects.NOTES, f"{unit} moves from the {previous['interface']} to the {entry['interface']}.")
+    with_certificate = {it["name"]: leaves[it["name"]] for it in options["endpoints"] if it["certificate_file"]}
+
     def prove() -> None:
         configuration = change.read_configuration(unit, scripts or {}) if leaving else Configuration()
         health.require_serving(unit, scripts, adopted_sites.still_there(leaving, configuration))
@@ -223,6 +232,7 @@ def prepare(change: Change, given: Record, extra: Extra) -> transaction.Service:
         is_owners="was_disabled" in own or not has_own_sites,
         must_run=not is_retired,
         ends=is_outside and is_retired and outside_server.ends_with_its_sites(before),
+        for_clients=lambda stale: client_view.sentences(previous and before, after, with_certificate, stale),
     )
 
 
@@ -237,7 +247,7 @@ def _traits(options: ServiceOptions) -> stored.Traits:
     return options["description"].get("traits") or registry.PLAIN
 
 
-def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[Token], files: Files) -> stored.Service:
+def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[Token], leaves: Leaves) -> stored.Service:
     traits = _traits(options)
     uses = [
         {**token.identity(), "pin_files": list(map(_set_only, use["pin_files"]))}
@@ -261,7 +271,7 @@ def _entry(unit: str, options: ServiceOptions, paths: List[str], tokens: List[To
         "libica": options["libica"] or any("icastats" in token_types.of(token.type).counters for token in tokens),
         "files": paths,
         "tokens": cast(List[stored.TokenUse], uses),
-        "endpoints": [_endpoint(endpoint, files) for endpoint in options["endpoints"]],
+        "endpoints": [_endpoint(endpoint, leaves[endpoint["name"]]) for endpoint in options["endpoints"]],
     }
 
 
@@ -326,15 +336,19 @@ def _file_state(item: File) -> Optional[FileState]:
         raise HostError(f"The mode of {item['path']} must be quoted octal digits, such as '0644'.") from None
 
 
-def _endpoint(endpoint: Endpoint, files: Files) -> stored.Endpoint:
-    """Notes the fingerprint of the certificate that the endpoint has to serve."""
-    path = endpoint["certificate_file"]
+def _leaf(change: Change, path: Optional[str], files: Files) -> Optional[Certificate]:
+    for coming in (each for each in change.coming.values() if each["path"] == path):
+        return next(iter(certificates.from_pem(coming["pem"] or "")), None)
     state = files.get(path) or disk.read_state(path) if path else None
-    chain = certificates.from_pem(state.content.decode("ascii", "replace")) if state else []
+    return next(iter(certificates.from_pem(state.content.decode("ascii", "replace"))), None) if state else None
+
+
+def _endpoint(endpoint: Endpoint, leaf: Optional[Certificate]) -> stored.Endpoint:
+    """Notes the fingerprint of the certificate that the endpoint has to serve."""
     address = {key: endpoint.get(key) for key in ("name", "host", "port", "server_name")}
     address.update(_set_only({key: endpoint.get(key) for key in ("asks", "preamble")}))
-    address.update({"algorithm": chain[0].public_key.algorithm} if chain and endpoint.get("paired") else {})
-    return cast(stored.Endpoint, {**address, "fingerprint": chain[0].fingerprint if chain else None})
+    address.update({"algorithm": leaf.public_key.algorithm} if leaf and endpoint.get("paired") else {})
+    return cast(stored.Endpoint, {**address, "fingerprint": leaf.fingerprint if leaf else None})
 
 
 def _try_guard(files: Files) -> None:

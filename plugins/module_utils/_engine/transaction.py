@@ -4,6 +4,7 @@
 import os
 from typing import Callable, Collection, Dict, FrozenSet, List, NamedTuple, Optional, Sequence, Tuple
 
+from .._base import effects
 from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._base.stored import Debt
@@ -63,6 +64,7 @@ class Service(NamedTuple):
     is_owners: bool = False  # so its owner decides whether it starts at boot, unless we were the ones to start it
     must_run: bool = True  # else it is neither started nor enabled
     ends: bool = False  # it is stopped and disabled before its files go
+    for_clients: Callable[[Files], List[str]] = lambda _stale: []  # what they will see, for a check run
 
     @property
     def server(self) -> control.Server:
@@ -155,7 +157,7 @@ def _shut_down(change: Change, service: Service, unit: systemd.Unit) -> bool:
     if waits_for:
         change.postpone(service.unit, "stop it, and remove its files", waits_for)
         return False
-    if (unit.active or debts.load(service.unit)) and change.begin(f"stop {service.unit}"):
+    if (unit.active or debts.load(service.unit)) and change.begin(f"stop {service.unit}", effects.SERVICES):
         control.drain([service.server], change.run.drain_seconds)
         change.journal.record("stop", unit=service.unit)
         service.server.stop()
@@ -182,6 +184,11 @@ def _restart_with(change: Change, service: Service, stale: Files, joins: List[Tu
     stopping = [*service.dependents, service.unit] if active and service.restart_disrupts and not reloads else []
     if change.check_mode and stopping:
         change.predict_restart(control.with_followers([*map(control.find, service.dependents), service.server]))
+    change.predict_reload([service.unit] if reloads else [])
+    if not active:
+        change.predict(effects.SERVICES, f"A real run starts {service.unit}.")
+    for sentence in service.for_clients(stale) if change.check_mode else ():
+        change.predict(effects.CLIENTS, sentence)
     verb = "reload" if reloads else "restart" if active else "start"
     if change.begin(f"{verb} {service.unit}: {_summary(service, stale, joins)}"):
         # Workers that fail by chance show nothing to compare with, and no file changes.

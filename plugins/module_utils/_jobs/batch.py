@@ -24,6 +24,7 @@ STEP_OPTIONS: Record = {
 OPTIONS: Record = {
     "steps": {"type": "list", "elements": "dict", "options": STEP_OPTIONS},
     "baseline": {"type": "dict"},
+    "coming": {"type": "dict", "default": {}},
     **entry.RUN_OPTIONS,
 }
 # This process has loaded OpenSSL, and has seen which libraries and devices there are. After a change by one of these
@@ -35,6 +36,7 @@ STDOUT = 1
 def main(spec: Record) -> None:
     module = discreet.DiscreetModule(spec)
     batch = Batch(entry.run_of(module.params), module.check_mode, module.params["baseline"])
+    batch.coming.update(module.params["coming"])
     try:
         batch.run(module.params["steps"] or [])
     except lease.Leased as busy:
@@ -42,8 +44,10 @@ def main(spec: Record) -> None:
     except (HostError, OSError) as error:
         module.fail_json(msg=_masked(str(error)))
     for answer in batch.answers:
+        if module.check_mode and "actions" in answer:
+            answer["plan"] = entry.plan_of(answer)
         entry.prepare_for_ansible(module, answer)
-    module.exit_json(answers=batch.answers, baseline=batch.baseline)
+    module.exit_json(answers=batch.answers, baseline=batch.baseline, coming=batch.coming)
 
 
 class Batch:
@@ -51,6 +55,7 @@ class Batch:
         """With `baseline_options`, the host is verified just before its first change, if one comes."""
         self.answers: List[Record] = []
         self.baseline: Optional[Record] = None
+        self.coming: Record = {}  # see `Change.coming`
         self._run, self._check_mode, self._baseline_options = run, check_mode, baseline_options
         self._is_repaired = False
 
@@ -72,7 +77,7 @@ class Batch:
 
     def _answer(self, step: Any, options: Record) -> Record:
         change = entry.new_change(self._run, self._check_mode)
-        change.before_first_change = self._take_baseline
+        change.before_first_change, change.coming = self._take_baseline, self.coming
         try:
             if not hasattr(step, "converge"):
                 return {**step.query(options), "changed": False}

@@ -5,13 +5,13 @@ import contextlib
 import os
 from typing import Iterator, Sequence
 
-from .._base import compile_once  # noqa: F401  # pylint: disable=unused-import
+from .._base import compile_once, effects  # noqa: F401  # pylint: disable=unused-import
 from .._base.configuration import Configuration
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._engine.undo import trial
 from .._ledger import lease, ownership, soundness
-from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change, Converge
+from .._ledger.changes import DEFAULT_CONSENT, DISRUPTIONS, Change, Converge, pending_sentence
 from .discreet import DiscreetModule
 
 RUN_OPTIONS: Record = {
@@ -54,8 +54,17 @@ def prepare_for_ansible(module: DiscreetModule, answer: Record) -> None:
     """Turns the answer's notices into the module's warnings, and drops a diff that was not asked for."""
     for warning in answer.pop("notices", []):
         module.warn(warning)
+    answer.pop("predictions", None)
     if not module._diff:
         answer.pop("diff", None)
+
+
+def plan_of(answer: Record) -> Record:
+    """A step's part of the host's plan, which has the diffs whether or not the task shows them."""
+    predictions = answer.get("predictions", {})
+    told = [*predictions.get(effects.SERVICES, []), *map(pending_sentence, answer["pending"])]
+    notes = [each for each in answer["notices"] if each not in told]
+    return {"effects": {**predictions, effects.NOTES: notes}, "diffs": answer.get("diff", [])}
 
 
 def run_of(options: Record) -> lease.Run:
@@ -105,7 +114,7 @@ def failure(message: str) -> Record:
 def answer_of(change: Change, own: Record) -> Record:
     """The step's `own` results, with what it has changed and left pending. Its warnings are in `notices`."""
     answer = {**own, "changed": bool(change.actions), "actions": change.actions, "pending": change.pending}
-    optional = {"down": sorted(change.down), "diff": change.diffs}
+    optional = {"down": sorted(change.down), "diff": change.diffs, "predictions": change.predictions}
     return {**answer, "notices": change.warnings, **{key: value for key, value in optional.items() if value}}
 
 

@@ -99,6 +99,8 @@ def load(name: str) -> Any:
         from .rollback import listing as step
     elif name == "rollback":
         from .rollback import converge as step
+    elif name == "restored_verification":
+        from .rollback import verification as step
     elif name == "lease":
         from . import release as step
     else:

@@ -2,10 +2,9 @@
 """What one step does to a host: check mode, consent, the lease, the journal and the diff."""
 
 import difflib
-import re
 from typing import Callable, Dict, Iterable, List, Optional, Sequence, Set
 
-from .._base import cache
+from .._base import cache, effects, masking
 from .._base.configuration import Configuration
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -22,8 +21,6 @@ DISRUPTIONS = (
     "break_nginx_commands",
     "destroy_keys",
 )
-XML_SECRET = re.compile(r"""(\b\w*(?:[Pp]ass(?:word)?|[Ss]ecret)\s*=\s*)(?:"[^"\n]*"|'[^'\n]*')""")
-JVM_SECRET = re.compile(r"""(-D[\w.-]*(?:[Pp]ass(?:word)?|[Ss]ecret)=)[^\s"]+""")
 DEFAULT_CONSENT = ["restart_services"]
 
 
@@ -35,6 +32,7 @@ class Change:
         self.journal = Journal(run.id)
         self.actions: List[str] = []
         self.diffs: List[Dict[str, str]] = []
+        self.not_shown: List[str] = []  # the owner's text that our files repeat, and that may hold any secret
         self.warnings: List[str] = []
         self.pending: List[Record] = []
         self.down: Set[str] = set()  # the services that were stopped for it, and could not be started again
@@ -45,12 +43,15 @@ class Change:
         self.read_configuration: Callable[[str, Record], Configuration] = lambda _unit, _scripts: Configuration()
         # A certificate's declaration, with the JDK and the passwords of the service that its key store is from.
         self.with_store_access: Callable[[Record], Record] = lambda declared: declared
+        self.predictions: Dict[str, List[str]] = {}  # in check mode, sentences by their kind in `effects`
+        # In check mode, by name, the certificates that a real run would have installed by now. Steps share it.
+        self.coming: Dict[str, Record] = {}
         self.leased = False
         self.before_first_change: Callable[[], None] = lambda: None  # called once the run has the lease
         self.before_outage: Callable[[], None] = lambda: None  # called before a running service is stopped
 
-    def begin(self, action: str) -> bool:
-        """Announces a change. Returns whether to make it, which in check mode is never."""
+    def begin(self, action: str, *kinds: str) -> bool:
+        """Announces a change, and its kinds of effect. Returns whether to make it, which in check mode is never."""
         damage = [] if self.actions else soundness.damage()
         if damage:
             raise HostError(
@@ -63,7 +64,13 @@ class Change:
             cache.pause_sharing()
             self.before_first_change()
         self.actions.append(action)
+        for kind in kinds:
+            self.predict(kind, f"{action[0].upper()}{action[1:]}.")
         return not self.check_mode
+
+    def predict(self, kind: str, sentence: str) -> None:
+        if self.check_mode:
+            self.predictions.setdefault(kind, []).append(sentence)
 
     def missing_consent(self, needs: Sequence[str]) -> Optional[str]:
         refused = [consent for consent in dict.fromkeys(needs) if consent not in self.allowed]
@@ -75,12 +82,19 @@ class Change:
                 f"A real run restarts {' and '.join(units)}, because a reload is not enough. Open requests get up to "
                 f"{self.run.drain_seconds} seconds to finish first, and new ones fail during the restart."
             )
+            self.predict(effects.SERVICES, self.warnings[-1])
+
+    def predict_reload(self, units: Iterable[str]) -> None:
+        for unit in sorted(units):
+            self.predict(effects.SERVICES, f"A real run reloads {unit}. It goes on serving, and no request fails.")
 
     def try_out(self) -> None:
         """Call this before a command that has to be run to find out whether it changes anything."""
         cache.pause_sharing()
 
     def show(self, subject: str, before: str, after: str) -> None:
+        for text in self.not_shown:
+            before, after = (each.replace(text, masking.NOT_SHOWN) for each in (before, after))
         self.diffs.append({"before_header": subject, "after_header": subject, "before": before, "after": after})
 
     def show_file(self, path: str, wanted: Optional[FileState], secret: bool = False) -> None:
@@ -94,7 +108,7 @@ class Change:
     def show_lines(self, path: str, wanted: Optional[FileState]) -> None:
         """Only those that change, since the rest of someone else's file can hold a password."""
         texts = (_as_text(state, False, "") for state in (disk.read_state(path), wanted))
-        before, after = (XML_SECRET.sub(r"\1(not shown)", each).splitlines(True) for each in texts)
+        before, after = (masking.in_attributes(each).splitlines(True) for each in texts)
         changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_grouped_opcodes(0)
         spans = [(group[0][1], group[-1][2], group[0][3], group[-1][4]) for group in changes]
         self.show(
@@ -135,7 +149,7 @@ class Change:
             if action in self.actions:
                 continue
             self.show(fault.path, f"{fault.found}\n", f"{fault.wanted}\n")
-            if self.begin(action):
+            if self.begin(action, effects.LASTING):
                 access.correct(fault)
                 sides = {"before": str(fault.found), "after": str(fault.wanted), "admits_group": fault.admits_group}
                 self.journal.record("repair", path=fault.path, **sides)
@@ -165,7 +179,7 @@ class Change:
                 accounts.join(user, group)
 
     def provide_group(self, group: str) -> None:
-        if accounts.group_id(group) is None and self.begin(f"create the group {group}"):
+        if accounts.group_id(group) is None and self.begin(f"create the group {group}", effects.LASTING):
             self.journal.record("group", group=group)
             commands.run(["groupadd", "--system", group])
 
@@ -178,7 +192,7 @@ class Change:
     def report_pending(self, subject: str, change: str, waits_for: str) -> Record:
         """Without a note, for what this one run was asked to do and the inventory does not call for."""
         self.pending.append({"subject": subject, "change": change, "waits_for": waits_for})
-        self.warnings.append(f"Pending for {subject}: {change}. It waits for {waits_for}.")
+        self.warnings.append(pending_sentence(self.pending[-1]))
         return self.pending[-1]
 
     def settle(self, subject: str) -> None:
@@ -194,6 +208,10 @@ Converge = Callable[[Change, Record], Record]
 def differs(path: str, wanted: Optional[FileState]) -> bool:
     current = disk.read_state(path)
     return disk.inherit(wanted, current) != current
+
+
+def pending_sentence(pending: Record) -> str:
+    return f"Pending for {pending['subject']}: {pending['change']}. It waits for {pending['waits_for']}."
 
 
 def pending_changes() -> List[Record]:
@@ -220,5 +238,6 @@ def _as_text(state: Optional[FileState], secret: bool, age: str) -> str:
     if secret:
         return f"({age} secret, not shown)\n"
     if b"\0" in state.content:
-        return f"({age} binary file, {len(state.content)} bytes)\n"
-    return JVM_SECRET.sub(r"\1(not shown)", state.content.decode("utf-8", "replace"))
+        size = effects.UNKNOWN if state.content == b"\0" else f"{len(state.content)} bytes"
+        return f"({age} binary file, {size})\n"
+    return masking.in_options(state.content.decode("utf-8", "replace"))

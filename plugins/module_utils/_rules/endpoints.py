@@ -45,8 +45,10 @@ def _place(endpoint: Probed) -> Iterator[Finding]:
         yield finding(
             "unproven", None, f"Expected {expected}, which is neither proved nor refuted. {reason}", "warning"
         )
-    elif verdict == "unproven":
+    elif verdict == "unproven" and not {"token", "hardware"} <= set(refutations):
         yield finding("unproven", None, reason)
+    if "token" in refutations and not endpoint["key_location"] and verdict != "hardware":
+        yield finding("key-outside-token", None, refutations["token"])
     if verdict == "software" and expected != "software" and not is_refuted:
         yield finding("signing-in-software", None, reason)
     served = endpoint["certificate"]

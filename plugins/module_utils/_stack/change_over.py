@@ -3,6 +3,7 @@
 
 from typing import Dict, Iterator, List, NamedTuple, Optional, Sequence, Set, Tuple
 
+from .._base import effects
 from .._base.cache import cached_reads
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
@@ -13,7 +14,7 @@ from .._engine.outage import RUN_AS_BEFORE, Outage
 from .._engine.undo import files, restoring
 from .._keys.certificates import history, installed, keyring
 from .._keys.pkcs11 import backup
-from .._ledger import journal, registry
+from .._ledger import journal, records, registry
 from .._ledger.changes import Change
 from .._system import disk, systemd
 from .._system.disk import FileState
@@ -98,6 +99,13 @@ def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect, outage:
     for each in renewals:
         change.show_file(installed.paths(each.declared["name"]).certificate, FileState(each.note["new"].encode()))
         change.begin(each.action + (outage.summary if each is renewals[-1] else ""))
+        old, new = (certificates.from_pem(each.note[side])[0] for side in ("old", "new"))
+        key = "the same key" if old.public_key == new.public_key else "a new key"
+        change.predict(effects.KEYS, f"Renew the certificate {each.declared['name']}, with {key}.")
+        for entry in renewal_notes.users(each.note):
+            change.predict(effects.CLIENTS, f"{entry['unit']} serves the certificate of {certificates.in_words(new)}.")
+    for path, text in (it for texts in effect.texts.values() for it in texts.items() if not records.holds(it[0])):
+        change.show_lines(path, FileState(disk.encode(text)))
     if change.check_mode:
         return
     disk.require_space(installed.FOLDER)

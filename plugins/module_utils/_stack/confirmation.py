@@ -3,6 +3,7 @@
 
 from typing import Dict, List, Optional
 
+from .._base import effects
 from .._base.errors import HostError
 from .._base.shapes import Record
 from .._base.x509 import certificates
@@ -68,7 +69,7 @@ def _confirm(change: Change, declared: Record, note: Record, others: List[Record
         with keyring.opened(change, declared, keyring.retired_ending(old.public_key)) as key:
             if not served:
                 change.warnings.append(f"The {key} was not destroyed, since no endpoint was seen serving the new key.")
-            elif change.begin(f"destroy the {key}"):
+            elif change.begin(f"destroy the {key}", effects.KEYS, effects.LASTING):
                 key.destroy()
     if change.begin(
         f"confirm that {', '.join(served) or 'the host'} {'serves' if served else 'has'} the serial {serial}"

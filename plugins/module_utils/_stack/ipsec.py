@@ -5,6 +5,7 @@ import os
 import re
 from typing import Dict, Iterator, List, Optional, Tuple
 
+from .._base import effects
 from .._base.errors import HostError
 from .._base.facts import Association, Ipsec
 from .._base.parsers import proc_crypto
@@ -123,6 +124,6 @@ def _load(change: Change, name: str) -> bool:
         loads = name in (disk.read_text(MODULES_FILE) or "").split()
     else:
         loads = "insmod" in commands.run(["modprobe", "--show-depends", name], check=False).stdout
-    if loads and change.begin(f"load the kernel module {name}"):
+    if loads and change.begin(f"load the kernel module {name}", effects.LASTING):
         change.journal.record("module", name=name)
     return loads

@@ -5,6 +5,7 @@ import os
 import re
 from typing import List
 
+from .._base import effects
 from .._base.errors import HostError, NotSetUp
 from .._base.parsers import opencryptoki_conf
 from .._base.parsers.opencryptoki_conf import Config
@@ -53,7 +54,7 @@ def converge(change: Change, options: Record) -> Record:
         _edit(opencryptoki_conf.parse(""), options)
         for each in options["token_settings"]:
             token_settings.parse(each)
-        change.begin(f"configure and start {UNIT}")
+        change.begin(f"configure and start {UNIT}", effects.SERVICES)
         return {"slots": []}
 
     wanted = _edit(config, options)

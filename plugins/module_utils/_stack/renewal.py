@@ -4,6 +4,7 @@
 import time
 from typing import Dict, List, Optional
 
+from .._base import effects
 from .._base.cache import cached_reads
 from .._base.errors import HostError
 from .._base.shapes import Record
@@ -11,6 +12,7 @@ from .._base.x509 import certificates, issue, life
 from .._base.x509.certificates import Certificate
 from .._keys.certificates import declarations, history, installed, keyring, thefts
 from .._keys.certificates.declarations import Declaration, Wanted
+from .._ledger import registry
 from .._ledger.changes import Change
 from .._system import chain_checks
 from . import change_over, renewal_notes
@@ -150,7 +152,11 @@ def _make_successor(
     change.show(
         installed.paths(name).certificate, f"valid until {certificates.timestamp(current[0].not_after)}\n", what + "\n"
     )
-    if not change.begin(what):
+    if not change.begin(what, effects.KEYS):
+        for entry in () if from_ca else registry.services():
+            if current[0].fingerprint in registry.certificates_of(entry):
+                change.predict(effects.SERVICES, f"A real run reloads {entry['unit']}, or restarts it if it has to.")
+                change.predict(effects.CLIENTS, f"{entry['unit']} serves the renewed certificate {name}.")
         return []
     with keyring.opened(change, declared, ending) as key:
         public_key = key.public_key or current[0].public_key
@@ -189,7 +195,7 @@ def _provide_next_key(change: Change, wanted: Wanted, current: Certificate) -> s
             return keyring.NEXT
         keyring.retire_next(change, wanted.declared, waiting)
     with keyring.opened(change, wanted.declared, keyring.NEXT) as key:
-        if not key.confirmed and change.begin(f"{'import' if imported else 'generate'} the {key}"):
+        if not key.confirmed and change.begin(f"{'import' if imported else 'generate'} the {key}", effects.KEYS):
             key.provide(spec, imported)
     return keyring.NEXT
 

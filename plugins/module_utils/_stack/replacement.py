@@ -3,6 +3,7 @@
 
 from typing import Dict, List, Optional, Set, Tuple
 
+from .._base import effects
 from .._base.shapes import Record
 from .._base.x509 import certificates
 from .._base.x509.certificates import Certificate
@@ -75,7 +76,8 @@ def _retire(change: Change, declared: Record, fingerprint: str, may_destroy: boo
             if not key.public_key or key.public_key.fingerprint != fingerprint:
                 continue
             thefts.note(change, fingerprint, key.public_key)
-            if may_destroy and not change.missing_consent(["destroy_keys"]) and change.begin(f"destroy the {key}"):
+            is_allowed = may_destroy and not change.missing_consent(["destroy_keys"])
+            if is_allowed and change.begin(f"destroy the {key}", effects.KEYS, effects.LASTING):
                 key.destroy()
 
 

@@ -7,6 +7,7 @@ remains shows in the PIN files and the pending restarts.
 
 from typing import Dict, Optional
 
+from .._base import effects
 from .._base.errors import HostError, cause
 from .._base.shapes import Record
 from .._engine.outage import Outage, failed_among
@@ -50,6 +51,8 @@ def set_pins(change: Change, token: Token, wanted: Wanted, current: Dict[Role, b
 def _rotate(change: Change, token: Token, wanted: Wanted, stores: PinStores) -> None:
     current = _current_pins(token, wanted)
     to_set = {role: pin for role, pin in current.items() if pin != pins.as_bytes(wanted.declared, role.key)}
+    if wanted.so_pin and SO not in current and pins.Memory(token.id).standing(SO, wanted.so_pin) == "unknown":
+        change.warnings.append(f"The SO PIN of the {token} is not changed. To change it, give previous_so_pin.")
     hands_over = USER in current or bool(token_users.lacking(token.id, wanted.user_pin))
     outage = Outage(change, token_users.units(token.id))
     if not (hands_over or outage.interrupted):
@@ -135,7 +138,7 @@ def _begin(change: Change, token: Token, what: str, outage: Outage) -> bool:
         return False
     change.show(str(token), "", what + outage.summary + "\n")
     outage.prepare()
-    return change.begin(f"{token}: {what}{outage.summary}")
+    return change.begin(f"{token}: {what}{outage.summary}", effects.LASTING)
 
 
 def _current_pins(token: Token, wanted: Wanted) -> Dict[Role, bytes]:

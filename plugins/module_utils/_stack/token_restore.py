@@ -5,6 +5,7 @@ import filecmp
 import os
 from typing import List, Optional, Tuple
 
+from .._base import effects
 from .._base.errors import HostError, NotSetUp, cause
 from .._base.shapes import Record
 from .._engine import control
@@ -40,7 +41,7 @@ def restore(change: Change, options: Record, stores: PinStores) -> Record:
         if copy:
             _restore(change, wanted, _whole(copy, chosen), options, stores)
         else:
-            change.begin(f"restore the token {name} from {chosen}")
+            change.begin(f"restore the token {name} from {chosen}", effects.KEYS, effects.LASTING)
         needs_site = needs_site or (name in options["archives"] and not _is_in_use(token))
     return {"needs_site": needs_site}
 
@@ -79,7 +80,8 @@ def _restore(change: Change, wanted: Wanted, copy: str, options: Record, stores:
             "Move that folder away first."
         )
     outage = Outage(change, registry.consumers(token.library), failed_among(token_users.units(identity["id"])))
-    if token.condition == "ready" and _same_content(folder, copy) and not outage.interrupted:
+    is_sound = token.condition == "ready" and not token.has("SO_PIN_LOCKED")
+    if is_sound and _same_content(folder, copy) and not outage.interrupted:
         return
     newer = folders.object_names(folder) - folders.object_names(copy)
     if newer and not options["discard_newer"]:
@@ -97,7 +99,7 @@ def _restore(change: Change, wanted: Wanted, copy: str, options: Record, stores:
     restored_keys.require_in_backup(copy, _certificates_in(wanted, options), outage.units)
     outage.prepare(keys_change=True)
     change.show(str(token), "", what + "\n")
-    if not change.begin(f"{token}: {what}"):
+    if not change.begin(f"{token}: {what}", effects.KEYS, effects.LASTING):
         return
     outage.drain()
 

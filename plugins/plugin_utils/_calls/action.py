@@ -142,7 +142,10 @@ class Action(ActionBase):  # type: ignore[misc]
     def send(self, steps: list[Step], baseline: Record | None = None) -> Record:
         """Runs steps in one call. Returns the `answers` of those that ran, and any `baseline`."""
         options = _ansible.without_nulls({"steps": [step._asdict() for step in steps], "baseline": baseline})
-        result = self.execute_leased(options, BATCH_MODULE)
+        coming = _notes.COMING.get(self.host) if self.check_mode else None
+        result = self.execute_leased({**options, "coming": coming} if coming else options, BATCH_MODULE)
+        if result.get("coming"):
+            _notes.COMING.set(self.host, _ansible.plain(result["coming"]))
         for key in (each for each in ("warnings", "deprecations") if result.get(each)):
             self._for_ansible[key] = [*self._for_ansible.get(key, []), *result.pop(key)]
         if "ansible_facts" in result:  # the interpreter that Ansible has discovered

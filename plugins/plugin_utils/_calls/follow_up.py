@@ -17,7 +17,10 @@ from .._files import write
 from .._notes import Progress
 from .._results import verification
 from .._step import Step
+from . import predicted
 from .action import Action
+
+READ_CERTIFICATES = ("apache_info", "nginx_info", "ihs_info", "service_info")
 
 
 def follow_up(action: Action, step: Step, answer: Record) -> None:
@@ -29,10 +32,13 @@ def follow_up(action: Action, step: Step, answer: Record) -> None:
         if not (answer.get("failed") or answer.get("skipped")):
             if step.options.get("request_dir"):
                 _save_requests(action, step.options, answer, progress)
+            if action.check_mode and step.name in READ_CERTIFICATES:
+                predicted.certificates(answer.get("certificates", {}), _notes.COMING.get(action.host) or {})
             if step.name in BY_STEP:
                 BY_STEP[step.name](action, step.options, answer, progress)
     finally:
         progress.changes += answer.get("actions", [])
+        progress.plan += [answer.pop("plan")] if "plan" in answer else []
         progress.pending += answer.get("pending", [])
         progress.client_changes += answer.get("client_changes", [])
         progress.down += answer.get("down", []) if "actions" in answer else []
@@ -115,6 +121,10 @@ def _judge(action: Action, _options: Record, answer: Record, progress: Progress)
     _notes.RESULT.set(action.host, verification.judged(action.host, action.inventory, answer, progress.changes))
 
 
+def _judge_restored(action: Action, _options: Record, answer: Record, _progress: Progress) -> None:
+    _notes.RESULT.set(action.host, verification.of_restored(action.host, action.inventory, answer))
+
+
 def _note_runs(action: Action, _options: Record, answer: Record, _progress: Progress) -> None:
     _notes.JOURNAL_RUNS.set(action.host, [each["run"] for each in answer["runs"] if each["run"] != FOLDED])
 
@@ -141,6 +151,7 @@ BY_STEP: dict[str, Callable[[Action, Record, Record, Progress], None]] = {
     "pkcs11_token_restore": _note_restore,
     "ibmca": _confirm_ibmca,
     "verification": _judge,
+    "restored_verification": _judge_restored,
     "journal_info": _note_runs,
     "rollback": _note_rollback,
     "serving_info": _note_serving,

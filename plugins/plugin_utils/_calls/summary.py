@@ -17,7 +17,6 @@ from .follow_up import save_progress
 from .runner import Done, Runner, StepFailed
 
 LISTS = ("actions", "pending", "client_changes", "diff")
-MOST_SHOWN = 3
 
 
 def run_role(action: Action, role: str, peers: list[Record] | None = None) -> Record:
@@ -45,7 +44,7 @@ def run_work(action: Action, work: Work) -> Record:
         {"ansible_facts": {"zlinux_crypto": each.answer["facts"]}} for each in runner.done if "facts" in each.answer
     ]
     return {
-        **_totals(runner.done),
+        **_naming_host(action.host, _totals(runner.done)),
         **next(iter(facts), {}),
         "variables": variables,
         "rest": asdict(replace(rest, variables=variables)) if rest else {},
@@ -71,6 +70,13 @@ def _totals(done: list[Done]) -> Record:
     lists = {key: [item for answer in answers for item in answer.get(key, [])] for key in LISTS}
     kept = {key: items for key, items in lists.items() if items or key in ("actions", "pending")}
     return {"changed": any(answer["changed"] for answer in answers), **kept}
+
+
+def _naming_host(host: str, totals: Record) -> Record:
+    """Ansible prints a diff before the line that names its host."""
+    headers = ("before_header", "after_header")
+    diffs = [{**each, **{key: f"{host}: {each[key]}" for key in headers}} for each in totals.get("diff", [])]
+    return {**totals, "diff": diffs} if diffs else totals
 
 
 def _of_role(done: list[Done]) -> Record:
@@ -99,7 +105,6 @@ def _variables(action: Action, done: list[Done]) -> Record:
 def _show_changes(action: Action, done: list[Done]) -> None:
     for part, own in _by_part(done).items():
         actions = _totals(own)["actions"]
-        more = [f"and {len(actions) - MOST_SHOWN} more"] if len(actions) > MOST_SHOWN else []
         if actions:
             heading = f"{action.host}: {part} {'would change' if action.check_mode else 'changed'}"
-            show(_terminal.one_line(f"{heading}: {'; '.join([*actions[:MOST_SHOWN], *more])}"))
+            show(_terminal.one_line(f"{heading}: {'; '.join(actions)}"))

@@ -18,7 +18,7 @@ def text(host: str, proposal: Proposal) -> str:
     if CERTIFICATES in proposal.variables:
         lines += _comment(
             f"Review it, copy it to your inventory's host_vars, declare the token {proposal.token} in zlinux_tokens, "
-            "and run zlinux.crypto.site. Only where these sites and servers have their keys changes. With "
+            "and run zlinux.crypto.site. Only the keys of these sites and servers are moved. With "
             "`adopt_ciphers: true` a site gets zlinux_cipher_policy too."
         )
     for remark in proposal.remarks:

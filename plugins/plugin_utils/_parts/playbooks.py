@@ -75,9 +75,17 @@ def restore_key_file(inventory: Inventory, _work: Work) -> list[Step]:
 
 
 def rollback(inventory: Inventory, _work: Work) -> list[Step]:
-    """It also asks whether the managed services serve, since the inventory no longer describes the host."""
+    """The host says what is to be verified, since the inventory no longer describes it."""
     undo = undoing(inventory, inventory.variable("zlinux_rollback_to") or "last")
-    return [undo] if inventory.is_check_mode else [undo, Step("serving_info", {})]
+    if inventory.is_check_mode:
+        return [undo]
+    # A site that the collection wrote is gone unless the host still manages it, although its port may answer.
+    written = {name for each in inventory.services.values() for name in each.own_sites()}
+    probing = roles.verification(inventory).options
+    theirs = [each for each in probing["endpoints"] if each["name"].partition("/")[0] not in written]
+    options = {**probing, "endpoints": theirs, "expected": list(inventory.foreign_endpoints())}
+    options["certificates"] = inventory.certificate_references(with_pin=False)
+    return [undo, Step("serving_info", {}), Step("restored_verification", options)]
 
 
 def undoing(inventory: Inventory, to: str) -> Step:

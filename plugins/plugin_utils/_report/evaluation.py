@@ -63,6 +63,7 @@ def evaluate(
         else each
         for each in findings
     ]
+    findings = fixes.with_fixes_of_causes(findings)
     findings += post_quantum.check(endpoints, facts, expectations.groups)
     findings += leftover_rules.check(facts, expectations.declared, expectations.service_roles)
     if not endpoints:

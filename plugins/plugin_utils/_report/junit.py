@@ -12,7 +12,7 @@ PROPERTIES = ("status", "outcome", "playbook", "run")
 
 def render(report: Record) -> str:
     root = Element("testsuites", name="zlinux.crypto")
-    for host in report["hosts"]:
+    for host in overview.of_this_run(report["hosts"]):
         suite = SubElement(root, "testsuite", name=host["name"], timestamp=host["generated"].rstrip("Z"))
         properties = SubElement(suite, "properties")
         for name in filter(host.get, PROPERTIES):

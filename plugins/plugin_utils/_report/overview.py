@@ -64,6 +64,10 @@ def standing(host: Record) -> str:
     return "unverified" if host["status"] == "pass" and not was_examined(host) else str(host["status"])
 
 
+def of_this_run(hosts: Sequence[Record]) -> list[Record]:
+    return [host for host in hosts if not host.get("earlier")]
+
+
 def worst_first(hosts: Sequence[Record]) -> list[Record]:
     return sorted(hosts, key=lambda host: (STANDINGS.index(standing(host)), outcome_rank(host), _by_name(host)))
 

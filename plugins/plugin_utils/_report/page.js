@@ -48,7 +48,8 @@
   }
 
   // Other tools write a serial number with colons, and with a leading zero.
-  const asStored = (word) => (/^[0-9a-f]{1,2}(:[0-9a-f]{2})+$/.test(word) ? word.replaceAll(":", "").replace(/^0+(?=.)/, "") : word);
+  const SERIAL = /^([0-9a-f]{1,2}(:[0-9a-f]{2})+|0[0-9a-f]{7,})$/;
+  const asStored = (word) => (SERIAL.test(word) ? word.replaceAll(":", "").replace(/^0+(?=.)/, "") : word);
   const typedWords = () => form.elements.words.value.toLowerCase().split(/\s+/).filter(Boolean);
 
   function exactFirst(entries, namesOf) {

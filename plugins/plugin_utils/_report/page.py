@@ -41,7 +41,7 @@ def render(report: Record) -> str:
 
 def pieces(report: Record) -> Iterator[str]:
     hosts = overview.worst_first(report["hosts"])
-    own = [host for host in hosts if not host.get("earlier")]
+    own = overview.of_this_run(hosts)
     standings = Counter(map(overview.standing, hosts))
     verdicts = Counter(overview.verdict(endpoint) for host in hosts for endpoint in host["endpoints"])
     style = "".join((FOLDER / name).read_text(encoding="utf-8") for name in STYLES)
@@ -68,6 +68,11 @@ def pieces(report: Record) -> Iterator[str]:
         standings={word: standings[word] for word in reversed(overview.STANDINGS)},
         outcomes={word: number for word, number in reversed(overview.count_outcomes(hosts).items()) if number},
         verdicts={**dict.fromkeys(VERDICTS, 0), **verdicts},
+        outside_tokens=sum(
+            each["verdict"] == "unproven" and "token" in (each.get("refuted") or [])
+            for host in hosts
+            for each in host["endpoints"]
+        ),
         playbooks=sorted({host["playbook"] for host in own if host.get("playbook")}),
         runs=sorted({host["run"] for host in own if host.get("run")}),
         style=style,

@@ -26,6 +26,8 @@ class OptionalInResult(TypedDict, total=False):
     playbook: str | None
     outcome: str
     drift: list[str]
+    plan: str
+    earlier: bool  # only in a report: the host was not part of its run
     client_changes: list[str]
     undone: list[str]
     not_undone: list[str]

@@ -16,6 +16,7 @@ from urllib.parse import quote
 from ...module_utils._base.shapes import Record
 from ...module_utils._ledger.records import now
 from ...module_utils._rules.catalogue import SEVERITIES, finding
+from .._ansible import warn
 from .._declared import settings
 from .._errors import InputError
 from .._files import write
@@ -24,6 +25,7 @@ from . import overview
 from .result import SCHEMA, STATUSES, HostResult, add_findings, new
 
 DEFAULT_FOLDER = "zlinux-report"
+PLANS = "plans"
 FILES = {
     "json": "report.json",
     "html": "report.html",
@@ -36,6 +38,7 @@ FILES = {
 REQUIRED = {"name": str, "generated": str, "status": str, "endpoints": list, "findings": list}
 OPTIONAL = {
     "outcome": str,
+    "plan": str,
     **dict.fromkeys(("audit", "benchmark", "discovery", "master_keys", "key_inventory"), dict),
     **dict.fromkeys(overview.STEPS, list),
 }
@@ -58,7 +61,7 @@ def folders_matching(pattern: str) -> list[Path]:
 
 
 def save_result(folder: Path, result: HostResult) -> Path:
-    location = folder / "hosts" / (quote(result["name"], safe="") + ".json")
+    location = _location(folder, result["name"])
     write(location, json.dumps(result, indent=1) + "\n")
     return location
 
@@ -78,10 +81,29 @@ def merge(
             newest[name] = result
     missing = finding("result-missing", None, "None of the merged folders and artifacts has a result for it.")
     newest.update({name: new(name, [missing]) for name in expected if name not in newest})
-    hosts = [newest[name] for name in sorted(newest)]
-    for name, found in fleet.across_hosts(hosts):
-        host = newest[name]
-        # A result from an artifact has been through its slice's merge.
+    return _report_of([newest[name] for name in sorted(newest)])
+
+
+def with_earlier_results(report: Record, folder: Path, names: Iterable[str]) -> Record:
+    """Adds what the folder has of those hosts that the report lacks. A damaged one must not fail another's run."""
+    kept: list[HostResult] = []
+    for location in (_location(folder, name) for name in set(names) - {host["name"] for host in report["hosts"]}):
+        try:
+            kept += [{**parse_result(location.read_bytes(), location), "earlier": True}] if location.exists() else []
+        except (InputError, OSError) as error:
+            warn(f"An earlier result is left out of the report. {error}")
+    return _report_of(sorted([*report["hosts"], *kept], key=lambda host: host["name"])) if kept else report
+
+
+def _location(folder: Path, name: str) -> Path:
+    return folder / "hosts" / (quote(name, safe="") + ".json")
+
+
+def _report_of(hosts: list[HostResult]) -> Record:
+    by_name = {host["name"]: host for host in hosts}
+    for name, found in list(fleet.across_hosts(hosts)):
+        host = by_name[name]
+        # A result may have been through a merge before, such as its slice's.
         if not any((each["id"], each["subject"]) == (found["id"], found["subject"]) for each in host["findings"]):
             add_findings(host, [found])
     return {

@@ -2,20 +2,23 @@
 """The report as a short table for the terminal."""
 
 from collections import Counter
+from pathlib import Path
 
 from ...module_utils._base.shapes import Record
 from .. import _terminal
-from . import overview
+from . import overview, store
 from .result import STATUSES
 
 MOST_ROWS = 40
 MOST_NAMED = 10
+MOST_ALIKE = 3
 HEADINGS = ("HOST", "STATUS", "OUTCOME", "ENDPOINT", "KEY", "VERDICT", "EVIDENCE", "FINDINGS")
 
 
-def render(report: Record) -> str:
-    hosts = overview.worst_first(report["hosts"])
-    rows = [_row(host, endpoint) for host in hosts for endpoint in _parts(host)]
+def render(report: Record, folder: Path) -> str:
+    """The hosts of this run. Their errors come last."""
+    hosts = overview.worst_first(overview.of_this_run(report["hosts"]))
+    rows = [row for host in hosts for row in _folded([_row(host, endpoint) for endpoint in _parts(host)])]
     lines = _aligned(rows[:MOST_ROWS])
     if len(rows) > MOST_ROWS:
         lines.append(f"... and {len(rows) - MOST_ROWS} more")
@@ -24,7 +27,10 @@ def render(report: Record) -> str:
     for title, counts in totals.items():
         if any(counts.values()):
             lines.append(f"{title}: " + ", ".join(f"{number} {word}" for word, number in counts.items() if number))
-    return _terminal.joined([*lines, *_errors(hosts)])
+    if kept := len(report["hosts"]) - len(hosts):
+        lines.append(f"Other hosts in the report, from earlier runs: {kept}")
+    lines += [f"Plans: {folder / store.PLANS}"] if any(host.get("plan") for host in hosts) else []
+    return _terminal.joined([*lines, f"Report: {folder / store.FILES['html']}", *_errors(hosts)])
 
 
 def conclusion(hosts: list[Record]) -> dict[str, str]:
@@ -50,6 +56,18 @@ def _errors(hosts: list[Record]) -> list[str]:
 
 def _listed(names: list[str]) -> str:
     return ", ".join(names[:MOST_NAMED]) + (f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else "")
+
+
+def _folded(rows: list[list[str | None]]) -> list[list[str | None]]:
+    """Many endpoints of a host that differ only in their names share one row."""
+    name, alike = HEADINGS.index("ENDPOINT"), dict[tuple[str | None, ...], list[list[str | None]]]()
+    for row in rows:
+        alike.setdefault((*row[:name], *row[name + 1 :]), []).append(row)
+    for many in (each for each in alike.values() if len(each) > MOST_ALIKE):
+        many[0][name] = f"{len(many)} endpoints"
+        del many[1:]
+    shown = {id(row) for each in alike.values() for row in each}
+    return [row for row in rows if id(row) in shown]
 
 
 def _parts(host: Record) -> list[Record]:

@@ -33,7 +33,7 @@ def summary(result: HostResult) -> Record:
     return {
         "changed": False,
         "msg": " ".join(errors),
-        "brief": f"{kinds}: see the errors above, and the report.",
+        "brief": f"{kinds}: see the errors below, and the report.",
         "status": result["status"],
         "findings": result["findings"],
     }
@@ -67,8 +67,8 @@ def add_drift(result: HostResult, progress: Progress) -> None:
     if result["status"] not in FAILING:
         result["outcome"] = "drifted" if drift else "in-sync"
     if drift and result["playbook"] == "site":
-        more = f", and {len(drift) - 3} more" if len(drift) > 3 else ""
-        results.add_findings(result, [finding("drift", None, f"A real run would: {'; '.join(drift[:3])}{more}.")])
+        said = [f"{each}, once it no longer waits" if each in waiting else each for each in drift]
+        results.add_findings(result, [finding("drift", None, f"A real run would: {'; '.join(said)}.")])
 
 
 def add_rollback(result: HostResult, answer: Record) -> None:

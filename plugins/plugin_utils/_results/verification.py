@@ -41,6 +41,32 @@ def judged(host: str, inventory: Inventory, found: Record, changes: list[str], w
     return result
 
 
+def of_restored(host: str, inventory: Inventory, found: Record) -> HostResult:
+    """The result after a rollback. The earlier configuration's faults are warnings, since it was asked for."""
+    catalogue.name_suites(found["endpoints"])
+    expected = undeclared_expectations(inventory)
+    result = evaluation.evaluate(host, found["facts"], found["endpoints"], expected, [])
+    # A site may serve from its key file again, or be gone as it should.
+    uses_token = any(each["verdict"] in ("token", "hardware") for each in found["endpoints"])
+    moot = ["nothing-to-probe", *([] if uses_token else ["key-file-remains"])]
+    kept = [each for each in result["findings"] if each["id"] not in moot]
+    result["findings"] = []
+    results.add_findings(result, [{**it, "severity": "warning"} if it["severity"] == "error" else it for it in kept])
+    return result
+
+
+def undeclared_expectations(inventory: Inventory) -> evaluation.Expectations:
+    """For a host that the inventory does not describe."""
+    days = expiry_days(inventory)
+    return evaluation.Expectations(
+        [],
+        Renewing({}) if days is None else days,
+        inventory.cipher_policy.legacy,
+        trusted_pem=inventory.trusted_cas(),
+        service_roles=inventory.service_roles,
+    )
+
+
 def expiry_days(inventory: Inventory) -> int | None:
     if inventory.variable("zlinux_verify_expiry_days") in (None, ""):
         return None

@@ -15,7 +15,7 @@ from .._calls.preparation import prepared
 from .._inventory.secrets import without_secrets
 from .._parts import playbooks
 from .._report import result as results
-from .._results import baseline, outcomes
+from .._results import baseline, change_plan, outcomes
 from .._step import Step
 from . import schedule
 
@@ -40,6 +40,7 @@ class Finish:
         self._set_outcome()
         if action.check_mode:
             outcomes.add_drift(result, progress)
+            change_plan.add(action.report_folder, result, progress, self._inventory)
         elif is_live and has_failed and self._must_roll_back():
             self._roll_back()
         if is_live and (has_failed or progress.holds_lease):
@@ -78,7 +79,7 @@ class Finish:
             outcomes.add_rollback(result, progress.rollback)
             result["changes"] = progress.changes if self._action.check_mode else []  # they are in `undone`
         outcomes.add_pending(result, progress)
-        if not (has_failed or self._is_verified):  # verification adds them itself
+        if not has_failed and (self._playbook == "rollback" or not self._is_verified):  # else they are there
             outcomes.add_blanks(result, self._inventory)
 
     def _must_roll_back(self) -> bool:
@@ -107,7 +108,7 @@ class Finish:
         """Asks the host if the answer matters, and neither verification nor its last call has given it."""
         matters = self._playbook == "rollback" or self._has_after_hook
         answered = all(each["certificate"] or each["awaiting_certificate"] for each in self._result["endpoints"])
-        if not matters or self._has_failed or (self._is_verified and answered):
+        if not matters or self._has_failed or (self._is_verified and answered and self._playbook != "rollback"):
             return True
         known = None if self._progress.down else self._progress.not_serving
         return self._note_down(self._not_serving() if known is None else known)

@@ -28,7 +28,7 @@ FindTasks = Callable[[str], str | None]
 
 
 def make(playbook: str, variables: Mapping[str, Any], inventory: Inventory, find_tasks: FindTasks) -> Record:
-    """The host's `work`, and the files of its hooks `before` and `after`. Raises all of its mistakes together."""
+    """The host's `work`, its hooks `before` and `after`, and whether it may be `waiting`. Raises all mistakes."""
     declared = _checked_roles(playbook, variables, inventory, find_tasks)
     job = JOBS[playbook]
     verifies = job.gated and bool(tags.chosen(["verify"], variables, inventory))
@@ -41,7 +41,9 @@ def make(playbook: str, variables: Mapping[str, Any], inventory: Inventory, find
     renewing = inventory.chosen_for_renewal() if playbook in RENEWING else []
     work = Work(parts, may_restore, recovers_cards, renewing=renewing)
     has_hooks = job.disturbs and not inventory.is_check_mode
-    return {"work": asdict(work), **{each: has_hooks and find_tasks(f"zlinux_{each}_host") for each in HOOKS}}
+    hooks = {each: has_hooks and find_tasks(f"zlinux_{each}_host") for each in HOOKS}
+    may_wait = "issuance" in parts or inventory.peers(parts) or (verifies and inventory.probes_other_hosts())
+    return {"work": asdict(work), **hooks, "waiting": bool(may_wait)}
 
 
 def batches(playbook: str, inventory: Inventory) -> Batches:

@@ -29,7 +29,7 @@ JOBS = {
     "backup_token": Job(gated=False, disturbs=False),
     # It is run when a service is failing, which must not stop it.
     "restore_key_file": Job(gated=False, disturbs=False),
-    # Afterwards the inventory no longer describes the host, so there is nothing to verify it against.
+    # One host's failure is no reason to leave the change on the others.
     "rollback": Job(gated=False),
 }
 

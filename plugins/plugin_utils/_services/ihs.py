@@ -3,6 +3,7 @@
 
 import hashlib
 
+from ...module_utils._base.effects import UNKNOWN
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.virtual_hosts import TlsHost
 from ...module_utils._base.x509 import certificates
@@ -286,7 +287,7 @@ class Ihs(Sites):
             with at(f"{self.variable}.{site['name']}"):
                 label = f"{gskit.plain_label(token['label'])}:{self.inventory.certificate(name)['label'] or name}"
         else:
-            label = key_database.key_label(name, (held["certificate"] or {}).get("fingerprint", "new"))
+            label = key_database.key_label(name, (held["certificate"] or {}).get("fingerprint", UNKNOWN))
         pair = {"name": name, "certificate_file": held["path"], "by_hand": {}}
         return {**site, "token": token, "label": label, "certificate_file": held["path"], "pairs": [pair]}
 

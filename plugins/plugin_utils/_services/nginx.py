@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 
+from ...module_utils._base.effects import UNKNOWN
 from ...module_utils._base.errors import ParseError
 from ...module_utils._base.parsers import nginx_conf
 from ...module_utils._base.shapes import Record
@@ -95,7 +96,8 @@ class Nginx(OpensslSites):
                 each["key"] = f"engine:pkcs11:{each['key']}"
             pair["key"] += f"?pin-source=file:{self._plain_pin}" if self._has_section else ""
             return []
-        pointer = {"path": f"{pair['stem']}.uri.pem", "content": key_uris.pointer(pair["key"]), "mode": "0644"}
+        content = f"{UNKNOWN}\n" if UNKNOWN in pair["key"] else key_uris.pointer(pair["key"])
+        pointer = {"path": f"{pair['stem']}.uri.pem", "content": content, "mode": "0644"}
         pair["key"] = pair["by_hand"]["key"] = pointer["path"]
         return [pointer]
 

@@ -2,6 +2,7 @@
 """Sites of a server that uses OpenSSL, with their keys in a token, in files, or in files through ibmca."""
 
 from ...module_utils._base import token_types
+from ...module_utils._base.effects import UNKNOWN
 from ...module_utils._base.shapes import Record
 from ...module_utils._base.x509 import keys
 from ...module_utils._system.systemd import drop_in_path
@@ -305,7 +306,7 @@ class OpensslSites(Sites):
             "key": held["key"]["exact_location"],
             "token": held["key"]["token"],
             "by_hand": {"certificate_file": held["path"], "key": held["key"]["location"]},
-            "files": [{"path": f"{stem}.crt", "content": held["pem"] or "(not issued yet)\n", "mode": "0644"}],
+            "files": [{"path": f"{stem}.crt", "content": held["pem"] or f"{UNKNOWN}\n", "mode": "0644"}],
         }
 
     def _groups(self, site: Record, server: Record) -> str | None:

@@ -42,6 +42,10 @@ class Service:
     def endpoints(self) -> list[Record]:
         return [entry for entry in self.entries if entry["port"]]
 
+    def own_sites(self) -> list[str]:
+        """The names of the sites that exist only through the collection."""
+        return [entry["name"] for entry in self.entries if "bind" in entry and not entry.get("adopt")]
+
     def reader(self) -> Step | None:
         """The step that reads the server's configuration, if it needs no declaration for that."""
         return None

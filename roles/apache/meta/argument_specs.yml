@@ -5,6 +5,8 @@ argument_specs:
     description:
       - Adds mod_ssl virtual hosts in a separate file and checks them with handshakes. On a failure it restores the
         previous configuration.
+      - It writes C(zlinux-crypto.conf), the files in C(/etc/zlinux-crypto/apache), and drop-ins for the unit. The first
+        goes in C(sites-enabled) on Debian and Ubuntu, C(conf.d) on RHEL, and C(vhosts.d) on SLES.
     options:
       zlinux_apache_sites:
         description:
@@ -62,6 +64,7 @@ argument_specs:
         description:
           - A second name in C(zlinux_certificates). One certificate must have an RSA key and the other an EC key. Each
             client gets one that it supports.
+          - It is verified as the endpoint C(SITE/CERTIFICATE).
         type: str
         version_added: 1.1.0
       state:
@@ -75,6 +78,9 @@ argument_specs:
         description:
           - Whether to take over the existing virtual host with this name and port. Only its key and certificate lines
             are changed.
+          - That is the virtual host that a client reaches at C(address) and C(port) by C(server_name), or without a
+            name the port's default. httpd takes the first one that fits. nginx takes the exact name, then the longest
+            wildcard, then the first regular expression.
         type: bool
         default: false
         version_added: 1.1.0
@@ -85,17 +91,19 @@ argument_specs:
           - Otherwise the site counts as an adopted one.
         type: bool
         default: false
-        version_added: 1.2.0
+        version_added: 2.0.0
       adopt_ciphers:
         description: Whether an adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
         type: bool
         default: false
         version_added: 1.1.0
       preamble:
-        description: For an adopted site that expects a PROXY header before TLS.
+        description:
+          - For an adopted site that expects a PROXY header before TLS.
+          - The served chain of such a site is not verified.
         type: str
         choices: [proxy_protocol]
-        version_added: 1.2.0
+        version_added: 2.0.0
       directives:
         description: Additional configuration lines for the site, as a block of text or a list.
         type: raw
@@ -108,7 +116,9 @@ argument_specs:
         description: The IP address to listen on. By default every address.
         type: str
       server_name:
-        description: The site's host name. By default the certificate's first name, with its other names as aliases.
+        description:
+          - The site's host name. By default the certificate's first name, with its other names as aliases.
+          - Sites with different names can share a port.
         type: str
       document_root:
         description: A folder to serve.

@@ -17,6 +17,8 @@ argument_specs:
         description:
           - The series to run, from V(full), V(resumed), V(payloads), V(suites), V(keys), V(client_auth), V(jsse) and
             V(live). By default all except V(live), or only V(live) if O(zlinux_benchmark_endpoint) is set.
+          - V(client_auth) runs without and with a client certificate. V(jsse) runs uncached, cached and with a client
+            certificate.
         type: list
         elements: str
       zlinux_benchmark_setups:
@@ -41,32 +43,51 @@ argument_specs:
         type: int
         default: 20
       zlinux_benchmark_connections:
-        description: The numbers of parallel connections, from 1 to 64. Series that vary something else use the largest.
+        description:
+          - The numbers of parallel connections, from 1 to 64. Series that vary something else use the largest.
+          - They are the steps of the series V(full) and V(resumed). The profile V(quick) has 1, 8 and 32, and V(papers)
+            adds 2, 4 and 16.
         type: list
         elements: int
       zlinux_benchmark_payloads:
-        description: The sizes of the series V(payloads), such as V(40) or V(20 KB). V(suites) uses the largest.
+        description:
+          - The sizes of the series V(payloads), such as V(40) or V(20 KB). V(suites) uses the largest.
+          - The profile V(quick) has 40 bytes, 20 KB and 1 MB, and V(papers) adds 250 KB and 500 KB. A KB is 1,024
+            bytes.
         type: list
         elements: raw
       zlinux_benchmark_packets:
-        description: The packet sizes of the JSSE echo workload. Its cached and authenticated runs use the first.
+        description:
+          - The packet sizes of the JSSE echo workload. Its cached and authenticated runs use the first.
+          - The profile V(quick) has 2 KB, and V(papers) adds 1 byte, 32 KB and 256 KB.
         type: list
         elements: raw
       zlinux_benchmark_suites:
-        description: The cipher suites of the series V(suites), in any naming.
+        description:
+          - The cipher suites of the series V(suites), in any naming.
+          - The profile V(quick) has AES-128-GCM and ChaCha20. V(papers) adds AES-256-GCM, and RSA key transport with
+            AES-CBC, 3DES and RC4.
         type: list
         elements: str
       zlinux_benchmark_seconds:
-        description: The minimum length of one run in seconds, from 1 to 300.
+        description:
+          - The minimum length of one run in seconds, from 1 to 300.
+          - The profile V(quick) has 1, and V(papers) has 5.
         type: int
       zlinux_benchmark_warm_up:
-        description: Seconds of unmeasured load before each run on a JVM.
+        description:
+          - Seconds of unmeasured load before each run on a JVM.
+          - The profile V(quick) has 2, and V(papers) has 15.
         type: int
       zlinux_benchmark_repeats:
-        description: Runs of each workload in each set-up, from 1 to 20.
+        description:
+          - Runs of each workload in each set-up, from 1 to 20.
+          - The profile V(quick) has 2, and V(papers) has 3.
         type: int
       zlinux_benchmark_time_limit:
-        description: Seconds after which the benchmark of one host stops and reports what it has.
+        description:
+          - Seconds after which the benchmark of one host stops and reports what it has.
+          - The profile V(quick) has 600, and V(papers) has 3600.
         type: int
       zlinux_benchmark_token_type:
         description:

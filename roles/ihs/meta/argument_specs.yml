@@ -19,7 +19,9 @@ argument_specs:
         type: str
         default: /opt/IBM/HTTPServer
       zlinux_ihs_config:
-        description: The main configuration file. The role adds one C(Include) line to it.
+        description:
+          - The main configuration file. The role adds one C(Include) line to it.
+          - Everything else is in C(/etc/zlinux-crypto/ihs).
         type: str
         default: conf/httpd.conf
       zlinux_ihs_unit:
@@ -41,7 +43,11 @@ argument_specs:
           - By default the server's own C(SSLV3Timeout), or else 300.
         type: int
       zlinux_ihs_fips:
-        description: Whether the sites get C(SSLFIPSEnable), and so only the policy's AES suites.
+        description:
+          - Whether the sites get C(SSLFIPSEnable), and so only the policy's AES suites.
+          - The policy V(fips) alone does not enable it. An adopted site needs C(adopt_ciphers), unless it already has
+            the directive. Check the protocols in the report afterwards, since IBM's manual is unclear about which ones
+            each release serves in this mode.
         type: bool
         default: false
         version_added: 1.1.0
@@ -49,7 +55,9 @@ argument_specs:
         description: A library to load with C(LoadFile). For example, GSKit 8.0 on SLES 11 needed C(libcrypto.so).
         type: str
       zlinux_ihs_symmetric_offload:
-        description: Whether GSKit also sends bulk encryption to the token, which helped before GSKit 8.
+        description:
+          - Whether GSKit also sends bulk encryption to the token, which helped before GSKit 8.
+          - It sets C(SSLAttributeSet 417).
         type: bool
       zlinux_ihs_template:
         description: A template on the controller to use in place of C(ssl.conf.j2), which it can extend.
@@ -96,7 +104,7 @@ argument_specs:
           - Otherwise the site counts as an adopted one.
         type: bool
         default: false
-        version_added: 1.2.0
+        version_added: 2.0.0
       adopt_ciphers:
         description: Whether an adopted site also gets the protocols and suites of C(zlinux_cipher_policy).
         type: bool
@@ -121,7 +129,9 @@ argument_specs:
         description: A folder to serve.
         type: str
       proxy:
-        description: The URL of an application server to pass all requests to.
+        description:
+          - The URL of an application server to pass all requests to.
+          - It must be an http URL.
         type: str
       client_auth:
         description: Whether clients must present a certificate.

@@ -27,11 +27,13 @@ argument_specs:
       zlinux_acme_account_key_pem:
         description: The ACME account key itself, in PEM form. If it is set, no file is read or created.
         type: raw
-        version_added: 1.2.0
+        version_added: 2.0.0
       zlinux_acme_profile:
-        description: The CA's profile to order with, such as V(shortlived). The CA's directory lists them.
+        description:
+          - The CA's profile to order with, such as V(shortlived). The CA's directory lists them.
+          - Let's Encrypt issues for an IP address only with V(shortlived).
         type: str
-        version_added: 1.2.0
+        version_added: 2.0.0
       zlinux_acme_contact:
         description: Mail addresses for a new account.
         type: list
@@ -43,12 +45,16 @@ argument_specs:
         description: The HMAC key for external account binding, in base64.
         type: raw
       zlinux_acme_challenge:
-        description: The challenge type with which the CA validates a name.
+        description:
+          - The challenge type with which the CA validates a name.
+          - A wildcard needs V(dns-01).
         type: str
         choices: [http-01, dns-01]
         default: http-01
       zlinux_acme_http_port:
-        description: The port of the host on which requests for V(http-01) arrive.
+        description:
+          - The port of the host on which requests for V(http-01) arrive.
+          - It gets an SELinux label, as a site's port does.
         type: int
         default: 80
       zlinux_acme_dns_add:
@@ -59,7 +65,10 @@ argument_specs:
           - A file of tasks that remove the TXT record in C(zlinux_record). They must succeed if it is already gone.
         type: str
       zlinux_acme_seconds:
-        description: Seconds to wait for the CA to validate the names and issue the certificate.
+        description:
+          - Seconds to wait for the CA to validate the names and issue the certificate.
+          - That includes the time in which it answers with status 503 or C(Retry-After). The answers to the challenges
+            are removed afterwards, so set V(600) for ZeroSSL, which can take minutes.
         type: int
         default: 120
       zlinux_sign_request:

@@ -28,13 +28,20 @@ argument_specs:
     description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       certificate:
-        description: A name in C(zlinux_certificates). A key in a token never leaves it.
+        description:
+          - A name in C(zlinux_certificates). A key in a token never leaves it.
+          - The token's PIN must be ASCII. A key file is copied into C(keys.p12), which only the service's user can
+            read, and whose password is V(changeit).
         type: str
       accelerate:
-        description: A name in C(zlinux_tokens). The RSA key stays in a file, and this token signs with a copy of it.
+        description:
+          - A name in C(zlinux_tokens). The RSA key stays in a file, and this token signs with a copy of it.
+          - The JVM needs no PIN.
         type: str
       software:
-        description: Whether to remove the PKCS#11 providers from the provider list.
+        description:
+          - Whether to remove the PKCS#11 providers from the provider list.
+          - Without this, C(accelerate) or a key in a token, the list is not changed.
         type: bool
         default: false
       java_home:
@@ -55,7 +62,7 @@ argument_specs:
           - How long the server may take to open its port, and then to complete a handshake, before it is restored.
           - By default it has 120 seconds to open the port, and as long again while it gives no answer.
         type: int
-        version_added: 1.2.0
+        version_added: 2.0.0
       host:
         description: The address to connect to for that check.
         type: str
@@ -74,6 +81,7 @@ argument_specs:
         description:
           - The provider's position in the provider list. By default V(last), or V(first) for C(accelerate) and IBM's
             SDK.
+          - In FIPS mode on RHEL, the list is C(fips.provider).
         type: str
         choices: [first, last]
       mechanisms:
@@ -85,7 +93,10 @@ argument_specs:
         type: dict
         default: {}
       in_place:
-        description: Whether to edit C(java.security) itself.
+        description:
+          - Whether to edit C(java.security) itself.
+          - Each replaced line is kept as a comment, and V(false) restores the file exactly. Only one service can edit a
+            runtime in place.
         type: bool
         default: false
       unlimited_policy:
@@ -94,12 +105,16 @@ argument_specs:
           - By default it is set unless the runtime or the service names another policy.
         type: bool
       policy_jars:
-        description: The JCE policy jars on the controller, for an SDK without C(crypto.policy).
+        description:
+          - The JCE policy jars on the controller, for an SDK without C(crypto.policy).
+          - They are C(local_policy.jar) and C(US_export_policy.jar). The original jars are kept beside the new ones.
         type: list
         elements: str
         default: []
       override_system_policy:
-        description: Permits properties that RHEL's crypto-policies sets too.
+        description:
+          - Permits properties that RHEL's crypto-policies sets too.
+          - The rest of that policy is copied.
         type: bool
         default: false
   server:
@@ -113,11 +128,15 @@ argument_specs:
         description:
           - Whether the token replaces the key store that the JVM names in C(javax.net.ssl.keyStore). The token must
             hold no other certificate's key.
+          - It overrides that store through C(_JAVA_OPTIONS), and needs OpenJDK 9 or later (not Semeru), a unit, and a
+            store with one key.
         type: bool
         default: false
-        version_added: 1.2.0
+        version_added: 2.0.0
       jvm_options:
-        description: Additional options for the JVM.
+        description:
+          - Additional options for the JVM.
+          - The test JVM gets them too, except for agents, heap sizes, logs and passwords.
         type: list
         elements: str
         default: []

@@ -5,6 +5,8 @@ argument_specs:
     description:
       - Adds drop-ins for the key store, suites, protocols, heap and JVM options. Changing a running server needs
         V(restart_application_servers) in O(zlinux_allow).
+      - It finds the server's Java, folders and pid file in the C(server.env) files, as C(bin/server) does. A path that
+        needs a command or the caller's environment is refused.
     options:
       zlinux_liberty_servers:
         description: The servers by name. The entry point C(server) lists their settings.
@@ -39,7 +41,10 @@ argument_specs:
         description: The server's name in Liberty. By default the entry's name.
         type: str
       certificate:
-        description: A name in C(zlinux_certificates).
+        description:
+          - A name in C(zlinux_certificates).
+          - The key's label must be in lower case. The key store's type is C(PKCS11-NAME), because the documented
+            C(PKCS11) fails on Java 21. The PIN is in a drop-in that only the server's user can read.
         type: str
         required: true
       http_endpoint:
@@ -62,7 +67,10 @@ argument_specs:
         description: The maximum heap size, in MB.
         type: int
       jvm_options:
-        description: Additional options for the JVM.
+        description:
+          - Additional options for the JVM.
+          - These and the heap sizes go in C(configDropins/overrides/jvm.options). Liberty then stops reading
+            C(etc/jvm.options), so the role copies those options over.
         type: list
         elements: str
         default: []

@@ -19,4 +19,6 @@ argument_specs:
         description:
           - The folder of node_exporter's textfile collector. By default the one in use, or the first of the usual
             folders that exists.
+          - Those are C(/var/lib/prometheus/node-exporter), C(/var/lib/node_exporter/textfile_collector) and
+            C(/var/lib/node_exporter). If none exists, it is the first.
         type: path

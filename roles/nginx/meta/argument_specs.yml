@@ -6,6 +6,8 @@ argument_specs:
     description:
       - Adds TLS servers in a separate file and checks them with handshakes. On a failure it restores the previous
         configuration.
+      - It writes C(zlinux-crypto.conf), the files in C(/etc/zlinux-crypto/nginx), and drop-ins for the unit. The first
+        goes in C(sites-enabled) or C(vhosts.d) if the C(http) block includes that folder, and otherwise in C(conf.d).
     options:
       zlinux_nginx_sites:
         description:

@@ -63,7 +63,10 @@ argument_specs:
         description: The certificate to install. A file on the controller, in PEM, DER or PKCS#7 form.
         type: str
       chain:
-        description: A file on the controller with the certificates of its issuers.
+        description:
+          - A file on the controller with the certificates of its issuers.
+          - Of two issuers with one name, the signature decides, and then the later expiry. Other certificates are left
+            out, with a warning.
         type: str
       import_key:
         description: A key to import. A file in PEM, DER or PKCS#12 form.
@@ -76,12 +79,16 @@ argument_specs:
         type: str
         version_added: 1.1.0
       import_password_command:
-        description: With C(remote_src), a command that prints that password on the host.
+        description:
+          - With C(remote_src), a command that prints that password on the host.
+          - It runs as root, in check mode too.
         type: list
         elements: str
         version_added: 1.1.0
       import_label:
-        description: With C(remote_src), the key's alias in a Java key store, or its label in a GSKit key database.
+        description:
+          - With C(remote_src), the key's alias in a Java key store, or its label in a GSKit key database.
+          - A key database needs its stash beside it, and no password.
         type: str
         version_added: 1.1.0
       import_service:
@@ -89,11 +96,12 @@ argument_specs:
           - With C(remote_src), the name of the Liberty server, Tomcat server or Java service whose key store
             C(import_key) is. Its own JDK reads the store, with the password from its configuration.
         type: str
-        version_added: 1.2.0
+        version_added: 2.0.0
       remote_src:
         description:
           - Whether C(import_key) is a PEM, PKCS#12, JKS or JCEKS file on the host.
           - C(certificate) and C(chain) can then be the absolute paths of PEM files there too.
+          - If the controller has a file at such a path whose certificate fits the key, that one is used.
         type: bool
         default: false
       remove_key_file:

@@ -24,7 +24,9 @@ argument_specs:
         default: present
         version_added: 1.1.0
       label:
-        description: Up to 32 bytes. A new token without one gets its name as its label.
+        description:
+          - Up to 32 bytes. A new token without one gets its name as its label.
+          - An existing openCryptoki token then keeps the label that it has.
         type: str
       slot:
         description: The slot number. Needed if several openCryptoki slots have this type.
@@ -34,6 +36,7 @@ argument_specs:
           - For a CCA or EP11 token, the queues to use, in quotes and as lszcrypt shows them, or only V(any).
           - The role C(opencryptoki) applies C(apqns) and C(master_keys). If they are not set, the token's settings are
             not changed.
+          - Changing it restarts the token's services.
         type: list
         elements: raw
         version_added: 1.1.0
@@ -41,6 +44,9 @@ argument_specs:
         description:
           - The master key verification patterns to pin, in quotes. The token does not start with other master keys.
           - CCA has C(sym), C(aes) and C(apka), and EP11 has C(wk).
+          - An empty dictionary pins none. It needs openCryptoki 3.19, and changing it restarts nothing. A pattern that
+            the cards do not have is refused. If the token does not start with new C(apqns) or C(master_keys), the old
+            ones are restored.
         type: dict
         version_added: 1.1.0
       user_pin:

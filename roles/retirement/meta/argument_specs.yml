@@ -23,19 +23,19 @@ argument_specs:
             copy. With V(0), no copy is kept.
         type: int
         default: 30
-        version_added: 1.2.0
+        version_added: 2.0.0
       zlinux_erase_key_files:
         description: For one run, the removed key files whose copies to erase at once, by certificate or path.
         type: list
         elements: str
         default: []
-        version_added: 1.2.0
+        version_added: 2.0.0
       zlinux_remove_key_files_again:
         description: For one run, the key files to remove although they were brought back, by certificate or path.
         type: list
         elements: str
         default: []
-        version_added: 1.2.0
+        version_added: 2.0.0
       zlinux_discover_exclude_ports:
         description: Local ports to skip when checking which keys are still served.
         type: list

@@ -2,10 +2,12 @@
 argument_specs:
   main:
     short_description: Serve TLS from Tomcat with the key in a token
-    version_added: 1.2.0
+    version_added: 2.0.0
     description:
       - Gives an existing TLS connector of Tomcat 9 to 11 the declared key. Changing a running server needs
         V(restart_application_servers) in O(zlinux_allow).
+      - A declared cipher policy is set in C(server.xml) too. So is C(truststoreType), which would otherwise follow the
+        key store's new type.
     options:
       zlinux_tomcat_servers:
         description: The servers by name. The entry point C(server) lists their settings.

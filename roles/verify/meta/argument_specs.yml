@@ -20,6 +20,7 @@ argument_specs:
       zlinux_verify_seconds:
         description:
           - The time limit for each endpoint, in seconds. The verdict is then based on the handshakes made so far.
+          - While no other traffic moves the counter, a slow host gets up to ten times as long.
         type: int
         default: 20
         version_added: 1.1.0
@@ -29,11 +30,11 @@ argument_specs:
           - If not set, a certificate from an ACME CA is reported from the renewal time that the CA suggests. Others are
             reported when 30 days or a third of their lifetime are left, whichever is less.
         type: int
-        default: 30
       zlinux_verify_ca_file:
         description:
           - A file on the controller with the CA certificates that clients trust. Every served chain must lead to one of
             them.
+          - Self-signed certificates are exempt.
         type: str
         version_added: 1.1.0
       zlinux_master_key_group:
@@ -53,7 +54,9 @@ argument_specs:
     description: These are keys of each entry, not variables. Do not run this entry point.
     options:
       host:
-        description: The name or address to connect to, from the host.
+        description:
+          - The name or address to connect to, from the host.
+          - An endpoint on another host is at best C(unproven).
         type: str
         default: localhost
       port:
@@ -61,18 +64,24 @@ argument_specs:
         type: int
         default: 443
       server_name:
-        description: The server name to send in the handshake (SNI).
+        description:
+          - The server name to send in the handshake (SNI).
+          - The certificate must cover it.
         type: str
       preamble:
-        description: What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
+        description:
+          - What the server expects before TLS, which is a PROXY header or a request for STARTTLS.
+          - With V(smtp), C(broken-suites) is only a warning, since mail falls back to plain text.
         type: str
         choices: [proxy_protocol, smtp, postgresql]
-        version_added: 1.2.0
+        version_added: 2.0.0
       certificate:
         description: The name in C(zlinux_certificates) of the certificate that it has to serve.
         type: str
       client_certificate:
-        description: A PEM file on the host, for a server that asks its clients for a certificate.
+        description:
+          - A PEM file on the host, for a server that asks its clients for a certificate.
+          - A verdict does not need it, because the server signs before it asks.
         type: str
       client_key:
         description: The key of that certificate, if it is in a file of its own.
@@ -82,7 +91,9 @@ argument_specs:
         type: str
         choices: [hardware, token, software]
       transfer:
-        description: The path of a URL to fetch, to see where bulk encryption runs.
+        description:
+          - The path of a URL to fetch, to see where bulk encryption runs.
+          - It must have at least 128 KiB. The result's C(bulk) says whether a counter followed its encryption.
         type: str
       owner:
         description: The person or team responsible for the endpoint's key, for the report's key inventory.

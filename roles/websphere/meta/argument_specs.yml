@@ -7,6 +7,10 @@ argument_specs:
         and rollback, but not the product's syntax.
       - Runs wsadmin once for each server. Changing a running server needs V(restart_application_servers) in
         O(zlinux_allow).
+      - It looks for the SDK in the server's C(JAVA_HOME) variable, then the node's, then the running server, then
+        C(setupCmdLine.sh). A stopped standalone server is edited directly and then started.
+      - If the server has C(-Djava.security.properties), that file is merged into the role's. The server's own option
+        applies again once the role's is no longer needed.
     options:
       zlinux_websphere_servers:
         description: The servers by name. The entry point C(server) lists their settings.
@@ -38,7 +42,13 @@ argument_specs:
         type: str
         default: server1
       ssl_config:
-        description: The SSL configuration that gets the protocols and suites, if they are declared.
+        description:
+          - The SSL configuration that gets the protocols and suites, if they are declared.
+          - C(ssl.client.props) gets them too. Before 8.5.5.21 and 9.0.5.11, only TLS 1.2 is set. If you stop declaring
+            them, the server gets back those that it had, unless you have changed them by hand since.
+          - In a cell they must share a protocol with every node and wsadmin, and a suite of the highest such protocol
+            that works with RSA keys. C(SSL_TLSv2) counts as TLS 1.0 to 1.2, and a configuration without a list is
+            assumed to have the AES suites.
         type: str
         default: NodeDefaultSSLSettings
       initial_heap_mb:
@@ -56,7 +66,9 @@ argument_specs:
         type: dict
         default: {}
       security_properties:
-        description: Custom properties of WebSphere's security.
+        description:
+          - Custom properties of WebSphere's security.
+          - With a token, these and C(jvm_properties) get C(forceSoftwareJCEProviderForLTPA), unless the server sets it.
         type: dict
         default: {}
       default_key_size:
@@ -72,6 +84,7 @@ argument_specs:
         description:
           - The administrative user, if administrative security is on. It is written to C(soap.client.props), where
             wsadmin and stopServer read it.
+          - That file gets mode 0600, and a rollback removes the user and the password from it.
         type: str
       admin_password:
         description: That user's password, in quotes.

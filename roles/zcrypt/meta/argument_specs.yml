@@ -25,13 +25,20 @@ argument_specs:
         description: Seconds between scans of the AP bus for cards, from 5 to 120.
         type: int
       zlinux_zcrypt_apmask:
-        description: The adapters that zcrypt may use, such as V(-5,+0x0a), in quotes.
+        description:
+          - The adapters that zcrypt may use, such as V(-5,+0x0a), in quotes.
+          - A list such as V(-16-31) changes single bits. V(0xf8) replaces the whole mask, with ID 0 on the left. zcrypt
+            uses a queue only if both its adapter's bit and its domain's bit are set.
+          - The role refuses to take a queue from a KVM guest that is running or is defined in C(mdevctl). Masks are
+            applied at boot, and not when a card reappears. Do not also set the same bits with C(chzdev).
         type: raw
       zlinux_zcrypt_aqmask:
         description: The domains that zcrypt may use, in the same form as O(zlinux_zcrypt_apmask).
         type: raw
       zlinux_zcrypt_device_group:
-        description: The group that may use C(/dev/z90crypt).
+        description:
+          - The group that may use C(/dev/z90crypt).
+          - The users of managed services join it. Other programs lose access to the cards.
         type: str
       zlinux_zcrypt_device_mode:
         description:

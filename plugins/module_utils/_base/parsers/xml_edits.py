@@ -68,9 +68,14 @@ def restored(content: bytes) -> bytes:
     return text.encode("latin-1")
 
 
+def edits_in(content: bytes) -> Dict[str, Dict[str, str]]:
+    """The attributes that we have set, as they are now, by their tag."""
+    return {_name(each): _set_by_us(each) for each in NOTE.finditer(content.decode("latin-1"))}
+
+
 def with_edits_of(earlier: bytes, content: bytes) -> Optional[bytes]:
     """`content` with the edits that an earlier version had, in place of its own. None if they have no place in it."""
-    wanted = {_name(each): _set_by_us(each) for each in NOTE.finditer(earlier.decode("latin-1"))}
+    wanted = edits_in(earlier)
 
     def replaced(noted: Match[str]) -> str:
         between = noted.group(2)
@@ -85,7 +90,9 @@ def with_edits_of(earlier: bytes, content: bytes) -> Optional[bytes]:
 
 
 def _name(noted: Match[str]) -> str:
-    return noted.group(3).split()[0]
+    """With the last port that an attribute names up to there, which tells a server's connectors apart."""
+    text = re.sub(r"(?s)<!--.*?-->", "", noted.string[: noted.end()])
+    return " ".join([noted.group(3).split()[0], *re.findall(r"""\sport\s*=\s*["']([^"']*)""", text)[-1:]])
 
 
 def _noted_values(noted: Match[str]) -> Dict[str, str]:

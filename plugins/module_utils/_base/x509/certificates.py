@@ -202,3 +202,8 @@ def _names(extension_lists: Sequence[der.Node]) -> List[str]:
         elif name.tag == IP_ADDRESS:
             names.append(str(ipaddress.ip_address(name.body)))
     return names
+
+
+def in_words(certificate: Certificate) -> str:
+    found = certificate.describe()
+    return f"{found['subject']} (serial {found['serial']}, valid to {found['not_after'][:10]})"

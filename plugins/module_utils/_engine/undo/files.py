@@ -37,8 +37,7 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
     if journal.matches(current, chain[0]["before"]):
         return Reversal(path, current, current, chain, False, False)
     if current and xml_edits.MARK in current.content and not _is_untouched(current, chain):
-        first = journal.state_of(chain[0], chain[0]["before"])
-        content = xml_edits.with_edits_of(first.content, current.content) if first else None
+        content = _with_earlier_attributes(current, chain)
         if content is None:
             return Reversal(path, current, current, [], True, False)
         return Reversal(path, current, current._replace(content=content), chain, False, False)
@@ -55,6 +54,15 @@ def reverse(path: str, current: Optional[FileState], chain: List[FileEntry]) -> 
                 return Reversal(path, current, state, chain[position + 1 :], True, False)
             state = merged
     return Reversal(path, current, state, chain, False, False)
+
+
+def _with_earlier_attributes(current: FileState, chain: List[FileEntry]) -> Optional[bytes]:
+    """None if the owner has changed an attribute that we set."""
+    first = journal.state_of(chain[0], chain[0]["before"])
+    ours = [first, *(journal.state_of(entry, entry["after"]) for entry in chain if entry.get("foreign"))]
+    known = [list(xml_edits.edits_in(state.content).values()) for state in ours if state]
+    is_ours = list(xml_edits.edits_in(current.content).values()) in known
+    return xml_edits.with_edits_of(first.content, current.content) if first and is_ours else None
 
 
 def _is_untouched(current: FileState, chain: List[FileEntry]) -> bool:

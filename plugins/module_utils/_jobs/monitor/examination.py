@@ -11,8 +11,8 @@ from ..._base.probed import Probed
 from ..._base.shapes import Record
 from ..._proof import counters, probe, surroundings
 from ..._proof.readings import Reading
-from ..._rules import host, judging, lives
-from ..._rules.catalogue import SEVERITIES, Finding, finding
+from ..._rules import host, judging, lives, services
+from ..._rules.catalogue import KINDS, SEVERITIES, Finding, finding
 from .. import crypto_facts
 
 
@@ -37,7 +37,10 @@ def examine(settings: Record) -> Examined:
     expected = judging.Expected(
         settings["tokens"], settings["certificates"], expiry, settings["cards_kept_offline"], settings["logged_errors"]
     )
-    found += judging.findings(facts, endpoints, expected)
+    unmanaged = {each["name"] for each in endpoints if not services.service_of(each, facts)}
+    for each in judging.findings(facts, endpoints, expected):
+        other_fix = each["subject"] in unmanaged and KINDS[each["id"]].fix_if_unmanaged
+        found.append({**each, "fix": other_fix or each["fix"]})
     if not settings["endpoints"]:
         found.append(finding("nothing-to-probe", None, "No TLS endpoint of this host was probed.", "info"))
     found.sort(key=lambda each: SEVERITIES.index(each["severity"]))

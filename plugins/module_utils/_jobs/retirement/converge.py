@@ -7,6 +7,7 @@ import re
 import shutil
 from typing import Dict, Iterator, List, Optional, Tuple
 
+from ..._base import effects
 from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
 from ..._base.x509.keys import PublicKey
@@ -130,7 +131,7 @@ def _managed_users(change: Change, declared: Record, has_key: bool) -> Iterator[
 def _destroy(change: Change, declared: Record, keys: Dict[str, PublicKey]) -> None:
     name, places = declared["name"], installed.paths(declared["name"])
     location = installed.describe(declared)["key"]["location"]
-    if keys and change.begin(f"back up and destroy the key of the certificate {name!r}"):
+    if keys and change.begin(f"back up and destroy the key of the certificate {name!r}", effects.KEYS, effects.LASTING):
         copy = _back_up(change, declared, list(keys))
         change.actions[-1] += f", whose backup is {copy}"
         change.journal.record("key_removed", key=location, backup=copy)
@@ -246,7 +247,7 @@ def _remove_token(change: Change, token: Token, users: Users) -> bool:
     token_users.require_all_known(token.library)
     outage.prepare()
     outage.require_pins()
-    if change.begin(what):
+    if change.begin(what, effects.KEYS, effects.LASTING):
         imported = [each["certificate"] for each in sources.remaining() if _key_of(each["certificate"]) in fingerprints]
         outage.drain()
         copy = os.path.dirname(backup.take(change, token.identity(), on_request=True))

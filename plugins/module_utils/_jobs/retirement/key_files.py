@@ -4,6 +4,7 @@
 import os
 from typing import Collection, List, Optional, Sequence
 
+from ..._base import effects
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import keys
@@ -33,7 +34,8 @@ def remove(change: Change, wish: Record, options: Record, users: Users) -> None:
         return
     way_back = f"For {days} days, zlinux.crypto.restore_key_file can bring it back" if days else "No copy is kept"
     change.warnings.append(f"remove_key_file is set for {path}. {way_back}.")
-    if change.begin(f"{what}, and keep a copy for {days} days" if days else what):
+    kinds = [effects.KEYS, *([] if days else [effects.LASTING])]
+    if change.begin(f"{what}, and keep a copy for {days} days" if days else what, *kinds):
         token, key = discovery.locate_ready(declared["token"]), _key_in(wish)
         copy = backup.take(change, token.identity(), on_request=True)
         if folders.object_names(token.folder) - folders.object_names(copy):
@@ -60,7 +62,7 @@ def erase_copies(change: Change, expiring: Collection[str], at_once: Collection[
             change.report_pending(name, what, f"these to stop using {path}: {', '.join(using)}")
         elif consent:
             change.report_pending(name, what, f"{consent}, because no token or backup has that key any more")
-        elif change.begin(what):
+        elif change.begin(what, effects.KEYS, effects.LASTING):
             change.journal.record("key_removed", key=f"the copy of {path}", backup=record["backup"])
             kept_files.erase(record)
 

@@ -4,15 +4,18 @@
 import os
 from typing import List, Sequence, Set
 
+from ..._base import effects
 from ..._base.errors import HostError, cause
 from ..._base.shapes import Record
 from ..._base.stored import Entry
+from ..._base.x509 import certificates
+from ..._engine import client_view
 from ..._engine.control import NotReloaded
 from ..._engine.outage import Outage
 from ..._engine.undo import restoring
 from ..._keys.certificates import declarations, keyring
 from ..._keys.pkcs11 import backup, discovery
-from ..._ledger import debts, journal, records
+from ..._ledger import debts, journal, records, registry
 from ..._ledger.changes import Change
 from ..._stack import renewal_notes
 from ..._stack.ibmca import trial
@@ -67,6 +70,7 @@ def _roll_back(change: Change, options: Record) -> Record:
             else:
                 change.show_file(each.path, each.target, each.secret)
         outage.prepare([each.path for each in plan.changing], bool(plan.certificates), plan.were_stopped)
+        _predict(change, plan, answer["runs"], outage.units)
         for action in actions or ["restore the collection's own records"]:
             change.begin(action)
         failed = [] if change.check_mode else _carry_out(change, plan, outage)
@@ -74,6 +78,20 @@ def _roll_back(change: Change, options: Record) -> Record:
     obstacles = list(dict.fromkeys(plan.obstacles))
     answer["undone"] = [*brought_back, *answer["undone"]]
     return {**answer, "not_undone": list(dict.fromkeys([*obstacles, *plan.kept])), "obstacles": obstacles}
+
+
+def _predict(change: Change, plan: RollbackPlan, runs: Sequence[str], units: Sequence[str]) -> None:
+    change.predict(effects.NOTES, f"This goes back to before the run {''.join(runs[:1])}.")
+    for declared, chain in plan.certificates:
+        change.predict(
+            effects.KEYS,
+            f"The certificate {declared['name']} goes back to {certificates.in_words(chain[0])}, with its key.",
+        )
+    for before in filter(None, map(registry.service, units)):
+        for sentence in client_view.leaving(before, plan.services.get(before["unit"], {**before, "endpoints": []})):
+            change.predict(effects.CLIENTS, sentence)
+    for unit in units:
+        change.predict(effects.CLIENTS, f"{unit} gets back its certificates and TLS settings of that time.")
 
 
 def _carry_out(change: Change, plan: RollbackPlan, outage: Outage) -> List[str]:

@@ -22,7 +22,7 @@ from ..._ledger.changes import Change
 from ..._stack import pkcsslotd, token_settings
 from ..._system import config_search
 from ..._system.disk import FileState
-from . import steps
+from . import history, steps
 
 DAEMON = opencryptoki.UNIT
 
@@ -33,7 +33,11 @@ class RollbackPlan(Plan):
         self.certificates: List[Tuple[Record, List[Certificate]]] = []
         self._is_own_run = options["to"] == "current"
         declared_pins = [pins.as_bytes(token, "user_pin") for token in options["tokens"]]
-        super().__init__(change, steps.permitted(change, entries), steps.undoers(change), declared_pins)
+        # A run that fails elsewhere must not put the work back on the CPUs.
+        staying = [each for each in entries if self._is_own_run and steps.brings_card_online(each)]
+        undone = steps.permitted(change, [each for each in entries if each not in staying])
+        super().__init__(change, undone, steps.undoers(change), declared_pins)
+        self.kept += [f"A card stays online after a failed run: it {history.sentence(each)}." for each in staying]
         self.kept += steps.lasting(self.others, self.steps)
         self.steps += self._certificate_steps()
 

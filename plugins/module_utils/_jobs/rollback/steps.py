@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The undo of every product, and the kinds of entry that are never undone."""
 
+import re
 from typing import List, Sequence
 
 from ..._base.stored import Entry
@@ -51,6 +52,15 @@ def permitted(change: Change, entries: Sequence[Entry]) -> List[Entry]:
         else:
             chosen.append(entry)
     return chosen
+
+
+def brings_card_online(entry: Entry) -> bool:
+    details = journal.details(entry)
+    return (
+        entry["type"] == "sysfs"
+        and re.search(r"/ap/.*/online$", details["path"]) is not None
+        and details["after"] == "1"
+    )
 
 
 def lasting(entries: Sequence[Entry], steps: Sequence[Step]) -> List[str]:

@@ -2,8 +2,9 @@
 """Bringing a key and its certificate to what was declared. Only a renewal changes a key."""
 
 import time
-from typing import List
+from typing import List, Optional
 
+from ..._base import effects
 from ..._base.cache import cached_reads
 from ..._base.errors import HostError
 from ..._base.shapes import Record
@@ -43,28 +44,43 @@ def _converge(change: Change, declaration: Declaration, key: Key) -> None:
     _require_unstolen_start(offered, declaration)
     wanted = moves.keeping_the_key(_without_another_key(change, offered), key)
     _require_compatible(wanted, key, current)
+    is_new_key = not (key.confirmed or (current and current[0].public_key == key.public_key))
     if key.confirmed:
         key.note_files()
-    elif not _provide_key(change, wanted, key):
-        return
-    else:
+    elif _provide_key(change, wanted, key):
         _require_compatible(wanted, key, current)
 
-    public_key = key.public_key
-    if public_key is None:
+    # In check mode a key that is to be generated is not known.
+    public_key = key.public_key or (wanted.imported.public if change.check_mode and wanted.imported else None)
+    if public_key is None and not change.check_mode:
         raise HostError(f"The {key} cannot be read back.")
     if current and current[0].public_key != public_key:
         current = []
-    chain = _arranged(wanted, public_key, current) if wanted.supplied else current
+    chain = _arranged(wanted, public_key, current) if wanted.supplied and public_key else current
     if declared["issuer"] == "self" or not (declared["issuer"] or wanted.supplied):
         chain = _self_signed(change, wanted, key, public_key, current)
-    if wanted.supplied and chain != current:
+    if wanted.supplied and chain and chain != current:
         change.warnings += declarations.left_out(wanted, chain)
     if chain:
         _install(change, wanted, key, current, chain)
     if not change.check_mode:
         declarations.note_sources(declaration, chain, public_key)
+    elif is_new_key or chain != current:
+        _predict(change, wanted, chain, is_new_key)
     _request(change, wanted, key, public_key, chain)
+
+
+def _predict(change: Change, wanted: Wanted, chain: List[Certificate], is_new_key: bool) -> None:
+    """Tells the later steps of a check run what they would find."""
+    declared = wanted.declared
+    change.coming[declared["name"]] = {
+        "path": wanted.paths.certificate,
+        "pem": certificates.to_pem(chain) or None,
+        "is_new_key": is_new_key,
+        "is_awaited": not chain and declared["issuer"] == "ca" and declared.get("due") is None,
+    }
+    for leaf in chain[:1]:
+        change.predict(effects.KEYS, f"Install the certificate {declared['name']}, of {certificates.in_words(leaf)}.")
 
 
 def _require_unstolen_start(wanted: Wanted, declaration: Declaration) -> None:
@@ -83,6 +99,10 @@ def _provide_key(change: Change, wanted: Wanted, key: Key) -> bool:
     action = f"log in to see whether the {key} is gone" if in_doubt else f"{how} the {key}"
     if key.public_key and key.new_master_key and not in_doubt:
         action = f"log in to check the {key} under the master key {key.new_master_key}"
+    if not key.public_key:
+        change.predict(effects.LASTING, f"The {key} stays, since a rollback destroys no key.")
+    source = f" from {wanted.declared['import_path']}" if how == "import" and wanted.declared["import_path"] else ""
+    change.predict(effects.KEYS, f"{action[0].upper()}{action[1:]}{f' ({spec})' if how == 'generate' else source}.")
     if change.begin(action):
         key.provide(spec, wanted.imported)
         left_in_file = file_key.read_public_key(wanted.paths.key) if wanted.declared["token"] else None
@@ -166,14 +186,14 @@ def _is_changing_its_key(wanted: Wanted) -> bool:
 
 
 def _self_signed(
-    change: Change, wanted: Wanted, key: Key, public: PublicKey, current: List[Certificate]
+    change: Change, wanted: Wanted, key: Key, public: Optional[PublicKey], current: List[Certificate]
 ) -> List[Certificate]:
     if current and not _needs_self_signing(wanted, current[0]):
         return current
     if not wanted.owner.names:
         raise HostError("`names` is needed to make a certificate or a request.")
-    if not change.begin(f"self-sign a certificate for {', '.join(wanted.owner.names)}"):
-        change.show(wanted.paths.certificate, "", f"(self-signed for {', '.join(wanted.owner.names)})\n")
+    if not change.begin(f"self-sign a certificate for {', '.join(wanted.owner.names)}", effects.KEYS) or not public:
+        change.show_file(wanted.paths.certificate, disk.owned(f"{effects.UNKNOWN}\n".encode()))
         return []
     return [issue.self_signed(wanted.owner, public, wanted.declared["days"], key.sign)]
 
@@ -188,7 +208,7 @@ def _needs_self_signing(wanted: Wanted, current: Certificate) -> bool:
     return not (wanted.owner.matches(current) if fits is None else fits) or current.not_after <= time.time()
 
 
-def _request(change: Change, wanted: Wanted, key: Key, public: PublicKey, chain: List[Certificate]) -> None:
+def _request(change: Change, wanted: Wanted, key: Key, public: Optional[PublicKey], chain: List[Certificate]) -> None:
     """A request is on file exactly as long as a CA's answer is needed."""
     names, leaf = wanted.names, chain[0] if chain else None
     # The user's own choice of a self-signed certificate answers it too. One that only came with the key does not.
@@ -203,5 +223,7 @@ def _request(change: Change, wanted: Wanted, key: Key, public: PublicKey, chain:
     on_file = certificates.request_from_pem(text) if "-----END CERTIFICATE REQUEST" in text else None
     if on_file and on_file.public_key == public and owner.matches(on_file):
         change.repair_file(wanted.paths.request, disk.owned(b""))
-    elif change.begin(f"make a request for {', '.join(names)}"):
+    elif change.begin(f"make a request for {', '.join(names)}", effects.KEYS) and public:
         change.write_own(wanted.paths.request, issue.request(owner, public, key.sign))
+    else:
+        change.show_file(wanted.paths.request, disk.owned(f"{effects.UNKNOWN}\n".encode()))

@@ -15,7 +15,11 @@ VISIBLE_STRING = 0x1A
 
 def exact(uri: str, key_id: Optional[bytes]) -> str:
     """Without the label, since a process that outlives a reload goes on searching by those that it first saw."""
-    return re.sub(";object=[^;]*", "", uri) + ";id=" + "".join(map("%{:02X}".format, key_id)) if key_id else uri
+    return with_id(uri, "".join(map("%{:02X}".format, key_id))) if key_id else uri
+
+
+def with_id(uri: str, written: str) -> str:
+    return re.sub(";object=[^;]*", "", uri) + ";id=" + written
 
 
 def attributes(uri: str) -> Dict[str, bytes]:

@@ -6,6 +6,7 @@ import functools
 import os
 from typing import Callable, Dict, List, NamedTuple, Optional
 
+from ..._base import effects
 from ..._base.errors import HostError, NotSetUp
 from ..._base.shapes import Record
 from ..._base.token_types import TYPES
@@ -98,7 +99,7 @@ def _converge(change: Change, wanted: Wanted) -> Token:
         return token
 
     change.show(str(token), token.condition + "\n", "ready\n" + "".join(f"  {step}\n" for step in steps))
-    if not change.begin(f"{token}: {', '.join(steps)}"):
+    if not change.begin(f"{token}: {', '.join(steps)}", effects.LASTING):
         return token
     earlier = folders.latest_backup(token.id) if INITIALISE in steps else None
     if earlier:

@@ -81,7 +81,7 @@ KINDS = {
         "info",
         "ECDSA is cheaper than RSA here",
         why="It needs no card, and from z15 on it runs on CPACF.",
-        fix="Where every client accepts it, declare the certificate with `key: ec-p256`.",
+        fix="Where every client accepts it, declare a new certificate with `key: ec-p256`, and move the site to it.",
     ),
     "benchmark-use-cards": Kind(
         "info",

@@ -4,6 +4,14 @@
 from .kind import Kind
 
 TOPIC = "Endpoints, tokens and runs"
+ADOPT = (
+    "Run zlinux.crypto.discover, and then zlinux.crypto.site with the variables that it proposes. For a server that "
+    "it cannot adopt, declare a certificate with a `token`, and configure the server for that key's PKCS#11 URI."
+)
+RENEW = (
+    "Run zlinux.crypto.renew_certificate. If it makes a request, send that to your CA, name the answer in "
+    "`certificate`, and run it again."
+)
 KINDS = {
     "host-unreachable": Kind(
         "error",
@@ -27,7 +35,10 @@ KINDS = {
         "warning",
         "No endpoint is declared",
         why="Without an endpoint nothing shows where TLS work runs.",
-        fix="Run zlinux.crypto.discover, which proposes the variables for whatever serves TLS on the host.",
+        fix=(
+            "Run zlinux.crypto.discover, which proposes the variables for whatever serves TLS on the host. If it finds "
+            "nothing, start the server, or declare a site or an entry in zlinux_endpoints."
+        ),
     ),
     "key-file-remains": Kind(
         "warning",
@@ -85,8 +96,14 @@ KINDS = {
         "error",
         "The endpoint does not serve the installed certificate",
         why="The verdict then concerns another key, and clients may get an outdated certificate, or another site's.",
-        fix="Run zlinux.crypto.site. If that changes nothing, look for another virtual host with this name and port.",
-        fix_if_unmanaged="Point the server at the certificate in /etc/zlinux-crypto/certificates, and reload it.",
+        fix=(
+            "Run zlinux.crypto.site, and provide what any pending change waits for. If the finding stays, restart the "
+            "service, and then look for another virtual host with this name and port."
+        ),
+        fix_if_unmanaged=(
+            "Point the server at the certificate in /etc/zlinux-crypto/certificates and at its key, and reload or "
+            "restart the server."
+        ),
     ),
     "below-expectation": Kind(
         "error",
@@ -100,7 +117,7 @@ KINDS = {
     "unproven": Kind(
         "info",
         "Nothing shows where the key operation runs",
-        why="The endpoint may or may not use the token or the hardware.",
+        why="The counters prove no place of signing. The report lists those that they rule out.",
         fix=(
             "If other clients' traffic hid the probe, verify at a quieter time, or raise zlinux_verify_handshakes and "
             "zlinux_verify_seconds. If time ran out, raise both. If no counter sees it, more handshakes do not help. "
@@ -111,7 +128,10 @@ KINDS = {
         "error",
         "The server does not sign with the token",
         why="The inventory keeps this key in a token, and the server uses a copy of it from elsewhere.",
-        fix="Run zlinux.crypto.site to restore the server's configuration. Then find the copy and destroy it.",
+        fix=(
+            "Run zlinux.crypto.site, which restores the collection's files. If it has just run, another part of the "
+            "server's configuration names the copy, so remove that setting. Then destroy the copy."
+        ),
         fix_if_unmanaged="Point the server at the key in the token, and reload it. Then find the copy and destroy it.",
     ),
     "signing-in-software": Kind(
@@ -130,14 +150,14 @@ KINDS = {
         "error",
         "The certificate has expired",
         why="Clients refuse it.",
-        fix="Run zlinux.crypto.renew_certificate.",
+        fix=RENEW,
         fix_if_unmanaged="Replace the certificate that the server reads, and reload the server.",
     ),
     "certificate-expiring": Kind(
         "warning",
         "The certificate expires soon",
         why="Clients will refuse it from that day.",
-        fix="Run zlinux.crypto.renew_certificate.",
+        fix=RENEW,
         fix_if_unmanaged="Replace the certificate that the server reads, and reload the server.",
     ),
     "issuer-expiring": Kind(
@@ -145,8 +165,10 @@ KINDS = {
         "An issuer expires soon, or before its certificate",
         why="Clients refuse the site from that day, however long its own certificate is valid.",
         fix=(
-            "Name the CA's current intermediates in the certificate's `chain`, and run zlinux.crypto.site. "
-            "If the CA has none with the same key, renew the certificate."
+            "If the certificate comes from a file, name the CA's current intermediates in its `chain`, and run "
+            "zlinux.crypto.site. Otherwise, or if the CA has none with the same key, run "
+            "zlinux.crypto.renew_certificate with the certificate in zlinux_renew_names, and zlinux_renew_within_days "
+            "above the days that it has left."
         ),
         fix_if_unmanaged="Give the server the CA's current intermediates, or a new certificate, and reload it.",
     ),
@@ -181,7 +203,10 @@ KINDS = {
         "error",
         "A site that the collection does not manage serves a stolen key",
         why="Whoever has the key can pose as the site, and revoking its certificate would break the site.",
-        fix="Give the site a new key and certificate, or adopt it. Then run zlinux.crypto.replace_key again.",
+        fix=(
+            "Give the site a new key and certificate, or adopt it with a certificate that has a new key. Then run "
+            "zlinux.crypto.replace_key again."
+        ),
     ),
     "key-not-replaced": Kind(
         "warning",
@@ -208,7 +233,10 @@ KINDS = {
         "warning",
         "The served chain does not lead to a trusted CA",
         why="Clients that do not have the missing certificate refuse the site.",
-        fix="Name the intermediates in the certificate's `chain`.",
+        fix=(
+            "If the certificate comes from a file, name the intermediates in its `chain`. Run zlinux.crypto.site. If "
+            "the chain is complete already, as an ACME CA's is, add its root to zlinux_verify_ca_file."
+        ),
         fix_if_unmanaged="Append the intermediates to the certificate that the server reads, and reload the server.",
     ),
     "certificate-not-issued": Kind(
@@ -242,7 +270,10 @@ KINDS = {
         "warning",
         "The site waits for its certificate",
         why="It is not configured until the CA has answered.",
-        fix="Send the request to the CA, name its answer in `certificate`, and run zlinux.crypto.site.",
+        fix=(
+            "Send the request to the CA, name its answer in `certificate`, and run zlinux.crypto.site. With `issuer: "
+            "acme` or zlinux_sign_request, only run zlinux.crypto.site, which asks the CA itself."
+        ),
     ),
     "include-awaited": Kind(
         "warning",
@@ -254,14 +285,27 @@ KINDS = {
         "info",
         "The private key is in a file",
         why="Whoever reads that file, or a backup of it, can pose as the server.",
-        fix="Declare a certificate with a `token`, and move the site to it.",
-        fix_if_unmanaged="Declare a certificate with a `token`, and configure the server for its PKCS#11 URI.",
+        fix=(
+            "Declare a certificate with a new name and a `token`, and move the site to it. To keep the key, name its "
+            "file in `import_key`, with `remote_src: true`."
+        ),
+        fix_if_unmanaged=ADOPT,
+    ),
+    "key-outside-token": Kind(
+        "info",
+        "No token signs for this endpoint",
+        why="Its key is in a file or in the server's memory, and whoever reads it there can pose as the server.",
+        fix=ADOPT,
     ),
     "key-extractable": Kind(
         "warning",
         "A key can be read out of its token",
         why="The token does not protect it. openCryptoki makes such keys unless it is told otherwise.",
-        fix="Declare a certificate with a new name, which gets a protected key, and move the site to it.",
+        fix=(
+            "Declare a certificate with a new name and no `import_key`, which gets a protected key, and move the site "
+            "to it. Then set `state: absent` on the old certificate, and run zlinux.crypto.site with destroy_keys in "
+            "zlinux_allow."
+        ),
     ),
     "weak-suites": Kind(
         "warning",
@@ -274,7 +318,7 @@ KINDS = {
         "error",
         "Broken cipher suites are accepted",
         why="Traffic under them can be read or forged.",
-        fix="Remove them from zlinux_cipher_policy.",
+        fix="Remove them from zlinux_cipher_policy. If it is not set, set it to intermediate.",
         fix_if_unmanaged="Remove them from the server's own configuration.",
     ),
     "old-protocols": Kind(
@@ -315,25 +359,40 @@ KINDS = {
         "warning",
         "A login to the token has failed",
         why="Something has a wrong PIN, and three failures in a row lock the token.",
-        fix="Find what used the wrong PIN. Then run zlinux.crypto.site with `prove_pin: true` on the token.",
+        fix=(
+            "Find what used the wrong PIN. If zlinux.crypto.rotate_pin was interrupted, run it again first. Then run "
+            "zlinux.crypto.site once with `prove_pin: true` on the token. For the SO PIN, or a token that is not in "
+            "zlinux_tokens, log in once by hand with the right PIN instead."
+        ),
     ),
     "pin-final-try": Kind(
         "error",
         "One more wrong PIN locks the token",
         why="The collection attempts no login in this state, so services with the PIN guard cannot restart.",
-        fix="Stop whatever has a wrong PIN, and run zlinux.crypto.unlock_pin. For the SO PIN, log in once by hand.",
+        fix=(
+            "Stop whatever has a wrong PIN, and run zlinux.crypto.unlock_pin with the token's present SO PIN in "
+            "`so_pin`. For the SO PIN, or a token that is not in zlinux_tokens, log in once by hand with the right PIN "
+            "instead."
+        ),
     ),
     "pin-locked": Kind(
         "error",
         "A PIN of the token is locked",
         why="With the user PIN locked, no service can start. A locked SO PIN cannot be reset.",
-        fix="Run zlinux.crypto.unlock_pin, which keeps the keys. A locked SO PIN needs zlinux.crypto.restore_token.",
+        fix=(
+            "Stop whatever has a wrong PIN, and run zlinux.crypto.unlock_pin, which keeps the keys. It needs the token "
+            "in zlinux_tokens, with its present SO PIN in `so_pin`. A locked SO PIN needs zlinux.crypto.restore_token, "
+            "with a backup from before the failed logins."
+        ),
     ),
     "factory-so-pin": Kind(
         "warning",
         "The token may still have the factory SO PIN",
         why="That PIN is published, and whoever has it can reset the user PIN or erase the token.",
-        fix="Declare the token with an so_pin and run zlinux.crypto.site.",
+        fix=(
+            "Declare the token with its `user_pin` and a new `so_pin`, and run zlinux.crypto.site. If the SO PIN was "
+            "changed already, declare that one, and clear the flag by changing it with zlinux.crypto.rotate_pin."
+        ),
     ),
     "user-outside-group": Kind(
         "error",
@@ -365,7 +424,10 @@ KINDS = {
         "error",
         "A service does not serve after the run",
         why="The host stays drained, since zlinux_after_host is not run.",
-        fix="Read the service's log and `systemctl status`. Fix the cause, and run zlinux.crypto.site.",
+        fix=(
+            "Read the service's log and `systemctl status`. Fix the cause, and run zlinux.crypto.site. After a "
+            "rollback, correct the inventory first, or that run makes the same change again."
+        ),
     ),
     "key-left-empty": Kind(
         "warning",
@@ -377,7 +439,10 @@ KINDS = {
         "warning",
         "A change is pending",
         why="The host differs from the inventory, and the verdicts describe the earlier configuration.",
-        fix="Provide what it waits for, and run the playbook again.",
+        fix=(
+            "Provide what it waits for, and run the playbook that began the change again. That is "
+            "zlinux.crypto.renew_certificate for a renewal, and zlinux.crypto.site for a change in the inventory."
+        ),
     ),
     "change-interrupted": Kind(
         "warning",

@@ -41,7 +41,10 @@ KINDS = {
         "warning",
         "A card is offline",
         why="It takes no request.",
-        fix="Declare it online in zlinux_zcrypt_cards and run zlinux.crypto.site.",
+        fix=(
+            "Declare the card or queue online in zlinux_zcrypt_cards and run zlinux.crypto.site. If no other card was "
+            "usable, that restarts the services that use libica."
+        ),
     ),
     "card-deconfigured": Kind(
         "warning",
@@ -104,7 +107,10 @@ KINDS = {
         "warning",
         "A service started before a card was usable",
         why="libica looks for cards once, when it is loaded, so the service keeps signing in software.",
-        fix="Restart the service. If that does not help, see whether its unit's sandbox hides /dev/z90crypt.",
+        fix=(
+            "Restart the service. If that does not help, check that its user may open /dev/z90crypt, and that its "
+            "unit's sandbox does not hide that device."
+        ),
     ),
     "service-left-cards": Kind(
         "warning",
@@ -126,7 +132,10 @@ KINDS = {
         "info",
         "Some accepted suites run partly in software",
         why="A client that chooses one costs more processor time.",
-        fix="Set zlinux_cipher_offload to `prefer`, or to `require` if every client can do without them.",
+        fix=(
+            "Set zlinux_cipher_offload to `require` if every client can do without them. `prefer` only puts them last, "
+            "so this finding stays. An adopted site also needs `adopt_ciphers: true`."
+        ),
         fix_if_unmanaged="Put the other suites first in the server's own configuration.",
     ),
     "libica-self-test-failed": Kind(
@@ -158,7 +167,10 @@ KINDS = {
         "info",
         "Every OpenSSL program loads ibmca",
         why="A fault in it reaches sshd and every other service. Some distributions switch it on at installation.",
-        fix="Prefer ibmca for single services, and set `zlinux_ibmca_system_wide: false`.",
+        fix=(
+            "Prefer ibmca for single services. If this collection switched it on, set `zlinux_ibmca_system_wide: "
+            "false`. Otherwise remove ibmca from the system's openssl.cnf, or the file that it includes, by hand."
+        ),
     ),
     "ibmca-ineffective": Kind(
         "warning",
@@ -170,7 +182,10 @@ KINDS = {
         "warning",
         "ibmca takes work that OpenSSL does faster",
         why="OpenSSL has its own CPACF code for ciphers and digests, and from z15 on for elliptic curves.",
-        fix="Set `zlinux_ibmca_system_wide: true`, which enables only what helps, or shorten the list by hand.",
+        fix=(
+            "Set `zlinux_ibmca_system_wide: true` and unset zlinux_ibmca_algorithms, which enables only what helps. On "
+            "a host without an accelerator or CCA card, shorten the list by hand."
+        ),
     ),
     "ibmca-in-fips-mode": Kind(
         "warning",

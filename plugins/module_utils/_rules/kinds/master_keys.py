@@ -10,8 +10,8 @@ KINDS = {
         "A card has no valid master key",
         why="The CCA and EP11 tokens do not start without one. Clear keys need none.",
         fix=(
-            "Have the security officer load the master keys into this domain, or leave the queue out of the "
-            "token's `apqns`."
+            "If none of the token's queues is online, see the findings about cards. Otherwise have the security "
+            "officer load the master keys into this domain, or leave the queue out of the token's `apqns`."
         ),
     ),
     "master-key-partial": Kind(
@@ -47,7 +47,10 @@ KINDS = {
         "error",
         "The cards do not have the pinned master key",
         why="The token no longer starts, so its services fail at their next restart.",
-        fix="If the change was planned, update the token's `master_keys` and run zlinux.crypto.site.",
+        fix=(
+            "If the change was planned, update the token's `master_keys` and run zlinux.crypto.site. Otherwise have "
+            "the security officer load the pinned master key again."
+        ),
     ),
     "master-key-changed": Kind(
         "error",

@@ -87,7 +87,10 @@ KINDS = {
         "warning",
         "An IPsec association does not run wholly on CPACF",
         why="Each of its packets costs processor capacity.",
-        fix="Use the proposals of the drop-in. An association keeps its driver until it is rekeyed.",
+        fix=(
+            "Set zlinux_ipsec_daemon and run zlinux.crypto.site, which writes a drop-in. Give your connections its "
+            "proposals. An association keeps its driver until it is rekeyed."
+        ),
     ),
     "vse-mtu-mismatch": Kind(
         "warning",

@@ -18,6 +18,9 @@ KINDS = {
             "Every member of the token's group can copy its folder and try PINs on the copy, where nothing locks. "
             "Either PIN opens the keys."
         ),
-        fix="Generate both PINs with `openssl rand -base64 6`, and set them with zlinux.crypto.rotate_pin.",
+        fix=(
+            "Generate a new `user_pin` and `so_pin` with `openssl rand -base64 6`. Give the present ones as "
+            "`previous_user_pin` and `previous_so_pin`, and run zlinux.crypto.rotate_pin."
+        ),
     ),
 }

@@ -24,7 +24,10 @@ KINDS = {
         "warning",
         "A part could not be rolled back",
         why="That part stays as it is, so the host is not wholly as it was before.",
-        fix="Revert the manual edit, or provide what is missing, and run zlinux.crypto.rollback again.",
+        fix=(
+            "Revert the manual edit, or provide what is missing, and run zlinux.crypto.rollback again with the same "
+            "zlinux_rollback_to. A stolen key is never put back in use, so that part stays."
+        ),
     ),
     "rollout-stopped": Kind(
         "warning",
@@ -37,8 +40,8 @@ KINDS = {
         "The host differs from the inventory",
         why="Someone changed it by hand, or the inventory has changes that were never rolled out.",
         fix=(
-            "See the differences with --check --diff. Run zlinux.crypto.site, or put the host's values in the "
-            "inventory."
+            "Read the host's plan, in the report or in its folder plans. Run zlinux.crypto.site, or put the host's "
+            "values in the inventory."
         ),
     ),
 }

@@ -3,6 +3,7 @@
 
 from typing import Dict, List, Sequence
 
+from ..._base import effects
 from ..._base.parsers import db2 as parser
 from ..._base.shapes import Record
 from ..._base.stored import Entry
@@ -66,7 +67,7 @@ def make_if_due(change: Change, instance: clp.Instance, settings: Record, state:
     waits_for = instance.restart_obstacle(names) if has_hadr or "restart_databases" in change.allowed else consent
     if waits_for:
         change.postpone(subject, what, waits_for, until_reboot=True)
-    elif change.begin(what):
+    elif change.begin(what, effects.SERVICES):
         instance.restart()
         # What still differs is Db2's way to show it, and another restart would not help.
         still = _not_in_force(settings, instance.read(names))

@@ -4,6 +4,7 @@
 import os
 from typing import Dict, List
 
+from ..._base import effects
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates, der, issue
@@ -126,7 +127,7 @@ def _secondary(program: str, folder: str, issuers: List[certificates.Certificate
 
 def _in_token(change: Change, token: Token, options: Record, action: str, command: List[str]) -> bool:
     change.show(str(token), "", action + "\n")
-    if not change.begin(f"{action} in the {token}"):
+    if not change.begin(f"{action} in the {token}", effects.KEYS, effects.LASTING):
         return False
     pin = pins.as_bytes(options["token"], "user_pin")
     pins.require_proved(token, pin)

@@ -125,12 +125,16 @@ def _converge_service(
         raise HostError("A server that systemd does not run needs an `options_file`.")
     elif jvm_options:
         path = systemd.drop_in_path(systemd.full_name(options["unit"]), DROP_IN)
-        lines = ["# Managed by zlinux.crypto", "[Service]", _setting(options["unit"], path, VARIABLE, jvm_options)]
+        lines = [
+            "# Managed by zlinux.crypto",
+            "[Service]",
+            _setting(change, options["unit"], path, VARIABLE, jvm_options),
+        ]
         for each in (it for use in options["tokens"] for it in use["pin_files"] if it["format"] == "jvm"):
             later = default_store.overriding_options(
                 systemd.full_name(options["unit"]), path, java.provider, each["path"]
             )
-            lines.append(_setting(options["unit"], path, LATER_VARIABLE, later))
+            lines.append(_setting(change, options["unit"], path, LATER_VARIABLE, later))
         java.own[path] = disk.owned("\n".join([*lines, ""]).encode())
     given = {
         **options,
@@ -140,6 +144,7 @@ def _converge_service(
     # An endpoint notes its certificate. Without one, this is what restarts the service after a renewal.
     chain = installed.chain(options["certificate"]) if options["certificate"] and not options["endpoints"] else []
     notes: Record = {"fingerprint": chain[0].fingerprint} if chain else {}
+    notes.update({"fingerprint": None} if chain and options["certificate"] in change.coming else {})
     notes.update({"their_groups": their_groups} if their_groups else {})
     notes.update({key: options[key] for key in ("new_endpoint", "refresh") if options.get(key)})
     notes.update({"documents": sorted(edited)} if edited else {})
@@ -159,15 +164,16 @@ def _their_ports(options: Record) -> List[int]:
     return sorted({each["port"] for each in options["endpoints"]} & {each.port for each in listeners.sockets()})
 
 
-def _setting(unit: str, path: str, variable: str, jvm_options: List[str]) -> str:
+def _setting(change: Change, unit: str, path: str, variable: str, jvm_options: List[str]) -> str:
     """Keeps what the unit already has in the variable."""
     for option in jvm_options:
         if set(option) & set("\"'\\"):
             raise HostError(f"The JVM option {option!r} has a quote or backslash, which {variable} cannot carry.")
     earlier = list(filter(None, [systemd.variables(unit, path).get(variable)]))
     ours = [(f"'{option}'" if " " in option else option).replace("%", "%%") for option in jvm_options]
-    value = " ".join([*earlier, *ours]).replace("\\", "\\\\").replace('"', '\\"')
-    return f'Environment="{variable}={value}"'
+    parts = [each.replace("\\", "\\\\").replace('"', '\\"') for each in (*earlier, *ours)]
+    change.not_shown += parts[: len(earlier)]
+    return f'Environment="{variable}={" ".join(parts)}"'
 
 
 def _converge_alone(change: Change, options: Record, java: runtime.Runtime) -> None:

@@ -62,7 +62,9 @@ def as_text(value: object) -> str:
 def awaits_certificate(change: Change, options: Record) -> bool:
     name, subject = options["certificate"], f"java-{options['name']}"
     path_of(options["name"], "")
-    if name and not installed.chain(name) and os.path.exists(installed.paths(name).request):
+    coming = change.coming.get(name)
+    is_requested = name and not installed.chain(name) and os.path.exists(installed.paths(name).request)
+    if coming["is_awaited"] if coming else is_requested:
         change.postpone(subject, f"serve the certificate {name}", "the CA's answer")
         return True
     if name and not installed.chain(name) and not change.check_mode:
@@ -259,7 +261,7 @@ class Runtime:
         options, trust = self._options, self._options["trust_store"]
         if options["certificate"] and options["mode"] != "token":
             self.own[self.key_store] = stores.key_store(
-                self.jdk, options["certificate"], self.key_store, options["user"], self._change.check_mode
+                self.jdk, options["certificate"], self.key_store, options["user"], self._change
             )
         if trust and trust["path"]:
             path = os.path.realpath(disk.plain_path(trust["path"]))

@@ -9,6 +9,7 @@ from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._base.x509 import certificates
 from ..._keys.certificates import installed, pkcs12
+from ..._ledger.changes import Change
 from ..._system import accounts, commands, disk
 from ..._system.disk import FileState
 from .jdks import Jdk
@@ -18,16 +19,16 @@ USUAL_PASSWORD = "changeit"
 OUR_ALIAS = re.compile(r"zlinux-[0-9a-f]{16}")
 
 
-def key_store(jdk: Jdk, certificate: str, path: str, user: Optional[str], check_mode: bool) -> Optional[FileState]:
+def key_store(jdk: Jdk, certificate: str, path: str, user: Optional[str], change: Change) -> Optional[FileState]:
     """A declared key file as PKCS#12. No two exports are alike, so one that holds the right chain is kept."""
     places, chain = installed.paths(certificate), installed.chain(certificate)
     password = ["pass:" + USUAL_PASSWORD]
     current = disk.read_state(path)
-    if current:
+    if current and certificate not in change.coming:
         held = commands.run(["openssl", "pkcs12", "-in", path, "-nokeys", "-passin", *password], check=False).stdout
         if certificates.from_pem(held) == chain:
             return FileState(current.content, 0o600, *accounts.ids(user))
-    if check_mode:
+    if change.check_mode:
         if jdk.major >= 11:
             pkcs12.require_readable("Java")
         return FileState(b"\0", 0o600)

@@ -5,6 +5,7 @@ import os
 import re
 from typing import Dict, List, Optional, Set
 
+from ..._base import effects
 from ..._base.errors import HostError
 from ..._base.facts import QethDevice
 from ..._base.shapes import Record
@@ -114,7 +115,7 @@ def _converge_live(change: Change, device: QethDevice, differing: Dict[str, List
         change.show(
             f"qeth {device['id']}", *("".join(f"{n} {v}\n" for n, v in each.items()) for each in (before, after))
         )
-    if differing and change.begin(what):
+    if differing and change.begin(what, effects.SERVICES):
         change.journal.record("qeth", device=device["id"], before={n: v for n, v in before.items() if v != "unknown"})
         _set(device, after)
     change.settle(subject)

@@ -5,6 +5,7 @@ import functools
 import os
 import time
 
+from ..._base import effects
 from ..._base.errors import HostError
 from ..._base.shapes import Record
 from ..._engine import health, transaction
@@ -63,7 +64,7 @@ def _load_modules(change: Change) -> None:
             change.try_out()
             loads = commands.run(["modprobe", name], check=False).status == 0
             disk.write_state(refusal, None if loads else records.as_file({}))
-        if loads and change.begin(f"load the kernel module {name}"):
+        if loads and change.begin(f"load the kernel module {name}", effects.LASTING):
             change.journal.record("module", name=name)
             _wait_for_bindings()
 
