@@ -100,6 +100,18 @@ def test_locked_pin_is_unlocked_and_its_count_cleared(host, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("kind", ["soft"])
+def test_locked_so_pin_is_cleared_by_a_backup_with_the_same_keys(host, tmp_path):
+    assert playbook(tmp_path, {host.name: declared()}, "zlinux.crypto.backup_token").status == 0
+    for _try in range(3):
+        host.run("printf '%s\\n' wrong-pn 12345678 12345678 | pkcsconf -c 3 -u")
+    assert "SO_PIN_LOCKED" in failure_flags(host)
+    restoring = {**declared(), "zlinux_restore_backups": {"main": "latest"}}
+    assert playbook(tmp_path, {host.name: restoring}, "zlinux.crypto.restore_token").status == 0
+    assert (private_keys(host, "soft"), failure_flags(host)) == (["www"], set())
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["emptied", "deleted"])
 def test_lost_token_comes_back_from_a_backup_older_than_its_pins(host, tmp_path, kind, loss):
     key = served(host).public_key()

@@ -175,6 +175,18 @@ def test_site_that_1_1_0_adopted_gets_its_rsa_key_exchange_back_and_can_be_rolle
 
 
 @pytest.mark.slow
+def test_archive_of_1_1_0_rebuilds_a_host_with_the_same_key(host, tmp_path):
+    earlier, play = releases.unpack("1.1.0", tmp_path / "release"), partial(run, host, tmp_path)
+    play("site", on_port(443), "--skip-tags=verify", **earlier)
+    play("backup_token", on_port(443), **earlier)
+    key, (archive,) = served(host).public_key(), (tmp_path / "zlinux-backups").iterdir()
+    host.reset()
+    play("restore_token", on_port(443, zlinux_restore_backups={"main": str(archive)}))
+    play("site", on_port(443))
+    assert served(host).public_key() == key
+
+
+@pytest.mark.slow
 def test_httpd_that_1_1_0_moved_to_prefork_keeps_serving_and_is_told_how_to_go_back(start_host, tmp_path):
     host = start_host("prefork")
     declared = web_host(key="ec-p256", zlinux_apache_interface="provider")
