@@ -41,6 +41,8 @@ def test_no_request_fails_in_a_change_a_renewal_or_a_rollback(start_host, tmp_pa
     host, unit = start_host("busy", image, slow_logins=True), UNITS[server]
     way = by_playbook if (server, kind, interface) == ("apache", "soft", "engine") else by_modules
     more = {f"zlinux_{server}_interface": interface.partition("-")[0]}
+    if interface == NEWEST_PROVIDER:  # its package leaves the token's folder for the role opencryptoki to correct
+        by_playbook(host, tmp_path, "site", {**under_load.declared(server, kind), **more})
     under_load.set_up(host, tmp_path, {**under_load.declared(server, kind), **more})
     master, first_keys, served = host.sh(f"systemctl show -p MainPID {unit}"), certificates(host), {}
     for name in ("cipher_change", "renewal", "rollback"):

@@ -103,7 +103,8 @@ def key_of(host: Host, stem: str) -> str:
 def can_present(host: Host, stem: str) -> bool:
     """GSKit wants its own chain up to a self-signed root. An import brings the file's CAs into the database."""
     entries = json.loads(Path(host["keyfile"][0][0]).read_text())["entries"].values()
-    Path(stem + ".all").write_text("".join(each["pem"] for each in entries) + Path(stem + ".crt").read_text())
+    # Its own comes first, since OpenSSL tries only the first of two self-signed certificates with one name.
+    Path(stem + ".all").write_text(Path(stem + ".crt").read_text() + "".join(each["pem"] for each in entries))
     verify = ["openssl", "verify", "-no_check_time", "-trusted", stem + ".all", stem + ".crt"]
     return subprocess.run(verify, capture_output=True, check=False).returncode == 0
 
