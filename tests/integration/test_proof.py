@@ -116,9 +116,10 @@ def test_weaknesses_of_a_foreign_server_become_findings(host, tmp_path, keys):
         "TLSv1": old,
     }
     assert set(run.findings()) == {
-        *("broken-suites", "weak-suites", "old-protocols", "no-resumption", "unproven", "certificate-weak"),
+        *("broken-suites", "weak-suites", "old-protocols", "no-resumption", "certificate-weak"),
         *("certificate-expiring", "certificate-self-signed", "certificate-name-mismatch"),
         "not-post-quantum",
+        "key-outside-token",
         "no-longer-declared",  # the key that the fixture made
     }
     assert run.status != 0

@@ -59,13 +59,23 @@ class Instance:
 
     def read(self, databases: Sequence[str], connect: bool = True) -> Record:
         """The values on disk. `deferred` names those that are not in force yet. It and the pools need a connection."""
+        known = [name for name in databases if self._roles.get(name) == "STANDBY"]
+        try:
+            return self._read(databases, known if connect else databases)
+        except HostError:
+            # Asking for the roles first would cost every other instance a call.
+            if not connect or self.standbys(databases) == known:
+                raise
+        return self._read(databases, self.standbys(databases))
+
+    def _read(self, databases: Sequence[str], closed: Sequence[str]) -> Record:
         queries = [POOLS, SETTINGS.format("dbcfg"), SETTINGS.format("dbmcfg")]
-        closed = self.standbys(databases) if connect else databases
         work = {
             name: [f"get db cfg for {name}", *plan.connected(name, [] if name in closed else queries)]
             for name in databases
         }
         manager, sections = self.sections(["get dbm cfg"], work)
+        self._roles.update({name: parser.hadr_role(text) for name, text in sections.items()})
         dbm = parser.configuration(manager)
         return {
             "registry": parser.registry(self.shell("db2set -all")),

@@ -27,10 +27,9 @@ OPTIONS = {
 def converge(change: Change, options: Record) -> Record:
     wishes, instance = plan.parse(options), clp.Instance(options["instance"])
     names = list(wishes["databases"])
-    standbys = instance.standbys(names)
+    state, standbys = instance.read(names), instance.standbys(names)
     for name in standbys:
         _leave_to_primary(change, name, wishes["databases"][name])
-    state = instance.read(names)
     changes = plan.differences(wishes, state)
     unknown = sorted(set(changes["registry"]) - set(instance.known_variables())) if changes["registry"] else []
     if unknown:
