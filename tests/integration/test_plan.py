@@ -107,6 +107,8 @@ def test_rollback_proves_what_it_has_restored(host, tmp_path):
         "(shop.example.com:443) is no longer served"
         in playbook(tmp_path, {host.name: web_host()}, *to_first).host()["plan"]
     )
+    check = playbook(tmp_path, {host.name: web_host()}, "zlinux.crypto.rollback", "--check")
+    assert "This goes back to before the run 2" in section(check.host()["plan"], "Warnings")
     done = playbook(tmp_path, {host.name: web_host()}, "zlinux.crypto.rollback")
     (endpoint,) = done.host()["endpoints"]
     assert (done.status, endpoint["verdict"], "TLSv1.2" in endpoint["protocols"]) == (0, "token", True)

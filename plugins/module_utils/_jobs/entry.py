@@ -63,7 +63,7 @@ def plan_of(answer: Record) -> Record:
     """A step's part of the host's plan, which has the diffs whether or not the task shows them."""
     predictions = answer.get("predictions", {})
     told = [*predictions.get(effects.SERVICES, []), *map(pending_sentence, answer["pending"])]
-    notes = [each for each in answer["notices"] if each not in told]
+    notes = [*predictions.get(effects.NOTES, []), *(each for each in answer["notices"] if each not in told)]
     return {"effects": {**predictions, effects.NOTES: notes}, "diffs": answer.get("diff", [])}
 
 
