@@ -99,14 +99,11 @@ def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect, outage:
     for each in renewals:
         change.show_file(installed.paths(each.declared["name"]).certificate, FileState(each.note["new"].encode()))
         change.begin(each.action + (outage.summary if each is renewals[-1] else ""))
-        old, new = (certificates.from_pem(each.note[side])[0] for side in ("old", "new"))
-        key = "the same key" if old.public_key == new.public_key else "a new key"
-        change.predict(effects.KEYS, f"Renew the certificate {each.declared['name']}, with {key}.")
-        for entry in renewal_notes.users(each.note):
-            change.predict(effects.CLIENTS, f"{entry['unit']} serves the certificate of {certificates.in_words(new)}.")
     for path, text in (it for texts in effect.texts.values() for it in texts.items() if not records.holds(it[0])):
         change.show_lines(path, FileState(disk.encode(text)))
     if change.check_mode:
+        for each in renewals:
+            _predict(change, each)
         return
     disk.require_space(installed.FOLDER)
     outage.drain()
@@ -139,6 +136,14 @@ def _put_in_use(change: Change, renewals: List[Renewal], effect: Effect, outage:
         _go_back(change, [each.reversed() for each in renewals], outage)
         problem = restoring.after_failure(change, journal.of_files(change.journal.recorded[first:]), outage, {})
         raise HostError(f"The renewal failed. {problem or RUN_AS_BEFORE} The cause: {cause(failure)}") from None
+
+
+def _predict(change: Change, renewal: Renewal) -> None:
+    old, new = (certificates.from_pem(renewal.note[side])[0] for side in ("old", "new"))
+    key = "the same key" if old.public_key == new.public_key else "a new key"
+    change.predict(effects.KEYS, f"Renew the certificate {renewal.declared['name']}, with {key}.")
+    for entry in renewal_notes.users(renewal.note):
+        change.predict(effects.CLIENTS, f"{entry['unit']} serves the certificate of {certificates.in_words(new)}.")
 
 
 def _concerned(change: Change, renewals: Sequence[Renewal]) -> Iterator[Tuple[Service, Moves]]:

@@ -70,7 +70,8 @@ def _roll_back(change: Change, options: Record) -> Record:
             else:
                 change.show_file(each.path, each.target, each.secret)
         outage.prepare([each.path for each in plan.changing], bool(plan.certificates), plan.were_stopped)
-        _predict(change, plan, answer["runs"], outage.units)
+        if change.check_mode:
+            _predict(change, plan, answer["runs"], outage.units)
         for action in actions or ["restore the collection's own records"]:
             change.begin(action)
         failed = [] if change.check_mode else _carry_out(change, plan, outage)
